@@ -56,6 +56,8 @@ linters:
             - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/facts
             - github.com/rowseal/rowseal/internal/reexec
+            - github.com/rowseal/rowseal/internal/scratch
+            - github.com/rowseal/rowseal/internal/steady
             - github.com/rowseal/rowseal/internal/sqltext
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table
@@ -69,6 +71,7 @@ linters:
             - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/ingest
             - github.com/rowseal/rowseal/internal/queue
+            - github.com/rowseal/rowseal/internal/steady
             - github.com/rowseal/rowseal/internal/sqltext
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table

@@ -2,6 +2,7 @@ package rowseal
 
 import (
 	"context"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -18,6 +19,11 @@ type call struct {
 	// hadPassword keeps a refusal's message out of entry: it may quote too little of an address to be known for one.
 	hadPassword bool
 	stored      []*Record
+	// found has the tables that were looked up to authorise artifacts, and waited the time that this took.
+	found  map[lookup]found
+	waited time.Duration
+	// unchecked says why some artifacts were left out of a list.
+	unchecked []fault.Warning
 }
 
 // byRef is the arguments of a call that has only a ref.
@@ -28,7 +34,7 @@ type byRef struct {
 // logged does a tool's work. Its result is withheld unless the log has the call.
 func logged[T any](ctx context.Context, r *Run, tool string, request any, work func(*call) (T, error)) (result T, err error) {
 	defer settle(&err)
-	c := &call{Run: r, entry: evidence.Entry{Time: evidence.Now(), Run: r.name, Principal: r.caller, Sources: r.sourceIDs(), Tool: tool}}
+	c := &call{Run: r, found: map[lookup]found{}, entry: evidence.Entry{Time: evidence.Now(), Run: r.name, Principal: r.caller, Sources: r.sourceIDs(), Tool: tool}}
 	c.entry.Arguments, c.hadPassword = loggable(request)
 	if c.store, err = r.service.evidence(ctx); err != nil {
 		return result, err
@@ -46,6 +52,9 @@ func logged[T any](ctx context.Context, r *Run, tool string, request any, work f
 			write = c.store.Note
 		}
 		if err := write(context.WithoutCancel(ctx), new(c.entry)); err != nil {
+			if r.service.maintained.Load() {
+				r.service.config.Progress("A call of " + tool + " could not be logged: " + fault.From(err).Message + ".")
+			}
 			return result, err
 		}
 	}

@@ -62,7 +62,7 @@ type (
 	Dataset = catalog.Dataset
 	// Metric is an Expression over a Table, with a Version and a Description.
 	Metric = catalog.Metric
-	// Role is the Tables that its principals see, with the columns to Hide or Mask, and filters on Rows.
+	// Role is the Tables that its principals see, with the only Columns to show, those to Hide or Mask, and filters on Rows.
 	Role = catalog.Role
 	// Principal is a Role with the Attributes that its filters use, a TokenSHA256, and whether it is an Auditor.
 	Principal = catalog.Principal
@@ -73,12 +73,15 @@ type (
 
 // SQLConfig bounds a query.
 type SQLConfig struct {
-	MaxRows        int64         `yaml:"max_rows"`
-	MaxResultMB    int64         `yaml:"max_result_mb"`
-	PreviewRows    int           `yaml:"preview_rows"`
-	MaxJoins       int           `yaml:"max_joins"`
-	MaxCost        float64       `yaml:"max_cost"`
-	MaxMemoryMB    int64         `yaml:"max_memory_mb"`
+	MaxRows     int64   `yaml:"max_rows"`
+	MaxResultMB int64   `yaml:"max_result_mb"`
+	PreviewRows int     `yaml:"preview_rows"`
+	MaxJoins    int     `yaml:"max_joins"`
+	MaxCost     float64 `yaml:"max_cost"`
+	MaxMemoryMB int64   `yaml:"max_memory_mb"`
+	// MaxSpillMB bounds what a DuckDB query puts on disk when its memory is full. Nil means 8,192.
+	MaxSpillMB *int64 `yaml:"max_spill_mb"`
+	// Timeout bounds a query, with all that it waits for.
 	Timeout        time.Duration `yaml:"timeout"`
 	AllowFunctions []string      `yaml:"allow_functions"`
 	// MaxConcurrent is how many queries one source runs at once.
@@ -167,7 +170,8 @@ func (p PythonConfig) limits() sandbox.Limits {
 func (c Config) catalog() catalog.Options {
 	options := catalog.Options{
 		Sources: map[string]catalog.Spec{}, Rules: catalog.Rules{Datasets: c.Datasets, Metrics: c.Metrics, Roles: c.Roles, Principals: c.Principals},
-		Policy: c.policy(), ScriptRows: c.Python.MaxRows, MaxMemory: c.SQL.MaxMemoryMB << 20, Concurrent: c.SQL.MaxConcurrent, Cache: c.Cache, Progress: c.Progress,
+		Policy: c.policy(), ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout,
+		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Concurrent: c.SQL.MaxConcurrent, Cache: c.Cache, Progress: c.Progress,
 	}
 	for name, s := range c.Sources {
 		if s.Path != "" {

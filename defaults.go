@@ -14,6 +14,8 @@ import (
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 )
 
+const defaultSamples = 3
+
 // complete fills in the defaults and checks the result.
 func (c Config) complete() (Config, error) {
 	const terabyte, day = 1 << 20, 24 * time.Hour
@@ -54,8 +56,12 @@ func (c Config) complete() (Config, error) {
 	if c.Python.MaxRetries = cmp.Or(c.Python.MaxRetries, new(2)); *c.Python.MaxRetries < 0 {
 		return c, fault.New(fault.InvalidConfig, "python.max_retries must not be negative")
 	}
-	if c.SQL.Samples = cmp.Or(c.SQL.Samples, new(3)); *c.SQL.Samples < 0 || *c.SQL.Samples > 20 {
+	if c.SQL.Samples = cmp.Or(c.SQL.Samples, new(defaultSamples)); *c.SQL.Samples < 0 || *c.SQL.Samples > 20 {
 		return c, fault.New(fault.InvalidConfig, "sql.samples must lie between 0 and 20")
+	}
+	c.SQL.MaxSpillMB = cmp.Or(c.SQL.MaxSpillMB, new(int64(8192)))
+	if *c.SQL.MaxSpillMB < 0 || *c.SQL.MaxSpillMB > 64*terabyte {
+		return c, fault.New(fault.InvalidConfig, "sql.max_spill_mb must lie between 0 and %d", 64*terabyte)
 	}
 	if c.MaskKey != "" && len(c.MaskKey) < evidence.ShortestKey {
 		return c, fault.New(fault.InvalidConfig, "mask_key must have at least %d characters", evidence.ShortestKey)

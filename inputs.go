@@ -59,9 +59,8 @@ func (s *pythonStep) reviewAhead(ctx context.Context, sql string) (err error) {
 	if len(s.request.Inputs) > 0 {
 		return sealed()
 	}
-	if s.approved == nil || sql != s.asked {
-		s.asked = sql
-		s.view, s.approved, err = s.review(ctx, SQLRequest{SQL: sql, Source: s.request.Source}, true)
+	if s.approved == nil || sql != s.approved.request.SQL {
+		s.approved, err = s.review(ctx, SQLRequest{SQL: sql, Source: s.request.Source}, true)
 	}
 	return err
 }
@@ -76,8 +75,8 @@ func (s *pythonStep) broker(ctx context.Context, sql string) (_ *table.Table, er
 	if err := s.reviewAhead(ctx, sql); err != nil {
 		return nil, err
 	}
-	s.reads = union(s.reads, readsOf(s.view, s.approved)) // even an error may tell of the data
-	artifact, rows, err := s.query(ctx, sql, s.view, s.approved)
+	s.reads = union(s.reads, readsOf(s.approved.view, s.approved.query)) // even an error may tell of the data
+	artifact, rows, err := s.query(ctx, s.approved)
 	if err != nil {
 		return nil, err
 	}

@@ -69,6 +69,8 @@ type ListRequest struct {
 type ArtifactList struct {
 	Artifacts []ArtifactSummary `json:"artifacts"`
 	Next      int64             `json:"next,omitempty"`
+	// Warnings says if some may be left out, since their source cannot be reached to check the grant.
+	Warnings []fault.Warning `json:"warnings,omitempty"`
 }
 
 // mostPassed bounds how many of others' artifacts one page looks past.
@@ -88,11 +90,12 @@ func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*Artifact
 			if list.Next, seen = 0, seen+wanted; len(found) == wanted {
 				list.Next = found[wanted-1].Position
 			}
-			found, err = r.readable(ctx, found)
+			found, err = c.readable(ctx, found)
 			for _, a := range found {
 				list.Artifacts = append(list.Artifacts, summarize(a))
 			}
 		}
+		list.Warnings = c.unchecked
 		return list, err
 	})
 }

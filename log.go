@@ -27,27 +27,33 @@ type AuditLog struct {
 }
 
 // ReadLog returns entries of the audit log, latest first. A principal gets its own, unless it is an
-// auditor. Only the operator gets those that were made with other sources.
+// auditor. Only the operator gets those that were made under another configuration that shares the store.
 func (r *Run) ReadLog(ctx context.Context, request LogRequest) (*AuditLog, error) {
 	return logged(ctx, r, "read_log", request, func(c *call) (*AuditLog, error) {
 		before, limit, err := request.bounds()
+		if err != nil {
+			return nil, err
+		}
+		const batch = 250
 		log := &AuditLog{Entries: []LogEntry{}, Next: before}
-		for seen := 0; err == nil && log.Next > 0 && len(log.Entries) < limit && seen < mostPassed; seen += 250 {
-			var found []LogEntry
-			found, err = c.store.ReadLog(ctx, log.Next, 250)
-			for log.Next = 0; len(found) > 0 && len(log.Entries) < limit; found = found[1:] {
-				if log.Next = found[0].Seq; request.wants(&found[0]) && c.maySee(&found[0]) {
-					if own := c.options.Principal; own != "" && own != found[0].Principal {
-						found[0].Message = "" // it may quote a value that an auditor's own grant does not cover
-					}
-					log.Entries = append(log.Entries, found[0])
+		viewer := &logViewer{call: c, audited: map[string]bool{}}
+		for seen := 0; log.Next > 1 && len(log.Entries) < limit && seen < mostPassed; seen += batch {
+			found, err := c.store.ReadLog(ctx, log.Next, batch)
+			if err != nil {
+				return nil, err
+			}
+			log.Next = 0
+			for i := 0; i < len(found) && len(log.Entries) < limit; i++ {
+				log.Next = found[i].Seq
+				if request.wants(&found[i]) && viewer.maySee(ctx, &found[i]) {
+					log.Entries = append(log.Entries, viewer.shown(found[i]))
 				}
 			}
-			if log.Next == 1 {
-				log.Next = 0
-			}
 		}
-		return log, err
+		if log.Next == 1 {
+			log.Next = 0
+		}
+		return log, nil
 	})
 }
 
@@ -56,8 +62,46 @@ func (request LogRequest) wants(e *LogEntry) bool {
 	return e.Code != "" || !request.Refusals && (!request.SkipReads || !slices.Contains([]string{"list", "read", "pin"}, verb))
 }
 
-func (c *call) maySee(e *LogEntry) bool {
-	principal := c.options.Principal
-	foreign := e.Sources == nil || slices.ContainsFunc(e.Sources, func(id string) bool { return !slices.Contains(c.entry.Sources, id) })
-	return c.isOperator() || !foreign && (principal == "" || principal == e.Principal || c.service.config.Principals[principal].Auditor)
+// logViewer decides what one call of ReadLog shows.
+type logViewer struct {
+	*call
+	// audited remembers which sources the caller has ever been an auditor of.
+	audited map[string]bool
+}
+
+func (v *logViewer) hasSource(id string) bool { return slices.Contains(v.entry.Sources, id) }
+
+func (v *logViewer) maySee(ctx context.Context, e *LogEntry) bool {
+	principal, principals := v.options.Principal, v.service.config.Principals
+	_, known := principals[e.Principal]
+	switch {
+	case v.isOperator():
+		return true
+	case principal == "":
+		return slices.ContainsFunc(e.Sources, v.hasSource)
+	case principals[principal].Auditor:
+		return known || slices.ContainsFunc(e.Sources, func(id string) bool { return v.hasSource(id) || v.hasAudited(ctx, id) })
+	default:
+		return principal == e.Principal && slices.ContainsFunc(e.Sources, v.hasSource)
+	}
+}
+
+func (v *logViewer) hasAudited(ctx context.Context, sourceID string) bool {
+	if _, asked := v.audited[sourceID]; !asked {
+		_, v.audited[sourceID], _ = v.store.Marked(ctx, auditorKey(v.options.Principal, sourceID), evidence.Pinned) // an error admits nobody
+	}
+	return v.audited[sourceID]
+}
+
+// auditorKey is the subject of the mark which says that a principal has been an auditor of a source.
+func auditorKey(principal, sourceID string) string { return "auditor " + sourceID + " " + principal }
+
+// shown takes the message off an entry where it may quote a value that the caller's own grant does not cover.
+func (v *logViewer) shown(e LogEntry) LogEntry {
+	others := v.options.Principal != "" && v.options.Principal != e.Principal
+	foreign := slices.ContainsFunc(e.Sources, func(id string) bool { return !v.hasSource(id) })
+	if !v.isOperator() && (others || foreign) {
+		e.Message = ""
+	}
+	return e
 }

@@ -32,7 +32,7 @@ func (c *call) viewOf(ctx context.Context, stored *evidence.Artifact) (*report.V
 	cited, err := c.records(ctx, stored.Cites)
 	view := &report.View{Report: text, Stored: stored, Latest: latest, Sources: map[string]*report.Source{}}
 	for i := 0; i < len(cited) && err == nil; i++ {
-		view.Sources[cited[i].Ref], err = c.source(ctx, cited[i])
+		view.Sources[cited[i].Ref], err = c.citation(ctx, cited[i])
 	}
 	return view, cmp.Or(textErr, latestErr, err)
 }

@@ -2,6 +2,7 @@ package rowseal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -14,39 +15,80 @@ import (
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-func (r *Run) review(ctx context.Context, request SQLRequest, forScript bool) (*catalog.View, *guard.Query, error) {
-	view, err := r.view(ctx, request.Source)
+// reviewed is a query that a view has approved.
+type reviewed struct {
+	request   SQLRequest
+	forScript bool
+	view      *catalog.View
+	query     *guard.Query
+	// spent is the part of the query's time that its review took.
+	spent time.Duration
+}
+
+func (r *Run) review(ctx context.Context, request SQLRequest, forScript bool) (*reviewed, error) {
+	source, err := r.source(request.Source)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	query, err := view.Check(request.SQL, forScript)
-	return view, query, err
+	r.service.catalog.Loaded(ctx, source)
+	began := time.Now()
+	ctx, cancel := engine.WithTimeout(ctx, r.service.config.SQL.Timeout)
+	defer cancel()
+	view, query, err := r.service.catalog.Review(ctx, source, r.options.Principal, request.SQL, forScript)
+	if err != nil {
+		return nil, err
+	}
+	return &reviewed{request: request, forScript: forScript, view: view, query: query, spent: time.Since(began)}, nil
+}
+
+// timeLeft bounds what follows a review by the rest of the query's time.
+func (r *Run) timeLeft(ctx context.Context, q *reviewed) (context.Context, context.CancelFunc) {
+	return engine.WithTimeLeft(ctx, r.service.config.SQL.Timeout, q.spent)
+}
+
+// fetch runs a query in its turn. If a file changes beneath it, q becomes the review of the new version.
+func (r *Run) fetch(ctx context.Context, q *reviewed) (result *engine.Result, took time.Duration, err error) {
+	ctx, cancel := r.timeLeft(ctx, q)
+	defer cancel()
+	limits := engine.Limits{Timeout: r.service.config.SQL.Timeout, MaxBytes: r.service.config.SQL.MaxResultMB << 20}
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		err = q.view.Source.Queue.Do(ctx, r.caller, r.options.MaxWait, func(ctx context.Context) (err error) {
+			began := time.Now()
+			result, err = q.view.Run(ctx, q.query, limits)
+			took = time.Since(began)
+			return err
+		})
+		if !errors.Is(err, catalog.ErrOutdated) || attempt == attempts {
+			return result, took, err
+		}
+		again, err := r.review(ctx, q.request, q.forScript)
+		if err != nil {
+			return nil, 0, err
+		}
+		*q = *again
+	}
 }
 
 // query is the only way to data. The caller fills and stores the artifact before it shows any of the rows.
-func (r *Run) query(ctx context.Context, asked string, view *catalog.View, query *guard.Query) (*evidence.Artifact, *table.Table, error) {
-	leave, err := view.Source.Queue.Enter(ctx, r.caller, r.options.MaxWait)
+func (r *Run) query(ctx context.Context, q *reviewed) (*evidence.Artifact, *table.Table, error) {
+	result, took, err := r.fetch(ctx, q)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, placeIn(q.request.SQL, fault.From(err))
 	}
-	defer leave()
-	limits, began := r.service.config.SQL, time.Now()
-	result, err := engine.Run(ctx, view.Engine, query, engine.Limits{Timeout: limits.Timeout, MaxBytes: limits.MaxResultMB << 20})
-	if err != nil {
-		return nil, nil, placeIn(asked, fault.From(err))
-	}
+	asked, view, query, limits := q.request.SQL, q.view, q.query, r.service.config.SQL
 	artifact := evidence.OutlineTable(evidence.Ref{Run: r.name, Name: fmt.Sprint("q", r.made.queries.Add(1))}, evidence.KindQuery, result.Table)
 	approval := validationOf(query)
 	artifact.Source, artifact.Engine, artifact.Tables = view.Source.Name, view.Version, approval.Tables
 	artifact.SQL, artifact.SafeSQL, artifact.Warnings = asked, approval.SafeSQL, approval.Warnings
 	artifact.Limits = fmt.Appendf(nil, `{"max_rows":%d,"max_result_mb":%d,"timeout_s":%g}`, query.MaxRows(), limits.MaxResultMB, limits.Timeout.Seconds())
-	artifact.Usage = &Usage{WallSeconds: time.Since(began).Round(time.Millisecond).Seconds()}
+	artifact.Usage = &Usage{WallSeconds: took.Round(time.Millisecond).Seconds()}
 	if query.SQL() != query.Logical() {
 		artifact.SentSQL = query.SQL()
 	}
 	artifact.Reads = readsOf(view, query)
-	for _, name := range approval.Tables {
-		artifact.Warnings = union(artifact.Warnings, view.Table(name).Warnings)
+	for _, t := range view.Reads(query) {
+		artifact.Warnings = union(artifact.Warnings, t.Warnings)
 	}
 	for _, m := range query.Metrics() {
 		artifact.MetricContext = append(artifact.MetricContext, MetricVersion{MetricID: m.ID, Version: r.service.config.Metrics[m.ID].Version})
@@ -64,8 +106,8 @@ func (r *Run) query(ctx context.Context, asked string, view *catalog.View, query
 }
 
 func readsOf(view *catalog.View, query *guard.Query) (reads []evidence.Read) {
-	for _, t := range query.Tables() {
-		reads = append(reads, evidence.Read{SourceID: view.Source.ID, Table: t.String(), Grant: view.Table(t.String()).Grant})
+	for _, t := range view.Reads(query) {
+		reads = append(reads, evidence.Read{SourceID: view.Source.ID, Table: t.String(), Grant: t.Grant.Hash})
 	}
 	if reads == nil {
 		return []evidence.Read{{SourceID: view.Source.ID}}

@@ -92,11 +92,11 @@ func (c *call) replayQuery(ctx context.Context, was *evidence.Artifact) (none re
 		return none, err
 	}
 	maker := c.onBehalfOf(was.Principal)
-	view, query, err := maker.review(ctx, SQLRequest{SQL: was.SQL, Source: source}, was.ByScript)
+	q, err := maker.review(ctx, SQLRequest{SQL: was.SQL, Source: source}, was.ByScript)
 	if err != nil {
 		return none, err
 	}
-	now, after, err := maker.query(ctx, was.SQL, view, query)
+	now, after, err := maker.query(ctx, q)
 	if failure := fault.From(err); failure != nil && (failure.Code == fault.ColumnNotFound || failure.Code == fault.QueryFailed) {
 		return replay.Verdict{Differences: []string{"the query now fails with " + failure.Error()}}, nil
 	} else if err != nil {
@@ -105,7 +105,13 @@ func (c *call) replayQuery(ctx context.Context, was *evidence.Artifact) (none re
 	if now.Truncated && after.Len() < before.Len() {
 		return none, fault.New(fault.InvalidArgument, "%s has %d rows, which is over today's cap", was.Ref, before.Len()).WithHint("Raise it with --max-rows.")
 	}
-	viewed := slices.ContainsFunc(now.Tables, func(name string) bool { return view.Table(name).Indirect })
+	viewed := false
+	for i, t := range q.view.Reads(q.query) {
+		viewed = viewed || t.Indirect
+		if i < len(was.Reads) && t.Grant.Is(was.Reads[i].Grant) {
+			now.Reads[i].Grant = was.Reads[i].Grant
+		}
+	}
 	return replay.Query(&was.Record, &now.Record, before, after, viewed), nil
 }
 

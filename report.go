@@ -66,10 +66,10 @@ func (c *call) citable(ctx context.Context, ref string) (*report.Source, error) 
 	if err != nil {
 		return nil, err
 	}
-	return c.source(ctx, stored)
+	return c.citation(ctx, stored)
 }
 
-func (c *call) source(ctx context.Context, a *evidence.Artifact) (_ *report.Source, err error) {
+func (c *call) citation(ctx context.Context, a *evidence.Artifact) (_ *report.Source, err error) {
 	source := &report.Source{Artifact: a}
 	if source.Lineage, err = c.ancestry(ctx, a); err != nil || a.Gone {
 		return source, err

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -25,36 +26,72 @@ import (
 type Service struct {
 	config  Config
 	catalog *catalog.Catalog
-	sandbox *sandbox.Sandbox
+	sandbox *shared[*sandbox.Sandbox]
+	store   *shared[*evidence.Opener]
 	steps   *queue.Queue
 	skills  skills.Set
 	// primed is set once a source has been opened ahead of a script.
 	primed atomic.Bool
-	// background is work that was started ahead of need.
+	// maintained is set by Maintain.
+	maintained atomic.Bool
+	// background is work that no call waits for. It ends with life.
 	background sync.WaitGroup
-
-	mu    sync.Mutex
-	store *evidence.Store
+	life       context.Context
+	end        context.CancelFunc
+	closing    sync.Once
 }
 
+// shared is a part that several services may use. The last one to leave closes it.
+type shared[T any] struct {
+	part  T
+	users atomic.Int64
+}
+
+func (s *shared[T]) join() { s.users.Add(1) }
+
+func (s *shared[T]) leave() (last bool) { return s.users.Add(-1) == 0 }
+
+// slowStep is the time from which a principal's scripts give way to quicker ones.
+const slowStep = 2 * time.Second
+
 // Open checks config. Sources, Python and the store each start when a tool first needs them.
-func Open(config Config) (*Service, error) {
+func Open(config Config) (*Service, error) { return open(config, &Service{}) }
+
+// Reopen returns a service with another configuration, to take the place of s. The two share their
+// limits on work, and whatever has not changed of the sources, the sandbox and the store. Close each in its time.
+func (s *Service) Reopen(config Config) (*Service, error) { return open(config, s) }
+
+func open(config Config, earlier *Service) (*Service, error) {
 	config, err := config.complete()
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, steps: queue.New("scripts", config.Python.MaxConcurrent)}
-	if s.skills, err = skills.Load(config.Python.Skills); err != nil {
+	s := &Service{config: config, sandbox: earlier.sandbox, store: earlier.store, steps: earlier.steps}
+	s.skills, err = skills.Load(config.Python.Skills)
+	if err != nil {
 		return nil, err
 	}
 	options := config.catalog()
 	options.MaskKey, options.Pin = s.maskKey, s.pin
-	if s.catalog, err = catalog.New(options); err != nil {
+	s.catalog, err = catalog.New(options, earlier.catalog)
+	if err != nil {
 		return nil, err
 	}
-	s.sandbox = sandbox.New(sandbox.Options{
-		Python: config.environment(), Tier: config.Python.Tier, Limits: config.Python.limits(), Progress: config.Progress,
-	})
+	before := earlier.config
+	if s.sandbox == nil || before.environment() != config.environment() || before.Python.Tier != config.Python.Tier || before.Python.limits() != config.Python.limits() {
+		options := sandbox.Options{Python: config.environment(), Tier: config.Python.Tier, Limits: config.Python.limits(), Progress: config.Progress}
+		s.sandbox = &shared[*sandbox.Sandbox]{part: sandbox.New(options)}
+	}
+	if s.store == nil || before.Store != config.Store || before.Blobs != config.Blobs {
+		s.store = &shared[*evidence.Opener]{part: &evidence.Opener{Place: config.Store, Blobs: config.Blobs}}
+	}
+	if s.steps == nil {
+		s.steps = queue.New("scripts", config.Python.MaxConcurrent, slowStep)
+	}
+	s.steps.Resize(config.Python.MaxConcurrent)
+	s.sandbox.join()
+	s.store.join()
+	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }
 
@@ -63,37 +100,36 @@ func (s *Service) Config() Config { return s.config }
 
 // Warm starts Python in the background and keeps it ready, for a program that will run many steps.
 // While the environment is being built, [Run.RunPython] waits 20 s and then returns the code busy.
-func (s *Service) Warm() { s.sandbox.Warm() }
+func (s *Service) Warm() { s.sandbox.part.Warm() }
 
-// Ready returns an error unless the store answers. Without it no tool can.
+// Ready returns an error unless the store answers, and has room. Without it no tool can work.
 func (s *Service) Ready(ctx context.Context) (err error) {
 	defer settle(&err)
 	store, err := s.evidence(ctx)
-	if err == nil {
-		_, _, err = store.Marked(ctx, "", evidence.Pinned)
+	if err != nil {
+		return err
 	}
-	return err
+	return store.Ready(ctx)
 }
 
 // Close ends every worker process. Call it when no tool is running.
-func (s *Service) Close() error {
-	s.sandbox.Close()
-	s.background.Wait()
-	errs := []error{s.catalog.Close()}
-	if s.store != nil {
-		errs = append(errs, s.store.Close())
-	}
-	return errors.Join(errs...)
+func (s *Service) Close() (err error) {
+	s.closing.Do(func() {
+		s.end()
+		if s.sandbox.leave() {
+			s.sandbox.part.Close()
+		}
+		s.background.Wait()
+		err = s.catalog.Close()
+		if s.store.leave() {
+			err = errors.Join(err, s.store.part.Close())
+		}
+	})
+	return err
 }
 
 func (s *Service) evidence(ctx context.Context) (*evidence.Store, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var err error
-	if s.store == nil {
-		s.store, err = evidence.Open(ctx, s.config.Store, s.config.Blobs)
-	}
-	return s.store, err
+	return s.store.part.Get(ctx)
 }
 
 func (s *Service) pin(ctx context.Context, name, value string) (string, error) {

@@ -2,7 +2,6 @@ package rowseal
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -73,15 +72,15 @@ func (r *Run) sourceIDs() (ids []string) {
 	return ids
 }
 
-// view opens the named source, or the only one.
-func (r *Run) view(ctx context.Context, name string) (*catalog.View, error) {
+// source finds the named source, or the only one.
+func (r *Run) source(name string) (*catalog.Source, error) {
 	names := r.sourceNames()
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
 	switch {
 	case slices.Contains(names, name):
-		return r.service.catalog.View(ctx, r.service.catalog.Sources[name], r.options.Principal)
+		return r.service.catalog.Sources[name], nil
 	case len(r.service.catalog.Sources) == 0:
 		return nil, fault.New(fault.InvalidConfig, "there is no data to query").
 			WithHint("Pass --data with a file, a folder or a database's URL, or list sources in rowseal.yaml.")

@@ -52,16 +52,17 @@ const validateSQL = "validate_sql"
 // ValidateSQL reviews a query without running it.
 func (r *Run) ValidateSQL(ctx context.Context, request SQLRequest) (*Validation, error) {
 	return logged(ctx, r, validateSQL, request, func(*call) (*Validation, error) {
-		view, query, err := r.review(ctx, request, false)
+		q, err := r.review(ctx, request, false)
 		if err != nil {
 			return nil, err
 		}
-		approval := validationOf(query)
-		if planner, ok := view.Engine.(engine.Planner); ok {
-			ctx, cancel := context.WithTimeout(ctx, r.service.config.SQL.Timeout)
+		approval := validationOf(q.query)
+		if planner, ok := q.view.Engine.(engine.Planner); ok {
+			ctx, cancel := r.timeLeft(ctx, q)
 			defer cancel()
+			approval.Cost, err = engine.Promptly(ctx, func() (float64, error) { return planner.Cost(ctx, q.query) })
 			// A mistake is for running to report, as on any engine, and with its care for what is private.
-			if approval.Cost, err = planner.Cost(ctx, query); err != nil && fault.From(err).Code != fault.QueryFailed && fault.From(err).Code != fault.ColumnNotFound {
+			if err != nil && fault.From(err).Code != fault.QueryFailed && fault.From(err).Code != fault.ColumnNotFound {
 				return nil, err
 			}
 		}
@@ -92,11 +93,11 @@ func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult,
 
 func (r *Run) execute(ctx context.Context, request SQLRequest, forScript bool) (*QueryResult, error) {
 	return logged(ctx, r, "execute_sql", request, func(c *call) (*QueryResult, error) {
-		view, query, err := r.review(ctx, request, forScript)
+		q, err := r.review(ctx, request, forScript)
 		if err != nil {
 			return nil, err
 		}
-		artifact, rows, err := r.query(ctx, request.SQL, view, query)
+		artifact, rows, err := r.query(ctx, q)
 		if err == nil {
 			artifact.ByScript, err = forScript, artifact.Fill(rows)
 		}

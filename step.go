@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/checks"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/playbook"
@@ -36,10 +36,8 @@ type pythonStep struct {
 	metrics   []MetricVersion
 	truncated bool
 	warnings  []fault.Warning
-	// approved is what the guard of view made of asked.
-	asked    string
-	view     *catalog.View
-	approved *guard.Query
+	// approved caches the review of the script's last query.
+	approved *reviewed
 	refused  []evidence.Refused
 	// leases end the hold on the inputs that were given.
 	leases []func()
@@ -84,7 +82,7 @@ func (s *pythonStep) run(ctx context.Context) (_ *StepResult, err error) {
 	}
 	if len(job.Inputs) == 0 && s.service.primed.CompareAndSwap(false, true) {
 		// The engine starts while Python does. The script's first query meets any error again.
-		s.service.background.Go(func() { _, _, _ = s.review(ctx, SQLRequest{SQL: "SELECT 1", Source: request.Source}, true) })
+		s.service.background.Go(func() { _, _ = s.review(s.service.life, SQLRequest{SQL: "SELECT 1", Source: request.Source}, true) })
 	}
 	outcome, err := s.confine(ctx, job)
 	if err = cmp.Or(err, s.settleInputs()); err != nil {
@@ -102,13 +100,25 @@ func (s *pythonStep) run(ctx context.Context) (_ *StepResult, err error) {
 }
 
 // confine is the way to the sandbox.
-func (r *Run) confine(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, error) {
-	leave, err := r.service.steps.Enter(ctx, r.caller, r.options.MaxWait)
-	if err != nil {
-		return nil, err
+func (r *Run) confine(ctx context.Context, job sandbox.Job) (outcome *sandbox.Outcome, _ error) {
+	arrived, timeout := time.Now(), r.service.config.Python.Timeout
+	patience := r.options.MaxWait
+	if patience > 0 {
+		patience = min(patience, timeout)
 	}
-	defer leave()
-	return r.service.sandbox.Run(ctx, job)
+	err := r.service.steps.Do(ctx, r.caller, patience, func(ctx context.Context) (err error) {
+		if patience > 0 && time.Since(arrived) > time.Second/2 { // on a server, a long wait counts against the step's time
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithDeadline(ctx, arrived.Add(timeout))
+			defer cancel()
+		}
+		outcome, err = r.service.sandbox.part.Run(ctx, job)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && time.Since(arrived) >= timeout {
+			return fault.New(fault.Busy, "too many scripts are running").WithHint("This one spent some of its time waiting. Send the same again in a few seconds.")
+		}
+		return err
+	})
+	return outcome, err
 }
 
 func checkCode(code string) *fault.Error {

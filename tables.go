@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -94,21 +95,38 @@ func (r *Run) ListTables(ctx context.Context, request TablesRequest) (*TableList
 
 func (r *Run) listTables(ctx context.Context, request TablesRequest) (*TableList, error) {
 	list := &TableList{Tables: []Table{}, Warnings: []fault.Warning{}}
-	matches, err := r.search(ctx, request, list)
+	for _, source := range r.sourceNames() {
+		if request.Source == "" || request.Source == source {
+			r.service.catalog.Loaded(ctx, r.service.catalog.Sources[source])
+		}
+	}
+	timed, cancel := context.WithTimeout(ctx, r.service.config.SQL.Timeout)
+	defer cancel()
+	matches, err := r.search(timed, request, list)
 	if err != nil {
 		return nil, err
 	}
-	bounded, cancel := context.WithTimeout(ctx, detailsTime)
+	bounded, cancel := context.WithTimeout(timed, detailsTime)
 	defer cancel()
 	columns := 0
 	for i, match := range matches {
-		if columns += len(match.table.Columns); request.Limit <= 0 || i == 0 || i < request.Limit && columns <= request.Limit*usualColumns {
-			list.Tables, list.Warnings = append(list.Tables, r.describe(bounded, match.view, match.table)), union(list.Warnings, match.table.Warnings)
-		} else if len(list.More) < namesBeyondLimit {
-			list.More = append(list.More, match.table.String())
+		columns += len(match.table.Columns)
+		fits := request.Limit <= 0 || i == 0 || i < request.Limit && columns <= request.Limit*usualColumns
+		if !fits {
+			if len(list.More) < namesBeyondLimit {
+				list.More = append(list.More, match.table.String())
+			}
+			continue
 		}
+		if failure := match.view.Try(bounded, match.table); failure != nil {
+			list.warn(failure)
+			list.Total--
+			continue
+		}
+		list.Tables = append(list.Tables, r.describe(bounded, match.view, match.table))
+		list.Warnings = union(list.Warnings, match.table.Warnings)
 	}
-	list.Total = len(matches)
+	list.Total += len(matches)
 	return list, ctx.Err()
 }
 
@@ -122,29 +140,67 @@ func (r *Run) search(ctx context.Context, request TablesRequest, list *TableList
 	if len(words) > maxSearchWords {
 		return nil, fault.New(fault.InvalidArgument, "a search may have %d words", maxSearchWords)
 	}
-	for _, source := range sources {
-		view, err := r.view(ctx, source)
-		if failure := fault.From(err); err != nil && (len(sources) == 1 || failure.Code == fault.Unauthenticated || failure.Code == fault.InvalidConfig) {
-			return nil, err
-		} else if err != nil {
-			list.warn(failure)
-			continue
-		}
-		for _, failure := range view.Failures() {
+	for _, listed := range r.listEach(ctx, sources) {
+		if failure := fault.From(listed.err); failure != nil && len(sources) == 1 {
+			return nil, failure
+		} else if failure != nil {
 			list.warn(failure)
 		}
-		for _, t := range view.Tables {
-			if score := r.relevance(t, words); t.Failure == nil && (score > 0 || len(words) == 0) {
-				matches = append(matches, tableMatch{view, t, score})
+		for _, t := range listed.tables {
+			if t.Failure != nil {
+				list.warn(t.Failure)
+			} else if score := r.relevance(t, words); score > 0 || len(words) == 0 {
+				matches = append(matches, tableMatch{listed.view, t, score})
 			}
+		}
+		for _, failure := range listed.brokenMetrics {
+			list.warn(failure)
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b tableMatch) int { return cmp.Compare(b.score, a.score) })
 	return matches, nil
 }
 
+// listing is the tables of one source, or why there are none.
+type listing struct {
+	view          *catalog.View
+	tables        []*catalog.Table
+	brokenMetrics []*fault.Error
+	err           error
+}
+
+// listEach asks the sources side by side. Among several, a server that is silent holds the others up only briefly.
+func (r *Run) listEach(ctx context.Context, sources []string) []listing {
+	listings := make([]listing, len(sources))
+	var asking sync.WaitGroup
+	for i, name := range sources {
+		asking.Go(func() {
+			l := &listings[i]
+			defer settle(&l.err)
+			source, err := r.source(name)
+			if err != nil {
+				l.err = err
+				return
+			}
+			patience := r.service.config.SQL.Timeout
+			if len(sources) > 1 {
+				patience = min(patience/2, detailsTime)
+			}
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			l.view, l.err = r.service.catalog.View(ctx, source, r.options.Principal)
+			if l.err == nil {
+				l.tables, l.brokenMetrics = l.view.Tables(ctx), l.view.BrokenMetrics(ctx)
+			}
+		})
+	}
+	asking.Wait()
+	return listings
+}
+
 func (l *TableList) warn(failure *fault.Error) {
-	l.Warnings = append(l.Warnings, fault.Warning{Code: string(failure.Code), Message: strings.TrimSuffix(failure.Message+". "+failure.Hint, ". ")})
+	warning := fault.Warning{Code: string(failure.Code), Message: strings.TrimSuffix(failure.Message+". "+failure.Hint, ". ")}
+	l.Warnings = union(l.Warnings, []fault.Warning{warning})
 }
 
 func (r *Run) describe(ctx context.Context, view *catalog.View, t *catalog.Table) Table {

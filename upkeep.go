@@ -30,7 +30,7 @@ func (r *Run) Retract(ctx context.Context, ref, reason string) (*ArtifactList, e
 		}
 		marked, err := c.records(ctx, refs)
 		if err == nil {
-			marked, err = r.readable(ctx, marked)
+			marked, err = c.readable(ctx, marked)
 		}
 		list := &ArtifactList{}
 		for _, a := range marked {
@@ -50,6 +50,9 @@ type (
 // CollectExpired removes the content of what has expired, and keeps the records. If cutoff is not
 // zero, what was made before it counts as expired too. It is for the operator.
 func (r *Run) CollectExpired(ctx context.Context, cutoff time.Time) (*Collection, error) {
+	if r.isOperator() {
+		evidence.MakeRoom(r.service.config.Store) // even opening the store takes some
+	}
 	return logged(ctx, r, "collect_expired", struct {
 		Cutoff time.Time `json:"cutoff,omitzero"`
 	}{cutoff}, func(c *call) (*Collection, error) {
@@ -57,7 +60,11 @@ func (r *Run) CollectExpired(ctx context.Context, cutoff time.Time) (*Collection
 			return nil, err
 		}
 		collection, err := c.store.Collect(ctx, &c.entry, cutoff)
-		return collection, c.commit(err)
+		if err := c.commit(err); err != nil {
+			return nil, err
+		}
+		r.service.sweepCache()
+		return collection, nil
 	})
 }
 
@@ -104,7 +111,11 @@ func (r *Run) CopyStore(ctx context.Context, store, blobs string) (_ *Inspection
 		return nil, err
 	}
 	defer target.Close()
-	if err := r.service.store.CopyTo(ctx, target); err != nil {
+	own, err := r.service.evidence(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := own.CopyTo(ctx, target); err != nil {
 		return nil, err
 	}
 	return inspect(ctx, target, before.Head)

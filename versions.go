@@ -95,7 +95,7 @@ func (r *Run) PromotePlaybook(ctx context.Context, ref, name, version string) (*
 			}
 		}
 		for i, a := range all {
-			source, err := c.source(ctx, a.Artifact)
+			source, err := c.citation(ctx, a.Artifact)
 			if all[i].Table = source.Table; err != nil {
 				return nil, err
 			}

@@ -148,13 +148,17 @@ func (e *expansion) write(f form) (fragment, error) {
 		from = change.end
 		all.values, all.reads, all.calls = append(all.values, change.values...), append(all.reads, change.reads...), append(all.calls, change.calls...)
 		if out.Len() > maxExpandedBytes || len(all.values) > maxValues {
-			return all, fault.New(fault.InputTooLarge, "with its tables and metrics written out, the SQL is over %d bytes or %d values", maxExpandedBytes, maxValues).
-				WithHint("Read each table once, in a WITH clause.")
+			return all, tooLongWrittenOut()
 		}
 	}
 	slices.Sort(all.calls)
 	all.text, all.calls = out.String()+e.text.SQL[from:], slices.Compact(all.calls)
 	return all, nil
+}
+
+func tooLongWrittenOut() *fault.Error {
+	const message = "with its tables and metrics written out, the SQL is over %d bytes, %d words and symbols, or %d values"
+	return fault.New(fault.InputTooLarge, message, maxExpandedBytes, maxExpandedTokens, maxValues).WithHint("Read each table once, in a WITH clause.")
 }
 
 // query writes the text to send, and reviews it once more, trusting nothing about the edits: it must
@@ -173,6 +177,9 @@ func (e *expansion) query(f form) (*Query, error) {
 		}
 	}
 	text := sqltext.Scan(strings.Join(pieces, ""), e.grammar.Lexis)
+	if len(text.Tokens) > maxExpandedTokens {
+		return nil, tooLongWrittenOut()
+	}
 	found, err := e.walk(text)
 	if err != nil || found.Statements != 1 || len(found.Findings)+len(text.Comments) > 0 || len(found.Parameters) != len(all.values) {
 		return nil, notReplaceable(e.review.query.tables)

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/facts"
@@ -96,7 +97,16 @@ func (g *Guard) approve(sql string) (*review, error) {
 	return r, nil
 }
 
+// longText is in tokens. Such texts are parsed one at a time, which bounds the memory of all reviews together.
+const longText = 10_000
+
+var parsingLongText sync.Mutex
+
 func (g *Guard) walk(text *sqltext.Text) (*facts.Facts, error) {
+	if len(text.Tokens) > longText {
+		parsingLongText.Lock()
+		defer parsingLongText.Unlock()
+	}
 	found := facts.New(g.grammar)
 	err := g.grammar.Walk(text, found)
 	if syntax, ok := errors.AsType[*facts.SyntaxError](err); ok {

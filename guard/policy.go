@@ -13,13 +13,16 @@ const (
 
 // The limits on a text, which are applied before any parser sees it.
 const (
-	maxBytes   = 256 << 10
+	maxBytes = 256 << 10
+	// maxTokens caps the words and symbols, since a parser needs up to 3 KB of memory for each.
+	maxTokens  = 100_000
 	maxNesting = 200
 	// maxLinks caps the joins and set operations of the whole text.
 	maxLinks = 2000
-	// maxExpandedBytes and maxValues cap the text once its definitions and metrics are written out.
-	maxExpandedBytes = 2 << 20
-	maxValues        = 30_000
+	// These cap the text once its definitions and metrics are written out.
+	maxExpandedBytes  = 2 << 20
+	maxExpandedTokens = 200_000
+	maxValues         = 30_000
 )
 
 // Policy says what a query may do. The zero Policy grants no table.

@@ -33,6 +33,10 @@ func (g *Guard) scan(sql string) (*sqltext.Text, error) {
 		return nil, fault.New(fault.ParseError, "the SQL holds a NUL byte").At(sql, nul, nul+1).WithHint("Remove it.")
 	}
 	text := sqltext.Scan(sql, g.grammar.Lexis)
+	if len(text.Tokens) > maxTokens {
+		return nil, fault.New(fault.InputTooLarge, "the SQL has %d words and symbols, and the limit is %d", len(text.Tokens), maxTokens).
+			WithHint("Replace long lists of values with a join or a range.")
+	}
 	if text.Nesting > maxNesting {
 		return nil, fault.New(fault.InputTooLarge, "the SQL is nested %d deep, and the limit is %d", text.Nesting, maxNesting).
 			WithHint("Name the inner parts in a WITH clause.")

@@ -1,18 +1,27 @@
-// Package catalog opens sources, and says what each principal sees of them. Start with [New].
+// Package catalog opens sources, and says what each principal sees of them. Start with [New] and
+// [Catalog.Review].
 //
 // One mechanism serves datasets, hidden columns, masks and row filters: the guard replaces the
 // table by a query. So every route to the data obeys the same grant.
+//
+// A connection reads a source's schema in the background. Each reading gives a snapshot, which has
+// a [View] for each principal, and a view defines a table when a query first names it. Nothing
+// here holds a lock while it waits for a database.
 package catalog
 
 import (
 	"context"
 	"errors"
+	"reflect"
+	"runtime"
 	"slices"
-	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/queue"
 )
 
@@ -24,7 +33,9 @@ type Options struct {
 	Policy guard.Policy
 	// ScriptRows is the row cap for the queries of a script.
 	ScriptRows int64
-	MaxMemory  int64
+	// Timeout bounds a query, with all that it waits for.
+	Timeout             time.Duration
+	MaxMemory, MaxSpill int64
 	// Concurrent is how many queries one source runs at once.
 	Concurrent int
 	Cache      string
@@ -39,18 +50,74 @@ type Options struct {
 type Catalog struct {
 	Sources map[string]*Source
 	options Options
+	// serving says that this process will go on, so that loading files need not hold a call up.
+	serving atomic.Bool
 }
 
-// New checks options, and opens nothing.
-func New(options Options) (*Catalog, error) {
+// Source is a database that is opened when it is first needed.
+type Source struct {
+	Name, Dialect string
+	// ID is the same for the same data and account, whatever the source is called. It holds no secret.
+	ID string
+	// Queue has a place for each query that may run.
+	Queue *queue.Queue
+
+	spec       Spec
+	catalog    *Catalog
+	options    *Options
+	connection *connection
+	latest     atomic.Pointer[snapshot]
+}
+
+// slowQuery is the time from which a principal's queries give way to quicker ones.
+const slowQuery = time.Second
+
+// New checks options, and opens nothing. If the catalog is to take the place of an earlier one, the
+// two share their queues, and the connections to the sources that have not changed.
+func New(options Options, earlier *Catalog) (*Catalog, error) {
 	c := &Catalog{Sources: map[string]*Source{}, options: options}
 	for name, spec := range options.Sources {
-		c.Sources[name] = &Source{Name: name, Queue: queue.New("queries", options.Concurrent), spec: spec, options: &c.options, turn: make(chan struct{}, 1)}
+		c.Sources[name] = &Source{Name: name, spec: spec, catalog: c, options: &c.options}
 		if err := c.Sources[name].locate(); err != nil {
 			return nil, err
 		}
 	}
-	return c, options.check(sorted(c.Sources))
+	if err := options.check(sorted(c.Sources)); err != nil {
+		return nil, err
+	}
+	for _, source := range c.Sources {
+		source.connect(earlier)
+	}
+	return c, nil
+}
+
+func (s *Source) connect(earlier *Catalog) {
+	limits := duckdb.Limits{MaxMemory: s.options.MaxMemory, MaxSpill: s.options.MaxSpill, Cache: s.options.Cache}
+	how := opening{Spec: s.spec, dialect: s.Dialect, limits: limits, maxCost: s.options.Policy.MaxCost}
+	if before := earlier.predecessorOf(s); before != nil {
+		s.Queue = before.Queue
+		s.Queue.Resize(s.options.Concurrent)
+		if reflect.DeepEqual(before.connection.opening, how) && before.connection.share() {
+			s.connection = before.connection
+			return
+		}
+	} else {
+		s.Queue = queue.New("queries", s.options.Concurrent, slowQuery)
+	}
+	s.connection = newConnection(how, s.options.Progress)
+}
+
+// predecessorOf finds the source with the same data, under the same name if there are several.
+func (c *Catalog) predecessorOf(s *Source) (found *Source) {
+	if c == nil {
+		return nil
+	}
+	for name, other := range c.Sources {
+		if other.ID == s.ID && (found == nil || name == s.Name) {
+			found = other
+		}
+	}
+	return found
 }
 
 // Admit refuses a principal that is not configured. The operator has no name.
@@ -61,112 +128,114 @@ func (c *Catalog) Admit(principal string) error {
 	return nil
 }
 
-// View returns what a principal sees of a source, which it opens if need be.
+// Serve says that the process will go on. From then on, a call gets the code busy rather than outlast
+// its timeout while files are being loaded.
+func (c *Catalog) Serve() { c.serving.Store(true) }
+
+// Refresh reads again, in the background, each schema that is in use and has grown old.
+func (c *Catalog) Refresh() {
+	for _, source := range c.Sources {
+		source.connection.refreshIfInUse()
+	}
+}
+
+// Loaded returns once a source's files have been loaded, where that may take longer than a timeout:
+// a command that gave up would have to begin again. Call it before the time of a call starts to count.
+func (c *Catalog) Loaded(ctx context.Context, source *Source) {
+	if !c.serving.Load() && source.spec.URL == "" {
+		_, _ = source.connection.lastGood(ctx) // the call meets any error again
+	}
+}
+
+// Peek is like View, but returns nil for a source that has not been read, and does not count as a use of it.
+func (c *Catalog) Peek(ctx context.Context, source *Source, principal string) (*View, error) {
+	last := source.connection.peek()
+	if last == nil {
+		return nil, nil
+	}
+	return c.view(ctx, source, principal, func(context.Context) (*reading, error) { return last, nil })
+}
+
+// View returns what a principal sees of a source. It looks whether files have changed.
 func (c *Catalog) View(ctx context.Context, source *Source, principal string) (*View, error) {
+	return c.view(ctx, source, principal, source.connection.upToDate)
+}
+
+func (c *Catalog) view(ctx context.Context, source *Source, principal string, read func(context.Context) (*reading, error)) (*View, error) {
 	if err := c.Admit(principal); err != nil {
 		return nil, err
 	}
-	now, err := source.current(ctx)
+	governed := principal != "" && len(c.options.Roles) > 0
+	r, err := read(ctx)
 	if err != nil {
+		if governed && fault.From(err).Code == fault.UnreadableFile { // it names a file, and may quote it
+			return nil, fault.New(fault.UnreadableFile, "the source %s cannot be used", source.Name).WithHint(askTheOperator)
+		}
 		return nil, err
 	}
-	if principal == "" || len(c.options.Roles) == 0 {
-		return now.operator, nil
+	snap := source.snapshotOf(r)
+	if !governed {
+		return snap.operator, nil
 	}
-	if view, ok := now.views.Load(principal); ok {
-		return view.(*View), nil
-	}
-	// Building a view runs queries, for which a crowd of first requests would each start a worker.
-	select {
-	case now.building <- struct{}{}:
-		defer func() { <-now.building }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if view, ok := now.views.Load(principal); ok {
-		return view.(*View), nil
-	}
-	p := c.options.Principals[principal]
-	if err := c.checkNames(ctx, now, p.Role); err != nil {
-		return nil, err
-	}
-	view, err := now.viewFor(ctx, &p)
-	if err == nil {
-		now.views.Store(principal, view)
-	}
-	return view, err
+	return snap.viewFor(ctx, principal)
 }
 
-// checkNames refuses a role with a name that matches nothing: a mistyped rule would hide nothing.
-func (c *Catalog) checkNames(ctx context.Context, now *snapshot, roleName string) error {
-	role := c.options.Roles[roleName]
-	tables, columns := slices.Concat(role.Tables, sorted(role.Rows)), slices.Concat(role.Hide, sorted(role.Mask))
-	for i, written := range slices.Concat(tables, columns) {
-		isColumn := i >= len(tables)
-		name, here := now.source.local(written)
-		if !here || name == "*" && i < len(role.Tables) {
-			continue
+const askTheOperator = "The operator sees why with `rowseal doctor`."
+
+// mayBeOutdated are the refusals that a newer schema could take back.
+var mayBeOutdated = []fault.Code{fault.TableNotAllowed, fault.UnreadableFile, fault.InvalidConfig}
+
+// Review checks a principal's query. A script's query has its own row cap.
+// Of a source's files, it looks only at those that the query reads, unless the query is refused.
+func (c *Catalog) Review(ctx context.Context, source *Source, principal, sql string, forScript bool) (*View, *guard.Query, error) {
+	review := func(read func(context.Context) (*reading, error)) (*View, *guard.Query, error) {
+		view, err := c.view(ctx, source, principal, read)
+		if err != nil {
+			return nil, nil, err
 		}
-		table, column, near := now.operator.has(name, isColumn)
-		if !table && name == written {
-			var err error
-			if column, err = c.elsewhere(ctx, now.source, name, isColumn); err != nil {
-				return err
-			}
-		}
-		if !column {
-			now.source.options.Progress("The role " + roleName + " names " + written + ", which matches nothing. " + near)
-			return invalid("the role %s names a table or column that does not exist, so it is given nothing", roleName).
-				WithHint("The operator sees which in the log. Names are spelled as the source has them; SOURCE: before one keeps it to that source.")
-		}
+		query, err := view.check(ctx, sql, forScript)
+		return view, query, err
 	}
-	return nil
+	view, query, err := review(source.connection.lastGood)
+	outdated := err != nil && slices.Contains(mayBeOutdated, fault.From(err).Code)
+	switch {
+	case !source.spec.isDataFiles():
+		if outdated {
+			source.connection.suspect()
+		}
+	case outdated, err == nil && view.files.Outdated(engine.StoredTables(query)):
+		return review(source.connection.readNow)
+	}
+	return view, query, err
 }
 
-// elsewhere reports whether another source has the table in a name. It opens one only if it must.
-func (c *Catalog) elsewhere(ctx context.Context, source *Source, name string, isColumn bool) (bool, error) {
-	names := func(table string) bool {
-		return isColumn && strings.HasPrefix(name, table+".") || !isColumn && name == table
+// Reviews take turns, so that few are in memory at once. The guard parses long texts one at a time,
+// so those wait in a queue of their own, where they keep no ordinary one waiting.
+var (
+	reviews     = queue.New("reviews", min(2*runtime.GOMAXPROCS(0), 8), slowQuery)
+	longReviews = queue.New("reviews of long queries", 1, time.Hour)
+)
+
+// longSQL is in bytes.
+const longSQL = 16 << 10
+
+func checkInTurn(ctx context.Context, g *guard.Guard, principal, sql string) (query *guard.Query, _ error) {
+	turns := reviews
+	if len(sql) > longSQL {
+		turns = longReviews
 	}
-	var others []*Source
-	for _, other := range c.Sources {
-		if other == source {
-			continue
-		}
-		if slices.ContainsFunc(slices.Concat(other.spec.Tables, sorted(other.datasets())), names) {
-			return true, nil
-		}
-		if other.spec.Tables == nil {
-			others = append(others, other)
-		}
-	}
-	var failure error
-	for _, other := range others {
-		if now, err := other.current(ctx); err != nil {
-			failure = err
-		} else if table, _, _ := now.operator.has(name, isColumn); table {
-			return true, nil
-		}
-	}
-	return false, failure
+	err := turns.Do(ctx, principal, 0, func(context.Context) (err error) {
+		query, err = g.Check(sql)
+		return err
+	})
+	return query, err
 }
 
 // Close closes every source. Call it when nothing else uses them.
 func (c *Catalog) Close() error {
 	var errs []error
 	for _, source := range c.Sources {
-		errs = append(errs, source.close())
+		errs = append(errs, source.connection.close())
 	}
 	return errors.Join(errs...)
 }
-
-// spellings lists the names by which the configuration may mean a table. They are compared
-// exactly, since in some engines two tables differ in case alone.
-func spellings(t engine.Table) []string {
-	if t.Schema == "" || t.NeedsSchema {
-		return []string{t.String()}
-	}
-	return []string{t.Name, t.Schema + "." + t.Name}
-}
-
-func called(t engine.Table, name string) bool { return slices.Contains(spellings(t), name) }

@@ -6,95 +6,137 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
 )
 
 // listDatasets adds the source's datasets to the outline. One with a table's name takes its place.
-func (now *snapshot) listDatasets() {
-	datasets, fold := now.source.datasets(), now.schema.Dialect.Grammar().Fold
+func (snap *snapshot) listDatasets() {
+	datasets := snap.source.datasets()
 	for _, name := range sorted(datasets) {
-		entry := &Table{Table: engine.Table{Name: name}, dataset: new(datasets[name])}
-		i := slices.IndexFunc(now.outline, func(t *Table) bool { return called(t.Table, name) || fold(t.String()) == fold(name) })
+		e := snap.namesake(name)
 		switch {
-		case i < 0:
-			now.outline = append(now.outline, entry)
-		case now.outline[i].dataset != nil:
-			now.outline[i].Failure = invalid("two datasets have the name %s", name)
+		case e == nil:
+			e = &entry{Table: &Table{Table: engine.Table{Name: name}}}
+			snap.add(e)
+		case e.dataset != nil:
+			e.Failure = invalid("two datasets have the name %s", name)
+			continue
 		default:
-			stored := now.outline[i]
-			entry.Schema, entry.Name, entry.NeedsSchema, entry.beneath = stored.Schema, stored.Name, stored.NeedsSchema, stored
-			now.outline[i] = entry
+			e.beneath, e.platform = e.Table, false
+			e.Table = &Table{Table: engine.Table{Schema: e.Schema, Name: e.Name, NeedsSchema: e.NeedsSchema}}
 		}
+		e.dataset = new(datasets[name])
+		e.reads = sync.OnceValues(func() ([]*entry, error) { return snap.findReads(e) })
 	}
 }
 
-// defineDataset fills t in. A dataset reads the other tables as this principal would, granted or not.
-func (b *builder) defineDataset(ctx context.Context, entry, t *Table) error {
-	d := entry.dataset
-	i := slices.IndexFunc(b.outline, func(other *Table) bool { return called(other.Table, d.Table) })
-	switch own := d.SQL == "" && (d.Table == "" || i >= 0 && b.outline[i] == entry); {
-	case t.Failure != nil:
-		return nil
-	case own && entry.beneath != nil:
-		*t = *entry.beneath
-	case own || d.SQL == "" && i < 0:
-		return invalid("it needs sql, or a table that the source %s grants", b.source.Name).WithHint("Spell the table as the source does, in the same case.")
-	case d.SQL == "":
-		if err := b.defineSelect(ctx, entry, t, "SELECT * FROM "+b.quoted(b.outline[i])); err != nil {
-			return err
-		}
-		base := b.table(ctx, b.outline[i])
-		t.Columns, t.Rows, t.Comments, t.PrimaryKey, t.ForeignKeys = base.Columns, base.Rows, base.Comments, base.PrimaryKey, base.ForeignKeys
-	default:
-		if err := b.defineSelect(ctx, entry, t, d.SQL); err != nil {
-			return err
-		}
+// namesake finds the entry that a query could not tell from a dataset with a name.
+func (snap *snapshot) namesake(name string) *entry {
+	if e := snap.find(name); e != nil {
+		return e
 	}
-	comments := map[string]string{}
-	maps.Copy(comments, t.Comments)
-	maps.Copy(comments, d.Columns)
-	if t.Comments = comments; d.Description != "" {
-		comments[""] = d.Description
-	}
-	for _, name := range sorted(d.Columns) {
-		if b.principal == nil && t.Failure == nil && !slices.Contains(t.columnNames(), name) {
-			t.Warnings = append(slices.Clip(t.Warnings), fault.Warning{
-				Code: string(fault.InvalidConfig), Message: fmt.Sprintf("the dataset %s describes the column %s, which it does not have", t, name),
-			})
+	fold := snap.schema.Dialect.Grammar().Fold
+	for _, e := range snap.outline {
+		if fold(e.String()) == fold(name) {
+			return e
 		}
 	}
 	return nil
 }
 
-func (b *builder) defineSelect(ctx context.Context, entry, t *Table, sql string) error {
-	sketch, err := b.lenient(b.outline)
-	if err != nil {
-		return err
+// describesOnly reports whether a dataset is the stored table of its own name.
+func (snap *snapshot) describesOnly(e *entry) bool {
+	d := e.dataset
+	return d.SQL == "" && e.beneath != nil && (d.Table == "" || snap.find(d.Table) == e)
+}
+
+func (snap *snapshot) findReads(e *entry) ([]*entry, error) {
+	if snap.describesOnly(e) {
+		return []*entry{e}, nil
 	}
-	outlined, err := sketch.Check(sql)
-	if err != nil {
-		return err
-	}
-	var scope []*Table
-	for _, other := range b.outline {
-		switch {
-		case !slices.ContainsFunc(outlined.Tables(), func(read guard.Table) bool { return read.String() == other.String() }):
-		case other == entry && entry.beneath != nil:
-			scope, t.private = append(scope, entry.beneath), true
-		default:
-			scope, t.private = append(scope, b.table(ctx, other)), t.private || !b.grants(other)
+	if e.dataset.SQL == "" {
+		if base := snap.find(e.dataset.Table); base != nil && base != e {
+			return []*entry{base}, nil
 		}
+		return nil, invalid("it needs sql, or a table that the source %s grants", snap.source.Name).WithHint("Spell the table as the source does, in the same case.")
 	}
-	if t.Columns, err = b.define(ctx, t, sql, nil, scope); err != nil {
+	mentioned := slices.DeleteFunc(snap.mentioned(snap.scan(e.dataset.SQL)), func(other *entry) bool { return other == e && e.beneath == nil })
+	sketch, err := snap.sketch()
+	if err != nil {
+		return mentioned, err
+	}
+	query, err := sketch.Check(e.dataset.SQL)
+	if err != nil {
+		return mentioned, err
+	}
+	var reads []*entry
+	for _, t := range query.Tables() {
+		reads = append(reads, snap.find(t.String()))
+	}
+	if e.beneath == nil && slices.Contains(reads, e) {
+		return mentioned, circular(e)
+	}
+	return reads, nil
+}
+
+func circular(e *entry) *fault.Error { return invalid("the dataset %s is defined by way of itself", e) }
+
+// defineDataset works a dataset out. It reads the other tables as this principal would, granted or not.
+func (v *View) defineDataset(ctx context.Context, e *entry, path []*entry) (*Table, error) {
+	reads, err := e.reads()
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Table: e.Table.Table}
+	var scope []*Table
+	for _, read := range reads {
+		base := e.beneath
+		if read != e {
+			base, err = v.define(ctx, read, append(slices.Clip(path), e))
+			if err != nil {
+				return nil, err
+			}
+		}
+		if base.Failure != nil {
+			return nil, base.Reason()
+		}
+		scope = append(scope, base)
+		t.private = t.private || read == e || v.access.rules != nil && v.access.byName[read.String()] == nil
+	}
+	switch {
+	case v.describesOnly(e):
+		*t = *e.beneath
+	case e.dataset.SQL == "":
+		base := scope[0]
+		err = v.defineSelect(ctx, t, "SELECT * FROM "+v.quoted(base), scope)
+		t.Columns, t.Rows, t.Comments, t.PrimaryKey, t.ForeignKeys = base.Columns, base.Rows, base.Comments, base.PrimaryKey, base.ForeignKeys
+	default:
+		t.ownSQL = true
+		err = v.defineSelect(ctx, t, e.dataset.SQL, scope)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.describe(e.dataset, v.access.rules == nil)
+	return t, nil
+}
+
+func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*Table) error {
+	made, err := v.replace(t, sql, nil, scope)
+	if err != nil {
 		return err
 	}
-	t.seal(strings.Fields(sql))
+	t.Grant = made.grant(grantRules{SQL: v.wordsOf(sql)}, strings.Fields(sql))
+	t.Columns, err = v.prove(ctx, t)
+	if err != nil {
+		return err
+	}
 	t.Rows, t.Masks, t.Comments = -1, map[string]string{}, map[string]string{}
 	for _, base := range scope {
-		t.inherit(base, b.source.Dialect)
+		t.inherit(base, v.source.Dialect)
 	}
 	if names := slices.Sorted(slices.Values(t.columnNames())); len(slices.Compact(names)) < len(t.Columns) {
 		return invalid("two of its columns have one name").WithHint("List the columns in place of *, and give each a name of its own.")
@@ -102,9 +144,28 @@ func (b *builder) defineSelect(ctx context.Context, entry, t *Table, sql string)
 	return nil
 }
 
+// describe lays a dataset's descriptions over the database's own.
+func (t *Table) describe(d *Dataset, forOperator bool) {
+	comments := map[string]string{}
+	maps.Copy(comments, t.Comments)
+	maps.Copy(comments, d.Columns)
+	if d.Description != "" {
+		comments[""] = d.Description
+	}
+	t.Comments = comments
+	for _, name := range sorted(d.Columns) {
+		if forOperator && !slices.Contains(t.columnNames(), name) {
+			t.Warnings = append(slices.Clip(t.Warnings), fault.Warning{
+				Code: string(fault.InvalidConfig), Message: fmt.Sprintf("the dataset %s describes the column %s, which it does not have", t, name),
+			})
+		}
+	}
+}
+
 // inherit takes over what is known of a base's columns, going by their names.
 func (t *Table) inherit(base *Table, dialect string) {
-	if t.private = t.private || base.private; !t.private {
+	t.private = t.private || base.private
+	if !t.private {
 		t.Warnings = append(t.Warnings, base.Warnings...)
 	}
 	for i, column := range t.Columns {

@@ -2,145 +2,155 @@ package catalog
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/engine/sqlite"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// builder works out the tables of one view.
-type builder struct {
-	*snapshot
-	// principal is nil for the operator.
-	principal *Principal
-	// built holds what each entry of the outline became, and nil for one that is being worked out.
-	built map[*Table]*Table
-	// beneathRules names the tables that a dataset with a rule reads.
-	beneathRules map[string]bool
-	// err is a failure that is no fault of a definition, and so must not be remembered as one.
-	err error
+// errStore marks a failure of the store, which holds the key of the hash mask and the pins of metrics.
+var errStore = errors.New("the store cannot be used")
+
+// passing reports whether an error says nothing of a definition, so that it may work the next time.
+func passing(err error) bool {
+	codes := []fault.Code{fault.SourceUnavailable, fault.Cancelled, fault.Busy, fault.Timeout, fault.MemoryLimit}
+	return errors.Is(err, errStore) || slices.Contains(codes, fault.From(err).Code)
 }
 
-func (b *builder) table(ctx context.Context, entry *Table) *Table {
-	if t, seen := b.built[entry]; t != nil {
-		return t
-	} else if seen {
-		return &Table{Failure: invalid("the dataset %s is defined by way of itself", entry)}
+// define returns an entry as the view has it, granted or not. path lists the datasets that wait for it.
+// A mistake in the configuration is the table's Failure. Only a definition that works is kept.
+func (v *View) define(ctx context.Context, e *entry, path []*entry) (*Table, error) {
+	if t, known := v.defined.Load(e); known {
+		return t.(*Table), nil
 	}
-	b.built[entry] = nil
-	t := new(*entry)
-	if t.dataset != nil {
-		b.fail(t, b.defineDataset(ctx, entry, t))
+	if e.Failure != nil {
+		return v.access.failed(e, e.Failure), nil
 	}
-	if b.principal != nil && t.Failure == nil {
-		b.fail(t, b.restrict(ctx, t))
+	if e.dataset == nil && v.access.rules[e] == nil {
+		return e.Table, nil
 	}
-	if b.principal != nil && t.Failure != nil && t.Cause == nil { // it may quote the file, or name what is hidden
-		t.Cause = t.Failure
-		t.Failure = fault.New(t.Cause.Code, "the table %s cannot be used", t).WithHint("The operator sees why with `rowseal doctor`.")
+	t, err := v.build(ctx, e, path)
+	if err != nil && passing(err) {
+		return nil, err
 	}
-	b.built[entry] = t
-	return t
+	if err != nil {
+		return v.access.failed(e, err), nil
+	}
+	kept, _ := v.defined.LoadOrStore(e, t)
+	return kept.(*Table), nil
 }
 
-// fail takes a table out of use, rather than show it without its definition.
-func (b *builder) fail(t *Table, err error) {
-	if t.Failure = b.mistake("the table "+t.String(), err, t.Failure); t.Failure != nil {
-		t.Columns, t.definition = nil, nil
+func (v *View) build(ctx context.Context, e *entry, path []*entry) (t *Table, err error) {
+	if slices.Contains(path, e) {
+		return nil, circular(e)
 	}
-}
-
-// mistake words an error in a definition, or else returns earlier.
-func (b *builder) mistake(subject string, err error, earlier *fault.Error) *fault.Error {
-	failure := fault.From(err)
-	switch {
-	case failure == nil:
-		return earlier
-	case failure.Code == fault.UnreadableFile:
-		return failure
-	case slices.Contains([]fault.Code{fault.SourceUnavailable, fault.Cancelled, fault.Busy}, failure.Code), errors.Is(err, errNoKey):
-		b.err = err
+	t = e.Table
+	if e.dataset != nil {
+		t, err = v.defineDataset(ctx, e, path)
 	}
-	wrong := invalid("%s cannot be used as it is configured: %s", subject, failure.Message)
-	wrong.Hint, wrong.AvailableColumns = failure.Hint, failure.AvailableColumns
-	return wrong
-}
-
-// lenient is a guard for the operator's own SQL, which must only read, but may have any shape.
-func (b *builder) lenient(tables []*Table, metrics ...*guard.Metric) (*guard.Guard, error) {
-	functions := append([]string{sqlite.Hash}, b.source.options.Policy.AllowFunctions...)
-	return guard.New(b.schema.Dialect, b.policy(guard.Policy{AllowFunctions: functions, Metrics: metrics, MaxJoins: 255, MaxCost: 1e300}, tables))
-}
-
-// quoted writes a table's name so that it reaches the table in a guard that has it.
-func (now *snapshot) quoted(t *Table) string {
-	quote := now.schema.Dialect.Grammar().Quote
-	if t.NeedsSchema {
-		return quote(t.Schema) + "." + quote(t.Name)
+	if err != nil || v.access.rules[e] == nil {
+		return t, err
 	}
-	return quote(t.Name)
+	return v.restrict(ctx, e, t)
 }
 
-// define makes sql, over the tables of scope, stand in for t. It returns the columns that sql gives.
-func (b *builder) define(ctx context.Context, t *Table, sql string, values map[string]any, scope []*Table) ([]table.Column, error) {
-	g, err := b.lenient(scope)
+// restrict returns what the role leaves of a table. A filter reads other tables as the operator does.
+func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, error) {
+	r, err := v.access.restrictionOf(e, whole)
 	if err != nil {
 		return nil, err
 	}
-	definition, err := g.Define(sql, values)
-	if err != nil {
-		return nil, err
+	values := map[string]any{}
+	for name, value := range v.source.options.Principals[v.principal].Attributes {
+		values[name] = bindable(value, false)
 	}
-	var reads []*Table
-	for _, read := range definition.Tables() {
-		reads = append(reads, scope[slices.IndexFunc(scope, func(t *Table) bool { return t.String() == read.String() })])
-		if failed := reads[len(reads)-1]; failed.Failure != nil {
-			return nil, failed.reason()
+	if r.hashes() {
+		values[keyName], err = v.source.options.MaskKey(ctx)
+		if err != nil {
+			return nil, errors.Join(errStore, err)
 		}
 	}
-	// Alone, a mistyped column fails. Within a caller's query it could mean one of the caller's.
-	alone := &Table{Table: engine.Table{Name: "defined"}, definition: definition}
-	query, result, err := b.try(ctx, "SELECT * FROM defined LIMIT 0", []*Table{alone})
+	scope, filters := []*Table{whole}, strings.Join(r.filters, " ")
+	for _, other := range v.mentioned(v.scan(filters)) {
+		if other == e {
+			continue
+		}
+		t, err := v.operator.define(ctx, other, nil)
+		if err != nil {
+			return nil, err
+		}
+		scope = append(scope, t)
+	}
+	t := r.apply(whole, v.source.Dialect)
+	made, err := v.replace(t, v.selectOf(whole, r), values, scope)
 	if err != nil {
 		return nil, err
 	}
-	grant := sha256.New()
-	for _, read := range reads {
-		fmt.Fprintf(grant, "%q %q ", read, read.Grant)
+	t.Grant = v.grantOf(made, r, values)
+	if len(r.filters) > 0 {
+		t.ownSQL = true
+		_, err = v.prove(ctx, t)
 	}
-	fmt.Fprintf(grant, "%#v", slices.DeleteFunc(query.Values(), func(value any) bool { return value == values[keyName] }))
-	t.definition, t.reads, t.Grant = definition, reads, fmt.Sprintf("%x", grant.Sum(nil))
+	return t, err
+}
+
+// replacement is what went into a table's definition.
+type replacement struct {
+	reads []*Table
+	// values are those of its parameters, in order. key is that of the hash mask, if it has one.
+	values []any
+	key    any
+}
+
+// replace makes sql, over the tables of scope, stand in for t.
+func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Table) (made replacement, _ error) {
+	g, err := v.lenient(scope)
+	if err != nil {
+		return made, err
+	}
+	t.definition, err = g.Define(sql, values)
+	if err != nil {
+		return made, err
+	}
+	for _, read := range t.definition.Tables() {
+		base := scope[slices.IndexFunc(scope, func(t *Table) bool { return t.String() == read.String() })]
+		if base.Failure != nil {
+			return made, base.Reason()
+		}
+		made.reads = append(made.reads, base)
+		t.ownSQL = t.ownSQL || base.ownSQL
+	}
+	alone, err := v.alone(t)
+	if err != nil {
+		return made, err
+	}
+	made.values, made.key = alone.Values(), values[keyName]
+	return made, nil
+}
+
+// alone is a query of a table's definition by itself, for no rows.
+func (snap *snapshot) alone(t *Table) (*guard.Query, error) {
+	g, err := snap.lenient([]*Table{{Table: engine.Table{Name: "defined"}, definition: t.definition}})
+	if err != nil {
+		return nil, err
+	}
+	return g.Check("SELECT * FROM defined LIMIT 0")
+}
+
+// prove runs a definition by itself, and returns its columns. Alone, a column that does not exist is an
+// error. Within a caller's query, its name could mean one of the caller's.
+func (v *View) prove(ctx context.Context, t *Table) ([]table.Column, error) {
+	query, err := v.alone(t)
+	if err != nil {
+		return nil, err
+	}
+	result, err := v.runInTurn(ctx, v.principal, query, v.source.options.Timeout)
+	if err != nil {
+		return nil, err
+	}
 	return result.Table.Columns, nil
-}
-
-// seal adds to t's grant the rules that made its definition.
-func (t *Table) seal(rules ...any) {
-	t.Grant = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%s %q", t.Grant, rules)))
-}
-
-func (t *Table) reason() *fault.Error {
-	if t.Cause != nil {
-		return t.Cause
-	}
-	return t.Failure
-}
-
-func (b *builder) try(ctx context.Context, sql string, tables []*Table, metrics ...*guard.Metric) (*guard.Query, *engine.Result, error) {
-	g, err := b.lenient(tables, metrics...)
-	if err != nil {
-		return nil, nil, err
-	}
-	query, err := g.Check(sql)
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := engine.Run(ctx, b.engine, query, engine.Limits{Timeout: 30 * time.Second, MaxBytes: 1 << 20})
-	return query, result, err
 }

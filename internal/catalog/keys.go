@@ -40,13 +40,13 @@ func (v *View) declaredKeys(t *Table) (keys Keys) {
 		keys.PrimaryKey = t.PrimaryKey
 	}
 	for _, key := range t.ForeignKeys {
-		i := slices.IndexFunc(v.Tables, func(other *Table) bool { return other.Schema == key.Schema && other.Name == key.Table })
+		target := v.find(key.Schema + "." + key.Table)
 		own, ok := t.joinable(key.Columns)
-		if i < 0 || !ok {
+		if v.access.outlined[target] == nil || !ok {
 			continue
 		}
-		if theirs, ok := v.Tables[i].joinable(key.Targets); ok && slices.Equal(own, theirs) {
-			keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{key.Columns, v.Tables[i].String(), key.Targets})
+		if theirs, ok := v.known(target).joinable(key.Targets); ok && slices.Equal(own, theirs) {
+			keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{key.Columns, target.String(), key.Targets})
 		}
 	}
 	return keys
@@ -81,29 +81,20 @@ func (t *Table) candidateKey() string {
 }
 
 // inferKeys finds the keys of files, which declare none: by names first, and then by the rows.
-func (v *View) inferKeys(ctx context.Context, t *Table) (keys Keys) {
-	holds := func(format string, names ...string) bool {
-		quoted := make([]any, len(names))
-		for i, name := range names {
-			quoted[i] = sqltext.QuoteName(name)
-		}
-		answer := v.ask(ctx, fmt.Sprintf(format, quoted...), 1)
-		return answer != nil && answer.Row(0)[0] == true
-	}
-	const unique = "SELECT count(*) = count(DISTINCT %s) AND count(*) > 0 FROM %s"
-	const within = "SELECT bool_and(a.%[1]s IN (SELECT b.%[3]s FROM %[4]s b WHERE b.%[3]s IS NOT NULL)) FROM %[2]s a WHERE a.%[1]s IS NOT NULL"
-	if key := t.candidateKey(); key != "" && holds(unique, key, t.Name) {
+func (p *prober) inferKeys(ctx context.Context, t *Table) (keys Keys) {
+	if key := t.candidateKey(); key != "" && p.isUnique(ctx, t, key) {
 		keys.PrimaryKey = []string{key}
 	}
 	for _, name := range t.columnNames() {
 		if !keyEnding.MatchString(squeezed(name)) || entity(name) == "" || entity(name) == entity(t.Name) {
 			continue
 		}
-		for _, other := range v.Tables {
-			if other == t || entity(other.Name) != entity(name) && (other.Failure != nil || squeezed(other.Columns[0].Name) != squeezed(name)) {
+		for _, e := range p.access.granted {
+			other := p.known(e)
+			if other.String() == t.String() || !other.mayBeMeantBy(name) {
 				continue
 			}
-			if key := other.candidateKey(); key != "" && holds(unique, key, other.Name) && holds(within, name, t.Name, key, other.Name) {
+			if key := other.candidateKey(); key != "" && p.isUnique(ctx, other, key) && p.isWithin(ctx, t, name, other, key) {
 				keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{[]string{name}, other.Name, []string{key}})
 				break
 			}
@@ -111,4 +102,23 @@ func (v *View) inferKeys(ctx context.Context, t *Table) (keys Keys) {
 	}
 	keys.Inferred = len(keys.PrimaryKey)+len(keys.ForeignKeys) > 0
 	return keys
+}
+
+// mayBeMeantBy reports whether a column is named after the table, or after its first column.
+func (t *Table) mayBeMeantBy(column string) bool {
+	return len(t.Columns) > 0 && (entity(t.Name) == entity(column) || squeezed(t.Columns[0].Name) == squeezed(column))
+}
+
+func (p *prober) isUnique(ctx context.Context, t *Table, column string) bool {
+	return p.holds(ctx, fmt.Sprintf("SELECT count(*) = count(DISTINCT %s) AND count(*) > 0 FROM %s", sqltext.QuoteName(column), p.quoted(t)), t)
+}
+
+func (p *prober) isWithin(ctx context.Context, t *Table, column string, other *Table, key string) bool {
+	const within = "SELECT bool_and(a.%[1]s IN (SELECT b.%[3]s FROM %[4]s b WHERE b.%[3]s IS NOT NULL)) FROM %[2]s a WHERE a.%[1]s IS NOT NULL"
+	return p.holds(ctx, fmt.Sprintf(within, sqltext.QuoteName(column), p.quoted(t), sqltext.QuoteName(key), p.quoted(other)), t, other)
+}
+
+func (p *prober) holds(ctx context.Context, sql string, tables ...*Table) bool {
+	answer := p.ask(ctx, sql, 1, tables...)
+	return answer != nil && answer.Row(0)[0] == true
 }

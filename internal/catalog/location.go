@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +40,32 @@ func OwnName(data string) string {
 		return cmp.Or(strings.ReplaceAll(strings.Trim(u.Path, "/"), "/", "_"), u.Scheme)
 	}
 	return "database"
+}
+
+// Spec says where a source's data is.
+type Spec struct {
+	// URL names a server.
+	URL string
+	// Paths are files and folders that form one database, or else a single database file.
+	Paths []string
+	// Tables are all that may be read, by anyone. Nil means every table.
+	Tables []string
+	// Format says how to read the files, and Files how to read one, by its name or its table's.
+	Format ingest.Format
+	Files  map[string]ingest.Format
+}
+
+func (s Spec) isDatabaseFile() bool { return len(s.Paths) == 1 && OwnName(s.Paths[0]) != "" }
+
+func (s Spec) isDataFiles() bool { return s.URL == "" && !s.isDatabaseFile() }
+
+// mainTables is the grant of a source that has only the schema main.
+func (s Spec) mainTables() []string {
+	names := slices.Clone(s.Tables)
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, "main.")
+	}
+	return names
 }
 
 // locate works out a source's dialect and identity without opening it.
@@ -79,51 +104,30 @@ func (s *Source) locate() error {
 	return nil
 }
 
-func (s *Source) open(ctx context.Context) (engine.Engine, error) {
-	switch {
-	case s.Dialect == "postgres":
-		return postgres.Open(ctx, s.spec.URL)
-	case s.Dialect == "mysql":
-		return mysql.Open(ctx, s.spec.URL)
-	case s.Dialect == "trino":
-		return trino.Open(s.spec.URL, s.options.Policy.MaxCost)
-	case s.isDatabaseFile():
-		return s.openDatabaseFile(s.spec.Paths[0])
+// opening is all that an engine is opened with. Sources with equal ones can share it.
+type opening struct {
+	Spec
+	dialect string
+	limits  duckdb.Limits
+	maxCost float64
+}
+
+// open is for a server or a database file.
+func (o opening) open(ctx context.Context) (engine.Engine, error) {
+	switch o.dialect {
+	case "postgres":
+		return postgres.Open(ctx, o.URL)
+	case "mysql":
+		return mysql.Open(ctx, o.URL)
+	case "trino":
+		return trino.Open(o.URL, o.maxCost)
 	}
-	// A file outside the grant is never given to the engine, which so could not read it if the guard let it.
-	files, err := ingest.Load(ctx, ingest.Options{
-		Paths: s.spec.Paths, Tables: s.mainTables(), Format: s.spec.Format, Files: s.spec.Files, Cache: s.options.Cache, Progress: s.options.Progress,
-	})
+	path, err := filepath.Abs(o.Paths[0])
 	if err != nil {
-		return nil, err
+		return nil, ingest.Unreadable(o.Paths[0], err)
 	}
-	s.files = files
-	return duckdb.Open(duckdb.Options{Files: files.Files, MaxMemory: s.options.MaxMemory}), nil
-}
-
-func (s *Source) isDatabaseFile() bool {
-	return len(s.spec.Paths) == 1 && OwnName(s.spec.Paths[0]) != ""
-}
-
-// mainTables is the grant of a source that has only the schema main.
-func (s *Source) mainTables() []string {
-	names := slices.Clone(s.spec.Tables)
-	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, "main.")
+	if o.dialect == "duckdb" {
+		return duckdb.OpenDatabase(path, o.limits), nil
 	}
-	return names
-}
-
-func (s *Source) openDatabaseFile(given string) (engine.Engine, error) {
-	path, err := filepath.Abs(given)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
-	if err != nil {
-		return nil, ingest.Unreadable(given, err)
-	}
-	if s.Dialect == "duckdb" {
-		return duckdb.Open(duckdb.Options{Database: path, MaxMemory: s.options.MaxMemory}), nil
-	}
-	return sqlite.Open(sqlite.Options{Path: path, Tables: s.mainTables(), MaxMemory: s.options.MaxMemory}), nil
+	return sqlite.Open(sqlite.Options{Path: path, Tables: o.mainTables(), MaxMemory: o.limits.MaxMemory}), nil
 }

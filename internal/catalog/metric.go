@@ -3,104 +3,137 @@ package catalog
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
-// metric is one that works on this source.
+// metric is one of the source's. Unless it has a failure, it works and means what its version first did.
 type metric struct {
 	*guard.Metric
-	table string
 	// valued are the columns that it does more with than count.
-	valued []string
+	valued  []string
+	failure *fault.Error
+	// changed says that the failure is a new meaning under an old version, which anyone may be told.
+	changed bool
 }
 
 // fits reports whether the metric means on t what it means for the operator. Hashes count as their values do.
 func (m *metric) fits(t *Table) bool {
-	return t.Failure == nil && !slices.ContainsFunc(m.Columns(), func(name string) bool {
+	return m.failure == nil && t.Failure == nil && !slices.ContainsFunc(m.Columns(), func(name string) bool {
 		mask := t.Masks[name]
 		return !slices.Contains(t.columnNames(), name) || mask != "" && (mask != "hash" || slices.Contains(m.valued, name))
 	})
 }
 
-var counted = regexp.MustCompile("(?i)\\bcount\\s*\\(\\s*(distinct\\s+)?[\\pL\\d_.\"`]+\\s*\\)")
-
-// defineMetrics defines those whose table is in the operator's view, and holds each to its version.
-func (b *builder) defineMetrics(ctx context.Context, v *View) {
-	v.brokenMetrics = map[string]*fault.Error{}
-	options := b.source.options
-	for _, id := range sorted(options.Metrics) {
-		config := options.Metrics[id]
-		i := slices.IndexFunc(v.Tables, func(t *Table) bool { return called(t.Table, config.Table) })
-		var err error
-		switch {
-		case config.Source != "" && config.Source != b.source.Name, i < 0 && config.Source == "" && len(options.Sources) > 1:
-			continue
-		case i < 0:
-			err = invalid("the source %s has no table %s", b.source.Name, config.Table)
-		case v.Tables[i].Failure != nil:
-			err = v.Tables[i].Failure
-		default:
-			err = b.defineMetric(ctx, id, config, v.Tables[i])
-		}
-		if err != nil {
-			v.brokenMetrics[id] = b.mistake("the metric "+id, err, nil)
-		}
+// metricTable returns the table of a metric. here is false if there is no such metric, or it is another source's.
+func (snap *snapshot) metricTable(id string) (e *entry, here bool) {
+	config, known := snap.source.options.Metrics[id]
+	e = snap.find(config.Table)
+	if config.Source != "" {
+		return e, config.Source == snap.source.Name
 	}
+	return e, known && (e != nil || len(snap.source.options.Sources) == 1)
 }
 
-func (b *builder) defineMetric(ctx context.Context, id string, config Metric, t *Table) error {
-	g, err := b.lenient([]*Table{t})
+// metricsByTable lists the IDs of the metrics over each entry.
+func (snap *snapshot) metricsByTable() map[*entry][]string {
+	ids := map[*entry][]string{}
+	for _, id := range sorted(snap.source.options.Metrics) {
+		if e, here := snap.metricTable(id); here {
+			ids[e] = append(ids[e], id)
+		}
+	}
+	return ids
+}
+
+// metric defines one of this source's metrics. Only one that works is kept.
+func (snap *snapshot) metric(ctx context.Context, id string) (*metric, error) {
+	if m, known := snap.metrics.Load(id); known {
+		return m.(*metric), nil
+	}
+	m, err := snap.defineMetric(ctx, id)
+	switch {
+	case err != nil && passing(err):
+		return nil, err
+	case err != nil:
+		return &metric{failure: misconfigured("the metric "+id, fault.From(err))}, nil
+	case m.failure != nil:
+		return m, nil
+	}
+	kept, _ := snap.metrics.LoadOrStore(id, m)
+	return kept.(*metric), nil
+}
+
+var counted = regexp.MustCompile("(?i)\\bcount\\s*\\(\\s*(distinct\\s+)?[\\pL\\d_.\"`]+\\s*\\)")
+
+func (snap *snapshot) defineMetric(ctx context.Context, id string) (*metric, error) {
+	config := snap.source.options.Metrics[id]
+	e, _ := snap.metricTable(id)
+	if e == nil {
+		return nil, invalid("the source %s has no table %s", snap.source.Name, config.Table)
+	}
+	t, err := snap.operator.define(ctx, e, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	m := &metric{table: t.String()}
-	if m.Metric, err = g.DefineMetric(id, t.forGuard(), config.Expression); err != nil {
-		return err
+	if t.Failure != nil {
+		return &metric{failure: t.Failure}, nil
 	}
-	if _, _, err := b.try(ctx, "SELECT metric('"+id+"') FROM "+b.quoted(t)+" LIMIT 0", []*Table{t}, m.Metric); err != nil {
-		return err
+	g, err := snap.lenient([]*Table{t})
+	if err != nil {
+		return nil, err
+	}
+	m := &metric{}
+	m.Metric, err = g.DefineMetric(id, t.forGuard(), config.Expression)
+	if err != nil {
+		return nil, err
+	}
+	if err := snap.proveMetric(ctx, m, t); err != nil {
+		return nil, err
 	}
 	m.valued = m.Columns()
 	if rest, err := g.DefineMetric(id, t.forGuard(), counted.ReplaceAllString(config.Expression, "count(*)")); err == nil {
 		m.valued = rest.Columns()
 	}
-	b.metrics = append(b.metrics, m)
-	if err := b.pin(ctx, id, config, t); err != nil {
-		b.err = err
-	}
-	return nil
+	return m, snap.pin(ctx, m, config, t)
 }
 
-// pin keeps what a version first meant. Spaces, comments and the case of keywords are no change.
-func (b *builder) pin(ctx context.Context, id string, config Metric, t *Table) error {
-	now, _ := json.Marshal([]string{t.String(), config.Expression, t.Grant}) // strings cannot fail
-	held, err := b.source.options.Pin(ctx, strings.Join([]string{"metric", b.source.ID, id, config.Version}, " "), string(now))
+func (snap *snapshot) proveMetric(ctx context.Context, m *metric, t *Table) error {
+	g, err := snap.lenient([]*Table{t}, m.Metric)
 	if err != nil {
 		return err
 	}
-	var first [3]string
-	if err := json.Unmarshal([]byte(held), &first); err != nil {
+	query, err := g.Check("SELECT metric('" + m.ID + "') FROM " + snap.quoted(t) + " LIMIT 0")
+	if err != nil {
 		return err
 	}
-	words := func(expression string) (words []string) {
-		text := sqltext.Scan(expression, b.schema.Dialect.Grammar().Lexis)
-		for i, token := range text.Tokens {
-			if words = append(words, text.Word(i)); token.Kind == sqltext.Word {
-				words[i] = strings.ToLower(words[i])
-			}
-		}
-		return words
+	_, err = snap.runInTurn(ctx, "", query, snap.source.options.Timeout)
+	return err
+}
+
+// pin keeps what a version first meant, and gives the metric a failure if it now means something else.
+func (snap *snapshot) pin(ctx context.Context, m *metric, config Metric, t *Table) error {
+	meaning, _ := json.Marshal([]string{t.String(), config.Expression, t.Grant.Hash}) // strings cannot fail
+	held, err := snap.source.options.Pin(ctx, strings.Join([]string{"metric", snap.source.ID, m.ID, config.Version}, " "), string(meaning))
+	if err != nil {
+		return errors.Join(errStore, err)
 	}
-	if first[0] == t.String() && first[2] == t.Grant && slices.Equal(words(first[1]), words(config.Expression)) {
+	var first [3]string
+	if err := json.Unmarshal([]byte(held), &first); err != nil {
+		return errors.Join(errStore, err)
+	}
+	table, expression, grant := first[0], first[1], first[2]
+	if table == t.String() && t.Grant.Is(grant) && snap.sameExpression(expression, config.Expression) {
 		return nil
 	}
-	b.source.options.Progress("Version " + config.Version + " of the metric " + id + " was " + first[1] + " over " + first[0] + ".")
-	return invalid("the metric %s has changed, and its version is still %s", id, config.Version).
+	snap.source.options.Progress("Version " + config.Version + " of the metric " + m.ID + " was " + expression + " over " + table + ".")
+	m.changed = true
+	m.failure = invalid("the metric %s has changed, and its version is still %s", m.ID, config.Version).
 		WithHint("Give it a new version, so that stored results keep their meaning, or put its expression, its table and any dataset beneath it back.")
+	return nil
 }

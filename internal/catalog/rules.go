@@ -40,6 +40,8 @@ type Metric struct {
 type Role struct {
 	// Tables are tables and datasets, or * for all.
 	Tables []string `yaml:"tables"`
+	// Columns gives, for a table, the only columns that are seen. One that it gains later is not.
+	Columns map[string][]string `yaml:"columns"`
 	// Hide and the keys of Mask are written table.column. A mask is hash, redact or last4.
 	Hide []string          `yaml:"hide"`
 	Mask map[string]string `yaml:"mask"`
@@ -151,40 +153,54 @@ func (r Rules) check(sources []string) error {
 		}
 	}
 	for _, name := range sorted(r.Roles) {
-		if err := r.Roles[name].check(name); err != nil {
+		if err := CheckRole(name, r.Roles[name]); err != nil {
 			return err
 		}
 	}
 	holders := map[string]string{}
 	for _, name := range sorted(r.Principals) {
 		p := r.Principals[name]
-		if _, known := r.Roles[p.Role]; name == "" || p.Role != "" && !known {
-			return invalid("the principal %q needs a name, and a role that exists", name).
-				WithHint("%sThe roles are: %s.", suggest.Question(suggest.Nearest(p.Role, sorted(r.Roles))), strings.Join(sorted(r.Roles), ", "))
-		}
-		if !tokenHash.MatchString(p.TokenSHA256) {
-			return invalid("the token_sha256 of the principal %s is not 64 hexadecimal digits", name)
+		if err := r.CheckPrincipal(name, p); err != nil {
+			return err
 		}
 		if other := holders[strings.ToLower(p.TokenSHA256)]; other != "" && p.TokenSHA256 != "" {
 			return invalid("the principals %s and %s have the same token", other, name).WithHint("`rowseal token` makes one for each.")
 		}
 		holders[strings.ToLower(p.TokenSHA256)] = name
-		for _, key := range sorted(p.Attributes) {
-			if bindable(p.Attributes[key], false) == nil {
-				return invalid("the attribute %s of the principal %s must be a text, a number, true, false, or a list of those", key, name)
-			}
+	}
+	return nil
+}
+
+// CheckPrincipal finds the mistakes in one principal.
+func (r Rules) CheckPrincipal(name string, p Principal) error {
+	if _, known := r.Roles[p.Role]; name == "" || p.Role != "" && !known {
+		return invalid("the principal %q needs a name, and a role that exists", name).
+			WithHint("%sThe roles are: %s.", suggest.Question(suggest.Nearest(p.Role, sorted(r.Roles))), strings.Join(sorted(r.Roles), ", "))
+	}
+	if !tokenHash.MatchString(p.TokenSHA256) {
+		return invalid("the token_sha256 of the principal %s is not 64 hexadecimal digits", name)
+	}
+	for _, key := range sorted(p.Attributes) {
+		if bindable(p.Attributes[key], false) == nil {
+			return invalid("the attribute %s of the principal %s must be a text, a number, true, false, or a list of those", key, name)
 		}
 	}
 	return nil
 }
 
-func (r Role) check(name string) error {
+// CheckRole finds the mistakes in a role that show without opening a source.
+func CheckRole(name string, r Role) error {
 	if r.Tables == nil {
 		return invalid("the role %s does not say which tables it sees", name).WithHint(`List them under tables, or write tables: ["*"] for all.`)
 	}
 	for _, column := range sorted(r.Mask) {
 		if masks[r.Mask[column]] == nil {
 			return invalid("the role %s masks %s with %q", name, column, r.Mask[column]).WithHint("Use hash, redact or last4.")
+		}
+	}
+	for _, table := range sorted(r.Columns) {
+		if len(r.Columns[table]) == 0 {
+			return invalid("the role %s lists no columns of %s", name, table).WithHint("List those that it may see, or leave the table out of tables.")
 		}
 	}
 	for _, table := range sorted(r.Rows) {

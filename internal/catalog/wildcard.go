@@ -1,40 +1,48 @@
 package catalog
 
-import "slices"
-
-func (b *builder) grants(t *Table) bool {
-	return b.principal == nil || slices.ContainsFunc(b.role().Tables, func(written string) bool {
-		name, here := b.source.local(written)
-		return here && name == "*" && !b.bypasses(b.operator.Table(t.String())) || b.names(written, t)
-	})
-}
-
-// bypasses reports whether one of the operator's tables may show, unrestricted, rows that the role
-// restricts under another name. A wildcard does not grant such a table.
-func (b *builder) bypasses(t *Table) bool {
-	role := b.role()
-	if len(role.Hide)+len(role.Mask)+len(role.Rows) == 0 || b.hasRule(t) {
-		return false
+// bypasses returns a test of whether a table may show, unrestricted, rows that the role restricts
+// under another name. A wildcard does not grant such a table.
+func (a *access) bypasses(role Role) func(*entry) bool {
+	if len(role.Hide)+len(role.Mask)+len(role.Rows)+len(role.Columns) == 0 {
+		return func(*entry) bool { return false }
 	}
-	if b.beneathRules == nil {
-		b.beneathRules = map[string]bool{}
-		for _, other := range b.operator.Tables {
-			if other.reads != nil && b.hasRule(other) {
-				b.markBeneath(other)
+	beneathRules := map[*entry]bool{}
+	for e := range a.rules {
+		markBeneath(e, beneathRules)
+	}
+	var bypasses func(e *entry, seen map[*entry]bool) bool
+	bypasses = func(e *entry, seen map[*entry]bool) bool {
+		if a.rules[e] != nil || seen[e] {
+			return false
+		}
+		if e.Indirect || beneathRules[e] {
+			return true
+		}
+		seen[e] = true
+		for _, read := range readsOf(e) {
+			if read == e && e.beneath.Indirect || bypasses(read, seen) {
+				return true
 			}
 		}
+		return false
 	}
-	return t.Indirect || b.beneathRules[t.String()] || slices.ContainsFunc(t.reads, b.bypasses)
+	return func(e *entry) bool { return bypasses(e, map[*entry]bool{}) }
 }
 
-func (b *builder) markBeneath(t *Table) {
-	for _, read := range t.reads {
-		b.beneathRules[read.String()] = true
-		b.markBeneath(read)
+func markBeneath(e *entry, marked map[*entry]bool) {
+	for _, read := range readsOf(e) {
+		if !marked[read] {
+			marked[read] = true
+			markBeneath(read, marked)
+		}
 	}
 }
 
-func (b *builder) hasRule(t *Table) bool {
-	r, _ := b.restrictionOf(t) // defining the table reports a mistake
-	return len(r.hidden)+len(r.masks)+len(r.filters) > 0
+// readsOf gives what a dataset reads. For one whose SQL is refused, that is every table that it mentions.
+func readsOf(e *entry) []*entry {
+	if e.dataset == nil {
+		return nil
+	}
+	reads, _ := e.reads() // defining the dataset reports the mistake
+	return reads
 }

@@ -37,7 +37,10 @@ func (a *app) list(short string, reports bool) *cobra.Command {
 		Use: "list", Short: short, Args: cobra.NoArgs,
 		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
 			list, err := s.ListArtifacts(cmd.Context(), request)
-			return answer(a, list, err, a.printArtifacts)
+			return answer(a, list, err, func(list *rowseal.ArtifactList) {
+				a.printArtifacts(list)
+				printWarnings(a.log, list.Warnings)
+			})
 		}),
 	}, &request.Page)
 	if !reports {

@@ -24,6 +24,7 @@ func (a *app) mcp() *cobra.Command {
 				return err
 			}
 			s.service.Warm()
+			s.service.Maintain()
 			if err := mcpserver.ServeStdio(cmd.Context(), s.service, a.runOptions(), version()); err != nil && cmd.Context().Err() == nil {
 				return fault.New(fault.InvalidArgument, "the MCP connection failed: %v", err)
 			}

@@ -25,9 +25,19 @@ func (a *app) serve() *cobra.Command {
 				return errors.New("serve takes no --as: each request's token says who it is from")
 			}
 			log, counts := slog.New(slog.NewTextHandler(a.log, nil)), metrics.New()
-			g, err := gate.Open(gate.Options{File: a.configFile, Source: a.source, Log: log,
-				Refused: func(code fault.Code) { counts.Observe(rowseal.LogEntry{Tool: "http", Code: code}, nil) },
-				Open:    func() (*rowseal.Service, agent.Model, error) { return a.served(counts, log) },
+			shrink := shrinkWhenIdle()
+			observe := func(entry rowseal.LogEntry, stored []*rowseal.Record) {
+				shrink(entry, stored)
+				counts.Observe(entry, stored)
+			}
+			g, err := gate.Open(gate.Options{
+				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, Log: log, Model: a.optionalModel,
+				Unlogged: func(code fault.Code) { counts.Observe(rowseal.LogEntry{Tool: "http", Code: code}, nil) },
+				Parse: func(text []byte) (rowseal.Config, error) {
+					config, err := a.served(text)
+					config.Observe, config.Progress = observe, func(line string) { log.Info(line) }
+					return config, err
+				},
 			})
 			if err != nil {
 				return err
@@ -50,33 +60,24 @@ func (a *app) serve() *cobra.Command {
 	return command
 }
 
-func (a *app) served(counts *metrics.Metrics, log *slog.Logger) (*rowseal.Service, agent.Model, error) {
-	config, err := a.config()
-	var model agent.Model
-	if err == nil && config.Ask.Model != "" {
-		model, err = a.model(config.Ask)
-	}
-	if err == nil {
-		err = a.hasData(config)
+// served lays the flags over the text of the configuration. Beside an error it returns a draft.
+func (a *app) served(text []byte) (rowseal.Config, error) {
+	file, unusable := rowseal.ParseConfig(a.configFile, text)
+	config, err := a.withFlags(file)
+	if unusable != nil {
+		return config, unusable
 	}
 	if err != nil {
-		return nil, nil, err
+		return config, err
 	}
-	tokens := 0
-	for _, p := range config.Principals {
-		tokens += len(p.TokenSHA256)
+	return config, a.hasData(config)
+}
+
+func (a *app) optionalModel(config rowseal.AskConfig) (agent.Model, error) {
+	if config.Model == "" {
+		return nil, nil
 	}
-	if tokens == 0 && len(config.Principals)+len(config.Roles) > 0 {
-		log.Warn("no principal has a token; `rowseal token NAME` makes one")
-	}
-	shrink := config.Observe
-	config.Observe = func(entry rowseal.LogEntry, stored []*rowseal.Record) {
-		shrink(entry, stored)
-		counts.Observe(entry, stored)
-	}
-	config.Progress = func(line string) { log.Info(line) }
-	service, err := rowseal.Open(config)
-	return service, model, err
+	return a.model(config)
 }
 
 func (a *app) announce(url, token string) {

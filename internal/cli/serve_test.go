@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -33,15 +34,38 @@ type served struct {
 	cmd        *exec.Cmd
 	config     string
 	client     *http.Client
+	log        *serverLog
+}
+
+// serverLog keeps what a server has written to standard error.
+type serverLog struct {
+	sync.Mutex
+	text []byte
+}
+
+func (l *serverLog) Write(p []byte) (int, error) {
+	l.Lock()
+	defer l.Unlock()
+	l.text = append(l.text, p...)
+	return len(p), nil
+}
+
+func (l *serverLog) await(t *testing.T, text string) {
+	t.Helper()
+	testenv.Await(t, text, func() bool {
+		l.Lock()
+		defer l.Unlock()
+		return strings.Contains(string(l.text), text)
+	})
 }
 
 func serve(t *testing.T, config string, args ...string) served {
 	testenv.Python(t)
 	folder := t.TempDir()
-	s := served{t: t, config: folder + "/rowseal.yaml", client: http.DefaultClient}
+	s := served{t: t, config: folder + "/rowseal.yaml", client: http.DefaultClient, log: &serverLog{}}
 	s.configure(config)
 	s.cmd = exec.Command("rowseal", append([]string{"serve", "--json", "--listen", "127.0.0.1:0", "--config", s.config}, args...)...)
-	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "ROWSEAL_STORE="+folder, "ROWSEAL_CACHE="+testenv.OwnCache(t)), t.Output()
+	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "ROWSEAL_STORE="+folder, "ROWSEAL_CACHE="+testenv.OwnCache(t)), io.MultiWriter(t.Output(), s.log)
 	out, _ := s.cmd.StdoutPipe()
 	if err := cmp.Or(s.cmd.Start(), json.NewDecoder(out).Decode(&s)); err != nil || s.URL == "" {
 		t.Fatal("the server did not start:", err)
@@ -53,11 +77,17 @@ func serve(t *testing.T, config string, args ...string) served {
 	return s
 }
 
-// configure writes the file. HASH(x) stands for the hash of the token x.
+// spelled adds the example shop to a configuration without sources. HASH(x) stands for the hash of the token x.
+func (s served) spelled(config string) string {
+	if !strings.HasPrefix(config, "sources:") {
+		shop, _ := filepath.Abs("../../examples/shop")
+		config = "sources: {shop: {path: " + shop + "}}\n" + config
+	}
+	return regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(config, func(call string) string { return strconv.Quote(gate.Hash(call[5 : len(call)-1])) })
+}
+
 func (s served) configure(config string) {
-	shop, _ := filepath.Abs("../../examples/shop")
-	config = regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(config, func(call string) string { return strconv.Quote(gate.Hash(call[5 : len(call)-1])) })
-	if err := os.WriteFile(s.config, []byte("sources: {shop: {path: "+shop+"}}\n"+config), 0o600); err != nil {
+	if err := os.WriteFile(s.config, []byte(s.spelled(config)), 0o600); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -203,12 +233,14 @@ func TestWhoComesIn(t *testing.T) {
 		t.Error("east read another's call")
 	}
 
-	// A broken file changes nothing. A sound one holds from the next request, and ends what is under way.
-	for _, broken := range []string{team + "  broken: {role: none}", strings.Replace(team, "region = ", "regoin = ", 1)} {
-		s.configure(broken)
-		east.expect(small, "200")
-		s.expect("GET /readyz", `200.*"config_broken":true`)
-	}
+	// A mistake takes only its own part out of use. A sound file holds from the next request, and ends what is under way.
+	s.configure(strings.Replace(team, "region = ", "regoin = ", 1))
+	east.expect(small, "503.*invalid_config")
+	boss.expect(small, "200")
+	s.await("GET /readyz", `200.*"config_broken":true`)
+	s.configure(team + "  broken: {role: none}")
+	s.expect("GET /readyz", `200.*"config_broken":true`)
+	s.configure(team + "# mended")
 	east.expect(`POST /v1/run_python {"code": "raise ValueError(execute_sql_query('FROM customers').region[0])"}`, "422.*East China")
 	if strings.Contains(boss.expect("GET /v1/log", "200.*python_error.*"), "East China") {
 		t.Error("an auditor read a value in another's error")
@@ -216,7 +248,7 @@ func TestWhoComesIn(t *testing.T) {
 	running := make(chan string)
 	go func() { running <- east.send(t.Context(), endlessSQL) }()
 	s.awaitWork()
-	s.configure(strings.Replace(team, "East China", "Nowhere", 1))
+	s.configure(strings.Replace(team, "East China", "Nowhere", 1) + "# moved")
 	if got := <-running; !strings.Contains(got, `"cancelled"`) {
 		t.Error(got)
 	}

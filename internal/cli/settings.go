@@ -53,6 +53,10 @@ func (a *app) config() (config rowseal.Config, err error) {
 			return config, err
 		}
 	}
+	return a.withFlags(config)
+}
+
+func (a *app) withFlags(config rowseal.Config) (rowseal.Config, error) {
 	if a.flags.Changed("as") && a.principal == "" { // an unset variable must not make someone the operator
 		return config, errors.New("--as must name a principal")
 	}

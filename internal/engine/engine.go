@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -53,18 +54,20 @@ type Limits struct {
 
 // Run runs query under limits. Every error that it returns is a [*fault.Error].
 func Run(ctx context.Context, e Engine, query *guard.Query, limits Limits) (*Result, error) {
-	bounded, cancel := context.WithTimeout(ctx, limits.Timeout)
+	bounded, cancel := WithTimeout(ctx, limits.Timeout)
 	defer cancel()
-	result, err := e.Query(bounded, query, limits.MaxBytes)
-	if err != nil && query.Private() && bounded.Err() == nil {
-		result, err = discreetly(bounded, e, query, limits.MaxBytes, err)
-	}
+	result, err := Promptly(bounded, func() (*Result, error) {
+		result, err := e.Query(bounded, query, limits.MaxBytes)
+		if err != nil && query.Private() && bounded.Err() == nil {
+			return withoutHiddenRows(bounded, e, query, limits.MaxBytes, err)
+		}
+		return result, err
+	})
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return nil, fault.From(ctx.Err())
-	case err != nil && (bounded.Err() != nil || errors.Is(err, context.DeadlineExceeded)):
-		return nil, fault.New(fault.Timeout, "the query was stopped after %s", limits.Timeout).
-			WithHint("Start a smaller query: filter earlier, aggregate before joining, and give a recursion an end.")
+	case err != nil && bounded.Err() != nil:
+		return nil, Ended(bounded)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, timeUp(limits.Timeout).failure()
 	case err != nil:
 		return nil, advise(fault.From(err), query)
 	case result.Truncated && result.Table.Len() == 0:
@@ -109,4 +112,17 @@ func Backstop(ctx context.Context) time.Duration {
 		return max(time.Until(deadline), 0) + time.Second
 	}
 	return time.Minute
+}
+
+// StoredTables names the tables in the database that a query reads, through any definitions.
+func StoredTables(query *guard.Query) []string {
+	var names []string
+	for pending := query.Tables(); len(pending) > 0; pending = pending[1:] {
+		if t := pending[0]; t.Definition != nil {
+			pending = append(pending, t.Definition.Tables()...)
+		} else if !slices.Contains(names, t.String()) {
+			names = append(names, t.String())
+		}
+	}
+	return names
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/rowseal/rowseal/guard"
 )
 
-// discreetly follows up the failure of a query on a private table, whose text may quote a hidden row.
+// withoutHiddenRows follows up the failure of a query on a private table, whose text may quote a hidden row.
 // A mistake in the query shows again over no rows, and is reported from there. Otherwise a hidden
 // row may be to blame, so the query runs again where it cannot meet one.
-func discreetly(ctx context.Context, e Engine, query *guard.Query, maxBytes int64, cause error) (*Result, error) {
+func withoutHiddenRows(ctx context.Context, e Engine, query *guard.Query, maxBytes int64, cause error) (*Result, error) {
 	quotesEngine := func(err error) bool {
 		return err != nil && slices.Contains([]fault.Code{fault.QueryFailed, fault.ColumnNotFound, fault.Internal}, fault.From(err).Code)
 	}

@@ -32,9 +32,14 @@ func openFolder(ctx context.Context, folder string) (*Store, error) {
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(folder, "blobs"), 0o700)
 	}
+	_, absent := os.Stat(filepath.Join(folder, "records.sqlite"))
+	isNew := absent != nil
 	var db *sql.DB
 	if err == nil {
 		db, err = openDatabase(ctx, folder)
+	}
+	if free, known := inFolder(folder).freeBytes(); err != nil && known && free < leastRoom {
+		return nil, fullDisk()
 	}
 	if _, coded := errors.AsType[*fault.Error](err); err != nil && !coded && ctx.Err() == nil {
 		return nil, fault.New(fault.InvalidConfig, "the store %s cannot be opened: %v", folder, err).
@@ -43,7 +48,11 @@ func openFolder(ctx context.Context, folder string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, backing: inFolder(folder)}, nil
+	store := &Store{db: db, backing: inFolder(folder)}
+	if isNew || !store.isNearlyFull() { // otherwise the room may just have been made, for collecting
+		store.keepReserve()
+	}
+	return store, nil
 }
 
 func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
@@ -84,7 +93,10 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 }
 
 func (inFolder) phrases() phrases {
-	return phrases{selfCheck: "PRAGMA integrity_check(5)", waitLong: "COMMIT; BEGIN DEFERRED"}
+	return phrases{
+		selfCheck: "PRAGMA integrity_check(5)", waitLong: "COMMIT; BEGIN DEFERRED",
+		freeWithin: "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", emptyJournal: "PRAGMA wal_checkpoint(TRUNCATE)",
+	}
 }
 
 func (inFolder) close() error { return nil }

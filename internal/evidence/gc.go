@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"slices"
 	"time"
 )
 
@@ -38,60 +37,104 @@ const uncollected = "NOT EXISTS (SELECT 1 FROM marks m WHERE m.subject = a.ref A
 // collectedAtOnce bounds a transaction, behind which every other writer waits.
 const collectedAtOnce = 500
 
-// Collect removes the content of what has expired or was made before cutoff, unless it is needed.
-// It logs entry for each batch.
-func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
-	now, c := time.Now(), &Collection{}
-	// The latest go first, so that no artifact is left without its inputs if this is cut short.
-	due, err := texts(ctx, s.db, "SELECT ref FROM artifacts a WHERE (expires <= $1 OR expires IS NOT NULL AND created <= $2) AND "+uncollected+" ORDER BY id DESC",
+// due lists what has expired or was made before cutoff, and is not needed. The latest come first, so
+// that no artifact is left without its inputs if collecting is cut short.
+func (s *Store) due(ctx context.Context, now, cutoff time.Time) (refs []string, _ error) {
+	expired, err := texts(ctx, s.db, "SELECT ref FROM artifacts a WHERE (expires <= $1 OR expires IS NOT NULL AND created <= $2) AND "+uncollected+" ORDER BY id DESC",
 		now.UnixMilli(), cutoff.UnixMilli())
-	for batch := range slices.Chunk(append(due, ""), collectedAtOnce) { // with nothing due, the call is still logged
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range expired {
+		needed, err := isNeeded(ctx, s.db, ref, now, cutoff)
 		if err != nil {
 			return nil, err
 		}
-		err = s.write(ctx, entry, func(tx *sql.Tx) (err error) {
-			for i := 0; i < len(batch) && batch[i] != "" && err == nil; i++ {
-				err = c.expire(ctx, tx, entry, batch[i], now, cutoff)
-			}
-			if err == nil {
-				_, err = tx.ExecContext(ctx, "DELETE FROM leases WHERE until <= $1", now.UnixMilli())
-			}
-			return err
-		})
-		c.Artifacts += len(entry.Marks)
+		if !needed {
+			refs = append(refs, ref)
+		}
 	}
+	return refs, nil
+}
+
+// HasExpired reports whether there is anything to collect.
+func (s *Store) HasExpired(ctx context.Context) (bool, error) {
+	due, err := s.due(ctx, time.Now(), time.Time{})
+	return len(due) > 0, err
+}
+
+// Collect removes the content of what has expired or was made before cutoff, unless it is needed.
+// It logs entry for each batch. On a full disk, call [MakeRoom] first.
+func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
+	defer s.keepReserve()
+	now, c := time.Now(), &Collection{}
+	due, err := s.due(ctx, now, cutoff)
 	if err != nil {
 		return nil, err
 	}
+	for size, logged := collectedAtOnce, false; len(due) > 0 || !logged; { // with nothing due, the call is still logged
+		if s.isNearlyFull() {
+			_, _ = s.db.ExecContext(ctx, s.phrases().emptyJournal) // the write may fit without that
+		}
+		batch := due[:min(size, len(due))]
+		freed, err := s.expireAll(ctx, entry, batch, now, cutoff)
+		switch {
+		case err == nil:
+			c.Artifacts, c.Bytes = c.Artifacts+len(entry.Marks), c.Bytes+freed
+			due, logged = due[len(batch):], true
+		case s.wasFull.Load() && len(batch) > 1: // overwriting content takes as much room again in the journal
+			size = len(batch) / 2
+		default:
+			return nil, err
+		}
+	}
+	freed, err := s.removeUnusedBlobs(ctx)
+	c.Bytes += freed
+	return c, err
+}
+
+func (s *Store) expireAll(ctx context.Context, entry *Entry, refs []string, now, cutoff time.Time) (freed int64, _ error) {
+	err := s.write(ctx, entry, func(tx *sql.Tx) error {
+		for _, ref := range refs {
+			size, err := expire(ctx, tx, entry, ref, now, cutoff)
+			if err != nil {
+				return err
+			}
+			freed += size
+		}
+		_, err := tx.ExecContext(ctx, "DELETE FROM leases WHERE until <= $1", now.UnixMilli())
+		return err
+	})
+	return freed, err
+}
+
+func (s *Store) removeUnusedBlobs(ctx context.Context) (freed int64, _ error) {
 	held, release, err := s.holdBlobs(ctx, true)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer release()
 	used, err := texts(ctx, s.db, "SELECT blob_hash FROM artifacts a WHERE blob_hash IS NOT NULL AND "+uncollected)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	kept := map[string]bool{}
 	for _, hash := range used {
 		kept[hash] = true
 	}
-	freed, err := s.keepOnly(ctx, kept, held)
-	c.Bytes += freed
-	return c, err
+	return s.keepOnly(ctx, kept, held)
 }
 
-func (c *Collection) expire(ctx context.Context, tx *sql.Tx, entry *Entry, ref string, now, cutoff time.Time) error {
+// expire returns the size of the content that it took out of the database. An artifact may have come to be needed since it was listed.
+func expire(ctx context.Context, tx *sql.Tx, entry *Entry, ref string, now, cutoff time.Time) (size int64, _ error) {
 	if needed, err := isNeeded(ctx, tx, ref, now, cutoff); needed || err != nil {
-		return err
+		return 0, err
 	}
-	var size int64
 	if err := tx.QueryRowContext(ctx, "SELECT coalesce(length(content), 0) FROM artifacts WHERE ref = $1", ref).Scan(&size); err != nil {
-		return err
+		return 0, err
 	}
 	if _, err := tx.ExecContext(ctx, "UPDATE artifacts SET content = NULL WHERE ref = $1", ref); err != nil {
-		return err
+		return 0, err
 	}
-	c.Bytes += size
-	return set(ctx, tx, entry, Mark{Subject: ref, Kind: Expired})
+	return size, set(ctx, tx, entry, Mark{Subject: ref, Kind: Expired})
 }

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -56,6 +54,7 @@ func (s *Store) write(ctx context.Context, entry *Entry, change func(*sql.Tx) er
 		s.waiting = append(waited, s.waiting...)
 		s.mu.Unlock()
 	}
+	s.wasFull.Store(isFull(err))
 	return unstored(err)
 }
 
@@ -87,16 +86,13 @@ func (s *Store) chain(ctx context.Context, tx *sql.Tx, entries []*Entry, last *E
 	return err
 }
 
-// sqliteIsFull goes by words, since the driver's error type exists only with cgo, which this package must build without.
-var sqliteIsFull = regexp.MustCompile(`disk is full|no space left`)
-
 func unstored(err error) error {
 	const withheld = "the evidence could not be stored, so the result is withheld"
 	switch _, coded := errors.AsType[*fault.Error](err); {
 	case err == nil || coded:
 		return err
-	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || sqliteIsFull.MatchString(err.Error()):
-		return fault.New(fault.DiskLimit, "%s: the store's disk is full", withheld).WithHint("Free a little space, and run `rowseal artifact gc`.")
+	case isFull(err):
+		return fault.New(fault.DiskLimit, "%s: the store's disk is full", withheld).WithHint(makeRoomHint)
 	case unreachable(err) != nil:
 		return unreachable(err)
 	default:

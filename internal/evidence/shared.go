@@ -132,8 +132,15 @@ func (s *shared) claim(ctx context.Context) error {
 }
 
 func (*shared) phrases() phrases {
-	return phrases{lockRow: " FOR UPDATE", bytewise: ` COLLATE "C"`, selfCheck: "SELECT 'ok'", waitLong: "SET LOCAL idle_in_transaction_session_timeout = 0"}
+	return phrases{
+		lockRow: " FOR UPDATE", bytewise: ` COLLATE "C"`, selfCheck: "SELECT 'ok'", waitLong: "SET LOCAL idle_in_transaction_session_timeout = 0",
+		freeWithin: "SELECT 0", emptyJournal: "SELECT 0",
+	}
 }
+
+// The servers' disks are their own affair.
+func (*shared) freeBytes() (int64, bool) { return 0, false }
+func (*shared) keepReserve()             {}
 
 func (s *shared) close() error { return s.locks.Close() }
 

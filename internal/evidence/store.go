@@ -10,6 +10,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rowseal/rowseal/fault"
 )
@@ -28,6 +29,9 @@ type Store struct {
 	mu sync.Mutex
 	// waiting holds the entries of [Store.Note].
 	waiting []*Entry
+
+	// wasFull says that the last write failed for want of room.
+	wasFull atomic.Bool
 }
 
 // backing is what differs between a folder, and PostgreSQL with S3.
@@ -42,6 +46,10 @@ type backing interface {
 	holdBlobs(ctx context.Context, alone bool) (held func() error, release func(), _ error)
 	// maskKey returns the key, which becomes fresh if there is none yet.
 	maskKey(ctx context.Context, fresh string) (string, error)
+	// freeBytes is the room on the disk, where that can be known.
+	freeBytes() (bytes int64, known bool)
+	// keepReserve sets room aside, so that a full store can still be collected. [MakeRoom] frees it.
+	keepReserve()
 	phrases() phrases
 	close() error
 }
@@ -54,6 +62,8 @@ type phrases struct {
 	selfCheck string
 	// waitLong lets a transaction that has just begun stand idle, and holds up no writer.
 	waitLong string
+	// freeWithin counts the bytes of the database that can be used again, and emptyJournal gives back those of its journal.
+	freeWithin, emptyJournal string
 }
 
 // Open opens the store in a folder, or at a postgres:// URL with its blobs at an s3:// one, and makes it if need be.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -33,30 +34,45 @@ func (g *Gate) Admit(door Door, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		e := g.hold()
 		defer e.requests.Done()
-		if err := e.admit(door, next, w, r); err != nil {
-			if code := fault.From(err).Code; code != fault.Unauthenticated || door.Token(r) != "" { // not someone on the way to sign in
-				g.options.Refused(code)
-			}
-			door.Refuse(w, r, err)
+		c, err := e.identify(door, w, r)
+		if err == nil {
+			err = c.admit(door, next, w, r)
 		}
+		if err == nil {
+			return
+		}
+		principal := ""
+		if c != nil {
+			principal = c.Options.Principal
+		}
+		if failure := fault.From(err); failure.Code != fault.Unauthenticated || door.Token(r) != "" { // not someone on the way to sign in
+			g.refusals.add(e.service, principal, r, failure)
+		}
+		door.Refuse(w, r, err)
 	})
 }
 
-func (e *edition) admit(door Door, next http.Handler, w http.ResponseWriter, r *http.Request) error {
+func (door Door) limit(config rowseal.ServeConfig) int64 {
+	return cmp.Or(door.Limit, config.MaxBodyMB<<20)
+}
+
+func (e *edition) identify(door Door, w http.ResponseWriter, r *http.Request) (*Caller, error) {
 	config := e.service.Config().Serve
+	r.Body = http.MaxBytesReader(w, r.Body, door.limit(config))
 	if err := checkPlace(config, r); err != nil {
-		return err
+		return nil, err
 	}
-	if door.Limit == 0 {
-		door.Limit = config.MaxBodyMB << 20
-	}
-	r.Body = http.MaxBytesReader(w, r.Body, door.Limit)
 	// Comparing hashes leaves the time of a lookup with nothing to tell of a token.
 	token := door.Token(r)
-	c := e.callers[Hash(token)]
+	c := (*e.callers.Load())[Hash(token)]
 	if c == nil || token == "" {
-		return fault.New(fault.Unauthenticated, "the token is missing, or is not valid").WithHint("Send Authorization: Bearer TOKEN. The operator makes one with `rowseal token`.")
+		return nil, fault.New(fault.Unauthenticated, "the token is missing, or is not valid").WithHint("Send Authorization: Bearer TOKEN. The operator makes one with `rowseal token`.")
 	}
+	return c, nil
+}
+
+func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *http.Request) error {
+	config := c.Service.Config().Serve
 	defer c.requests.Add(-1)
 	if c.requests.Add(1) > mostRequests || !c.rate.Allow() {
 		return fault.New(fault.Busy, "a principal may have %d requests under way, and make %d a second", mostRequests, config.RequestsPerSecond).WithHint("Slow down, and send the same again.")
@@ -64,7 +80,7 @@ func (e *edition) admit(door Door, next http.Handler, w http.ResponseWriter, r *
 	// Only once the body has been read does the server notice that a client has gone.
 	body, err := io.ReadAll(r.Body)
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return fault.New(fault.InputTooLarge, "a request may have %d bytes", door.Limit).WithHint("Pass data by ref. The operator can raise serve.max_body_mb.")
+		return fault.New(fault.InputTooLarge, "a request may have %d bytes", door.limit(config)).WithHint("Pass data by ref. The operator can raise serve.max_body_mb.")
 	} else if err != nil {
 		return fault.New(fault.InvalidArgument, "the body of the request did not arrive whole")
 	}

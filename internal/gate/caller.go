@@ -26,24 +26,38 @@ type Caller struct {
 	// Tools are described for this caller.
 	Tools func() []tools.Tool
 
-	*standing
-	rate      *rate.Limiter
+	*account
 	questions *queue.Queue
 }
 
-// standing lasts as long as a principal's grant stays the same. Its requests end with it.
-type standing struct {
-	grant    any
-	inForce  context.Context
-	revoke   context.CancelFunc
-	requests atomic.Int64
+// account lasts as long as a principal's grant stays the same. Its requests end with it.
+type account struct {
+	inForce context.Context
+	revoke  context.CancelFunc
+	// requests and rate pass to the principal's next account, so that its limits hold across a change.
+	requests *atomic.Int64
+	rate     *rate.Limiter
 }
 
-func newCaller(service *rowseal.Service, model agent.Model, options rowseal.RunOptions, auditor bool, s *standing, questions *queue.Queue) *Caller {
-	perSecond := service.Config().Serve.RequestsPerSecond
+// renewed returns the account of a principal under a new configuration. a is nil for a new principal.
+func (a *account) renewed(keepsGrant bool, perSecond int) *account {
+	if a == nil {
+		a, keepsGrant = &account{requests: new(atomic.Int64), rate: rate.NewLimiter(rate.Limit(perSecond), 2*perSecond)}, false
+	}
+	a.rate.SetLimit(rate.Limit(perSecond))
+	a.rate.SetBurst(2 * perSecond)
+	if keepsGrant {
+		return a
+	}
+	next := &account{requests: a.requests, rate: a.rate}
+	next.inForce, next.revoke = context.WithCancel(context.Background())
+	return next
+}
+
+func newCaller(service *rowseal.Service, model agent.Model, options rowseal.RunOptions, auditor bool, a *account, questions *queue.Queue) *Caller {
 	return &Caller{
-		Service: service, Options: options, Model: model, Auditor: auditor, standing: s, questions: questions, rate: rate.NewLimiter(rate.Limit(perSecond), 2*perSecond),
-		Tools: sync.OnceValue(func() []tools.Tool { return tools.For(s.inForce, service, service.NewRun(options), "") }),
+		Service: service, Options: options, Model: model, Auditor: auditor, account: a, questions: questions,
+		Tools: sync.OnceValue(func() []tools.Tool { return tools.For(a.inForce, service, service.NewRun(options), "") }),
 	}
 }
 
@@ -67,16 +81,24 @@ func (c *Caller) MayAudit() error {
 const heartbeat = 15 * time.Second
 
 // Ask answers a question. It calls progress on the caller's goroutine, and with no words to keep the line alive.
-func (c *Caller) Ask(ctx context.Context, question string, progress func(doing string)) (answer *agent.Answer, _ error) {
-	none := &agent.Answer{Steps: []agent.Step{}}
+func (c *Caller) Ask(ctx context.Context, question string, progress func(doing string)) (*agent.Answer, error) {
+	answer := &agent.Answer{Steps: []agent.Step{}}
 	if c.Model == nil {
-		return none, fault.New(fault.InvalidConfig, "this server has no model").WithHint("Start it with --model, or set ask.model.")
+		return answer, fault.New(fault.InvalidConfig, "this server has no model").WithHint("Start it with --model, or set ask.model.")
 	}
-	leave, err := c.questions.Enter(ctx, c.Options.Principal, c.Options.MaxWait)
-	if err != nil {
-		return none, err
+	began := false
+	err := c.questions.Do(ctx, c.Options.Principal, c.Options.MaxWait, func(ctx context.Context) (err error) {
+		began = true
+		answer, err = c.converse(ctx, question, progress)
+		return err
+	})
+	if !began {
+		err = c.Run().LogRefusal(ctx, "ask", question, err)
 	}
-	defer leave()
+	return answer, err
+}
+
+func (c *Caller) converse(ctx context.Context, question string, progress func(doing string)) (answer *agent.Answer, err error) {
 	doings := make(chan string)
 	go func() {
 		defer close(doings)

@@ -3,15 +3,10 @@
 package gate
 
 import (
-	"bytes"
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"log/slog"
-	"os"
-	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -24,14 +19,18 @@ import (
 
 // Options says how to get what is served.
 type Options struct {
-	// Open reads the configuration. Its model is nil if none is set. It is called again when File changes.
-	Open func() (*rowseal.Service, agent.Model, error)
-	File string
+	// File holds the configuration. Unless it is Required, it need not exist.
+	File     string
+	Required bool
+	// Parse reads its text. Beside an error it returns a draft, as [rowseal.ParseConfig] does.
+	Parse func(text []byte) (rowseal.Config, error)
+	// Model returns the model that a configuration names, or nil.
+	Model func(rowseal.AskConfig) (agent.Model, error)
 	// Source, if it is set, is the only one served.
 	Source string
 	Log    *slog.Logger
-	// Refused is told of each request that is turned away before it reaches a tool.
-	Refused func(fault.Code)
+	// Unlogged is told of each refusal that has no entry of its own in the audit log.
+	Unlogged func(fault.Code)
 }
 
 // Gate is safe for concurrent use.
@@ -41,34 +40,35 @@ type Gate struct {
 
 	options   Options
 	questions *queue.Queue
+	refusals  *refusalLog
 	retiring  sync.WaitGroup
 
-	mu        sync.Mutex
-	file      []byte
-	current   *edition
-	broken    error
-	governed  bool
-	standings map[string]*standing
+	mu sync.Mutex
+	watched
+	current  *edition
+	governed bool
+	accounts map[string]*account
 }
 
-// edition is one reading of the configuration. It is closed when the last request under it has ended.
-type edition struct {
-	service *rowseal.Service
-	// callers are found by the hash of their token.
-	callers  map[string]*Caller
-	requests sync.WaitGroup
-}
-
-// mostQuestions is how many questions are worked on at once.
-const mostQuestions = 16
+const (
+	// mostQuestions is how many questions are worked on at once.
+	mostQuestions = 16
+	// slowQuestion is the time from which a principal's questions give way to quicker ones.
+	slowQuestion = 3 * time.Minute
+)
 
 // Open reads the configuration for the first time.
 func Open(options Options) (*Gate, error) {
-	g := &Gate{OperatorToken: NewToken(), options: options, questions: queue.New("questions", mostQuestions)}
-	g.file, _ = os.ReadFile(options.File) // options.Open knows whether there must be one
-	if err := g.load(); err != nil {
+	g := &Gate{OperatorToken: NewToken(), options: options, questions: queue.New("questions", mostQuestions, slowQuestion)}
+	g.refusals = newRefusalLog(g)
+	first := g.readSettled()
+	if first.err != nil {
+		return nil, first.err
+	}
+	if err := g.accept(first.text); err != nil {
 		return nil, err
 	}
+	g.seen = append([]byte{}, first.text...)
 	if g.governed {
 		g.OperatorToken = ""
 	}
@@ -84,78 +84,30 @@ func Hash(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (g *Gate) load() error {
-	service, model, err := g.options.Open()
-	if err != nil {
-		return err
-	}
-	// A mistake that the one in force has too must not keep a revocation out.
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	if g.current != nil {
-		if err := service.CheckConfig(ctx); err != nil && g.current.service.CheckConfig(ctx) == nil {
-			return errors.Join(err, service.Close())
-		}
-	}
-	service.Warm()
-	config := service.Config()
-	next, standings := &edition{service: service, callers: map[string]*Caller{}}, map[string]*standing{}
-	principals := config.Principals
-	if g.governed = g.governed || len(principals)+len(config.Roles) > 0; !g.governed {
-		principals = map[string]rowseal.Principal{"": {TokenSHA256: Hash(g.OperatorToken), Auditor: true}}
-	}
-	for name, p := range principals {
-		grant := []any{p, config.Roles[p.Role], len(config.Roles) > 0, config.Sources, config.Datasets}
-		if standings[name] = g.standings[name]; standings[name] == nil || !reflect.DeepEqual(standings[name].grant, grant) {
-			standings[name] = &standing{grant: grant}
-			standings[name].inForce, standings[name].revoke = context.WithCancel(context.Background())
-		}
-		options := rowseal.RunOptions{Principal: name, Source: g.options.Source, OwnSourcesOnly: true, MaxWait: config.Serve.MaxWait}
-		next.callers[strings.ToLower(p.TokenSHA256)] = newCaller(service, model, options, p.Auditor, standings[name], g.questions)
-	}
-	for name, s := range g.standings {
-		if standings[name] != s {
-			s.revoke()
-		}
-	}
-	g.retire()
-	g.current, g.standings = next, standings
-	return nil
-}
-
-func (g *Gate) retire() {
-	if old := g.current; old != nil {
-		g.retiring.Go(func() {
-			old.requests.Wait()
-			if err := old.service.Close(); err != nil {
-				g.options.Log.Error("closing", "error", err)
-			}
-		})
-	}
-}
-
 // hold returns the edition in force, which stays open until its requests are done. It looks at
 // the file every time, so that no request after a change comes in under the grants before it.
 func (g *Gate) hold() *edition {
+	arrived := time.Now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if file, _ := os.ReadFile(g.options.File); !bytes.Equal(file, g.file) { // loading says why it cannot be read
-		if g.file, g.broken = file, g.load(); g.broken != nil {
-			g.options.Log.Error("the changed configuration is broken, so the one before stays in force", "error", g.broken)
-		} else {
-			g.options.Log.Info("the changed configuration is in force")
-		}
+	if !g.lookedAt.After(arrived) {
+		g.look()
 	}
 	g.current.requests.Add(1)
 	return g.current
 }
 
-// Broken returns what is wrong with the file as it is now, if an earlier form of it is in force.
+// Broken returns what is wrong with the file as it is now, or nil.
 func (g *Gate) Broken() *fault.Error {
-	g.hold().requests.Done()
+	e := g.hold()
+	defer e.requests.Done()
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	return fault.From(g.broken)
+	rejected := g.rejected
+	g.mu.Unlock()
+	if rejected != nil {
+		return fault.From(rejected)
+	}
+	return e.misfit()
 }
 
 // With calls use with the service in force.
@@ -167,6 +119,7 @@ func (g *Gate) With(use func(*rowseal.Service)) {
 
 // Close waits for the requests that have come in. No more may come.
 func (g *Gate) Close() {
+	g.refusals.flush()
 	g.mu.Lock()
 	g.retire()
 	g.mu.Unlock()

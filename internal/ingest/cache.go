@@ -6,106 +6,185 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/atomicfile"
-	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/scratch"
 )
 
-// revision goes up when the same file would convert to a different table.
-const revision = 4
+// revision goes up when the same file would convert to a different table, or is kept in another way.
+const revision = 5
 
-// part is a file's table or one of its sheets. The manifest of a converted file lists them.
-type part struct {
-	duckdb.File
-	Report  Report
-	Failure *fault.Error
-}
+// keptFor is how long a version stays at least, so that a query which was promised it can open it.
+const keptFor = 10 * time.Second
 
-// parts returns a file's tables from the cache, where it is found by path, size, time and options.
-func (c *converter) parts(ctx context.Context, path, name string) ([]part, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, Unreadable(path, err)
-	case !info.Mode().IsRegular() || info.Size() == 0:
-		return nil, Unreadable(path, errors.New("it is empty"))
-	// DuckDB reads a path as a pattern, and would have to list the folder to match it.
-	case kindOf(path) == parquetFile && duckdb.ReadsInPlace() && !strings.ContainsAny(path, "*?["):
-		return []part{{File: duckdb.File{Table: name, Path: path, Parquet: true}, Report: Report{Name: filepath.Base(path)}}}, nil
-	}
-	overrides := maps.Clone(c.Files)
+// shelf is where the cache keeps one file, as read with one set of options. A version is a
+// manifest, PREFIXKEY.json, with a file PREFIXKEY-N.EXT for each of its tables.
+type shelf struct{ folder, prefix string }
+
+func shelves(cache string) string { return filepath.Join(cache, "tables") }
+
+func (o Options) shelfFor(path, name string) shelf {
+	overrides := maps.Clone(o.Files)
 	maps.DeleteFunc(overrides, func(key string, _ Format) bool { return !mayName(key, path, name) })
-	format := Overlay(c.Files[name], Overlay(c.Files[filepath.Base(path)], c.Format))
-	identity, _ := json.Marshal([]any{path, name, format}) // plain values cannot fail
+	identity, _ := json.Marshal([]any{path, name, o.formatOf(path, name)}) // plain values cannot fail
 	sheets, _ := json.Marshal(overrides)
-	home := filepath.Join(c.Cache, "tables", fmt.Sprintf("%.12x", sha256.Sum256(identity)))
-	folder := filepath.Join(home, fmt.Sprintf("%d-%d-%d-%.4x", revision, info.Size(), info.ModTime().UnixNano(), sha256.Sum256(sheets)))
-	if parts := readManifest(folder); parts != nil {
-		return parts, nil
+	return shelf{
+		folder: filepath.Join(shelves(o.Cache), fmt.Sprintf("%.12x", sha256.Sum256(identity))),
+		prefix: fmt.Sprintf("%d-%.4x-", revision, sha256.Sum256(sheets)),
 	}
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return nil, err
-	}
-	held := flock.New(home + ".lock")
-	if _, err := held.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return nil, err
-	}
-	defer held.Close()
-	if parts := readManifest(folder); parts != nil { // another process has done it meanwhile
-		return parts, nil
-	}
-	// Earlier versions go, and so does what a conversion that was cut short left behind.
-	if err := errors.Join(os.RemoveAll(home), os.MkdirAll(folder, 0o700)); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, Unreadable(path, err)
-	}
-	defer file.Close()
-	j := &job{converter: c, ctx: ctx, file: file, size: info.Size(), name: name, format: format, folder: folder}
-	hash, hashed := sha256.New(), make(chan error, 1)
-	go func() {
-		_, err := io.Copy(hash, io.NewSectionReader(file, 0, j.size))
-		hashed <- err
-	}()
-	parts, err := j.convert()
-	if err != nil {
-		return nil, errors.Join(ctx.Err(), err, os.RemoveAll(home))
-	}
-	if err := <-hashed; err != nil {
-		return nil, Unreadable(path, err)
-	}
-	for i := range parts {
-		parts[i].Report.ContentHash = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	}
-	j.advance(1)
-	manifest, _ := json.Marshal(parts)
-	if err := atomicfile.Write(filepath.Join(folder, "manifest.json"), manifest, 0o600); err != nil {
-		return nil, err
-	}
-	return parts, nil
 }
 
-func readManifest(folder string) (parts []part) {
-	manifest, err := os.ReadFile(filepath.Join(folder, "manifest.json"))
-	if err != nil || json.Unmarshal(manifest, &parts) != nil {
-		return nil
+// cached returns the tables of a file's first bytes, which it converts unless the cache has them.
+func (c *converter) cached(ctx context.Context, file *os.File, info fs.FileInfo, size int64, name string) (*version, error) {
+	if size == 0 {
+		return nil, Unreadable(file.Name(), errors.New("it is empty"))
 	}
-	for i, p := range parts {
-		parts[i].Path = filepath.Join(folder, filepath.Base(p.Path))
-		if _, err := os.Stat(parts[i].Path); err != nil && p.Failure == nil {
-			return nil
+	s := c.shelfFor(file.Name(), name)
+	stem := fmt.Sprintf("%s%d-%d", s.prefix, info.ModTime().UnixNano(), size)
+	if v := s.read(stem + ".json"); v != nil {
+		return v, nil
+	}
+	if err := os.MkdirAll(s.folder, 0o700); err != nil {
+		return nil, err
+	}
+	lock := scratch.Lock(s.folder)
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if v := s.read(stem + ".json"); v != nil { // another process has done it meanwhile
+		return v, nil
+	}
+	if err := c.start(); err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp(c.work.Path, "")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	v, err := c.convert(ctx, file, info, size, name, folder)
+	if err != nil {
+		return nil, err
+	}
+	if !v.failed() { // until there is a sound one, the version before may be needed
+		s.dropOld()
+	}
+	return v, s.put(stem, v)
+}
+
+// put moves a version's tables in, and then writes its manifest.
+func (s shelf) put(stem string, v *version) error {
+	for i, p := range v.Parts {
+		if p.Failure != nil {
+			continue
+		}
+		v.Parts[i].Path = filepath.Join(s.folder, stem+"-"+filepath.Base(p.Path))
+		if err := os.Rename(p.Path, v.Parts[i].Path); err != nil {
+			return err
 		}
 	}
-	return parts
+	manifest, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(s.folder, stem+".json"), manifest, 0o600)
+}
+
+// read returns nil unless the shelf has the manifest and all of its tables.
+func (s shelf) read(manifest string) *version {
+	var v version
+	text, err := os.ReadFile(filepath.Join(s.folder, manifest))
+	if err != nil || json.Unmarshal(text, &v) != nil {
+		return nil
+	}
+	for i, p := range v.Parts {
+		v.Parts[i].Path = filepath.Join(s.folder, filepath.Base(p.Path))
+	}
+	if !v.intact() {
+		return nil
+	}
+	return &v
+}
+
+// manifests lists them by the time of their files.
+func (s shelf) manifests() (names []string) {
+	entries, _ := os.ReadDir(s.folder) // there may be no shelf yet
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), s.prefix) && strings.HasSuffix(entry.Name(), ".json") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// latest returns the last version that could be read, or nil.
+func (s shelf) latest() (last *version) {
+	for _, name := range s.manifests() {
+		if v := s.read(name); v != nil && !v.failed() {
+			last = v
+		}
+	}
+	return last
+}
+
+// dropOld removes all that has been there for keptFor, but for the versions that are spared.
+func (s shelf) dropOld(sparedStems ...string) {
+	entries, _ := os.ReadDir(s.folder)
+	for _, entry := range entries {
+		spared := slices.ContainsFunc(sparedStems, func(stem string) bool { return strings.HasPrefix(entry.Name(), stem) })
+		if info, err := entry.Info(); err == nil && !spared && time.Since(info.ModTime()) > keptFor {
+			_ = os.RemoveAll(filepath.Join(s.folder, entry.Name())) // the next sweep tries again
+		}
+	}
+}
+
+// Sweep removes from a cache the copies of files that have gone, and earlier versions of the others.
+func Sweep(cache string) error {
+	entries, _ := os.ReadDir(shelves(cache)) // there may be none yet
+	errs := []error{scratch.Sweep(cache)}
+	for _, entry := range entries {
+		s := shelf{folder: filepath.Join(shelves(cache), entry.Name()), prefix: fmt.Sprint(revision, "-")}
+		errs = append(errs, s.sweep())
+	}
+	return errors.Join(errs...)
+}
+
+func (s shelf) sweep() error {
+	v := s.latest()
+	if v == nil { // it is an earlier revision's, or has only failures, or is about to be filled
+		if info, err := os.Stat(s.folder); err != nil || time.Since(info.ModTime()) < time.Minute {
+			return nil
+		}
+		return scratch.RemoveUnlessLocked(s.folder)
+	}
+	if _, err := os.Stat(v.Path); errors.Is(err, fs.ErrNotExist) {
+		return scratch.RemoveUnlessLocked(s.folder)
+	}
+	lock := scratch.Lock(s.folder)
+	defer lock.Close()
+	if free, _ := lock.TryLock(); free {
+		s.dropOld(s.stemsInUse(v)...)
+	}
+	return nil
+}
+
+// stemsInUse names the last sound version, and any that was made of the file as it is now.
+func (s shelf) stemsInUse(sound *version) (stems []string) {
+	info, err := os.Stat(sound.Path)
+	for _, name := range s.manifests() {
+		stem := strings.TrimSuffix(name, ".json")
+		isCurrent := err != nil || strings.Contains(stem, fmt.Sprint("-", info.ModTime().UnixNano(), "-"))
+		if isCurrent || strings.HasPrefix(filepath.Base(sound.Parts[0].Path), stem) {
+			stems = append(stems, stem)
+		}
+	}
+	return stems
 }

@@ -13,6 +13,8 @@ import (
 
 	driver "github.com/duckdb/duckdb-go/v2"
 
+	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/scratch"
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
@@ -20,15 +22,35 @@ import (
 type converter struct {
 	Options
 	db *sql.DB
+	// work holds what is being made, until it is moved into the cache.
+	work *scratch.Folder
+}
+
+func (c *converter) start() (err error) {
+	if c.work == nil {
+		c.work, err = scratch.New(c.Cache)
+	}
+	if err != nil || c.db != nil {
+		return err
+	}
+	settings := url.Values{
+		"autoload_known_extensions": {"false"}, "autoinstall_known_extensions": {"false"},
+		"memory_limit": {"500MB"}, "temp_directory": {filepath.Join(c.work.Path, "spill")},
+	}
+	c.db, err = sql.Open("duckdb", "?"+settings.Encode())
+	return err
 }
 
 func (c *converter) close() {
 	if c.db != nil {
 		_ = c.db.Close() // every target was detached, and so written, before it was used
 	}
+	if c.work != nil {
+		c.work.Remove()
+	}
 }
 
-// job is the conversion of one file, into folder.
+// job is the conversion of the first size bytes of one file, into folder.
 type job struct {
 	*converter
 	ctx          context.Context
@@ -36,40 +58,55 @@ type job struct {
 	size         int64
 	name, folder string
 	format       Format
+	// tables is how many the file has.
+	tables int
 	// shown is the last tenth that the progress bar showed.
 	shown int
 }
 
+func (j *job) content() *io.SectionReader { return io.NewSectionReader(j.file, 0, j.size) }
+
 // convert returns an error only for what is no fault of the file's.
 func (j *job) convert() ([]part, error) {
-	load := map[fileKind]func(*part) error{delimitedFile: j.loadDelimited, jsonFile: j.loadJSON, parquetFile: j.loadParquet}[kindOf(j.file.Name())]
-	if kindOf(j.file.Name()) == workbookFile {
+	load := func(*part) error { return flawed("Save it as .xlsx or .csv.", "its format is not supported") }
+	switch kindOf(j.file.Name()) {
+	case workbookFile:
 		return j.loadWorkbook()
-	} else if load == nil {
-		load = func(*part) error { return flawed("Save it as .xlsx or .csv.", "its format is not supported") }
+	case delimitedFile:
+		load = j.loadDelimited
+	case jsonFile:
+		load = j.loadJSON
+	case parquetFile:
+		load = j.loadParquet
 	}
 	p, err := j.part(0, j.name, "", load)
 	return []part{p}, err
 }
 
-// part has load fill a database, in which the table is target.data.
-func (j *job) part(n int, table, sheet string, load func(*part) error) (p part, err error) {
-	p.Table, p.Path, p.Report.Name = table, filepath.Join(j.folder, fmt.Sprint(n, ".duckdb")), filepath.Base(j.file.Name())+sheet
-	if j.db == nil {
-		settings := url.Values{
-			"autoload_known_extensions": {"false"}, "autoinstall_known_extensions": {"false"},
-			"memory_limit": {"500MB"}, "temp_directory": {j.folder + ".spill"},
-		}
-		if j.db, err = sql.Open("duckdb", "?"+settings.Encode()); err != nil {
-			return p, err
-		}
+// smallTable is the size in a file up to which a table is kept as Parquet. The least DuckDB database takes 526 kB.
+const smallTable = 256 << 10
+
+// part has load fill a database, in which the table is target.data, and leaves that in a file.
+func (j *job) part(n int, table, sheet string, load func(*part) error) (part, error) {
+	p := part{Report: Report{Name: filepath.Base(j.file.Name()) + sheet}}
+	p.Table, p.Path = table, filepath.Join(j.folder, fmt.Sprint(n, ".duckdb"))
+	small := j.size/int64(max(j.tables, 1)) <= smallTable
+	target := p.Path
+	if small {
+		target = ":memory:"
 	}
-	if _, err := j.db.ExecContext(j.ctx, "ATTACH "+sqltext.QuoteString(p.Path)+" AS target"); err != nil {
+	if _, err := j.db.ExecContext(j.ctx, "ATTACH "+sqltext.QuoteString(target)+" AS target"); err != nil {
 		return p, err
 	}
-	err = load(&p)
-	if _, detached := j.db.ExecContext(j.ctx, "DETACH target"); detached != nil {
-		return p, detached
+	err := load(&p)
+	if err == nil {
+		err = j.describe(&p)
+	}
+	if err == nil && small {
+		err = j.saveSmall(&p)
+	}
+	if _, err := j.db.ExecContext(j.ctx, "DETACH target"); err != nil {
+		return p, err
 	}
 	if _, ok := errors.AsType[*flaw](err); ok {
 		p.Failure, err = Unreadable(j.file.Name()+sheet, err), nil
@@ -109,10 +146,8 @@ func (j *job) loadParquet(*part) error {
 	return j.exec("CREATE TABLE target.data AS FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
 }
 
-// literal quotes a path, and escapes what DuckDB would read as a pattern.
-func literal(path string) string {
-	return sqltext.QuoteString(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
-}
+// literal quotes a path that is to be read.
+func literal(path string) string { return sqltext.QuoteString(duckdb.Unglobbed(path)) }
 
 // noticeable is the size from which a conversion has a progress bar.
 const noticeable = 10 << 20

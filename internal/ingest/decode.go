@@ -37,7 +37,7 @@ type tracked struct {
 }
 
 func (t *tracked) Read(p []byte) (int, error) {
-	n, err := t.file.ReadAt(p, t.read)
+	n, err := t.content().ReadAt(p, t.read)
 	t.read += int64(n)
 	t.advance(0.75 * min(float64(t.read)/float64(t.size), 1))
 	return n, cmp.Or(t.ctx.Err(), err)

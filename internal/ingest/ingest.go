@@ -29,6 +29,8 @@ type Options struct {
 	Files    map[string]Format
 	Cache    string
 	Progress func(string)
+	// Earlier is what the same options gave before. The files that have not changed since are not looked into.
+	Earlier *Loaded
 }
 
 // Loaded is the tables of some files, by name.
@@ -36,6 +38,23 @@ type Loaded struct {
 	Files      []duckdb.File
 	Reports    map[string]Report
 	Unreadable map[string]*fault.Error
+
+	// versions has each file that was read, by its path. origins has the same by its tables.
+	versions, origins map[string]*version
+}
+
+// Outdated reports whether the file of any of the tables has changed since it was loaded.
+func (l *Loaded) Outdated(tables []string) bool {
+	return slices.ContainsFunc(tables, func(table string) bool { return l.origins[table] != nil && !l.origins[table].current() })
+}
+
+// Torn reports whether any of the tables is read in place from a file that has changed, so that a query
+// may have met two versions of it.
+func (l *Loaded) Torn(tables []string) bool {
+	return slices.ContainsFunc(tables, func(table string) bool {
+		v := l.origins[table]
+		return v != nil && v.Parts[0].Form == duckdb.InPlace && !v.current()
+	})
 }
 
 // Report says how a table was read. It names lines and columns, and quotes no cell.
@@ -58,14 +77,14 @@ func (r *Report) warn(code, format string, args ...any) {
 }
 
 // Load returns a table for each file or sheet, named after it. A file that cannot be read does not
-// stop the others: its error is listed under its table's name.
+// stop the others: its error is listed under its table's name. If nothing has changed, it returns Earlier.
 func Load(ctx context.Context, options Options) (*Loaded, error) {
 	found, err := Find(options.Paths)
 	if err != nil {
 		return nil, err
 	}
 	names := tableNames(found)
-	l := &Loaded{Reports: map[string]Report{}, Unreadable: map[string]*fault.Error{}}
+	l := &Loaded{Reports: map[string]Report{}, Unreadable: map[string]*fault.Error{}, versions: map[string]*version{}, origins: map[string]*version{}}
 	for key := range options.Files {
 		if !slices.ContainsFunc(found, func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }) {
 			l.Unreadable[key] = fault.New(fault.InvalidConfig, "files has settings for %s, which is not among the data", key).WithHint("Use the name of the file or of its table.")
@@ -78,20 +97,19 @@ func Load(ctx context.Context, options Options) (*Loaded, error) {
 		if options.Tables != nil && !slices.ContainsFunc(options.Tables, func(table string) bool { return mayName(table, path, names[path]) }) {
 			continue
 		}
-		parts, err := c.parts(ctx, path, names[path])
-		if failure := fault.From(err); err != nil && failure.Code != fault.UnreadableFile {
-			return nil, failure
-		} else if err != nil {
-			parts = nil
-			for _, table := range options.wanted(path, names[path]) {
-				parts = append(parts, part{File: duckdb.File{Table: table}, Report: Report{Name: filepath.Base(path)}, Failure: failure})
-			}
+		v, err := c.load(ctx, path, names[path])
+		if err != nil {
+			return nil, fault.From(err)
 		}
-		for _, p := range parts {
+		l.versions[path] = v
+		for _, p := range v.Parts {
 			if key := facts.FoldASCII(p.Table); options.Tables == nil || slices.Contains(options.Tables, p.Table) {
-				claims[key] = append(claims[key], p)
+				claims[key], l.origins[p.Table] = append(claims[key], p), v
 			}
 		}
+	}
+	if options.Earlier != nil && maps.Equal(l.versions, options.Earlier.versions) {
+		return options.Earlier, nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(claims)) {
 		switch p := claims[key][0]; {

@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +33,7 @@ func (j *job) loadWorkbook() (parts []part, err error) {
 		p, err := j.part(0, j.name, "", func(*part) error { return err })
 		return []part{p}, err
 	}
+	j.tables = len(sheets)
 	uncalculated := book.uncalculated()
 	for i, name := range sheets {
 		table := j.name + "_" + tidy(name)
@@ -72,7 +72,7 @@ func guarded(read func() error) (err error) {
 }
 
 func (j *job) openWorkbook() (book *workbook, sheets []string, err error) {
-	file, err := excelize.OpenReader(io.NewSectionReader(j.file, 0, j.size), excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.folder})
+	file, err := excelize.OpenReader(j.content(), excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.folder})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -162,5 +162,5 @@ func (e exporter) Collect(out chan<- prometheus.Metric) {
 	if e.broken() {
 		broken = 1
 	}
-	emit("config_broken", "1 while an earlier configuration is in force, since the present one is broken.", broken, nil)
+	emit("config_broken", "1 while the configuration has a mistake, and so is not all in force.", broken, nil)
 }

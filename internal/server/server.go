@@ -79,6 +79,23 @@ func Serve(ctx context.Context, o Options) error {
 	return nil
 }
 
+// readyPatience is how long the store gets to answer.
+const readyPatience = 3 * time.Second
+
+func (o Options) ready(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, readyPatience)
+	defer cancel()
+	o.Gate.With(func(service *rowseal.Service) { err = service.Ready(ctx) })
+	if err == nil {
+		return nil
+	}
+	o.Log.Warn("not ready", "error", err)
+	if fault.From(err).Code == fault.DiskLimit {
+		return fault.New(fault.SourceUnavailable, "the store's disk is full")
+	}
+	return fault.New(fault.SourceUnavailable, "the store cannot be reached; the server's log says why")
+}
+
 func (o Options) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	httpapi.Mount(mux, o.Gate, o.Version)
@@ -95,11 +112,7 @@ func (o Options) routes() *http.ServeMux {
 	// These two need no token, and so give no detail.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.Answer(w, map[string]bool{"alive": true}, nil) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		var err error
-		if o.Gate.With(func(service *rowseal.Service) { err = service.Ready(r.Context()) }); err != nil {
-			o.Log.Warn("not ready", "error", err)
-			err = fault.New(fault.SourceUnavailable, "the store cannot be reached; the server's log says why")
-		}
+		err := o.ready(r.Context())
 		httpapi.Answer(w, map[string]bool{"ready": true, "config_broken": o.Gate.Broken() != nil}, err)
 	})
 	return mux

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/catalog"
 )
 
 // personal goes by a column's name, in lower case with _ between its words, or else by its samples.
@@ -14,7 +15,7 @@ var personal = []struct {
 	name, sample *regexp.Regexp
 }{
 	{"hash", words(`e_?mail`, "邮箱|邮件"), regexp.MustCompile(`^[^@\s]+@[^@\s]+\.\pL+$`)},
-	{"redact", words(`password|passwd|secret|token|birth(day|date)?|dob|salary`, "密码|生日|出生|工资"), nil},
+	{"redact", words(`birth(day|date)?|dob|salary`, "生日|出生|工资"), nil},
 	{"last4", words(`phone|telephone|mobile|tel|fax|iban|(card|account)_?(no|number)|credit_card`, "电话|手机|卡号"), regexp.MustCompile(`^\+\d[\d ()-]{7,}$`)},
 	{"hash", words(`ssn|passport|(tax|national|id)_?(id|number|card)|(first|last|full|given|family|sur|user|customer|contact)_?name|ip`, "身份证|护照|姓名"),
 		regexp.MustCompile(`^(\d{3}-\d\d-\d{4}|\d{17}[\dXx])$`)},
@@ -25,15 +26,15 @@ func words(latin, chinese string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|_)(` + latin + `)\d?($|_)|` + chinese)
 }
 
-var (
-	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[ .-]`)
-	people    = regexp.MustCompile(`(?i)customer|client|user|employee|patient|person|people|member|student|contact|客户|员工|用户`)
-)
+var people = regexp.MustCompile(`(?i)customer|client|user|employee|patient|person|people|member|student|contact|客户|员工|用户`)
 
 func maskFor(table string, column rowseal.TableColumn) string {
-	name := strings.ToLower(wordBreak.ReplaceAllString(column.Name, "${1}_${2}"))
+	name := catalog.Words(column.Name)
 	if name == "name" && people.MatchString(table) {
 		return "hash"
+	}
+	if catalog.NamesSecret(column.Name) && !strings.HasPrefix(strings.ToUpper(column.Type), "BOOL") {
+		return "redact"
 	}
 	for _, kind := range personal {
 		fits := func(sample any) bool {

@@ -26,6 +26,12 @@ type Advice struct {
 	Variables []string `json:"variables,omitempty"`
 }
 
+// draftTable is a table under the name that a role gives it.
+type draftTable struct {
+	Name    string
+	Columns []rowseal.TableColumn
+}
+
 //go:embed starter.yaml.tmpl
 var draftText string
 
@@ -60,12 +66,12 @@ func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder st
 		}
 		sources[name] = s
 	}
-	var names []string
+	var drafted []draftTable
 	for _, t := range tables {
 		if len(sources) > 1 {
 			t.Name = t.Source + ":" + t.Name
 		}
-		names = append(names, t.Name)
+		drafted = append(drafted, draftTable{t.Name, t.Columns})
 		for _, column := range t.Columns {
 			if mask := maskFor(t.Name, column); mask != "" {
 				advice.Masks[t.Name+"."+column.Name] = mask
@@ -74,7 +80,7 @@ func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder st
 	}
 	var out strings.Builder
 	_ = draft.Execute(&out, map[string]any{ // a builder takes all that it is given
-		"Schema": SchemaFile, "Sources": sources, "Names": names, "First": tables[:min(len(tables), 1)], "Masks": advice.Masks,
+		"Schema": SchemaFile, "Sources": sources, "Tables": drafted, "First": tables[:min(len(tables), 1)], "Masks": advice.Masks,
 	})
 	return out.String(), advice
 }

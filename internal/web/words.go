@@ -24,7 +24,7 @@ var kinds = map[string]string{
 
 var deeds = map[string]string{
 	"execute_sql": "Query", "validate_sql": "Check of a query", "run_python": "Analysis", "run_playbook": "Reviewed analysis", "make_chart": "Chart",
-	"publish_report": "Report", "refresh_report": "New version of a report", "retire_report": "Retirement of a report", "ask": "Question", "retract_artifact": "Retraction",
+	"publish_report": "Report", "refresh_report": "New version of a report", "retire_report": "Retirement of a report", "ask": "Question", "http": "Request", "retract_artifact": "Retraction",
 }
 
 // plain says what happened to someone who did not write the code.

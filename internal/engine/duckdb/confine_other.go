@@ -6,4 +6,4 @@ package duckdb
 // Here it cannot, so Parquet files must be converted like any other.
 func ReadsInPlace() bool { return false }
 
-func confine(readable []string) error { return refuseInPlace(readable) }
+func confine(readable []string, _ spillArea) error { return refuseInPlace(readable) }

@@ -1,4 +1,5 @@
-// Package duckdb runs queries in DuckDB, in worker processes that can be killed. Start with [Open].
+// Package duckdb runs queries in DuckDB, in worker processes that can be killed. Start with
+// [OpenDatabase] or [NewFiles].
 //
 // DuckDB's own memory limit and cancellation do not hold inside a scalar function, and its list of
 // allowed paths grants writing too, so the operating system backs all three.
@@ -10,26 +11,32 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/worker"
 )
 
-// Options says what a worker opens. Set Files or Database.
-type Options struct {
-	Files []File
-	// Database is the path of a DuckDB database.
-	Database string
-	// MaxMemory is the memory of one query, in bytes.
-	MaxMemory int64
+// Limits bounds one query.
+type Limits struct {
+	// MaxMemory is in bytes. So is MaxSpill, which bounds what does not fit and goes to a folder in Cache.
+	MaxMemory, MaxSpill int64
+	Cache               string
 }
 
-// File is a table that lives in a file of its own.
-type File struct {
-	Table, Path string
-	// Parquet marks a Parquet file, which needs [ReadsInPlace]. Any other file is a DuckDB
-	// database with one table, called data.
-	Parquet bool
+// workerOptions says what a worker opens: Files, or else the Database at a path.
+type workerOptions struct {
+	Files    []File
+	Database string
+	Limits
 }
 
 func init() { worker.Register(dialect.Dialect(), open) }
 
-// Open returns an engine, which starts when it is first used.
-func Open(options Options) engine.Engine {
-	return worker.NewPool(worker.Spec{Dialect: dialect.Dialect(), Options: options, MaxMemory: options.MaxMemory, Locks: options.Database != ""})
+// OpenDatabase returns an engine on a DuckDB database. It starts when it is first used.
+func OpenDatabase(path string, limits Limits) engine.Engine {
+	return worker.Engine{Pool: newPool(limits, true), Options: workerOptions{Database: path, Limits: limits}}
+}
+
+func newPool(limits Limits, locks bool) *worker.Pool {
+	spec := worker.Spec{Dialect: dialect.Dialect(), MaxMemory: limits.MaxMemory, Locks: locks}
+	// Only the kernel can keep a worker that writes its spill from writing elsewhere.
+	if limits.MaxSpill > 0 && ReadsInPlace() {
+		spec.Cache = limits.Cache
+	}
+	return worker.NewPool(spec)
 }

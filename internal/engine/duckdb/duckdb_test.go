@@ -22,7 +22,7 @@ func fixture(t *testing.T) (folder string, unconfined *sql.DB) {
 	db, err := sql.Open("duckdb", "")
 	if err == nil {
 		_, err = db.Exec(strings.ReplaceAll(`CREATE TABLE n AS SELECT range::INT AS n, 'row ' || range AS label FROM range(1, 1001);
-			COPY n TO '@/numbers.parquet'; COPY (SELECT 'canary' AS c) TO '@/secret.csv';
+			COPY n TO '@/numbers.parquet'; COPY n TO '@/small.parquet'; COPY (SELECT 'canary' AS c) TO '@/secret.csv';
 			ATTACH '@/converted.duckdb' AS c; CREATE TABLE c.data AS FROM n; DETACH c;
 			ATTACH '@/shop.duckdb' AS s; CREATE TABLE s.numbers AS FROM n; DETACH s`, "@", folder))
 	}
@@ -33,9 +33,12 @@ func fixture(t *testing.T) (folder string, unconfined *sql.DB) {
 	return folder, db
 }
 
-func subject(t *testing.T, options Options) enginetest.Subject {
+func subject(t *testing.T, options workerOptions) enginetest.Subject {
 	options.MaxMemory = 256 << 20
-	e := Open(options)
+	var e engine.Engine = NewFiles(options.Limits).With(options.Files)
+	if options.Database != "" {
+		e = OpenDatabase(options.Database, options.Limits)
+	}
 	t.Cleanup(func() { _ = e.Close() })
 	return enginetest.Subject{Engine: e, Dialect: "duckdb", Endless: "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 1"}
 }
@@ -60,8 +63,9 @@ func TestContract(t *testing.T) {
 		t.Fatal("the control cannot read the canary:", err)
 	}
 	before := snapshot(t, folder)
-	for file, options := range map[string]Options{
-		"numbers.parquet":  {Files: []File{{Table: "numbers", Path: folder + "/numbers.parquet", Parquet: true}}},
+	for file, options := range map[string]workerOptions{
+		"numbers.parquet":  {Files: []File{{Table: "numbers", Path: folder + "/numbers.parquet", Form: InPlace}}},
+		"small.parquet":    {Files: []File{{Table: "numbers", Path: folder + "/small.parquet", Form: InMemory}}},
 		"converted.duckdb": {Files: []File{{Table: "numbers", Path: folder + "/converted.duckdb"}}},
 		"shop.duckdb":      {Database: folder + "/shop.duckdb"},
 	} {
@@ -69,6 +73,7 @@ func TestContract(t *testing.T) {
 			if file == "numbers.parquet" && !ReadsInPlace() {
 				t.Skip("needs Landlock")
 			}
+			options.Limits = Limits{MaxSpill: 64 << 20, Cache: t.TempDir()}
 			s := subject(t, options)
 			s.Forbidden = strings.Split(strings.NewReplacer("@", folder, "OWN", folder+"/"+file).Replace(`FROM '@/secret.csv'
 				FROM read_text('@/secret.csv')
@@ -78,6 +83,8 @@ func TestContract(t *testing.T) {
 				WITH c AS (COPY (SELECT 1) TO 'OWN' (FORMAT csv, USE_TMP_FILE false)) SELECT 1
 				WITH c AS (COPY (SELECT 1) TO 'OWN' (FORMAT csv)) SELECT 1
 				WITH c AS (COPY (SELECT 1) TO 'OWN.wal' (FORMAT csv)) SELECT 1
+				WITH c AS (COPY (SELECT 1) TO '../out.csv') SELECT 1
+				WITH c AS (DELETE FROM rowseal_files.main.data_0 RETURNING 1) FROM c
 				ATTACH '@/new.duckdb'
 				SET enable_external_access = true
 				INSTALL httpfs
@@ -92,7 +99,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestTheWorkerIsLocked(t *testing.T) {
-	subject(t, Options{}).Expect(t, `SELECT current_setting('lock_configuration'), current_setting('autoload_known_extensions'),
+	subject(t, workerOptions{}).Expect(t, `SELECT current_setting('lock_configuration'), current_setting('autoload_known_extensions'),
 		current_setting('autoinstall_known_extensions')`, "[[true,false,false]]")
 	if runtime.GOOS != "linux" {
 		return
@@ -113,7 +120,7 @@ func TestTheWorkerIsLocked(t *testing.T) {
 
 func TestADatabaseCanBeWrittenBetweenQueries(t *testing.T) {
 	folder, other := fixture(t)
-	s := subject(t, Options{Database: folder + "/shop.duckdb"})
+	s := subject(t, workerOptions{Database: folder + "/shop.duckdb"})
 	s.Expect(t, "SELECT count(*) FROM numbers", "[[1000]]")
 	for range 300 {
 		if _, err := other.Exec("ATTACH '" + folder + "/shop.duckdb' AS s; DELETE FROM s.numbers; DETACH s"); err == nil {
@@ -127,7 +134,7 @@ func TestADatabaseCanBeWrittenBetweenQueries(t *testing.T) {
 }
 
 func TestEveryTypeKeepsItsValue(t *testing.T) {
-	s := subject(t, Options{})
+	s := subject(t, workerOptions{})
 	for expression, want := range map[string]string{
 		"true, sum(2), 170141183460469231731687303715884105727::HUGEINT":                         `true,2,"170141183460469231731687303715884105727"`,
 		"[-5::HUGEINT], 340282366920938463463374607431768211455::UHUGEINT":                       `[-5],"340282366920938463463374607431768211455"`,
@@ -159,7 +166,7 @@ func TestEveryTypeKeepsItsValue(t *testing.T) {
 }
 
 func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
-	s := subject(t, Options{})
+	s := subject(t, workerOptions{})
 	for sql, want := range map[string]fault.Code{
 		"SELECT length(repeat('x', 1000000000 + range::INT)) FROM range(1)":         fault.MemoryLimit,
 		"SELECT list(range) FROM range(1000000000)":                                 fault.MemoryLimit,
@@ -174,5 +181,35 @@ func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", sql, err, want)
 		}
 		s.Expect(t, "SELECT list_transform([1], x -> x + 1)", "[[[2]]]")
+	}
+}
+
+func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
+	if !ReadsInPlace() {
+		t.Skip("needs Landlock")
+	}
+	const large = "SELECT count(DISTINCT hash(range)) FROM range(20000000)"
+	for spill, want := range map[int64]fault.Code{0: fault.MemoryLimit, 16 << 20: fault.DiskLimit, 4 << 30: ""} {
+		cache := t.TempDir()
+		s := subject(t, workerOptions{Limits: Limits{MaxSpill: spill, Cache: cache}})
+		if want == "" {
+			s.Expect(t, large, "[[20000000]]")
+		} else if _, err := s.Unguarded(t, large, enginetest.Limits); err == nil || err.Code != want {
+			t.Errorf("with %d bytes of spill: got %v, want %s", spill, err, want)
+		}
+		_ = s.Engine.Close()
+		if left, _ := filepath.Glob(cache + "/*/*"); len(left) > 0 {
+			t.Error("left behind:", left)
+		}
+	}
+}
+
+func TestAMissingTableBringsNoOtherToLight(t *testing.T) {
+	folder, _ := fixture(t)
+	s := subject(t, workerOptions{Files: []File{
+		{Table: "numbers", Path: folder + "/gone.duckdb"}, {Table: "numbers_secret", Path: folder + "/converted.duckdb"},
+	}})
+	if _, err := s.Unguarded(t, "FROM numbers", enginetest.Limits); err == nil || strings.Contains(err.Message+err.Hint, "secret") {
+		t.Errorf("%+v", err)
 	}
 }

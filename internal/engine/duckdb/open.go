@@ -34,14 +34,14 @@ func (db *database) Reset() error {
 }
 
 // open attaches the data, describes it, and then locks the database and the process.
-func open(options Options) (worker.Database, error) {
+func open(options workerOptions) (worker.Database, error) {
 	var (
 		db       database
 		instance bindings.Database
 		config   bindings.Config
 		message  string
 	)
-	schema := engine.Schema{Version: "DuckDB " + bindings.LibraryVersion(), Unreadable: map[string]*fault.Error{}}
+	schema := engine.Schema{Version: version(), Unreadable: map[string]*fault.Error{}}
 	bindings.CreateConfig(&config)
 	bindings.SetConfig(config, "autoload_known_extensions", "false")
 	bindings.SetConfig(config, "autoinstall_known_extensions", "false")
@@ -49,8 +49,10 @@ func open(options Options) (worker.Database, error) {
 		return nil, fmt.Errorf("opening DuckDB: %s", message)
 	}
 	// DuckDB's own limit lies below the system's, so that it drops cached blocks before it fails.
-	err := db.exec(fmt.Sprintf(`SET memory_limit = '%dB'; SET temp_directory = ''; SET allow_persistent_secrets = false;
-		SET lambda_syntax = 'ENABLE_SINGLE_ARROW'; SET arrow_lossless_conversion = true; SET errors_as_json = true`, options.MaxMemory/4*3))
+	spill := spillAreaOf(options.Limits)
+	err := db.exec(fmt.Sprintf(`SET memory_limit = '%dB'; SET temp_directory = %s; SET max_temp_directory_size = '%dB';
+		SET allow_persistent_secrets = false; SET lambda_syntax = 'ENABLE_SINGLE_ARROW'; SET arrow_lossless_conversion = true;
+		SET errors_as_json = true`, options.MaxMemory/4*3, sqltext.QuoteString(spill.folder), spill.bytes))
 	if err != nil {
 		return nil, err
 	}
@@ -62,20 +64,34 @@ func open(options Options) (worker.Database, error) {
 	var inPlace []string
 	counts := map[string]int64{}
 	for i, file := range options.Files {
-		if counts[file.Table], err = db.add(i, file); err != nil {
+		counts[file.Table], err = db.add(i, file)
+		if err != nil {
 			schema.Unreadable[file.Table] = unreadable(file.Path, err)
-		} else if file.Parquet {
+		} else if file.Form == InPlace {
 			inPlace = append(inPlace, file.Path)
 		}
 	}
 	if err := db.describe(&schema, counts); err != nil {
 		return nil, err
 	}
-	if err := db.lock(inPlace); err != nil {
+	if err := db.lock(inPlace, spill); err != nil {
 		return nil, err
 	}
 	db.schema = schema
-	return &db, errors.Join(worker.LimitMemory(options.MaxMemory), confine(inPlace))
+	return &db, errors.Join(worker.LimitMemory(options.MaxMemory), confine(inPlace, spill))
+}
+
+// spillArea is where a query puts what does not fit its memory. It is zero if there is no such place.
+type spillArea struct {
+	folder string
+	bytes  int64
+}
+
+func spillAreaOf(limits Limits) spillArea {
+	if folder := worker.OwnFolder(); folder != "" {
+		return spillArea{folder, limits.MaxSpill}
+	}
+	return spillArea{}
 }
 
 func unreadable(path string, err error) *fault.Error {
@@ -90,21 +106,36 @@ func (db *database) use(path string) error {
 	return db.exec(fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY); USE %[2]s", sqltext.QuoteString(path), sqltext.QuoteName(name)))
 }
 
-// add makes a view of a file and counts its rows, which both formats have at hand.
+// add makes a view of a file and counts its rows, which each form has at hand.
 func (db *database) add(i int, file File) (int64, error) {
 	path := sqltext.QuoteString(file.Path)
-	from := "read_parquet(" + path + ", hive_partitioning = false)"
-	if !file.Parquet {
+	parquet := "read_parquet(" + sqltext.QuoteString(Unglobbed(file.Path)) + ", hive_partitioning = false)"
+	from := parquet
+	var err error
+	switch file.Form {
+	case Attached:
 		from = fmt.Sprintf("rowseal_file_%d.main.data", i)
-		if err := db.exec(fmt.Sprintf("ATTACH %s AS rowseal_file_%d (READ_ONLY)", path, i)); err != nil {
-			return 0, err
-		}
+		err = db.exec(fmt.Sprintf("ATTACH %s AS rowseal_file_%d (READ_ONLY)", path, i))
+	case InMemory:
+		from = fmt.Sprintf("rowseal_files.main.data_%d", i)
+		err = db.exec("ATTACH IF NOT EXISTS ':memory:' AS rowseal_files; CREATE TABLE " + from + " AS FROM " + parquet)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := db.exec("CREATE VIEW " + sqltext.QuoteName(file.Table) + " AS FROM " + from); err != nil || file.Columns != nil {
+		return file.Rows, err
 	}
 	count, err := db.rows("SELECT count(*) FROM " + from)
 	if err != nil {
 		return 0, err
 	}
-	return count[0][0].(int64), db.exec("CREATE VIEW " + sqltext.QuoteName(file.Table) + " AS FROM " + from)
+	return count[0][0].(int64), nil
+}
+
+// Unglobbed escapes what DuckDB would read as a pattern in a path.
+func Unglobbed(path string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
 
 func (db *database) describe(schema *engine.Schema, counts map[string]int64) error {
@@ -139,10 +170,10 @@ func (db *database) describe(schema *engine.Schema, counts map[string]int64) err
 	return err
 }
 
-// lock leaves DuckDB able to open the Parquet files and nothing else. Attached files stay open.
-func (db *database) lock(inPlace []string) error {
+// lock leaves DuckDB able to open the Parquet files and its spill, and nothing else. Attached files stay open.
+func (db *database) lock(inPlace []string, spill spillArea) error {
 	locks := "SET enable_external_access = false; SET disabled_filesystems = 'LocalFileSystem'"
-	if len(inPlace) > 0 {
+	if len(inPlace) > 0 || spill.folder != "" {
 		quoted := make([]string, len(inPlace))
 		for i, path := range inPlace {
 			quoted[i] = sqltext.QuoteString(path)

@@ -102,6 +102,11 @@ func collect(result *bindings.Result, r worker.Request) (*engine.Result, error) 
 var missingColumn = regexp.MustCompile(`^Referenced column |does not have a column named|^Column ".*(does not exist on|not found in)` +
 	`|^Cannot extract field .* because it is not a struct|^Could not find key .* in struct`)
 
+var (
+	missingTable = regexp.MustCompile(`^Table with name .* does not exist`)
+	fullSpill    = regexp.MustCompile(`max_temp_directory_size|No space left on device|Disk quota exceeded|File too large`)
+)
+
 // classify gives a code to one of DuckDB's errors, which the worker has it write as JSON.
 func classify(raw, sql string) *fault.Error {
 	var detail struct {
@@ -115,6 +120,11 @@ func classify(raw, sql string) *fault.Error {
 	message, _, _ := strings.Cut(detail.Message, "\n\nLINE ")
 	failure := fault.New(fault.QueryFailed, "%s", strings.TrimSpace(message))
 	switch {
+	case detail.Type == "Catalog" && missingTable.MatchString(message): // DuckDB would go on to suggest another, granted or not
+		return fault.New(fault.SourceUnavailable, "a table that the query reads is no longer there").WithHint("Try again.")
+	case (detail.Type == "Out of Memory" || detail.Type == "IO") && fullSpill.MatchString(message) && worker.OwnFolder() != "":
+		return fault.New(fault.DiskLimit, "the query does not fit its memory, nor the room that it has on disk").
+			WithHint("Start a smaller query: filter earlier, and group or sort fewer rows. The operator can raise sql.max_spill_mb.")
 	case detail.Type == "Out of Memory", detail.Type == "" && worker.AllocationFailure.MatchString(raw):
 		return fault.New(fault.MemoryLimit, "%s", message)
 	case detail.Type == "INTERNAL", detail.Type == "FATAL":

@@ -56,9 +56,7 @@ func Open(ctx context.Context, address string) (*Engine, error) {
 		conn.RuntimeParams["application_name"] = "rowseal"
 	}
 	conn.RuntimeParams["client_encoding"] = "UTF8"
-	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: 2 * time.Second}
-	}
+	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: c} }
 	e := &Engine{searchPath: "DEFAULT"}
 	if e.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, engine.Unavailable("PostgreSQL", err)
@@ -97,7 +95,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		rows = engine.NewCollector(len(fields), query.MaxRows(), maxBytes)
 		for reader.NextRow() {
 			if !rows.Add(reader.Values()) && reader.NextRow() {
-				abandon(ctx, conn)
+				abandon(conn)
 				return nil
 			}
 		}
@@ -114,14 +112,6 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		t := types[fields[i].DataTypeOID]
 		return table.Column{Name: fields[i].Name, Type: t.name}, t.parse(texts)
 	}), nil
-}
-
-// abandon stops a query whose remaining rows are not wanted. Its connection is not used again.
-func abandon(ctx context.Context, conn *pgconn.PgConn) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_ = conn.CancelRequest(ctx) // the closed socket and the server's own timeout stand behind it
-	_ = conn.Conn().Close()
 }
 
 // transact runs work in a transaction that is always rolled back. Its settings are local, so it

@@ -18,15 +18,22 @@ const userSchemas = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' A
 
 // Row counts come from statistics. A table that has never been analysed has only its live rows counted.
 // An extension's views of the server, such as pg_stat_statements, count as system catalogs.
+// Nothing here may wait for a table's lock, as pg_partition_tree and pg_relation_size do.
 const columnsSQL = `
-WITH tables AS MATERIALIZED (
+WITH RECURSIVE partitions (root, member) AS (
+	SELECT oid, oid FROM pg_class WHERE relkind = 'p'
+	UNION ALL SELECT root, inhrelid FROM partitions JOIN pg_inherits ON inhparent = member),
+totals AS MATERIALIZED (
+	SELECT root, sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p')::bigint AS total
+	FROM partitions JOIN pg_class ON oid = member GROUP BY root),
+tables AS MATERIALIZED (
 	SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid) AS visible,
 		c.relkind IN ('v', 'm') OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS indirect,
 		CASE WHEN c.reltuples > 0 THEN c.reltuples::bigint
-			WHEN c.relkind = 'p' THEN (SELECT sum(greatest(p.reltuples, 0))::bigint FROM pg_partition_tree(c.oid) t JOIN pg_class p ON p.oid = t.relid)
+			WHEN c.relkind = 'p' THEN coalesce(total, 0)
 			WHEN c.relkind IN ('r', 'm') AND (c.reltuples = 0 OR pg_stat_get_live_tuples(c.oid) > 0) THEN pg_stat_get_live_tuples(c.oid)
 			ELSE -1 END AS estimate
-	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN totals ON root = c.oid
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ` + userSchemas + `
 		AND NOT (c.relname ~ '^pg_' AND EXISTS (SELECT FROM pg_depend d WHERE d.objid = c.oid AND d.deptype = 'e')))
 SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect

@@ -34,7 +34,8 @@ func init() { worker.Register(dialect.Dialect(), open) }
 
 // Open returns an engine, which starts when it is first used.
 func Open(options Options) engine.Engine {
-	return worker.NewPool(worker.Spec{Dialect: dialect.Dialect(), Options: options, MaxMemory: options.MaxMemory})
+	pool := worker.NewPool(worker.Spec{Dialect: dialect.Dialect(), MaxMemory: options.MaxMemory})
+	return worker.Engine{Pool: pool, Options: options}
 }
 
 // database is the worker's one connection.

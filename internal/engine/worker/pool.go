@@ -6,7 +6,8 @@ package worker
 
 import (
 	"context"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/rowseal/rowseal/guard"
@@ -17,31 +18,41 @@ import (
 type Spec struct {
 	// Dialect's name is the role that was registered.
 	Dialect guard.Dialect
-	// Options reaches the registered function, by way of encoding/gob.
-	Options any
 	// MaxMemory is what the worker passes to [LimitMemory].
 	MaxMemory int64
 	// Locks says that a worker keeps other programs from writing to its database.
 	Locks bool
+	// Cache, if it is set, is where each worker gets a folder of its own. See [OwnFolder].
+	Cache string
 }
 
-// Pool is an [engine.Engine] whose workers each run one query at a time.
+// Pool has workers that each run one query at a time.
 type Pool struct {
-	spec   Spec
-	idle   chan *process
-	closed atomic.Bool
+	spec Spec
+
+	mu sync.Mutex
+	// idle has the one that was used last at its end.
+	idle   []*process
+	closed bool
 }
 
 // A worker keeps the memory that a heavy query took, so it is ended once it has rested a while. So is one that locks.
 const heavyQuery, restFor = 250 * time.Millisecond, 5 * time.Second
 
 // NewPool returns a pool. Its workers start when they are needed.
-func NewPool(spec Spec) *Pool {
-	return &Pool{spec: spec, idle: make(chan *process, engine.MostConnections)}
+func NewPool(spec Spec) *Pool { return &Pool{spec: spec} }
+
+// Engine is an [engine.Engine] that runs on a pool's workers.
+type Engine struct {
+	*Pool
+	// Options reaches the registered function of a new worker, by way of encoding/gob.
+	Options any
+	// Holds names the parts of the data that such a worker has. A running worker will do if it has all of Needs.
+	Holds, Needs []string
 }
 
 // Schema implements [engine.Engine].
-func (e *Pool) Schema(ctx context.Context) (*engine.Schema, error) {
+func (e Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	var schema engine.Schema
 	err := e.with(ctx, func(p *process) error {
 		return p.exchange(ctx, Request{Describe: true}, func(r *reply) error { schema = r.Schema; return nil })
@@ -51,7 +62,7 @@ func (e *Pool) Schema(ctx context.Context) (*engine.Schema, error) {
 }
 
 // Query implements [engine.Engine].
-func (e *Pool) Query(ctx context.Context, query *guard.Query, maxBytes int64) (*engine.Result, error) {
+func (e Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) (*engine.Result, error) {
 	if err := engine.Expect(query, e.spec.Dialect); err != nil {
 		return nil, err
 	}
@@ -63,47 +74,63 @@ func (e *Pool) Query(ctx context.Context, query *guard.Query, maxBytes int64) (*
 	return result, err
 }
 
-func (e *Pool) with(ctx context.Context, use func(*process) error) error {
-	p, err := e.take(ctx)
-	if err != nil {
-		return err
+func (e Engine) with(ctx context.Context, use func(*process) error) (err error) {
+	p := e.take(e.Needs)
+	if p == nil {
+		p, err = start(ctx, e.spec, e.Options)
+		if err != nil {
+			return err
+		}
+		p.holds = e.Holds
 	}
 	began := time.Now()
 	err = use(p)
-	if p.retires = p.retires || e.spec.Locks || time.Since(began) > heavyQuery; p.alive() {
-		if p.retires {
-			p.retirement = time.AfterFunc(restFor, p.kill)
-		}
-		e.idle <- p
-	}
-	if e.closed.Load() {
-		_ = e.Close() // it cannot fail
-	}
+	p.retires = p.retires || e.spec.Locks || time.Since(began) > heavyQuery
+	e.putBack(p)
 	return err
 }
 
-func (e *Pool) take(ctx context.Context) (*process, error) {
-	for {
-		select {
-		case p := <-e.idle:
-			if (!p.retires || p.retirement.Stop()) && p.alive() {
-				return p, nil
-			}
-		default:
-			return start(ctx, e.spec)
+// take returns an idle worker that holds all that is needed. If there is none, it ends the one that
+// has rested longest, so that there are never more workers than there have been queries at once.
+func (pool *Pool) take(needs []string) *process {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	for i, p := range slices.Backward(pool.idle) {
+		if slices.ContainsFunc(needs, func(part string) bool { return !slices.Contains(p.holds, part) }) {
+			continue
+		}
+		pool.idle = slices.Delete(pool.idle, i, i+1)
+		if (!p.retires || p.retirement.Stop()) && p.alive() {
+			return p
 		}
 	}
+	if len(pool.idle) > 0 {
+		pool.idle[0].kill()
+		pool.idle = pool.idle[1:]
+	}
+	return nil
+}
+
+func (pool *Pool) putBack(p *process) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if pool.closed || !p.alive() {
+		p.kill()
+		return
+	}
+	if p.retires {
+		p.retirement = time.AfterFunc(restFor, p.kill)
+	}
+	pool.idle = append(pool.idle, p)
 }
 
 // Close ends the idle workers, and each of the others when its query is done.
-func (e *Pool) Close() error {
-	e.closed.Store(true)
-	for {
-		select {
-		case p := <-e.idle:
-			p.kill()
-		default:
-			return nil
-		}
+func (pool *Pool) Close() error {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	for _, p := range pool.idle {
+		p.kill()
 	}
+	pool.idle, pool.closed = nil, true
+	return nil
 }

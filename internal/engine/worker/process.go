@@ -16,6 +16,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/scratch"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -45,17 +46,20 @@ type process struct {
 	stderr    reexec.Head
 	ended     chan struct{}
 	maxMemory int64
-	// retires and retirement are the pool's.
+	// holds, retires and retirement are the pool's.
+	holds      []string
 	retires    bool
 	retirement *time.Timer
 }
 
-func start(ctx context.Context, spec Spec) (*process, error) {
+func start(ctx context.Context, spec Spec, options any) (*process, error) {
 	cmd, err := reexec.Command(spec.Dialect.Grammar().Name)
 	if err != nil {
 		return nil, err
 	}
+	// The limit on memory counts what an allocator has mapped, so each must reuse that before it maps more.
 	cmd.Env = append(cmd.Env, fmt.Sprint("MALLOC_ARENA_MAX=", runtime.GOMAXPROCS(0)+1))
+	cmd.Env = append(cmd.Env, "DUCKDB_JE_MALLOC_CONF=narenas:1,lg_extent_max_active_fit:64")
 	if zone, ok := os.LookupEnv("TZ"); ok {
 		cmd.Env = append(cmd.Env, "TZ="+zone)
 	}
@@ -66,19 +70,44 @@ func start(ctx context.Context, spec Spec) (*process, error) {
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
+	tidy := giveFolder(cmd, spec.Cache)
 	if err := cmd.Start(); err != nil {
+		tidy()
 		return nil, fmt.Errorf("starting the engine's worker: %w", err)
 	}
-	go func() { _ = cmd.Wait(); close(p.ended) }() // the way it ended is read from cmd
+	go func() {
+		_ = cmd.Wait() // the way it ended is read from cmd
+		tidy()
+		close(p.ended)
+	}()
 	p.requests, p.output = gob.NewEncoder(stdin), bufio.NewReaderSize(stdout, 64<<10)
 	p.replies = gob.NewDecoder(p.output)
 
-	err = p.exchange(ctx, spec.Options, func(*reply) error { return nil })
+	err = p.exchange(ctx, options, func(*reply) error { return nil })
 	if err != nil {
 		p.kill()
 		return nil, err
 	}
 	return p, nil
+}
+
+// giveFolder starts a worker in a folder of its own. Where the cache cannot be written, it does without.
+func giveFolder(cmd *exec.Cmd, cache string) (remove func()) {
+	if cache != "" {
+		if folder, err := scratch.New(cache); err == nil {
+			cmd.Dir = folder.Path
+			return folder.Remove
+		}
+	}
+	return func() {}
+}
+
+// OwnFolder returns the folder that this worker was given, or nothing.
+func OwnFolder() string {
+	if folder, err := os.Getwd(); err == nil && folder != "/" {
+		return folder
+	}
+	return ""
 }
 
 func (p *process) query(ctx context.Context, query Request) (*engine.Result, error) {
@@ -115,12 +144,16 @@ func (p *process) exchange(ctx context.Context, message any, finish func(*reply)
 		return p.outOfMemory()
 	case r.Error.Code == fault.Internal:
 		p.kill() // DuckDB refuses all work after an internal error
+	case r.Error.Code == fault.SourceUnavailable, r.Error.Code == fault.DiskLimit:
+		p.kill() // the next one opens its files anew, and has an empty folder
 	}
 	return r.Error
 }
 
-// AllocationFailure matches the ways in which Go, C and C++ say that memory ran out.
-var AllocationFailure = regexp.MustCompile(`(?i)out of memory|cannot allocate|bad_alloc|failed to allocate`)
+// AllocationFailure matches the ways in which Go, C and C++ say that memory ran out. A new thread's
+// stack is memory too, and a thread that cannot have one is reported as a resource that is unavailable.
+var AllocationFailure = regexp.MustCompile(`(?i)out of memory|cannot allocate|bad_alloc|failed to allocate|malloc failed` +
+	`|pthread_create failed|failed to create new OS thread|resource temporarily unavailable`)
 
 func (p *process) postMortem() *fault.Error {
 	if AllocationFailure.MatchString(p.stderr.String()) {

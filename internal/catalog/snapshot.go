@@ -1,0 +1,187 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/engine/sqlite"
+	"github.com/rowseal/rowseal/internal/sqltext"
+)
+
+// snapshot is one reading of a source under one configuration. Making it asks nothing of the database.
+type snapshot struct {
+	*reading
+	source *Source
+	// outline has the source's tables and datasets, before anything is defined or restricted.
+	outline []*entry
+	// bySpelling finds entries by any of their spellings, and byWord by their bare names in lower case.
+	bySpelling, byWord map[string][]*entry
+	// sketch is a guard that has the whole outline and no definition.
+	sketch func() (*guard.Guard, error)
+	// placeholder stands for the definition of a pending table.
+	placeholder func() (*guard.Definition, error)
+
+	operator *View
+	// roles holds each role's *access, views each principal's *View, and metrics each *metric that has been defined.
+	roles, views, metrics sync.Map
+}
+
+// entry is a table or dataset of the outline.
+type entry struct {
+	*Table
+	// dataset defines or describes the table. beneath is the stored table whose name it takes.
+	dataset *Dataset
+	beneath *Table
+	// reads gives the entries that a dataset reads. Its own entry stands for the table beneath.
+	reads func() ([]*entry, error)
+	// platform marks a table of a platform's own that is granted only by its name.
+	platform bool
+}
+
+func (s *Source) snapshotOf(r *reading) *snapshot {
+	latest := s.latest.Load()
+	if latest != nil && latest.reading == r {
+		return latest
+	}
+	snap := &snapshot{reading: r, source: s, bySpelling: map[string][]*entry{}, byWord: map[string][]*entry{}}
+	snap.listTables()
+	snap.listDatasets()
+	snap.sketch = sync.OnceValues(func() (*guard.Guard, error) { return snap.lenient(tablesOf(snap.outline)) })
+	snap.placeholder = sync.OnceValues(func() (*guard.Definition, error) {
+		g, err := snap.lenient(nil)
+		if err != nil {
+			return nil, err
+		}
+		return g.Define("SELECT 1", nil)
+	})
+	snap.operator = snap.newView("", snap.operatorAccess())
+	if !s.latest.CompareAndSwap(latest, snap) {
+		return s.snapshotOf(r)
+	}
+	return snap
+}
+
+func tablesOf(entries []*entry) []*Table {
+	tables := make([]*Table, len(entries))
+	for i, e := range entries {
+		tables[i] = e.Table
+	}
+	return tables
+}
+
+func (snap *snapshot) add(e *entry) {
+	snap.outline = append(snap.outline, e)
+	for _, name := range spellings(e.Table.Table) {
+		snap.bySpelling[name] = append(snap.bySpelling[name], e)
+	}
+	word := strings.ToLower(e.Name)
+	snap.byWord[word] = append(snap.byWord[word], e)
+}
+
+// find returns the entry that the configuration means by a name, or nil.
+func (snap *snapshot) find(name string) *entry {
+	if found := snap.bySpelling[name]; len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+// listTables starts the outline with the stored tables that the source grants.
+func (snap *snapshot) listTables() {
+	listed := map[string]bool{}
+	for _, name := range snap.source.spec.Tables {
+		listed[name] = true
+	}
+	all := snap.source.spec.Tables == nil
+	platforms := platformSchemas(snap.schema)
+	add := func(t *Table) {
+		if all || slices.ContainsFunc(spellings(t.Table), func(name string) bool { return listed[name] }) {
+			snap.add(&entry{Table: t, platform: all && t.NeedsSchema && platforms[t.Schema]})
+		}
+	}
+	for _, t := range snap.schema.Tables {
+		stored := &Table{Table: t}
+		if snap.files != nil {
+			stored.File = new(snap.files.Reports[t.Name])
+			stored.Warnings, stored.File.Warnings = stored.File.Warnings, nil
+		}
+		add(stored)
+	}
+	for _, name := range sorted(snap.unreadable) {
+		add(&Table{Table: engine.Table{Schema: "main", Name: name}, Failure: snap.unreadable[name]})
+	}
+	for _, name := range snap.source.spec.Tables {
+		if snap.find(name) == nil {
+			failure := invalid("the source %s lists the table %s, which it does not have", snap.source.Name, name).
+				WithHint("Spell it as the database or the file does, in the same case.")
+			snap.add(&entry{Table: &Table{Table: engine.Table{Name: name}, Failure: failure}})
+		}
+	}
+}
+
+func (s *Source) datasets() map[string]Dataset {
+	own := maps.Clone(s.options.Datasets)
+	maps.DeleteFunc(own, func(_ string, d Dataset) bool { return d.Source != "" && d.Source != s.Name })
+	return own
+}
+
+// mentioned returns the entries whose names are among the words of sql. So it has all that sql reads, and maybe more.
+func (snap *snapshot) mentioned(text *sqltext.Text) (found []*entry) {
+	seen := map[string]bool{}
+	for i, token := range text.Tokens {
+		if token.Kind == sqltext.Symbol {
+			continue
+		}
+		if word := strings.ToLower(text.Name(i)); snap.byWord[word] != nil && !seen[word] {
+			seen[word] = true
+			found = append(found, snap.byWord[word]...)
+		}
+	}
+	return found
+}
+
+func (snap *snapshot) scan(sql string) *sqltext.Text {
+	return sqltext.Scan(sql, snap.schema.Dialect.Grammar().Lexis)
+}
+
+// guardOver returns a guard that has policy, some tables, and what it must know of the database.
+func (snap *snapshot) guardOver(tables []*Table, policy guard.Policy) (*guard.Guard, error) {
+	policy.Database, policy.OwnFunctions, policy.Types = snap.schema.Database, snap.schema.OwnFunctions, snap.schema.Types
+	for _, t := range tables {
+		policy.Tables = append(policy.Tables, t.forGuard())
+	}
+	return guard.New(snap.schema.Dialect, policy)
+}
+
+// lenient is a guard for the operator's own SQL, which must only read, but may have any shape.
+func (snap *snapshot) lenient(tables []*Table, metrics ...*guard.Metric) (*guard.Guard, error) {
+	functions := append([]string{sqlite.Hash}, snap.source.options.Policy.AllowFunctions...)
+	return snap.guardOver(tables, guard.Policy{AllowFunctions: functions, Metrics: metrics, MaxJoins: 255, MaxCost: 1e300})
+}
+
+// quoted writes a table's name so that it reaches the table in a guard that has it.
+func (snap *snapshot) quoted(t *Table) string {
+	quote := snap.schema.Dialect.Grammar().Quote
+	if t.NeedsSchema {
+		return quote(t.Schema) + "." + quote(t.Name)
+	}
+	return quote(t.Name)
+}
+
+func (snap *snapshot) viewFor(ctx context.Context, principal string) (*View, error) {
+	if view, known := snap.views.Load(principal); known {
+		return view.(*View), nil
+	}
+	a := snap.accessOf(snap.source.options.Principals[principal].Role)
+	if err := a.placeRules(ctx); err != nil {
+		return nil, fault.From(err)
+	}
+	view, _ := snap.views.LoadOrStore(principal, snap.newView(principal, a))
+	return view.(*View), nil
+}

@@ -1,0 +1,143 @@
+package duckdb
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	bindings "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard"
+	dialect "github.com/rowseal/rowseal/guard/duckdb"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/engine/worker"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// File is a table that lives in a file of its own.
+type File struct {
+	Table, Path string
+	Form        Form
+	// Version differs whenever the content at Path does.
+	Version string
+	// Columns and Rows describe the table. Without Columns, a worker looks them up.
+	Columns []table.Column
+	Rows    int64
+}
+
+// Form is how a [File] holds its table.
+type Form uint8
+
+// The forms of a file.
+const (
+	// Attached is a DuckDB database with one table, called data.
+	Attached Form = iota
+	// InPlace is a Parquet file that each query reads. It needs [ReadsInPlace].
+	InPlace
+	// InMemory is a small Parquet file that a worker reads once, when it starts.
+	InMemory
+)
+
+func (f File) key() string { return f.Table + "\x00" + f.Path + "\x00" + f.Version }
+
+// filesPerWorker is how many files a worker opens, unless its first query needs more.
+// So a worker starts quickly however many there are, and a change to one file leaves the others running.
+const filesPerWorker = 32
+
+// Files is an engine on one version of each of some files.
+type Files struct {
+	pool   *worker.Pool
+	limits Limits
+	// files is in the order of their tables' names.
+	files []File
+}
+
+// NewFiles returns an engine with no file. See [Files.With].
+func NewFiles(limits Limits) *Files { return &Files{pool: newPool(limits, false), limits: limits} }
+
+// With returns an engine on other files. It shares the workers of e, and what e knows of the same files.
+func (e *Files) With(files []File) *Files {
+	next := &Files{pool: e.pool, limits: e.limits, files: slices.Clone(files)}
+	slices.SortFunc(next.files, func(a, b File) int { return cmp.Compare(a.Table, b.Table) })
+	for i, file := range next.files {
+		if known, found := e.find(file.Table); found && e.files[known].key() == file.key() {
+			next.files[i] = e.files[known]
+		}
+	}
+	return next
+}
+
+func (e *Files) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(e.files, name, func(f File, name string) int { return cmp.Compare(f.Table, name) })
+}
+
+// workerFor has a new worker open the needed files, and then the extra ones.
+func (e *Files) workerFor(needed, extra []File) worker.Engine {
+	all := slices.Concat(needed, extra)
+	keys := make([]string, len(all))
+	for i, file := range all {
+		keys[i] = file.key()
+	}
+	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: all, Limits: e.limits}, Holds: keys, Needs: keys[:len(needed)]}
+}
+
+// Schema implements [engine.Engine]. Call it before the engine is shared.
+func (e *Files) Schema(ctx context.Context) (*engine.Schema, error) {
+	schema := &engine.Schema{Dialect: dialect.Dialect(), Version: version(), Database: "memory", Unreadable: map[string]*fault.Error{}}
+	if err := e.lookUp(ctx, schema.Unreadable); err != nil {
+		return nil, err
+	}
+	for _, file := range e.files {
+		for _, column := range file.Columns {
+			schema.AddColumn(engine.Table{Schema: "main", Name: file.Table, Rows: file.Rows}, column)
+		}
+	}
+	return schema, nil
+}
+
+// lookUp describes the files that came without their columns.
+func (e *Files) lookUp(ctx context.Context, unreadable map[string]*fault.Error) error {
+	unknown := slices.DeleteFunc(slices.Clone(e.files), func(f File) bool { return f.Columns != nil })
+	if len(unknown) == 0 {
+		return nil
+	}
+	found, err := e.workerFor(unknown, nil).Schema(ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range found.Tables {
+		if i, ok := e.find(t.Name); ok && e.files[i].Columns == nil {
+			e.files[i].Columns, e.files[i].Rows = t.Columns, t.Rows
+		}
+	}
+	for _, file := range unknown {
+		if failure := found.Unreadable[file.Table]; failure != nil {
+			unreadable[file.Table] = failure
+		}
+	}
+	return nil
+}
+
+// Query implements [engine.Engine].
+func (e *Files) Query(ctx context.Context, query *guard.Query, maxBytes int64) (*engine.Result, error) {
+	names := engine.StoredTables(query)
+	var needed, extra []File
+	last := 0
+	for _, name := range names {
+		if i, found := e.find(name); found {
+			needed, last = append(needed, e.files[i]), i
+		}
+	}
+	for n := 0; n < len(e.files) && len(needed)+len(extra) < filesPerWorker; n++ {
+		if file := e.files[(last+n)%len(e.files)]; !slices.Contains(names, file.Table) {
+			extra = append(extra, file)
+		}
+	}
+	return e.workerFor(needed, extra).Query(ctx, query, maxBytes)
+}
+
+// Close implements [engine.Engine]. It closes every engine that shares the workers.
+func (e *Files) Close() error { return e.pool.Close() }
+
+func version() string { return "DuckDB " + bindings.LibraryVersion() }

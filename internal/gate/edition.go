@@ -1,0 +1,150 @@
+package gate
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
+)
+
+// edition is one reading of the configuration. It is closed when the last request under it has ended.
+type edition struct {
+	service *rowseal.Service
+	// callers are found by the hash of their token. The map is never changed.
+	callers  atomic.Pointer[map[string]*Caller]
+	requests sync.WaitGroup
+
+	// mistake is the first way in which the configuration does not fit the data. checked ends when that is known.
+	mistake atomic.Pointer[fault.Error]
+	checked context.Context
+	retired context.CancelFunc
+}
+
+// install puts a configuration in force. It waits for no source: a part that does not fit its data takes itself out of use.
+func (g *Gate) install(config rowseal.Config) error {
+	model, err := g.options.Model(config.Ask)
+	if err != nil {
+		return err
+	}
+	open := rowseal.Open
+	if g.current != nil {
+		open = g.current.service.Reopen
+	}
+	service, err := open(config)
+	if err != nil {
+		return err
+	}
+	service.Warm()
+	service.Maintain()
+	config = service.Config()
+
+	principals := config.Principals
+	g.governed = g.governed || len(principals)+len(config.Roles) > 0
+	if !g.governed {
+		principals = map[string]rowseal.Principal{"": {TokenSHA256: Hash(g.OperatorToken), Auditor: true}}
+	}
+	callers, accounts := map[string]*Caller{}, map[string]*account{}
+	for name, p := range principals {
+		accounts[name] = g.accounts[name].renewed(g.keepsGrant(name, config), config.Serve.RequestsPerSecond)
+		options := rowseal.RunOptions{Principal: name, Source: g.options.Source, OwnSourcesOnly: true, MaxWait: config.Serve.MaxWait}
+		callers[strings.ToLower(p.TokenSHA256)] = newCaller(service, model, options, p.Auditor, accounts[name], g.questions)
+	}
+	if g.governed && len(callers) == 0 || len(callers) == 1 && callers[""] != nil {
+		g.options.Log.Warn("no principal has a token; `rowseal token NAME` makes one")
+	}
+	for name, before := range g.accounts {
+		if accounts[name] != before {
+			before.revoke()
+		}
+	}
+	next := &edition{service: service}
+	next.callers.Store(&callers)
+	g.retire()
+	g.current, g.accounts = next, accounts
+	g.check(next)
+	return nil
+}
+
+// keepsGrant reports whether a principal may still have all that the edition in force gives it.
+func (g *Gate) keepsGrant(name string, after rowseal.Config) bool {
+	if g.current == nil {
+		return false
+	}
+	before := g.current.service.Config()
+	for source := range before.Sources {
+		if !reflect.DeepEqual(before.Sources[source], after.Sources[source]) {
+			return false
+		}
+	}
+	was, is := before.Principals[name], after.Principals[name]
+	return reflect.DeepEqual(was, is) && reflect.DeepEqual(before.Roles[was.Role], after.Roles[is.Role]) &&
+		(len(before.Roles) > 0) == (len(after.Roles) > 0) &&
+		maps.EqualFunc(before.Datasets, after.Datasets, func(a, b rowseal.Dataset) bool { return a.Source == b.Source && a.Table == b.Table && a.SQL == b.SQL })
+}
+
+func (g *Gate) admitNobody() {
+	for _, a := range g.accounts {
+		a.revoke()
+	}
+	g.accounts = nil
+	g.current.callers.Store(&map[string]*Caller{})
+}
+
+const (
+	// checkPatience is how long after a change a question about it waits for its check.
+	checkPatience = 400 * time.Millisecond
+	// recheckAfter is how often a mistake is looked at again, since the database may be what gets mended.
+	recheckAfter = 30 * time.Second
+)
+
+// check holds an edition against the data, in the background.
+func (g *Gate) check(e *edition) {
+	life, retired := context.WithCancel(context.Background())
+	checked, done := context.WithTimeout(life, checkPatience)
+	e.checked, e.retired = checked, retired
+	e.requests.Go(func() {
+		for first := true; ; first = false {
+			ctx, cancel := context.WithTimeout(life, 10*time.Minute)
+			mistake := fault.From(e.service.CheckConfig(ctx))
+			cancel()
+			e.mistake.Store(mistake)
+			done()
+			if mistake == nil {
+				return
+			}
+			if first {
+				g.options.Log.Error("a part of the configuration does not fit the data, and is out of use", "error", mistake)
+			}
+			select {
+			case <-time.After(recheckAfter):
+			case <-life.Done():
+				return
+			}
+		}
+	})
+}
+
+func (e *edition) misfit() *fault.Error {
+	<-e.checked.Done()
+	return e.mistake.Load()
+}
+
+func (g *Gate) retire() {
+	old := g.current
+	if old == nil {
+		return
+	}
+	old.retired()
+	g.retiring.Go(func() {
+		old.requests.Wait()
+		if err := old.service.Close(); err != nil {
+			g.options.Log.Error("closing", "error", err)
+		}
+	})
+}
