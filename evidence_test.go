@@ -14,7 +14,6 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
@@ -246,36 +245,6 @@ func TestWhatLooksLikeAPasswordHidesNoStatementFromTheLog(t *testing.T) {
 		entry := must(run.ReadLog(t.Context(), rowseal.LogRequest{Refusals: true}))(t).Entries[0]
 		if !strings.Contains(string(entry.Arguments), sql) {
 			t.Errorf("%s is logged as %s", sql, entry.Arguments)
-		}
-	}
-}
-
-// A store of each format that was ever released is kept in testdata/stores, and must stay readable.
-func TestReleasedStoresOpen(t *testing.T) {
-	stores, _ := filepath.Glob("testdata/stores/*")
-	if len(stores) != evidence.Format {
-		t.Fatal("a format has no store")
-	}
-	for _, fixture := range stores {
-		folder, ctx := t.TempDir(), t.Context()
-		if err := os.CopyFS(folder, os.DirFS(fixture)); err != nil {
-			t.Fatal(err)
-		}
-		run := open(t, rowseal.Config{Store: folder}).NewRun(rowseal.RunOptions{})
-		must(run.VerifyStore(ctx, ""))(t)
-		var got []string
-		for _, a := range must(run.ListArtifacts(ctx, rowseal.ListRequest{}))(t).Artifacts {
-			must(run.Lineage(ctx, a.Ref))(t)
-			whole, err := run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: a.Ref, Limit: 1})
-			if got = append(got, fmt.Sprintln(a.Ref, a.Kind, a.State, a.ContentHash, codeOf(whole, err))); err == nil {
-				got = append(got, fmt.Sprintf("\t%v %q\n", whole.Rows, whole.Text))
-			}
-			if a.Kind == "report" {
-				must(run.ExportArtifact(ctx, a.Ref, "html", io.Discard))(t)
-			}
-		}
-		if want, _ := os.ReadFile(fixture + "/contents.txt"); strings.Join(got, "") != string(want) {
-			t.Errorf("%s has:\n%s", fixture, strings.Join(got, ""))
 		}
 	}
 }

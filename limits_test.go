@@ -70,6 +70,9 @@ func TestTheLimitsOnQueriesFilesAndReports(t *testing.T) {
 		{"rows", 100_000, fault.InputTruncated, func(n int) error { return query(fmt.Sprintf("FROM range(%d)", n)) }},
 		{"joins", 24, fault.TooManyJoins, func(n int) error { return query("FROM products " + series(n, "JOIN products p%d USING (name)", " ")) }},
 		{"bytes of SQL", 256 << 10, fault.InputTooLarge, func(n int) error { return query(padded("SELECT 1", n)) }},
+		{"items of a list", 49_997, fault.InputTooLarge, func(n int) error {
+			return failure(run.ValidateSQL(ctx, rowseal.SQLRequest{SQL: "SELECT 1 IN (1" + strings.Repeat(",1", n) + ")"}))
+		}},
 		{"nesting", 200, fault.InputTooLarge, func(n int) error {
 			return query(strings.Repeat("SELECT * FROM (", n) + "SELECT 1" + strings.Repeat(")", n))
 		}},
