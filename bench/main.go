@@ -13,6 +13,10 @@
 //	bench handover          a million rows into Python, beside DuckDB's export and read_parquet
 //	bench scale             time and memory at ten times the usual size
 //	bench dbhub             a query through MCP, beside DBHub
+//	bench masks             a first query among 3,006 tables, with 2,500 masks and with none
+//	bench spill             a query that does not fit its memory, beside plain DuckDB
+//	bench manyfiles         the cache of 1,000 CSVs, and the cost of a change to one
+//	bench reviews           a server's memory under six reviews of very long lists
 //	bench soak              a server under five minutes of load and abuse
 package main
 
@@ -33,7 +37,10 @@ import (
 var (
 	onCorpus = map[string]func(context.Context, []*database) error{"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants}
 	// These are given an empty folder.
-	alone = map[string]func(context.Context, string) error{"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch, "handover": handover, "scale": scale}
+	alone = map[string]func(context.Context, string) error{
+		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
+		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
+	}
 )
 
 const besideAPeer = "| Measure | rowseal | Peer | Ratio |\n|---|---|---|---|\n"

@@ -1,16 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
-	"net/http"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +14,11 @@ import (
 	"github.com/rowseal/rowseal/internal/gate"
 )
 
-const soakClients, soakPrincipals, soakTime = 64, 8, 5 * time.Minute
+const (
+	soakTime = 5 * time.Minute
+	// The first behavingPrincipals behave well. Each of the others has clientsOfAnAbuser that never pause.
+	soakPrincipals, behavingPrincipals, clientsOfAnAbuser = 8, 6, 8
+)
 
 // job is a request. One that behaves well names the customer that its principal may see.
 type job struct{ tool, text string }
@@ -41,96 +39,111 @@ var (
 	}
 )
 
-// soak holds a server under load with its default limits, and looks at it before and after.
+// soak finds how many calls a server with the default limits can serve. It then asks for half of
+// that, while a quarter of the principals abuse it, and looks at the server before and after.
 func soak(ctx context.Context, folder string) error {
 	config := "roles: {own: {tables: [orders], rows: {orders: customer_id = :id}}}\nprincipals:\n"
 	for p := 1; p <= soakPrincipals; p++ {
 		config += fmt.Sprintf("  p%d: {role: own, attributes: {id: %[1]d}, token_sha256: %q}\n", p, gate.Hash(fmt.Sprint(p)))
 	}
-	binary, err := build(ctx, folder)
-	server := exec.Command(binary, "serve", "--json", "--listen", "127.0.0.1:0", "--data", "examples/shop", "--store", folder, "--config", folder+"/rowseal.yaml")
-	out, pipeErr := server.StdoutPipe()
-	var started struct{ URL string }
-	if err := cmp.Or(err, pipeErr, os.WriteFile(folder+"/rowseal.yaml", []byte(config), 0o600), server.Start(), json.NewDecoder(out).Decode(&started)); err != nil {
+	server, err := startServer(ctx, folder, config)
+	if err != nil {
 		return err
 	}
-	defer func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() }()
+	defer server.stop()
 
-	s := &soaker{url: started.URL, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: soakClients}}}
-	var outcomes map[string]int
 	fmt.Println("| At rest | Memory (PSS) | Descriptors | Processes |\n|---|---|---|---|")
-	for _, phase := range []struct {
-		name   string
-		length time.Duration
-		abuse  float64
-	}{{"before, warm", 15 * time.Second, 0}, {"after", soakTime, 0.1}} {
-		s.outcomes = map[string]int{}
-		s.load(phase.length, phase.abuse)
-		outcomes, s.outcomes = s.outcomes, map[string]int{}
-		time.Sleep(10 * time.Second)
-		s.load(5*time.Second, 0) // brings back the workers that were ended
-		s.client.CloseIdleConnections()
-		time.Sleep(10 * time.Second)
-		u := usageOf(server.Process.Pid)
-		fmt.Printf("| %s | %d MB | %d | %d |\n", phase.name, u.kilobytes>>10, u.descriptors, u.processes)
-	}
+	server.saturate(10 * time.Second) // to warm it
+	capacity := server.saturate(20 * time.Second)
+	server.showAtRest("before, warm")
+	s := &soaker{server: server, outcomes: map[string]int{}}
+	s.load(capacity / 2)
+	server.showAtRest("after")
+
 	fmt.Println("\n| Requests | Count |\n|---|---|")
-	for _, outcome := range slices.Sorted(maps.Keys(outcomes)) {
-		fmt.Printf("| %s | %d |\n", outcome, outcomes[outcome])
-		if strings.HasPrefix(outcome, "well") && !strings.HasSuffix(outcome, ": ok") && !strings.HasSuffix(outcome, ": busy") {
-			err = fmt.Errorf("a request was %s", outcome)
-		}
+	for _, outcome := range slices.Sorted(maps.Keys(s.outcomes)) {
+		fmt.Printf("| %s | %d |\n", outcome, s.outcomes[outcome])
 	}
-	return err
+	share := float64(s.outcomes["well-behaved: ok"]) / float64(len(s.times))
+	slices.Sort(s.times)
+	fmt.Printf("\nOf %.0f well-behaved calls a second, %.2f%% succeeded. The median took %.0f ms, and the 99th percentile %.0f ms.\n",
+		capacity/2, 100*share, median(s.times), s.times[len(s.times)*99/100])
+	if s.outcomes["well-behaved: wrong data"]+s.outcomes["well-behaved: no answer"] > 0 {
+		return fmt.Errorf("a call got another's data, or no answer")
+	}
+	return nil
 }
 
-var owner = regexp.MustCompile(`owner \d`)
-
-type soaker struct {
-	url      string
-	client   *http.Client
-	mu       sync.Mutex
-	outcomes map[string]int
-}
-
-func (s *soaker) load(length time.Duration, abuse float64) {
-	var clients sync.WaitGroup
+// saturate sends well-behaved calls without a pause, and returns how many were served in a second.
+func (s *server) saturate(length time.Duration) float64 {
+	all := &soaker{server: s, outcomes: map[string]int{}}
 	end := time.Now().Add(length)
-	for c := range soakClients {
+	var clients sync.WaitGroup
+	for c := range 2 * behavingPrincipals {
 		clients.Go(func() {
 			for time.Now().Before(end) {
-				kind, jobs := "well-behaved", behaving
-				if rand.Float64() < abuse {
-					kind, jobs = "abusive", abusive
-				}
-				outcome := s.send(jobs[rand.N(len(jobs))], 1+c%soakPrincipals)
-				s.mu.Lock()
-				s.outcomes[kind+": "+outcome]++
-				s.mu.Unlock()
+				all.behave(1 + c%behavingPrincipals)
 			}
 		})
 	}
 	clients.Wait()
+	return float64(all.outcomes["well-behaved: ok"]) / length.Seconds()
 }
 
-func (s *soaker) send(j job, principal int) string {
-	body, _ := json.Marshal(map[string]string{map[string]string{"execute_sql": "sql", "run_python": "code"}[j.tool]: j.text})
-	request, _ := http.NewRequest(http.MethodPost, s.url+"/v1/"+j.tool, strings.NewReader(string(body)))
-	request.Header.Set("Authorization", fmt.Sprint("Bearer ", principal))
-	response, err := s.client.Do(request)
-	if err != nil {
-		return "no answer"
+func (s *server) showAtRest(when string) {
+	time.Sleep(10 * time.Second)
+	s.saturate(5 * time.Second) // brings back the workers that were ended
+	s.client.CloseIdleConnections()
+	time.Sleep(10 * time.Second)
+	u := usageOf(s.process.Process.Pid)
+	fmt.Printf("| %s | %d MB | %d | %d |\n", when, u.kilobytes>>10, u.descriptors, u.processes)
+}
+
+type soaker struct {
+	server *server
+
+	mu       sync.Mutex
+	outcomes map[string]int
+	// times are those of the well-behaved calls, in milliseconds.
+	times []float64
+}
+
+// load sends well-behaved calls at a steady rate, whether or not earlier ones have been answered.
+func (s *soaker) load(perSecond float64) {
+	end := time.Now().Add(soakTime)
+	var clients sync.WaitGroup
+	for c := range (soakPrincipals - behavingPrincipals) * clientsOfAnAbuser {
+		clients.Go(func() {
+			for time.Now().Before(end) {
+				outcome, _ := s.server.send(abusive[rand.N(len(abusive))], 1+behavingPrincipals+c/clientsOfAnAbuser)
+				s.count("abusive: " + outcome)
+			}
+		})
 	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body) // one that is cut is no JSON
-	var reply struct{ Error struct{ Code string } }
-	own := strings.Count(string(text), fmt.Sprintf("owner %d.", principal))
-	switch {
-	case json.Unmarshal(text, &reply) != nil:
-		return "no answer"
-	case reply.Error.Code == "" && slices.Contains(behaving, j) && (own == 0 || own != len(owner.FindAll(text, -1))):
-		return "wrong data"
-	default:
-		return cmp.Or(reply.Error.Code, "ok")
+	for next := time.Now(); next.Before(end); next = next.Add(time.Duration(float64(time.Second) / perSecond)) {
+		time.Sleep(time.Until(next))
+		clients.Go(func() { s.behave(1 + rand.N(behavingPrincipals)) })
 	}
+	clients.Wait()
+}
+
+var owner = regexp.MustCompile(`owner \d`)
+
+func (s *soaker) behave(principal int) {
+	began := time.Now()
+	outcome, reply := s.server.send(behaving[rand.N(len(behaving))], principal)
+	own := strings.Count(reply, fmt.Sprintf("owner %d.", principal))
+	if outcome == "ok" && (own == 0 || own != len(owner.FindAllString(reply, -1))) {
+		outcome = "wrong data"
+	}
+	s.count("well-behaved: " + outcome)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.times = append(s.times, 1000*time.Since(began).Seconds())
+}
+
+func (s *soaker) count(outcome string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outcomes[outcome]++
 }
