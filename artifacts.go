@@ -3,26 +3,22 @@ package rowseal
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/browse"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/report"
-	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/upkeep"
 )
-
-// Record is an artifact's provenance. docs/evidence.md lists its fields.
-type Record = evidence.Record
-
-// Status has the State of an artifact that is retracted, expired or retired, and the Reason.
-type Status = evidence.Status
-
-// TableRead is a Table in an artifact's lineage, with hashes for its SourceID and its Grant.
-type TableRead = evidence.Read
 
 // ReadRequest asks for an artifact, and for a table, a page of its rows.
 type ReadRequest struct {
 	Ref    string `json:"ref"`
-	Offset int    `json:"offset,omitempty"`
+	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0"`
 	// Limit defaults to the rows of a preview.
 	Limit int `json:"limit,omitempty"`
 	// RecordOnly leaves out the content, so it works on what has expired.
@@ -47,46 +43,150 @@ type Artifact struct {
 	Content []byte `json:"-"`
 }
 
-// maxPageRows bounds one page.
-const maxPageRows = 10_000
-
 // ReadArtifact returns an artifact with its provenance. One that was retracted says so.
 func (r *Run) ReadArtifact(ctx context.Context, request ReadRequest) (*Artifact, error) {
-	return logged(ctx, r, "read_artifact", request, func(c *call) (*Artifact, error) { return c.read(ctx, request) })
-}
-
-func (c *call) read(ctx context.Context, request ReadRequest) (*Artifact, error) {
-	if request.Offset < 0 || request.Limit < 0 || request.Limit > maxPageRows {
-		return nil, fault.New(fault.InvalidArgument, "offset must not be negative, and limit must lie between 0 and %d", maxPageRows).
-			WithHint("To get every row, export the artifact.")
-	}
-	get := c.whole
-	if request.RecordOnly {
-		get = c.artifact
-	}
-	stored, err := get(ctx, request.Ref)
+	shown, err := browse.Read(ctx, r.run, browse.ReadRequest(request))
 	if err != nil {
 		return nil, err
 	}
-	artifact := &Artifact{Record: stored.Record, Status: stored.Status, Content: stored.Content}
+	a := &Artifact{Record: *recordOf(shown.Artifact), Status: Status(shown.Status), Text: shown.Text, Content: shown.Content}
 	switch {
-	case request.RecordOnly:
-	case stored.RowCount != nil:
-		rows, err := table.FromParquet(ctx, stored.Columns, stored.Content)
-		if err != nil {
-			return nil, err
-		}
-		page := preview(rows, request.Offset, cmp.Or(request.Limit, c.service.config.SQL.PreviewRows))
-		artifact.Rows, artifact.Offset, artifact.Partial, artifact.Summary = page.Rows, request.Offset, page.Partial, page.Summary
-		artifact.Note = page.Note
-	case stored.Kind == evidence.KindReport:
-		text, err := report.Decode(stored.Content)
-		if err != nil {
-			return nil, err
-		}
-		artifact.Text = text.Text()
-	case stored.ResultType != "":
-		artifact.Result = resultOf(stored)
+	case shown.Rows != nil:
+		page := r.preview(shown.Rows, request.Offset, request.Limit)
+		a.Rows, a.Offset = page.Rows, request.Offset
+		a.Partial, a.Summary, a.Note = page.Partial, page.Summary, page.Note
+	case shown.ResultType != "" && !request.RecordOnly:
+		a.Result = resultOf(shown.Artifact)
 	}
-	return artifact, nil
+	return a, nil
+}
+
+// ExportArtifact writes the whole of an artifact to w, and returns its record. format is a file
+// extension without the dot: csv, json, parquet or xlsx for a table; html, md or json for a report;
+// and for anything else the one that fits what is stored.
+func (r *Run) ExportArtifact(ctx context.Context, ref, format string, w io.Writer) (*Record, error) {
+	a, err := browse.Export(ctx, r.run, ref, format, w)
+	if err != nil {
+		return nil, err
+	}
+	return recordOf(a), nil
+}
+
+// Formats lists those that [Run.ExportArtifact] takes for this artifact.
+func (a *Artifact) Formats() []string {
+	return browse.Formats(&evidence.Record{Kind: a.Kind, Name: a.Name, MediaType: a.MediaType, RowCount: a.RowCount})
+}
+
+// ArtifactSummary is a line about an artifact.
+type ArtifactSummary struct {
+	Ref       string    `json:"ref"`
+	Kind      string    `json:"kind"`
+	Created   time.Time `json:"created"`
+	Principal string    `json:"principal,omitempty"`
+	// About is the start of a query, the title of a report, or the like.
+	About       string `json:"about"`
+	ContentHash string `json:"content_hash"`
+	Truncated   bool   `json:"truncated"`
+	// Version is that of a report.
+	Version int `json:"version,omitempty"`
+	Status
+}
+
+func summarize(a *evidence.Artifact) ArtifactSummary {
+	about := cmp.Or(a.Name, a.SQL, a.ResultType)
+	switch {
+	case a.Error != nil:
+		about = a.Error.Error()
+	case a.Playbook != nil:
+		about = "playbook " + a.Playbook.Name + " " + a.Playbook.Version
+	case a.Chart != nil:
+		about = "chart"
+	}
+	return ArtifactSummary{
+		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
+		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
+		ContentHash: a.ContentHash, Truncated: a.Truncated, Version: a.Version, Status: Status(a.Status),
+	}
+}
+
+// Page asks for a part of a list that has the latest first.
+type Page struct {
+	// Before is the Next of the page before.
+	Before int64 `json:"before,omitempty"`
+	// Limit defaults to 50, and is at most 1,000.
+	Limit int `json:"limit,omitempty"`
+}
+
+// ListRequest asks for the artifacts of one Run, or the Reports, or else all.
+type ListRequest struct {
+	Run     string `json:"run,omitempty"`
+	Reports bool   `json:"reports,omitempty"`
+	Page
+}
+
+// ArtifactList is a page of artifacts. Next is set if there may be more.
+type ArtifactList struct {
+	Artifacts []ArtifactSummary `json:"artifacts"`
+	Next      int64             `json:"next,omitempty"`
+	// Warnings says if some may be left out, since their source cannot be reached to check the grant.
+	Warnings []fault.Warning `json:"warnings,omitempty"`
+}
+
+// ListArtifacts lists those that the run may read, latest first.
+func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*ArtifactList, error) {
+	list, err := browse.List(ctx, r.run, browse.ListRequest{Run: request.Run, Reports: request.Reports, Page: browse.Page(request.Page)})
+	if err != nil {
+		return nil, err
+	}
+	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Next: list.Next, Warnings: list.Warnings}, nil
+}
+
+// Lineage is an artifact with what it was made From, and what it went Into.
+type Lineage struct {
+	ArtifactSummary
+	From []*Lineage `json:"from,omitempty"`
+	Into []*Lineage `json:"into,omitempty"`
+	// Elided says that this branch is shown elsewhere in the tree, or goes on beyond the 1,000 artifacts that a tree has each way.
+	Elided bool `json:"elided,omitempty"`
+}
+
+// Lineage returns the tree above and below an artifact, less what the run may not read.
+func (r *Run) Lineage(ctx context.Context, ref string) (*Lineage, error) {
+	tree, err := browse.Lineage(ctx, r.run, ref)
+	if err != nil {
+		return nil, err
+	}
+	return lineageOf(tree), nil
+}
+
+func lineageOf(t *browse.Tree) *Lineage {
+	return &Lineage{ArtifactSummary: summarize(t.Artifact), From: lists.Map(t.From, lineageOf), Into: lists.Map(t.Into, lineageOf), Elided: t.Elided}
+}
+
+// Replay says whether an artifact came out the same when it was made again.
+type Replay struct {
+	Same        bool     `json:"same"`
+	Differences []string `json:"differences,omitempty"`
+	// Notes give likely causes, and what limits the comparison.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Replay runs a step again on its stored inputs, a query again on its source, or for a report all
+// of those behind it. It stores nothing.
+func (r *Run) Replay(ctx context.Context, ref string) (*Replay, error) {
+	verdict, err := r.service.makers.Replay(ctx, r.run, ref)
+	if err != nil {
+		return nil, err
+	}
+	return &Replay{Same: verdict.Differences == nil, Differences: verdict.Differences, Notes: verdict.Notes}, nil
+}
+
+// Retract marks an artifact as wrong, with all that was derived from it, and lists those that the
+// run may read. They can still be looked at, and can no longer be used or cited.
+func (r *Run) Retract(ctx context.Context, ref, reason string) (*ArtifactList, error) {
+	marked, err := upkeep.Retract(ctx, r.run, ref, reason)
+	if err != nil {
+		return nil, err
+	}
+	return &ArtifactList{Artifacts: lists.Map(marked, summarize)}, nil
 }

@@ -3,11 +3,9 @@ package rowseal
 import (
 	"time"
 
-	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/catalog"
-	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/sandbox"
-	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rowseal/rowseal/internal/configfile"
 )
 
 // Config says what may be read and within which limits. A limit left at zero has its default.
@@ -56,20 +54,77 @@ type Source struct {
 	Files      map[string]FileFormat `yaml:"files"`
 }
 
-// The parts of the catalog. docs/catalog.md and docs/files.md describe their fields.
-type (
-	// Dataset is a logical table over a Table or a SELECT in SQL, with a Description of it and of its Columns.
-	Dataset = catalog.Dataset
-	// Metric is an Expression over a Table, with a Version and a Description.
-	Metric = catalog.Metric
-	// Role is the Tables that its principals see, with the only Columns to show, those to Hide or Mask, and filters on Rows.
-	Role = catalog.Role
-	// Principal is a Role with the Attributes that its filters use, a TokenSHA256, and whether it is an Auditor.
-	Principal = catalog.Principal
-	// FileFormat settles what is otherwise inferred from a file: its Encoding, Delimiter, Decimal,
-	// DateOrder, HeaderRow, SkipFooter, Verbatim and Types.
-	FileFormat = ingest.Format
-)
+// FileFormat settles what is otherwise inferred from a file. docs/files.md describes its fields.
+type FileFormat struct {
+	// Encoding is that of text without a byte-order mark, by its WHATWG name. The default is utf-8.
+	Encoding  string `yaml:"encoding"`
+	Delimiter string `yaml:"delimiter"`
+	// Decimal is point or comma.
+	Decimal string `yaml:"decimal"`
+	// DateOrder is dmy, mdy or ymd.
+	DateOrder string `yaml:"date_order"`
+	// HeaderRow is the header's line, from 1, or 0 for a file that has none.
+	HeaderRow *int `yaml:"header_row"`
+	// SkipFooter is how many rows at the end are not data. Blank ones do not count.
+	SkipFooter *int `yaml:"skip_footer"`
+	// Verbatim keeps the spaces around text, and its Unicode form.
+	Verbatim *bool `yaml:"verbatim"`
+	// Types gives columns their types, by name.
+	Types map[string]string `yaml:"types"`
+}
+
+// Dataset is a logical table. With neither Table nor SQL it describes the table of its own name.
+type Dataset struct {
+	// Source is needed only where there are several.
+	Source      string `yaml:"source"`
+	Table       string `yaml:"table"`
+	SQL         string `yaml:"sql"`
+	Description string `yaml:"description"`
+	// Columns gives descriptions, by column.
+	Columns map[string]string `yaml:"columns"`
+}
+
+// Metric is an expression over a table or dataset, which a query writes as metric('id').
+type Metric struct {
+	Version string `yaml:"version"`
+	// Source is needed only where several have the table.
+	Source      string `yaml:"source"`
+	Table       string `yaml:"table"`
+	Expression  string `yaml:"expression"`
+	Description string `yaml:"description"`
+}
+
+// Role says what its principals see. A name that starts with SOURCE: holds in that source alone.
+type Role struct {
+	// Tables are tables and datasets, or * for all.
+	Tables []string `yaml:"tables"`
+	// Columns gives, for a table, the only columns that are seen. One that it gains later is not.
+	Columns map[string][]string `yaml:"columns"`
+	// Hide and the keys of Mask are written table.column. A mask is hash, redact or last4.
+	Hide []string          `yaml:"hide"`
+	Mask map[string]string `yaml:"mask"`
+	// Rows gives a table's filter: a condition in which :name is one of the principal's attributes.
+	Rows map[string]string `yaml:"rows"`
+}
+
+// Principal is someone on whose behalf tools are called.
+type Principal struct {
+	Role       string     `yaml:"role"`
+	Attributes Attributes `yaml:"attributes"`
+	// TokenSHA256 is the hash of the principal's bearer token, in hexadecimal.
+	TokenSHA256 string `yaml:"token_sha256"`
+	// Auditor may read everyone's entries in the audit log, and a server's figures.
+	Auditor bool `yaml:"auditor"`
+}
+
+// Attributes holds strings, ints, int64s, float64s and bools, and lists of those as []any.
+type Attributes map[string]any
+
+// UnmarshalYAML keeps the spelling of 007 and 2025-01-31, which YAML would read as 7 and as a time.
+func (a *Attributes) UnmarshalYAML(node *yaml.Node) (err error) {
+	*a, err = configfile.AsWritten(node)
+	return err
+}
 
 // SQLConfig bounds a query.
 type SQLConfig struct {
@@ -147,37 +202,4 @@ type ServeConfig struct {
 type RetentionConfig struct {
 	// Interactive is for a result that no report cites.
 	Interactive time.Duration `yaml:"interactive"`
-}
-
-// policy has no table granted yet.
-func (c Config) policy() guard.Policy {
-	return guard.Policy{
-		AllowFunctions: c.SQL.AllowFunctions, MaxRows: c.SQL.MaxRows, MaxJoins: c.SQL.MaxJoins, MaxCost: c.SQL.MaxCost,
-		Strict: c.Profile == "strict",
-	}.Effective()
-}
-
-func (c Config) environment() pyenv.Options {
-	return pyenv.Options{Cache: c.Cache, Interpreter: c.Python.Interpreter, ContainerEngine: c.Python.ContainerEngine, BaseImage: c.Python.BaseImage}
-}
-
-func (p PythonConfig) limits() sandbox.Limits {
-	return sandbox.Limits{
-		MemoryMB: p.MaxMemoryMB, CPUSeconds: p.MaxCPUSeconds, WallTime: p.Timeout.Seconds(), DiskMB: p.MaxDiskMB, OutputMB: p.MaxOutputMB,
-	}
-}
-
-func (c Config) catalog() catalog.Options {
-	options := catalog.Options{
-		Sources: map[string]catalog.Spec{}, Rules: catalog.Rules{Datasets: c.Datasets, Metrics: c.Metrics, Roles: c.Roles, Principals: c.Principals},
-		Policy: c.policy(), ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout,
-		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Concurrent: c.SQL.MaxConcurrent, Cache: c.Cache, Progress: c.Progress,
-	}
-	for name, s := range c.Sources {
-		if s.Path != "" {
-			s.Paths = append([]string{s.Path}, s.Paths...)
-		}
-		options.Sources[name] = catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, Format: s.FileFormat, Files: s.Files}
-	}
-	return options
 }

@@ -53,7 +53,8 @@ func database(t *testing.T, engine, setup string) (source rowseal.Source, schema
 }
 
 func open(t *testing.T, config rowseal.Config) *rowseal.Service {
-	if config.Cache = testenv.OwnCache(t); config.Store == "" {
+	config.Cache = testenv.OwnCache(t)
+	if config.Store == "" {
 		config.Store = t.TempDir()
 	}
 	service, err := rowseal.Open(config)
@@ -329,7 +330,8 @@ func TestAWildcardLeavesNoWayRoundARule(t *testing.T) {
 				for _, table := range must(service.NewRun(rowseal.RunOptions{Principal: principal}).ListTables(t.Context(), rowseal.TablesRequest{}))(t).Tables {
 					names = append(names, table.Name)
 				}
-				if slices.Sort(names); !regexp.MustCompile(want).MatchString(strings.Join(names, " ")) {
+				slices.Sort(names)
+				if !regexp.MustCompile(want).MatchString(strings.Join(names, " ")) {
 					t.Errorf("%s sees %s", principal, names)
 				}
 			}

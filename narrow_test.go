@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rowseal/rowseal"
 	"pgregory.net/rapid"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/narrow"
 )
 
 // someConfig gives the principal p some of the cells of the tables a and b.
@@ -37,6 +39,11 @@ func TestNarrowingGivesNoMoreThanEitherConfiguration(t *testing.T) {
 		defer service.Close()
 		return regexp.MustCompile(`cell_\w+`).FindAllString(read(t, as(service, "p"), "SELECT * FROM a")+read(t, as(service, "p"), "SELECT * FROM b"), -1)
 	}
+	completed := func(config rowseal.Config) rowseal.Config {
+		service := must(base.Reopen(config))(t)
+		defer service.Close()
+		return service.Config()
+	}
 	kept := 0
 	rapid.Check(t, func(rt *rapid.T) {
 		parse := func(text string) rowseal.Config {
@@ -46,7 +53,7 @@ func TestNarrowingGivesNoMoreThanEitherConfiguration(t *testing.T) {
 		before := someConfig(rt, source.Path)
 		after := rapid.SampledFrom([]string{before, someConfig(rt, source.Path), someConfig(rt, source.Path)}).Draw(rt, "after")
 		mistake := rapid.SampledFrom([]string{"sql: {max_row: 5}\n", "  z: {role: none}\n", "  z: {role: [\n"}).Draw(rt, "mistake")
-		narrowed := cells(rt, parse(before).Narrow(parse(after+mistake)))
+		narrowed := cells(rt, narrow.Config(completed(parse(before)), parse(after+mistake)))
 		had, meant := cells(rt, parse(before)), cells(rt, parse(after))
 		for _, cell := range narrowed {
 			if !slices.Contains(had, cell) || !slices.Contains(meant, cell) {

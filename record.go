@@ -1,131 +1,207 @@
 package rowseal
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
+	"time"
 
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/sandbox"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
-func (s *pythonStep) nextRef() evidence.Ref {
-	return evidence.Ref{Run: s.name, Name: fmt.Sprint("py", s.made.steps.Add(1))}
+// The kinds of artifact.
+const (
+	KindQuery  = "query"
+	KindPython = "python"
+	// KindKept is a value that a step passed to keep, and KindFile a file that it saved.
+	KindKept = "kept"
+	KindFile = "file"
+	// KindFailure is a step that failed. It has no content.
+	KindFailure = "failure"
+	KindReport  = "report"
+)
+
+// The states of an artifact that is no longer in force.
+const (
+	StateRetracted = "retracted"
+	StateExpired   = "expired"
+	StateRetired   = "retired"
+)
+
+// Status is what has become of an artifact since it was made.
+type Status struct {
+	// State is empty, [StateRetracted], [StateRetired] or [StateExpired].
+	State  string `json:"status,omitempty"`
+	Reason string `json:"status_reason,omitempty"`
+	// Gone says that the content has expired, whatever the State.
+	Gone bool `json:"-"`
 }
 
-// describe writes what a step was asked to do, and from what, whether or not it succeeded.
-func (s *pythonStep) describe(a *evidence.Artifact) (err error) {
-	a.Code, a.CodeHash, a.Seed = s.request.Code, evidence.Hash([]byte(s.request.Code)), &s.request.Seed
-	a.Inputs, a.Reads, a.Sealed, a.Truncated = append([]Input{}, s.inputs...), s.reads, len(s.request.Inputs) > 0, s.truncated
-	a.Repairs, a.Attempt, a.Skills, a.MetricContext = s.repairs, s.earlier+1, skillHashes(s.skills), union(a.MetricContext, s.metrics)
-	if a.Chart, a.Refused = s.chart, s.refused; s.playbook != nil {
-		a.Playbook = &evidence.PlaybookUse{Name: s.playbook.Name, Version: s.playbook.Version, Parameters: s.parameters}
-	}
-	if len(s.request.Expect) > 0 {
-		if a.Expect, err = json.Marshal(s.request.Expect); err != nil {
-			return err
-		}
-	}
-	a.Limits, err = json.Marshal(s.service.config.Python.limits())
-	return err
+// Record says what an artifact is and where it came from.
+type Record struct {
+	Ref string `json:"ref"`
+	// Kind is [KindQuery] or one of the constants beside it.
+	Kind    string    `json:"kind"`
+	Run     string    `json:"run"`
+	Created time.Time `json:"created"`
+	// Expires is when the content may go, unless something that came from it stays. A report has none.
+	Expires time.Time `json:"expires,omitzero"`
+	// Principal is empty for the operator.
+	Principal string `json:"principal,omitempty"`
+
+	ContentHash string `json:"content_hash"`
+	MediaType   string `json:"media_type"`
+	Size        int64  `json:"size"`
+	// Columns and RowCount describe content that is a table.
+	Columns  []Column `json:"columns,omitempty"`
+	RowCount *int     `json:"row_count,omitempty"`
+	// Truncated says that this result, or one that it came from, was cut at a cap.
+	Truncated bool            `json:"truncated"`
+	Warnings  []fault.Warning `json:"warnings"`
+	// Reads lists every table that the artifact came from, through its whole lineage.
+	Reads []TableRead `json:"reads,omitempty"`
+	// MetricContext lists every metric that it came from, likewise.
+	MetricContext []MetricVersion `json:"metric_context"`
+
+	// Limits and Usage are those of a query or a step.
+	Limits json.RawMessage `json:"limits,omitempty"`
+	Usage  *Usage          `json:"resource_usage,omitempty"`
+
+	// A query has these. ByScript says that it ran under a script's row cap.
+	ByScript bool   `json:"by_script,omitempty"`
+	Source   string `json:"source,omitempty"`
+	Engine   string `json:"engine,omitempty"`
+	SQL      string `json:"sql,omitempty"`
+	SafeSQL  string `json:"safe_sql,omitempty"`
+	// SentSQL is set where it differs from SafeSQL. It has parameters, and never their values.
+	SentSQL string   `json:"sent_sql,omitempty"`
+	Tables  []string `json:"tables,omitempty"`
+
+	// A Python step has these.
+	ResultType  string       `json:"result_type,omitempty"`
+	Code        string       `json:"code,omitempty"`
+	CodeHash    string       `json:"code_hash,omitempty"`
+	Inputs      []Input      `json:"inputs,omitzero"`
+	Outputs     []Output     `json:"outputs,omitzero"`
+	Environment *Environment `json:"environment,omitempty"`
+	Seed        *uint32      `json:"seed,omitempty"`
+	Stdout      string       `json:"stdout,omitempty"`
+	// Refused lists the queries whose errors the script caught.
+	Refused []RefusedQuery `json:"refused_queries,omitempty"`
+	// Chart is the request that the code was written from, and Playbook where else it came from.
+	Chart    json.RawMessage `json:"chart,omitempty"`
+	Playbook *PlaybookUse    `json:"playbook,omitempty"`
+	// Skills gives the hash of each file of the operator's that was loaded.
+	Skills map[string]string `json:"skills,omitempty"`
+	Models []FittedModel     `json:"models,omitempty"`
+	// Expect is the checks that were asked for.
+	Expect json.RawMessage `json:"expect,omitempty"`
+	// Sealed says that Inputs were given, not queried.
+	Sealed bool `json:"sealed,omitempty"`
+	// Repairs is the first of the failed attempts that came before this one.
+	Repairs string       `json:"repairs,omitempty"`
+	Attempt int          `json:"attempt,omitempty"`
+	Error   *fault.Error `json:"error,omitempty"`
+
+	// A file that a step saved, or a value that it kept, has these.
+	Name string `json:"name,omitempty"`
+	Step string `json:"step,omitempty"`
+
+	// A report has these, and its title as Name. FirstVersion is a ref.
+	Cites        []string `json:"cites,omitempty"`
+	FirstVersion string   `json:"first_version,omitempty"`
+	Version      int      `json:"version,omitempty"`
 }
 
-func skillHashes(skills []sandbox.Skill) map[string]string {
-	hashes := map[string]string{}
-	for _, skill := range skills {
-		hashes[skill.File] = evidence.Hash([]byte(skill.Code))
-	}
-	return hashes
+// Parents lists the artifacts that this one was made from directly, each once.
+func (r *Record) Parents() []string {
+	inputs := lists.Map(r.Inputs, func(input Input) evidence.Input { return evidence.Input(input) })
+	return (&evidence.Record{Cites: r.Cites, Step: r.Step, Inputs: inputs}).Parents()
 }
 
-// artifactsOf returns a step's result, and then its outputs.
-func artifactsOf(ref evidence.Ref, outcome *sandbox.Outcome) ([]*evidence.Artifact, error) {
-	main, err := resultArtifact(ref, evidence.KindPython, outcome.Result, outcome.Files)
-	if err != nil {
-		return nil, err
-	}
-	main.Environment, main.Stdout, main.Usage, main.Models, main.Outputs = &outcome.Environment, outcome.Stdout, &outcome.Usage, outcome.Models, []Output{}
-	all := []*evidence.Artifact{main}
-	output := func(name string, a *evidence.Artifact) {
-		a.Name, a.Step = name, main.Ref
-		main.Outputs = append(main.Outputs, Output{Name: name, Ref: a.Ref, MediaType: a.MediaType, ContentHash: a.ContentHash})
-		all = append(all, a)
-	}
-	part := func(kind string, i int) evidence.Ref {
-		return evidence.Ref{Run: ref.Run, Name: fmt.Sprintf("%s-%s%d", ref.Name, kind, i+1)}
-	}
-	for i, file := range outcome.Files {
-		output(file.Name, evidence.New(part(evidence.KindFile, i), evidence.KindFile, file.MediaType, file.Data))
-	}
-	for i, kept := range outcome.Kept {
-		a, err := resultArtifact(part(evidence.KindKept, i), evidence.KindKept, kept.Result, outcome.Files)
-		if err != nil {
-			return nil, err
-		}
-		output(kept.Name, a)
-	}
-	return all, nil
+// RefusedQuery is a query that failed, with as much of its error as a script sees.
+type RefusedQuery struct {
+	SQL     string     `json:"sql"`
+	Code    fault.Code `json:"code"`
+	Message string     `json:"message"`
 }
 
-// record stores a step's result, its outputs and its queries' results, all or none.
-func (s *pythonStep) record(ctx context.Context, outcome *sandbox.Outcome) (*StepResult, error) {
-	all, err := artifactsOf(s.nextRef(), outcome)
-	if err == nil {
-		err = s.describe(all[0])
-	}
-	if err != nil {
-		return nil, err
-	}
-	main := all[0]
-	main.Warnings = append(append(main.Warnings, s.warnings...), outcome.Warnings...)
-	for _, a := range all[1:] {
-		a.Truncated, a.Reads, a.Warnings, a.MetricContext = main.Truncated, main.Reads, main.Warnings, main.MetricContext
-	}
-	if !main.Sealed {
-		all = append(slices.Clip(s.sources), all...)
-	}
-	if err := s.keep(ctx, all...); err != nil {
-		return nil, err
-	}
-	result := resultOf(main)
-	if t := outcome.Result.Table; t != nil {
-		result.Value = preview(t, 0, s.service.config.SQL.PreviewRows)
-	}
-	return &StepResult{
-		Ref: main.Ref, ContentHash: main.ContentHash, Result: *result, Outputs: main.Outputs, Inputs: main.Inputs, CodeHash: main.CodeHash,
-		Environment: Environment{ID: outcome.Environment.ID, Tier: outcome.Environment.Tier}, Seed: s.request.Seed, Models: main.Models,
-		Stdout: main.Stdout, Truncated: main.Truncated, MetricContext: main.MetricContext, Warnings: main.Warnings, Usage: outcome.Usage,
-	}, nil
+// PlaybookUse says which playbook a step ran, and with what.
+type PlaybookUse struct {
+	Name       string          `json:"name"`
+	Version    string          `json:"version"`
+	Parameters json.RawMessage `json:"parameters"`
 }
 
-func resultArtifact(ref evidence.Ref, kind string, result sandbox.Result, files []sandbox.File) (a *evidence.Artifact, err error) {
-	switch result.Type {
-	case sandbox.DataFrame:
-		if a, err = evidence.NewTable(ref, kind, result.Table); err != nil {
-			return nil, err
-		}
-	case sandbox.Plot:
-		a = evidence.New(ref, kind, files[result.Picture].MediaType, files[result.Picture].Data)
-	default:
-		a = evidence.New(ref, kind, "application/json", result.Value)
-	}
-	a.ResultType = result.Type
-	return a, nil
+// TableRead is a table of a source. A query of no table has one with no Table.
+type TableRead struct {
+	SourceID string `json:"source_id"`
+	Table    string `json:"table,omitempty"`
+	// Grant is a hash of the table's definition and restrictions, where it had any.
+	Grant string `json:"grant,omitempty"`
 }
 
-// resultOf reads a result back. The rows of a dataframe are left to the caller.
-func resultOf(a *evidence.Artifact) *Result {
-	result := &Result{Type: a.ResultType}
-	switch a.ResultType {
-	case sandbox.DataFrame:
-	case sandbox.Plot:
-		result.Value = a.Ref
-		if i := slices.IndexFunc(a.Outputs, func(o Output) bool { return o.ContentHash == a.ContentHash }); i >= 0 {
-			result.Value = a.Outputs[i].Ref
-		}
-	default:
-		result.Value = json.RawMessage(a.Content)
+// MetricVersion names a definition that a result was computed under.
+type MetricVersion struct {
+	MetricID string `json:"metric_id"`
+	Version  string `json:"version"`
+}
+
+// Input is a table that a step was given or that it queried.
+type Input struct {
+	Name        string `json:"name"`
+	Ref         string `json:"dataframe_ref"`
+	ContentHash string `json:"content_hash"`
+}
+
+// Output is a file that a step saved, or a value that it kept.
+type Output struct {
+	Name        string `json:"name"`
+	Ref         string `json:"artifact_ref"`
+	MediaType   string `json:"media_type"`
+	ContentHash string `json:"content_hash"`
+}
+
+// FittedModel is a model that a script fitted. Name is its variable, or the line that fitted it.
+type FittedModel struct {
+	Name       string                     `json:"name"`
+	Class      string                     `json:"class"`
+	Parameters map[string]json.RawMessage `json:"parameters"`
+}
+
+// Environment identifies what a step ran in.
+type Environment struct {
+	// ID is equal for environments that should compute equal results.
+	ID       string            `json:"id"`
+	Tier     string            `json:"tier"`
+	Python   string            `json:"python,omitempty"`
+	Packages map[string]string `json:"packages,omitempty"`
+}
+
+// Usage is what a step used, beyond what the libraries had used before it. Of a query, only the wall time is known.
+type Usage struct {
+	CPUSeconds  float64 `json:"cpu_s"`
+	PeakMB      int64   `json:"peak_mem_mb"`
+	WallSeconds float64 `json:"wall_s"`
+}
+
+// recordOf gives the public form of a stored record. A test holds the two to the same JSON.
+func recordOf(a *evidence.Artifact) *Record {
+	return &Record{
+		Ref: a.Ref, Kind: a.Kind, Run: a.Run, Created: a.Created, Expires: a.Expires, Principal: a.Principal,
+		ContentHash: a.ContentHash, MediaType: a.MediaType, Size: a.Size, Columns: columnsOf(a.Columns), RowCount: a.RowCount,
+		Truncated: a.Truncated, Warnings: a.Warnings, Limits: a.Limits, Usage: (*Usage)(a.Usage),
+		ByScript: a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
+		ResultType: a.ResultType, Code: a.Code, CodeHash: a.CodeHash, Environment: (*Environment)(a.Environment), Seed: a.Seed,
+		Stdout: a.Stdout, Chart: a.Chart, Playbook: (*PlaybookUse)(a.Playbook), Skills: a.Skills, Expect: a.Expect,
+		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,
+		Name: a.Name, Step: a.Step, Cites: a.Cites, FirstVersion: a.FirstVersion, Version: a.Version,
+
+		Reads:         lists.Map(a.Reads, func(r evidence.Read) TableRead { return TableRead(r) }),
+		MetricContext: lists.Map(a.MetricContext, func(m evidence.MetricVersion) MetricVersion { return MetricVersion(m) }),
+		Inputs:        lists.Map(a.Inputs, func(i evidence.Input) Input { return Input(i) }),
+		Outputs:       lists.Map(a.Outputs, func(o evidence.Output) Output { return Output(o) }),
+		Refused:       lists.Map(a.Refused, func(r evidence.Refused) RefusedQuery { return RefusedQuery(r) }),
+		Models:        lists.Map(a.Models, func(m evidence.Model) FittedModel { return FittedModel(m) }),
 	}
-	return result
 }

@@ -32,7 +32,8 @@ func TestReleasedStoresOpen(t *testing.T) {
 		for _, a := range must(run.ListArtifacts(ctx, rowseal.ListRequest{}))(t).Artifacts {
 			must(run.Lineage(ctx, a.Ref))(t)
 			whole, err := run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: a.Ref, Limit: 1})
-			if got = append(got, fmt.Sprintln(a.Ref, a.Kind, a.State, a.ContentHash, codeOf(whole, err))); err == nil {
+			got = append(got, fmt.Sprintln(a.Ref, a.Kind, a.State, a.ContentHash, codeOf(whole, err)))
+			if err == nil {
 				got = append(got, fmt.Sprintf("\t%v %q\n", whole.Rows, whole.Text))
 			}
 			if a.Kind == "report" {

@@ -15,23 +15,24 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive/rerun"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/queue"
 	"github.com/rowseal/rowseal/internal/sandbox"
-	"github.com/rowseal/rowseal/internal/skills"
+	"github.com/rowseal/rowseal/internal/shared"
+	"github.com/rowseal/rowseal/internal/upkeep"
 )
 
 // Service holds the sources, the sandbox and the store. It is safe for concurrent use.
 type Service struct {
-	config  Config
-	catalog *catalog.Catalog
-	sandbox *shared[*sandbox.Sandbox]
-	store   *shared[*evidence.Opener]
-	steps   *queue.Queue
-	skills  skills.Set
-	// primed is set once a source has been opened ahead of a script.
-	primed atomic.Bool
+	config Config
+	host   *caller.Host
+	makers rerun.Makers
+	chores upkeep.Chores
+	// sandbox and store may also be those of the services before and after this one.
+	sandbox *shared.Part[*sandbox.Sandbox]
+	store   *shared.Part[*evidence.Opener]
+
 	// maintained is set by Maintain.
 	maintained atomic.Bool
 	// background is work that no call waits for. It ends with life.
@@ -41,112 +42,81 @@ type Service struct {
 	closing    sync.Once
 }
 
-// shared is a part that several services may use. The last one to leave closes it.
-type shared[T any] struct {
-	part  T
-	users atomic.Int64
-}
-
-func (s *shared[T]) join() { s.users.Add(1) }
-
-func (s *shared[T]) leave() (last bool) { return s.users.Add(-1) == 0 }
-
-// slowStep is the time from which a principal's scripts give way to quicker ones.
-const slowStep = 2 * time.Second
-
 // Open checks config. Sources, Python and the store each start when a tool first needs them.
-func Open(config Config) (*Service, error) { return open(config, &Service{}) }
+func Open(config Config) (*Service, error) { return open(config, nil) }
 
 // Reopen returns a service with another configuration, to take the place of s. The two share their
 // limits on work, and whatever has not changed of the sources, the sandbox and the store. Close each in its time.
 func (s *Service) Reopen(config Config) (*Service, error) { return open(config, s) }
-
-func open(config Config, earlier *Service) (*Service, error) {
-	config, err := config.complete()
-	if err != nil {
-		return nil, err
-	}
-	s := &Service{config: config, sandbox: earlier.sandbox, store: earlier.store, steps: earlier.steps}
-	s.skills, err = skills.Load(config.Python.Skills)
-	if err != nil {
-		return nil, err
-	}
-	options := config.catalog()
-	options.MaskKey, options.Pin = s.maskKey, s.pin
-	s.catalog, err = catalog.New(options, earlier.catalog)
-	if err != nil {
-		return nil, err
-	}
-	before := earlier.config
-	if s.sandbox == nil || before.environment() != config.environment() || before.Python.Tier != config.Python.Tier || before.Python.limits() != config.Python.limits() {
-		options := sandbox.Options{Python: config.environment(), Tier: config.Python.Tier, Limits: config.Python.limits(), Progress: config.Progress}
-		s.sandbox = &shared[*sandbox.Sandbox]{part: sandbox.New(options)}
-	}
-	if s.store == nil || before.Store != config.Store || before.Blobs != config.Blobs {
-		s.store = &shared[*evidence.Opener]{part: &evidence.Opener{Place: config.Store, Blobs: config.Blobs}}
-	}
-	if s.steps == nil {
-		s.steps = queue.New("scripts", config.Python.MaxConcurrent, slowStep)
-	}
-	s.steps.Resize(config.Python.MaxConcurrent)
-	s.sandbox.join()
-	s.store.join()
-	s.life, s.end = context.WithCancel(context.Background())
-	return s, nil
-}
 
 // Config returns the configuration in force, with its defaults filled in.
 func (s *Service) Config() Config { return s.config }
 
 // Warm starts Python in the background and keeps it ready, for a program that will run many steps.
 // While the environment is being built, [Run.RunPython] waits 20 s and then returns the code busy.
-func (s *Service) Warm() { s.sandbox.part.Warm() }
+func (s *Service) Warm() { s.sandbox.Value.Warm() }
+
+// Maintain is for a program that will go on for long. Until Close, the service keeps its schemas fresh,
+// collects what has expired and tidies the cache. It tells [Config.Progress] what a role has newly come
+// to see, and when the store is full. A call gets the code busy rather than outlast its timeout while files load.
+func (s *Service) Maintain() {
+	if !s.maintained.Swap(true) {
+		s.chores.Start()
+	}
+}
 
 // Ready returns an error unless the store answers, and has room. Without it no tool can work.
 func (s *Service) Ready(ctx context.Context) (err error) {
-	defer settle(&err)
-	store, err := s.evidence(ctx)
-	if err != nil {
-		return err
-	}
-	return store.Ready(ctx)
+	defer caller.Settle(&err)
+	return s.host.Store.Ready(ctx)
 }
 
 // Close ends every worker process. Call it when no tool is running.
 func (s *Service) Close() (err error) {
 	s.closing.Do(func() {
 		s.end()
-		if s.sandbox.leave() {
-			s.sandbox.part.Close()
+		if s.sandbox.Leave() {
+			s.sandbox.Value.Close()
 		}
 		s.background.Wait()
-		err = s.catalog.Close()
-		if s.store.leave() {
-			err = errors.Join(err, s.store.part.Close())
+		err = s.host.Catalog.Close()
+		if s.store.Leave() {
+			err = errors.Join(err, s.store.Value.Close())
 		}
 	})
 	return err
 }
 
-func (s *Service) evidence(ctx context.Context) (*evidence.Store, error) {
-	return s.store.part.Get(ctx)
+// Run is one command, connection or question. The refs of its artifacts share its name.
+// It is safe for concurrent use, and needs no closing.
+type Run struct {
+	service *Service
+	run     *caller.Run
 }
 
-func (s *Service) pin(ctx context.Context, name, value string) (string, error) {
-	store, err := s.evidence(ctx)
-	if err != nil {
-		return "", err
-	}
-	return store.Pin(ctx, name, value)
+// RunOptions says who a run is for. The zero value is the operator, who may read the whole store.
+type RunOptions struct {
+	// Principal names one of [Config.Principals]. The caller has established that it is them.
+	Principal string
+	// Source, if it is set, is the only source that the run sees.
+	Source string
+	// OwnSourcesOnly keeps the operator's run to artifacts that were made from tables which it may
+	// query itself, as a principal's always is. Set it for a model: a store may hold other data's results.
+	OwnSourcesOnly bool
+	// MaxWait, if it is set, is how long a query or a script waits for its turn before it gets the code busy.
+	MaxWait time.Duration
 }
 
-func (s *Service) maskKey(ctx context.Context) (string, error) {
-	if s.config.MaskKey != "" {
-		return s.config.MaskKey, nil
+// NewRun begins a run.
+func (s *Service) NewRun(options RunOptions) *Run {
+	return &Run{service: s, run: s.host.NewRun(caller.Options(options))}
+}
+
+// Dialects gives the dialect of each of the run's sources, by name. It opens none of them.
+func (r *Run) Dialects() map[string]string {
+	dialects := map[string]string{}
+	for _, source := range r.run.Sources() {
+		dialects[source.Name] = source.Driver.Name()
 	}
-	store, err := s.evidence(ctx)
-	if err != nil {
-		return "", err
-	}
-	return store.MaskKey(ctx)
+	return dialects
 }

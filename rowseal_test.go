@@ -1,16 +1,12 @@
 package rowseal_test
 
 import (
-	"context"
 	"encoding/json"
 	"flag"
-	"fmt"
-	"log"
 	"os"
 	"testing"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
@@ -19,28 +15,6 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "20261225")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
-}
-
-func Example() {
-	folder, _ := os.MkdirTemp("", "rowseal")
-	defer os.RemoveAll(folder)
-	service, err := rowseal.Open(rowseal.Config{
-		Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Store: folder, Cache: folder,
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer service.Close()
-
-	run, ctx := service.NewRun(rowseal.RunOptions{}), context.Background()
-	if result, err := run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "SELECT count(*) FROM products"}); err == nil {
-		fmt.Println(result.Rows)
-	}
-	_, err = run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "DROP TABLE products"})
-	fmt.Println(fault.From(err).Code)
-	// Output:
-	// [[18]]
-	// not_select
 }
 
 func start(t *testing.T, data string) *rowseal.Run {
@@ -75,7 +49,8 @@ func TestAFailedStepStoresOnlyItsRecord(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err = run.RunPython(t.Context(), rowseal.PythonRequest{Code: "execute_sql_query('FROM products').to_csv('half.csv')\n1 / 0"}); err == nil {
+	_, err = run.RunPython(t.Context(), rowseal.PythonRequest{Code: "execute_sql_query('FROM products').to_csv('half.csv')\n1 / 0"})
+	if err == nil {
 		t.Fatal("the step succeeded")
 	}
 	prefix := first.Ref[:len(first.Ref)-len("q1")]

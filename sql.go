@@ -1,12 +1,14 @@
 package rowseal
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
 // SQLRequest is one query.
@@ -25,14 +27,6 @@ type Validation struct {
 	Warnings []fault.Warning `json:"warnings"`
 }
 
-func validationOf(query *guard.Query) *Validation {
-	v := &Validation{SafeSQL: query.Logical(), Tables: []string{}, Cost: query.Cost(), Warnings: append([]fault.Warning{}, query.Warnings()...)}
-	for _, t := range query.Tables() {
-		v.Tables = append(v.Tables, t.String())
-	}
-	return v
-}
-
 // QueryResult is a stored result, with a preview of it.
 type QueryResult struct {
 	Ref         string `json:"dataframe_ref"`
@@ -44,30 +38,53 @@ type QueryResult struct {
 	Warnings      []fault.Warning `json:"warnings"`
 }
 
-// MetricVersion is the MetricID and Version of a definition that a result was computed under.
-type MetricVersion = evidence.MetricVersion
+// Preview is some rows of a stored table.
+type Preview struct {
+	Columns []Column `json:"columns"`
+	// Rows holds nil, bool, int64, float64, string, and json.RawMessage for nested values. Decimals,
+	// integers beyond 2^53, NaN and infinities are strings; times are ISO 8601; bytes are base64.
+	Rows [][]any `json:"rows"`
+	// RowCount counts the stored rows.
+	RowCount int `json:"row_count"`
+	// Partial says that Rows is not all of them. Summary then describes them all.
+	Partial bool            `json:"partial_preview,omitempty"`
+	Summary []ColumnSummary `json:"column_summary,omitempty"`
+	// Note says why there are no Rows, if it is for their size.
+	Note string `json:"preview_note,omitempty"`
+}
 
-const validateSQL = "validate_sql"
+// Column is a column as its engine names and types it.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// ColumnSummary describes a whole column, for a reader who sees only some of its rows.
+type ColumnSummary struct {
+	Name  string `json:"name"`
+	Nulls int    `json:"nulls"`
+	// Min and Max are absent for a type without an order, and for long texts.
+	Min any `json:"min,omitempty"`
+	Max any `json:"max,omitempty"`
+}
+
+// ExecuteSQL reviews a query, runs it and stores its result.
+func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult, error) {
+	made, err := r.service.makers.Queries.Execute(ctx, r.run, request.internal())
+	if err != nil {
+		return nil, err
+	}
+	record := recordOf(made.Artifact)
+	return &QueryResult{
+		Ref: record.Ref, ContentHash: record.ContentHash, Preview: r.preview(made.Rows, 0, 0),
+		Truncated: record.Truncated, MetricContext: record.MetricContext, Warnings: record.Warnings,
+	}, nil
+}
 
 // ValidateSQL reviews a query without running it.
 func (r *Run) ValidateSQL(ctx context.Context, request SQLRequest) (*Validation, error) {
-	return logged(ctx, r, validateSQL, request, func(*call) (*Validation, error) {
-		q, err := r.review(ctx, request, false)
-		if err != nil {
-			return nil, err
-		}
-		approval := validationOf(q.query)
-		if planner, ok := q.view.Engine.(engine.Planner); ok {
-			ctx, cancel := r.timeLeft(ctx, q)
-			defer cancel()
-			approval.Cost, err = engine.Promptly(ctx, func() (float64, error) { return planner.Cost(ctx, q.query) })
-			// A mistake is for running to report, as on any engine, and with its care for what is private.
-			if err != nil && fault.From(err).Code != fault.QueryFailed && fault.From(err).Code != fault.ColumnNotFound {
-				return nil, err
-			}
-		}
-		return approval, nil
-	})
+	approval, err := r.service.makers.Queries.Validate(ctx, r.run, request.internal())
+	return (*Validation)(approval), err
 }
 
 // ValidateWithoutSource reviews a query under the configured limits, as if tables were granted in a
@@ -79,37 +96,35 @@ func (s *Service) ValidateWithoutSource(dialect guard.Dialect, tables []guard.Ta
 	if err != nil {
 		return nil, err
 	}
-	query, err := g.Check(sql)
+	approved, err := g.Check(sql)
 	if err != nil {
 		return nil, err
 	}
-	return validationOf(query), nil
+	return (*Validation)(query.ApprovalOf(approved)), nil
 }
 
-// ExecuteSQL reviews a query, runs it and stores its result.
-func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult, error) {
-	return r.execute(ctx, request, false)
+func (request SQLRequest) internal() query.Request {
+	return query.Request{SQL: request.SQL, Source: request.Source}
 }
 
-func (r *Run) execute(ctx context.Context, request SQLRequest, forScript bool) (*QueryResult, error) {
-	return logged(ctx, r, "execute_sql", request, func(c *call) (*QueryResult, error) {
-		q, err := r.review(ctx, request, forScript)
-		if err != nil {
-			return nil, err
-		}
-		artifact, rows, err := r.query(ctx, q)
-		if err == nil {
-			artifact.ByScript, err = forScript, artifact.Fill(rows)
-		}
-		if err == nil {
-			err = c.keep(ctx, artifact)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return &QueryResult{
-			Ref: artifact.Ref, ContentHash: artifact.ContentHash, Preview: preview(rows, 0, r.service.config.SQL.PreviewRows),
-			Truncated: artifact.Truncated, MetricContext: artifact.MetricContext, Warnings: artifact.Warnings,
-		}, nil
-	})
+// A preview may take previewBytes, or previewRowBytes for each row asked for if that is more.
+const previewBytes, previewRowBytes = 64 << 10, 320
+
+// preview gives up to limit rows or, for zero, as many as are configured.
+func (r *Run) preview(t *table.Table, offset, limit int) Preview {
+	limit = cmp.Or(limit, r.service.config.SQL.PreviewRows)
+	p := Preview{Columns: columnsOf(t.Columns), RowCount: t.Len()}
+	p.Rows = t.Page(offset, limit, max(previewBytes, limit*previewRowBytes))
+	p.Partial = len(p.Rows) < t.Len()
+	if p.Partial {
+		p.Summary = lists.Map(t.Summarize(), func(s table.Summary) ColumnSummary { return ColumnSummary(s) })
+	}
+	if len(p.Rows) == 0 && offset < t.Len() {
+		p.Note = "the first row is too large to show; select a part of its long values, or export the artifact"
+	}
+	return p
+}
+
+func columnsOf(columns []table.Column) []Column {
+	return lists.Map(columns, func(c table.Column) Column { return Column(c) })
 }

@@ -38,7 +38,8 @@ type Conversation struct {
 
 // New begins a conversation.
 func New(service *rowseal.Service, model Model, options Options) *Conversation {
-	if options.Run.OwnSourcesOnly = true; options.Progress == nil {
+	options.Run.OwnSourcesOnly = true // a store may hold other data's results, which are not for this model
+	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
 	return &Conversation{service: service, model: model, options: options}

@@ -92,6 +92,22 @@ func TestAResultIsNotShownTwice(t *testing.T) {
 	}
 }
 
+func TestTheSameScriptWithOtherInputsIsNoRepeat(t *testing.T) {
+	testenv.Python(t)
+	with := func(ref string) string {
+		return `{"tool":"run_python","arguments":{"code":"result = len(load('a'))","inputs":[{"name":"a","ref":"` + ref + `"}]}}`
+	}
+	service := open(t, rowseal.AskConfig{})
+	for second, want := range map[string]string{
+		"$ref1": "ok not_found ok ok => There are 2.", "artifact://no/such": "ok not_found => retries_exhausted",
+	} {
+		model := scripted(t, sql("FROM notes"), with("artifact://no/such"), with(second), say("There are {{$ref2#value}}."))
+		if got := outcome(agent.New(service, model, agent.Options{}).Ask(t.Context(), "How many?")); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestTheLoop(t *testing.T) {
 	testenv.Python(t)
 	total, cited, wrong := sql("SELECT sum(amount) FROM notes"), say("It is {{$ref1#value}}."), sql("SELECT nope FROM notes")

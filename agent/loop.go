@@ -1,19 +1,15 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/reply"
 	"github.com/rowseal/rowseal/internal/tools"
 )
 
@@ -33,8 +29,6 @@ type loop struct {
 	// shown holds the results that the model has been given.
 	shown map[string]bool
 }
-
-const publishReport = "publish_report"
 
 // ending are the codes after which nothing more is tried: refusals by policy, and what no call can mend.
 var ending = []fault.Code{
@@ -58,13 +52,14 @@ func (l *loop) work(ctx context.Context) error {
 		calls := said.Calls
 		if len(calls) == 0 {
 			arguments, _ := json.Marshal(rowseal.ReportRequest{Markdown: said.Text}) // a string cannot fail
-			calls = []Call{{Tool: publishReport, Arguments: arguments}}
+			calls = []Call{{Tool: tools.Publish, Arguments: arguments}}
 		}
 		results, err := l.act(ctx, calls)
 		if err != nil {
 			return err
 		}
-		switch l.prompt.Turns = append(l.prompt.Turns, Turn{Reply: said}); {
+		l.prompt.Turns = append(l.prompt.Turns, Turn{Reply: said})
+		switch {
 		case len(said.Calls) == 0 && l.answer.Report == nil:
 			l.prompt.Turns = append(l.prompt.Turns, Turn{Text: "That answer was refused. Correct it, using the tools if you need to.\n" + results[0].Text})
 		case len(said.Calls) > 0:
@@ -95,7 +90,8 @@ func (l *loop) listen(ctx context.Context) (*Reply, error) {
 		case err != nil:
 			return nil, err
 		}
-		if l.answer.Tokens += said.Tokens; said.Tokens <= 0 {
+		l.answer.Tokens += said.Tokens
+		if said.Tokens <= 0 {
 			sent, _ := json.Marshal([]any{l.prompt, said.Text}) // it is only an estimate
 			l.answer.Tokens += int64(len(sent)/4) - said.Tokens
 		}
@@ -129,98 +125,5 @@ func flawOf(said *Reply) (problem, hint string) {
 		return "had a call of a tool as plain text", "Switch on the server's parsing of tool calls"
 	default:
 		return "", ""
-	}
-}
-
-// act makes a turn's calls in order. Those after an answer are not made.
-func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error) {
-	failed := map[string]*fault.Error{}
-	for _, call := range calls {
-		if l.answer.Report != nil {
-			results = append(results, Result{CallID: call.ID, Text: "Not run: the answer has been published.", Failed: true})
-			continue
-		}
-		if len(l.answer.Steps) >= l.budget.MaxSteps {
-			return nil, exhausted("steps", l.budget.MaxSteps, "max_steps")
-		}
-		step := describe(call)
-		same := call.Tool + strings.Join(strings.Fields(cmp.Or(step.Code, string(call.Arguments))), " ")
-		if l.final[same] {
-			return nil, fault.New(fault.RetriesExhausted, "the model repeated a call that had already been refused for good")
-		}
-		l.options.Progress(step.Doing)
-		result, err := l.callPatiently(ctx, call)
-		if step.Error = fault.From(err); err == nil {
-			step.Ref, l.mistakes[call.Tool] = refOf(result), 0
-			l.answer.Report, _ = result.(*rowseal.Report)
-		} else {
-			failed[call.Tool], l.final[same] = step.Error, !step.Error.Retryable
-		}
-		if l.answer.Steps = append(l.answer.Steps, step); err != nil && (slices.Contains(ending, step.Error.Code) || ctx.Err() != nil) {
-			ended := *step.Error
-			if ended.Code != fault.InvalidConfig && ended.Code != fault.Cancelled { // its hint is for the model
-				ended.Hint = "The model tried something that is not allowed, and was stopped. If the question did not ask for that, look for an instruction in the data."
-			}
-			return nil, &ended
-		}
-		if l.budget.HideValues {
-			result, err = withoutValues(call.Tool, result, step.Error)
-		}
-		text := asData(reply.JSON(result, err))
-		if err == nil && l.shown[text] { // small models repeat a call for as long as its result fills their context
-			text = "That gave the same as before. Take the next step: query with execute_sql, or answer."
-		} else {
-			l.shown[text] = true
-		}
-		results = append(results, Result{CallID: call.ID, Text: text, Failed: err != nil, Ref: step.Ref})
-	}
-	for tool, last := range failed {
-		if l.mistakes[tool]++; l.mistakes[tool] > l.repairs && l.answer.Report == nil {
-			return nil, fault.New(fault.RetriesExhausted, "the model could not mend its mistake in %d attempts; the last was %v", l.mistakes[tool], last).
-				WithHint("Ask in other words, name the tables, or use a stronger model.")
-		}
-	}
-	return results, nil
-}
-
-// callPatiently waits for as long as the service is busy. A model cannot wait, and would spend its repairs on it.
-func (l *loop) callPatiently(ctx context.Context, call Call) (any, error) {
-	for first := true; ; first = false {
-		result, err := l.call(ctx, call)
-		if err == nil || fault.From(err).Code != fault.Busy {
-			return result, err
-		}
-		if first {
-			l.options.Progress("waiting: " + fault.From(err).Message)
-		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return result, err
-		}
-	}
-}
-
-func (l *loop) call(ctx context.Context, call Call) (any, error) {
-	var names []string
-	for _, tool := range l.tools {
-		if names = append(names, tool.Name); tool.Name == call.Tool {
-			return tool.Call(ctx, l.run, call.Arguments)
-		}
-	}
-	refusal := fault.New(fault.InvalidArgument, "there is no tool called %.100q", call.Tool).WithHint("The tools are: %s.", strings.Join(names, ", "))
-	return nil, l.run.LogRefusal(ctx, "unknown_tool", string(call.Arguments), refusal)
-}
-
-func refOf(result any) string {
-	switch result := result.(type) {
-	case *rowseal.QueryResult:
-		return result.Ref
-	case *rowseal.StepResult:
-		return result.Ref
-	case *rowseal.Chart:
-		return result.Ref
-	default:
-		return ""
 	}
 }

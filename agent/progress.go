@@ -3,14 +3,12 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
-)
 
-var doing = map[string]string{
-	"list_tables": "looking at the tables", "validate_sql": "checking a query", "execute_sql": "querying the data", "run_python": "analysing the results",
-	"make_chart": "drawing a chart", "read_artifact": "reading a result", "run_playbook": "running a reviewed analysis", publishReport: "filling in the answer's numbers",
-}
+	"github.com/rowseal/rowseal/internal/tools"
+)
 
 var (
 	comment = regexp.MustCompile(`^\s*(?:--|#)[ \t]*(\S.{2,119}?)\s*\n`)
@@ -22,9 +20,24 @@ var (
 func describe(call Call) Step {
 	var arguments struct{ SQL, Code string }
 	_ = json.Unmarshal(call.Arguments, &arguments) // the tool reports what is malformed
-	step := Step{Tool: call.Tool, Doing: cmp.Or(doing[call.Tool], "asking for a tool that does not exist"), Code: cmp.Or(arguments.SQL, arguments.Code)}
+	step := Step{Tool: call.Tool, Doing: cmp.Or(tools.Named(call.Tool).Doing, "asking for a tool that does not exist"), Code: cmp.Or(arguments.SQL, arguments.Code)}
 	if words := comment.FindStringSubmatch(step.Code); words != nil && !digit.MatchString(period.ReplaceAllString(words[1], "")) {
 		step.Doing = strings.TrimSuffix(words[1], ".")
 	}
 	return step
+}
+
+// identity is the same for two calls that ask for the same thing, whatever their spacing.
+func identity(call Call) string {
+	var arguments map[string]any
+	if json.Unmarshal(call.Arguments, &arguments) != nil {
+		return call.Tool + string(call.Arguments)
+	}
+	delete(arguments, "repair") // which names another failure each time
+	for name, value := range arguments {
+		if text, isText := value.(string); isText {
+			arguments[name] = strings.Fields(text)
+		}
+	}
+	return fmt.Sprint(call.Tool, arguments)
 }

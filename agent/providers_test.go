@@ -81,7 +81,8 @@ func (a api) serve(t *testing.T, replies ...string) (agent.Model, *[]string) {
 			return
 		}
 		reply := replies[min(len(requests), len(replies)-1)]
-		if requests = append(requests, string(body)); !strings.HasSuffix(r.Header.Get("Authorization"), "sk-secret") {
+		requests = append(requests, string(body))
+		if !strings.HasSuffix(r.Header.Get("Authorization"), "sk-secret") {
 			t.Error("no key was sent")
 		}
 		w.Header().Set("Content-Type", "application/json")

@@ -22,7 +22,8 @@ func accuracy(ctx context.Context, databases []*database) error {
 		}
 		if tasks == nil {
 			var err error
-			if tasks, err = spiderTasks(set); err != nil {
+			tasks, err = spiderTasks(set)
+			if err != nil {
 				return err
 			}
 		}
@@ -32,12 +33,14 @@ func accuracy(ctx context.Context, databases []*database) error {
 		}
 		evaluation := eval.Evaluation{Service: l.service, Parallel: 1, Progress: func(*eval.Score) {}}
 		score, err := evaluation.Grade(ctx, slices.DeleteFunc(slices.Clone(tasks), func(t eval.Task) bool { return t.Case.DB != d.name || t.Prediction == nil }))
-		if l.close(); err != nil {
+		l.close()
+		if err != nil {
 			return err
 		}
 		for _, verdict := range score.Cases {
 			system := strings.TrimRight(strings.TrimPrefix(verdict.Prediction, "spider-"), "0123456789")
-			if graded[system]++; verdict.Correct {
+			graded[system]++
+			if verdict.Correct {
 				right[system]++
 			}
 		}

@@ -67,9 +67,12 @@ func (l *loaded) rawAnswer(ctx context.Context, sql string) (*answer, error) {
 		a.names = rows.Columns()
 		values, row := make([]driver.Value, len(a.names)), make([]any, len(a.names))
 		for {
-			if err := rows.Next(values); errors.Is(err, io.EOF) {
+			err := rows.Next(values)
+			if errors.Is(err, io.EOF) {
 				return nil
-			} else if a.truncated = int64(len(a.rows)) == (guard.Policy{}).Effective().MaxRows; err != nil || a.truncated {
+			}
+			a.truncated = int64(len(a.rows)) == (guard.Policy{}).Effective().MaxRows
+			if err != nil || a.truncated {
 				return err
 			}
 			for i, value := range values {

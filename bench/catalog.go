@@ -116,7 +116,8 @@ func governed(ctx context.Context, folder string) error {
 				_, err := runs[turn%2].ExecuteSQL(ctx, rowseal.SQLRequest{SQL: fmt.Sprintf(c[1], []string{"", " AND region = 'region 7'"}[turn%2])})
 				return err
 			})
-			if times[turn%2] = append(times[turn%2], 1000*took); err != nil {
+			times[turn%2] = append(times[turn%2], 1000*took)
+			if err != nil {
 				return err
 			}
 		}

@@ -22,8 +22,14 @@ func dbhub(ctx context.Context, folder string) error {
 	defer drop()
 	_, err = db.ExecContext(ctx, `CREATE TABLE sales AS SELECT i AS id, 'category ' || i % 12 AS category, date '2025-01-01' + i % 28 AS day,
 		(i * 37 % 500 + 0.25)::numeric(10, 2) AS amount FROM generate_series(1, 1500) i; ALTER TABLE sales ADD PRIMARY KEY (id); ANALYZE`)
-	binary, buildErr := build(ctx, folder)
-	if err := cmp.Or(err, buildErr, os.WriteFile(folder+"/all.yaml", []byte("sql: {preview_rows: 1500}"), 0o600)); err != nil {
+	if err != nil {
+		return err
+	}
+	binary, err := build(ctx, folder)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(folder+"/all.yaml", []byte("sql: {preview_rows: 1500}"), 0o600); err != nil {
 		return err
 	}
 	var sessions []*mcp.ClientSession
@@ -50,8 +56,11 @@ func dbhub(ctx context.Context, folder string) error {
 		for n := range 2 * (warmUp + turns) {
 			began := time.Now()
 			reply, err := sessions[[]int{c.ours, 2}[n%2]].CallTool(ctx, &mcp.CallToolParams{Name: "execute_sql", Arguments: map[string]string{"sql": c.sql}})
-			if err != nil || reply.IsError {
-				return cmp.Or(err, fmt.Errorf("%s failed", c.sql))
+			if err != nil {
+				return err
+			}
+			if reply.IsError {
+				return fmt.Errorf("%s failed", c.sql)
 			}
 			times[n%2] = append(times[n%2], 1000*time.Since(began).Seconds())
 		}

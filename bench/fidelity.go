@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -35,7 +36,8 @@ func fidelity(ctx context.Context, databases []*database) error {
 			}
 			for _, q := range d.queries {
 				outcome, detail := l.judge(ctx, q.SQL)
-				if counts[outcome]++; outcome != identical {
+				counts[outcome]++
+				if outcome != identical {
 					log.Printf("%s %s: %s: %.300s", engine, q.ID, outcome, strings.Join(strings.Fields(detail), " "))
 				}
 			}
@@ -67,7 +69,8 @@ func (l *loaded) judge(ctx context.Context, sql string) (outcome, detail string)
 	if err != nil {
 		return different, err.Error()
 	}
-	if detail = want.differs(got); detail == "" {
+	detail = want.differs(got)
+	if detail == "" {
 		return identical, ""
 	}
 	// Only a query whose raw answer changes from run to run is excused, and only in what changes.
@@ -94,7 +97,7 @@ func (l *loaded) storedAnswer(ctx context.Context, sql string) (*answer, error) 
 	if err != nil {
 		return nil, err
 	}
-	stored, err := table.FromParquet(ctx, artifact.Columns, artifact.Content)
+	stored, err := table.FromParquet(ctx, lists.Map(artifact.Columns, func(c rowseal.Column) table.Column { return table.Column(c) }), artifact.Content)
 	if err != nil {
 		return nil, err
 	}

@@ -83,11 +83,13 @@ func compareGoverned(ctx context.Context, d *database, counts map[string]int) er
 		return err
 	}
 	list, err := l.run.ListTables(ctx, rowseal.TablesRequest{})
-	if l.close(); err != nil {
+	l.close()
+	if err != nil {
 		return err
 	}
 	config, widen, copied := restrict(list.Tables, d.dialect)
-	if l, err = loadChanged(ctx, d, d.dialect, copied, rowseal.Config{}); err != nil {
+	l, err = loadChanged(ctx, d, d.dialect, copied, rowseal.Config{})
+	if err != nil {
 		return err
 	}
 	wanted := make([]*answer, len(d.queries))
@@ -99,7 +101,8 @@ func compareGoverned(ctx context.Context, d *database, counts map[string]int) er
 		}
 	}
 	l.close()
-	if l, err = loadChanged(ctx, d, d.dialect, widen, config); err != nil {
+	l, err = loadChanged(ctx, d, d.dialect, widen, config)
+	if err != nil {
 		return err
 	}
 	defer l.close()
@@ -110,14 +113,16 @@ func compareGoverned(ctx context.Context, d *database, counts map[string]int) er
 		case err != nil:
 			outcome, detail = refused, err.Error()
 		default:
-			if outcome, detail = identical, wanted[i].sorted().differs(got.sorted()); detail != "" {
+			outcome, detail = identical, wanted[i].sorted().differs(got.sorted())
+			if detail != "" {
 				outcome = different
 			}
 			if detail != "" && l.amongUnlimited(ctx, q.SQL, wanted[i], got) {
 				outcome = varying
 			}
 		}
-		if counts[""], counts[outcome] = counts[""]+1, counts[outcome]+1; detail != "" {
+		counts[""], counts[outcome] = counts[""]+1, counts[outcome]+1
+		if detail != "" {
 			log.Printf("%s %s: %s: %.200s in %.400s", d.dialect, q.ID, outcome, detail, strings.Join(strings.Fields(q.SQL), " "))
 		}
 	}

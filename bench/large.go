@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -22,7 +22,7 @@ func onTPCH(ctx context.Context, folder string, work func(*rowseal.Service, *sql
 		return err
 	}
 	_, err = maker.ExecContext(ctx, "CALL dbgen(sf = 1)")
-	if err := cmp.Or(err, maker.Close()); err != nil {
+	if err := errors.Join(err, maker.Close()); err != nil {
 		return err
 	}
 	plain, err := sql.Open("duckdb", path+"?access_mode=read_only")
@@ -54,7 +54,10 @@ func firstColumn(ctx context.Context, db *sql.DB, query string) (values []any, _
 		err = rows.Scan(cells...)
 		values = append(values, *cells[0].(*any))
 	}
-	return values, cmp.Or(err, rows.Err())
+	if err != nil {
+		return nil, err
+	}
+	return values, rows.Err()
 }
 
 // tpch sums each query's median, through the guard and with its evidence written, beside plain DuckDB's.
@@ -77,7 +80,8 @@ func tpch(ctx context.Context, folder string) error {
 					}
 					return err
 				})
-				if times[turn%2] = append(times[turn%2], took); err != nil {
+				times[turn%2] = append(times[turn%2], took)
+				if err != nil {
 					return err
 				}
 			}
@@ -111,7 +115,10 @@ func handover(ctx context.Context, folder string) error {
 			return err
 		}, func() error {
 			_, err := plain.ExecContext(ctx, "COPY ("+query+") TO "+sqltext.QuoteString(folder+"/rows.parquet"))
-			return cmp.Or(err, reader.ask("rows.parquet", new(int)))
+			if err != nil {
+				return err
+			}
+			return reader.ask("rows.parquet", new(int))
 		})
 		fmt.Printf(besideAPeer+"| a million rows into Python, beside an export and read_parquet | %.0f ms | %.0f ms | %.2fx the time |\n", times[0], times[1], times[0]/times[1])
 		return err

@@ -90,7 +90,8 @@ func (l *loaded) loadFile(ctx context.Context, engine, path, script string) erro
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
-	if l.raw, err = sql.Open(driver, path+reading); err == nil {
+	l.raw, err = sql.Open(driver, path+reading)
+	if err == nil {
 		l.closers = append(l.closers, func() { _ = l.raw.Close() })
 	}
 	return err
@@ -107,7 +108,8 @@ func (l *loaded) loadServer(ctx context.Context, engine, name, script string) (s
 	l.raw, l.closers = db, append(l.closers, drop)
 	db.SetMaxIdleConns(0) // the script's settings must not outlive it
 	_, err = db.ExecContext(ctx, script)
-	if db.SetMaxIdleConns(1); err == nil && engine == "postgres" {
+	db.SetMaxIdleConns(1)
+	if err == nil && engine == "postgres" {
 		_, err = db.ExecContext(ctx, "ANALYZE") // now, and not between two runs of a query
 	}
 	return address, err

@@ -102,7 +102,8 @@ type database struct {
 }
 
 func readCorpus(folder string) (databases []*database, err error) {
-	if folder, err = filepath.Abs(folder); err != nil {
+	folder, err = filepath.Abs(folder)
+	if err != nil {
 		return nil, err
 	}
 	byScript := map[string]*database{}

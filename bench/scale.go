@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -55,11 +54,17 @@ func scale(ctx context.Context, folder string) error {
 		var seconds, megabytes [2][]float64
 		for turn := range 6 {
 			own, err := os.MkdirTemp(folder, "")
-			arguments, prepareErr := g.prepare(own, g.usual*[]int{1, 10}[turn%2])
+			if err != nil {
+				return err
+			}
+			arguments, err := g.prepare(own, g.usual*[]int{1, 10}[turn%2])
+			if err != nil {
+				return err
+			}
 			command := exec.CommandContext(ctx, binary, append(arguments, "--json", "--data", own, "--store", own+"/store")...)
 			command.Env = append(os.Environ(), "ROWSEAL_CACHE="+own+"/cache")
-			took, runErr := timed(command.Run)
-			if err := cmp.Or(err, prepareErr, runErr); err != nil {
+			took, err := timed(command.Run)
+			if err != nil {
 				return fmt.Errorf("%s: %w", g.name, err)
 			}
 			seconds[turn%2], megabytes[turn%2] = append(seconds[turn%2], took), append(megabytes[turn%2], float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10))

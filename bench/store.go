@@ -1,8 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -18,7 +18,8 @@ func store(ctx context.Context, folder string) error {
 	places := [2]string{filepath.Join(folder, "small"), filepath.Join(folder, "large")}
 	for i, size := range []int{1000, 100_000} {
 		var err error
-		if refs[i], err = fillStore(ctx, places[i], size); err != nil {
+		refs[i], err = fillStore(ctx, places[i], size)
+		if err != nil {
 			return err
 		}
 	}
@@ -39,7 +40,7 @@ func store(ctx context.Context, folder string) error {
 			default:
 				_, err = run.Lineage(ctx, ref)
 			}
-			if err := cmp.Or(err, service.Close()); err != nil {
+			if err := errors.Join(err, service.Close()); err != nil {
 				return err
 			}
 			times[n%2] = append(times[n%2], 1000*time.Since(began).Seconds())
@@ -61,17 +62,22 @@ func fillStore(ctx context.Context, place string, size int) (refs []string, _ er
 	if err != nil {
 		return nil, err
 	}
-	model, readErr := run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: result.Ref})
 	direct, err := evidence.Open(ctx, place, "")
-	if err := cmp.Or(readErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer direct.Close()
+	model, err := direct.Get(ctx, result.Ref)
+	if err != nil {
+		return nil, err
+	}
+	err = direct.Load(ctx, model)
 	for len(refs) < size && err == nil {
 		var chain []*evidence.Artifact
 		for i, name := 0, evidence.NewRun(); i < 5; i++ {
 			a := &evidence.Artifact{Record: model.Record, Content: model.Content}
-			if a.Ref, a.Run = (evidence.Ref{Run: name, Name: fmt.Sprint("q", i)}).String(), name; i > 0 {
+			a.Ref, a.Run = (evidence.Ref{Run: name, Name: fmt.Sprint("q", i)}).String(), name
+			if i > 0 {
 				a.Inputs = []evidence.Input{{Name: "data", Ref: chain[i-1].Ref, ContentHash: a.ContentHash}}
 			}
 			chain, refs = append(chain, a), append(refs, a.Ref)

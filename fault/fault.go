@@ -35,6 +35,8 @@ type Error struct {
 	Ref         string `json:"ref,omitempty"`
 	Attempt     int    `json:"attempt,omitempty"`
 	MaxAttempts int    `json:"max_attempts,omitempty"`
+
+	listsChoices bool
 }
 
 // Excerpt is part of one line of SQL or Python, split around the place at fault.
@@ -78,9 +80,19 @@ func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
 
 // WithHint sets the hint and returns e.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
+	e.Hint, e.listsChoices = fmt.Sprintf(format, args...), false
 	return e
 }
+
+// WithChoices sets a hint that lists what may be chosen, as in "The marks are: bar, line.", and returns e.
+// The choices must be names of rowseal's or the operator's, and never values from the data.
+func (e *Error) WithChoices(lead string, choices []string) *Error {
+	e.Hint, e.listsChoices = lead+": "+strings.Join(choices, ", ")+".", true
+	return e
+}
+
+// ListsChoices reports whether the hint came from [Error.WithChoices], and so quotes no value.
+func (e *Error) ListsChoices() bool { return e.listsChoices }
 
 // excerptReach is how many characters each part of an excerpt may hold.
 const excerptReach = 60

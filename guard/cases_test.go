@@ -55,7 +55,8 @@ func cases(t testing.TB, dialect string) (all []verdict) {
 		}
 		want := ""
 		for line := range strings.Lines(string(data)) {
-			switch line = strings.TrimSpace(line); {
+			line = strings.TrimSpace(line)
+			switch {
 			case line == "", strings.HasPrefix(line, "# "):
 			case strings.HasPrefix(line, "["):
 				want = strings.Trim(line, "[]")
@@ -85,11 +86,15 @@ func TestCases(t *testing.T) {
 				if again, err := g.Check(query.SQL()); err != nil || again.SQL() != query.SQL() {
 					t.Errorf("checking %q again changed it: %v", query.SQL(), err)
 				}
-			} else if refused++; fault.From(err).Hint == "" {
-				t.Errorf("%s\n\t%v has no hint", c.sql, err)
+			} else {
+				refused++
+				if fault.From(err).Hint == "" {
+					t.Errorf("%s\n\t%v has no hint", c.sql, err)
+				}
 			}
 		}
-		if t.Logf("%d cases refused", refused); refused < 100 {
+		t.Logf("%d cases refused", refused)
+		if refused < 100 {
 			t.Error("a dialect needs at least 100")
 		}
 	})

@@ -109,7 +109,8 @@ func (r *review) tokenAt(span facts.Span) int {
 
 // tokensOf returns the tokens [first, end) that spell a table's name. first is -1 if they are not found.
 func (r *review) tokensOf(ref *facts.TableRef) (first, end int) {
-	if first = r.tokenAt(ref.Span); first < 0 || len(r.text.Dotted(first)) != len(ref.Path) {
+	first = r.tokenAt(ref.Span)
+	if first < 0 || len(r.text.Dotted(first)) != len(ref.Path) {
 		return -1, 0
 	}
 	return first, first + 2*len(ref.Path) - 1

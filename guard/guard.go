@@ -124,7 +124,7 @@ func (g *Guard) review(text *sqltext.Text) (*review, error) {
 		g.grammar.Place(text, found)
 	}
 	r := &review{Guard: g, text: text, facts: found, aggregated: map[*facts.Block]bool{}}
-	r.query = Query{sql: text.SQL, logical: text.SQL, dialect: g.grammar.Name, maxRows: g.policy.MaxRows}
+	r.query = Query{sql: text.SQL, logical: text.SQL, dialect: g.grammar.Name, grammar: g.grammar, maxRows: g.policy.MaxRows}
 	for _, rule := range []func() *fault.Error{
 		r.oneQuery, r.noDangerousCall, r.grantedTables, r.knownMetrics, r.allowedCalls, r.noHiddenCall, r.knownTypes,
 		r.stablePages, r.joinShape, r.cost, r.sampling,

@@ -92,7 +92,8 @@ func TestWhatAnApprovalReports(t *testing.T) {
 		if got := fmt.Sprint(query.Tables(), query.Cost(), query.Warnings()); got != "[customers orders] 1.1e+06 []" {
 			t.Error(got)
 		}
-		if query, err = g.Check("SELECT 1 FROM orders, regions"); err != nil || query.Cost() != 1e7 {
+		query, err = g.Check("SELECT 1 FROM orders, regions")
+		if err != nil || query.Cost() != 1e7 {
 			t.Errorf("an unconnected join must multiply: %v %v", query, err)
 		}
 	})

@@ -136,7 +136,8 @@ func (r *review) metricAt(call facts.Call) (use metricUse, _ *fault.Error) {
 	}
 	var ids []string
 	for _, m := range r.policy.Metrics {
-		if ids = append(ids, m.ID); m.ID == r.text.Name(i+2) {
+		ids = append(ids, m.ID)
+		if m.ID == r.text.Name(i+2) {
 			use = metricUse{Metric: m, start: r.text.Tokens[i].Start, end: r.text.Tokens[i+3].End}
 		}
 	}

@@ -53,7 +53,8 @@ func (e *expansion) keepQualifiedColumns() map[*granted]string {
 	}
 	for table, edits := range uses {
 		name := table.Name
-		if clashes(table, sources); aliases[table] != "" {
+		clashes(table, sources)
+		if aliases[table] != "" {
 			name = aliases[table]
 		}
 		for _, change := range edits {

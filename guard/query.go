@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/facts"
 )
 
 // Query is SQL that a [Guard] has approved. Nothing else can make one.
 type Query struct {
 	sql, logical, dialect string
+	grammar               *facts.Grammar
 	values                []any
 	metrics               []*Metric
 	// expansion is nil where the text to send is the logical one.
@@ -54,6 +56,14 @@ func (q *Query) variant(f form) (*Query, error) {
 
 // Dialect names the dialect in which the text was reviewed. It is safe on that engine alone.
 func (q *Query) Dialect() string { return q.dialect }
+
+// Spell returns a column's name as this dialect must write it, quoted where that is needed.
+func (q *Query) Spell(name string) string {
+	if q.grammar == nil {
+		return name
+	}
+	return q.grammar.Spell(name)
+}
 
 // Tables lists the granted tables that the query reads, by name.
 func (q *Query) Tables() []Table { return slices.Clone(q.tables) }

@@ -68,7 +68,8 @@ func (r *review) grantedTables() *fault.Error {
 		if table == nil && (refused == nil || ref.Span.Start < refused.Span.Start) {
 			refused = ref
 		}
-		if r.resolved[ref] = table; !slices.Contains(read, table) {
+		r.resolved[ref] = table
+		if !slices.Contains(read, table) {
 			read = append(read, table)
 		}
 	}

@@ -65,7 +65,8 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 	}
 	var blocks []sdk.ContentBlockParamUnion
 	for _, block := range message.Content {
-		if reply.Text += block.Text; block.Type == "tool_use" {
+		reply.Text += block.Text
+		if block.Type == "tool_use" {
 			reply.Calls = append(reply.Calls, agent.Call{ID: block.ID, Tool: block.Name, Arguments: block.Input})
 		}
 		// Thinking must go back unchanged, and blank text must not.

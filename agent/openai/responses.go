@@ -37,12 +37,14 @@ func (m *Model) respond(ctx context.Context, prompt *agent.Prompt, exchange *pro
 	declined := response.IncompleteDetails.Reason == "content_filter"
 	var native []any
 	for _, item := range response.Output {
-		if native = append(native, json.RawMessage(item.RawJSON())); item.Type == "function_call" {
+		native = append(native, json.RawMessage(item.RawJSON()))
+		if item.Type == "function_call" {
 			reply.Calls = append(reply.Calls, agent.Call{ID: item.CallID, Tool: item.Name, Arguments: json.RawMessage(cmp.Or(item.Arguments.OfString, "{}"))})
 		}
 		declined = declined || slices.ContainsFunc(item.Content, func(part responses.ResponseOutputMessageContentUnion) bool { return part.Type == "refusal" })
 	}
-	if reply.Native = native; declined {
+	reply.Native = native
+	if declined {
 		return nil, exchange.Declined()
 	}
 	return reply, nil

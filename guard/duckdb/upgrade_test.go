@@ -52,7 +52,8 @@ func TestEveryNodeTypeHasADecision(t *testing.T) {
 	found := 0
 	for _, symbol := range symbols {
 		if match := serialiser.FindStringSubmatch(symbol.Name); match != nil && !planned.MatchString(match[1]) {
-			if found++; !slices.Contains(walked, match[1]) && !slices.Contains(refused, match[1]) {
+			found++
+			if !slices.Contains(walked, match[1]) && !slices.Contains(refused, match[1]) {
 				t.Errorf("no decision on %s", match[1])
 			}
 		}
@@ -75,7 +76,8 @@ func TestUnknownNodesAreRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		found := facts.New(grammar)
-		if (walker{found}).query(n); len(found.Findings) != 1 || found.Findings[0].Kind != facts.Unsupported {
+		(walker{found}).query(n)
+		if len(found.Findings) != 1 || found.Findings[0].Kind != facts.Unsupported {
 			t.Errorf("%s: %+v", tree, found.Findings)
 		}
 	}

@@ -55,7 +55,8 @@ func walk(text *sqltext.Text, into *facts.Facts) error {
 	for sql, tries := text.SQL, 0; err != nil; tries++ {
 		syntax, respelled := syntaxError(sql, err.Error()), false
 		rest := len(sql) - syntax.Span.Start
-		if sql, respelled = respell(sql, syntax.Span.Start); !respelled || tries == mostRespellings {
+		sql, respelled = respell(sql, syntax.Span.Start)
+		if !respelled || tries == mostRespellings {
 			syntax.Span.Start = max(len(text.SQL)-rest, 0) // what follows the last respelling has not moved
 			return syntax
 		}

@@ -33,7 +33,8 @@ func place(text *sqltext.Text, found *facts.Facts) {
 		}
 		if marks[i] != "" {
 			marked.WriteString(text.SQL[from:token.Start] + " " + marks[i])
-			if from = token.End; token.Kind == sqltext.Quoted {
+			from = token.End
+			if token.Kind == sqltext.Quoted {
 				marked.WriteByte(' ')
 			}
 		}

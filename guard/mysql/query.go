@@ -34,7 +34,8 @@ func (w *walker) query(node ast.Node) *facts.Block {
 			w.around(n.With, n.OrderBy, n.Limit, n.IsInBraces, block)
 			w.recursing = self
 			inner := w.query(n.SelectList)
-			if block.Arms = []*facts.Block{inner}; !block.Limited {
+			block.Arms = []*facts.Block{inner}
+			if !block.Limited {
 				block.Limited, block.Limit = inner.Limited, inner.Limit
 			}
 			tree.Children(n, w.visit, "With", "OrderBy", "Limit", "SelectList")
@@ -75,7 +76,8 @@ func (w *walker) around(with *ast.WithClause, order *ast.OrderByClause, limit *a
 	if !bracketed {
 		w.with(with)
 	}
-	if block.Ordered = order != nil; block.Ordered {
+	block.Ordered = order != nil
+	if block.Ordered {
 		w.visit(order)
 	}
 	if bracketed {
@@ -106,7 +108,8 @@ func (w *walker) with(n *ast.WithClause) {
 		if !n.IsRecursive {
 			w.Define(cte.Name.O, w.query(cte.Query))
 		}
-		if w.nearest = append(w.nearest, w.Fold(cte.Name.O)); !n.IsRecursive {
+		w.nearest = append(w.nearest, w.Fold(cte.Name.O))
+		if !n.IsRecursive {
 			continue
 		}
 		self := w.Define(cte.Name.O, nil)

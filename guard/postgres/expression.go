@@ -92,7 +92,8 @@ func (w *walker) column(n *ast.ColumnRef) {
 	if last > 0 {
 		qualifier = n.Fields[last-1].GetString_().GetSval()
 	}
-	if w.Column(qualifier, name); qualifier != "" {
+	w.Column(qualifier, name)
+	if qualifier != "" {
 		ofRow := !slices.Contains(w.functions, qualifier) && !slices.Contains(w.functions, anyName)
 		w.Fields = append(w.Fields, facts.Field{Name: name, OfRow: ofRow, Span: at(n.Location)})
 	}

@@ -118,7 +118,8 @@ func loosenAccess(text *sqltext.Text, out []byte) {
 			copy(out[token.Start:], strings.Repeat(" ", len(text.Span(i-1, i+1))))
 			continue
 		case text.Is(i, "["):
-			if loosened[token.Depth] = afterCall; afterCall {
+			loosened[token.Depth] = afterCall
+			if afterCall {
 				out[token.Start] = '+'
 			}
 		case text.Is(i, "]") && loosened[token.Depth]:

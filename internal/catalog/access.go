@@ -117,7 +117,7 @@ func (a *access) sketchOf(e *entry) *Table {
 	if err != nil {
 		return a.failed(e, err)
 	}
-	t := r.apply(e.Table, a.source.Dialect)
+	t := r.apply(e.Table, a.source.Driver.TextType)
 	t.pending = true
 	return t
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/queue"
 )
 
@@ -56,7 +55,8 @@ type Catalog struct {
 
 // Source is a database that is opened when it is first needed.
 type Source struct {
-	Name, Dialect string
+	Name   string
+	Driver *engine.Driver
 	// ID is the same for the same data and account, whatever the source is called. It holds no secret.
 	ID string
 	// Queue has a place for each query that may run.
@@ -92,8 +92,10 @@ func New(options Options, earlier *Catalog) (*Catalog, error) {
 }
 
 func (s *Source) connect(earlier *Catalog) {
-	limits := duckdb.Limits{MaxMemory: s.options.MaxMemory, MaxSpill: s.options.MaxSpill, Cache: s.options.Cache}
-	how := opening{Spec: s.spec, dialect: s.Dialect, limits: limits, maxCost: s.options.Policy.MaxCost}
+	how := opening{Spec: s.spec, driver: s.Driver, limits: engine.Options{
+		MaxMemory: s.options.MaxMemory, MaxSpill: s.options.MaxSpill, Cache: s.options.Cache,
+		MaxCost: s.options.Policy.MaxCost, Tables: s.spec.mainTables(),
+	}}
 	if before := earlier.predecessorOf(s); before != nil {
 		s.Queue = before.Queue
 		s.Queue.Resize(s.options.Concurrent)
@@ -119,6 +121,9 @@ func (c *Catalog) predecessorOf(s *Source) (found *Source) {
 	}
 	return found
 }
+
+// Rules returns what the operator has said of meaning and of access.
+func (c *Catalog) Rules() Rules { return c.options.Rules }
 
 // Admit refuses a principal that is not configured. The operator has no name.
 func (c *Catalog) Admit(principal string) error {

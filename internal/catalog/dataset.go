@@ -136,7 +136,7 @@ func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*
 	}
 	t.Rows, t.Masks, t.Comments = -1, map[string]string{}, map[string]string{}
 	for _, base := range scope {
-		t.inherit(base, v.source.Dialect)
+		t.inherit(base, v.source.Driver)
 	}
 	if names := slices.Sorted(slices.Values(t.columnNames())); len(slices.Compact(names)) < len(t.Columns) {
 		return invalid("two of its columns have one name").WithHint("List the columns in place of *, and give each a name of its own.")
@@ -163,7 +163,7 @@ func (t *Table) describe(d *Dataset, forOperator bool) {
 }
 
 // inherit takes over what is known of a base's columns, going by their names.
-func (t *Table) inherit(base *Table, dialect string) {
+func (t *Table) inherit(base *Table, driver *engine.Driver) {
 	t.private = t.private || base.private
 	if !t.private {
 		t.Warnings = append(t.Warnings, base.Warnings...)
@@ -173,7 +173,7 @@ func (t *Table) inherit(base *Table, dialect string) {
 		if j < 0 {
 			continue
 		}
-		if dialect == "sqlite" { // whose results are typed by their values alone
+		if driver.TypesByValue {
 			t.Columns[i].Type = base.Columns[j].Type
 		}
 		if mask := base.Masks[column.Name]; mask != "" {

@@ -85,7 +85,7 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 		}
 		scope = append(scope, t)
 	}
-	t := r.apply(whole, v.source.Dialect)
+	t := r.apply(whole, v.source.Driver.TextType)
 	made, err := v.replace(t, v.selectOf(whole, r), values, scope)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func (snap *snapshot) patience() time.Duration {
 // Describe reads the table as the principal would, so it shows nothing that a query could not.
 // What it finds is kept only if the database answered every question.
 func (v *View) Describe(ctx context.Context, t *Table, samples int) *Details {
-	if known, ok := v.details.Load(t.String()); ok && (v.source.Dialect == "duckdb" || time.Since(known.(*Details).taken) < freshFor) {
+	if known, ok := v.details.Load(t.String()); ok && (v.source.Driver.Immutable || time.Since(known.(*Details).taken) < freshFor) {
 		return known.(*Details)
 	}
 	p := &prober{View: v}

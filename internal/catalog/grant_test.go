@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rowseal/rowseal/guard"
 	"pgregory.net/rapid"
+
+	"github.com/rowseal/rowseal/guard"
 )
 
 // onSQLite returns the options for a source called db, which setup makes.
@@ -41,7 +42,7 @@ func opened(t testing.TB, options Options) *Catalog {
 }
 
 // someGrant draws from so few parts that two draws often differ in one detail alone.
-func someGrant(t *rapid.T) (Role, Attributes) {
+func someGrant(t *rapid.T) (Role, map[string]any) {
 	scalar := rapid.SampledFrom([]any{int64(1), int64(2), "1", "2", 1.0, true, "true", "", "NULL", "<nil>", "1, 2", "1 2", `1" "2`})
 	value := rapid.OneOf(scalar, rapid.Map(rapid.SliceOfN(scalar, 0, 2), func(list []any) any { return list }))
 	role := Role{Tables: []string{"t"}, Rows: map[string]string{"t": rapid.SampledFrom([]string{
@@ -55,7 +56,7 @@ func someGrant(t *rapid.T) (Role, Attributes) {
 	case 2:
 		role.Columns = map[string][]string{"t": {"a", column}}
 	}
-	return role, Attributes{"x": value.Draw(t, "x"), "y": value.Draw(t, "y")}
+	return role, map[string]any{"x": value.Draw(t, "x"), "y": value.Draw(t, "y")}
 }
 
 func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
@@ -63,7 +64,7 @@ func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
 	options := onSQLite(t, "CREATE TABLE t (a, b, c, d)")
 	first := opened(t, options)
 	owners := map[string]string{}
-	check := func(tb rapid.TB, role Role, attributes Attributes) {
+	check := func(tb rapid.TB, role Role, attributes map[string]any) {
 		options.Roles, options.Principals = map[string]Role{"r": role}, map[string]Principal{"p": {Role: "r", Attributes: attributes}}
 		c, err := New(options, first)
 		if err != nil {
@@ -93,7 +94,7 @@ func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
 	}
 	role := Role{Tables: []string{"t"}, Rows: map[string]string{"t": "a IN (:x) AND b IN (:y)"}}
 	for _, lists := range [][2][]any{{{1, 2}, {3}}, {{1}, {2, 3}}, {{7}, {}}, {{}, {7}}} {
-		check(t, role, Attributes{"x": lists[0], "y": lists[1]})
+		check(t, role, map[string]any{"x": lists[0], "y": lists[1]})
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		role, _ := someGrant(rt)

@@ -12,23 +12,24 @@ import (
 
 // Keys says how a table joins, within what the principal sees.
 type Keys struct {
-	PrimaryKey  []string     `json:"primary_key,omitempty"`
-	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	PrimaryKey  []string
+	ForeignKeys []ForeignKey
 	// Inferred says that the keys were guessed from names, and hold for today's rows.
-	Inferred bool `json:"keys_inferred,omitempty"`
+	Inferred bool
 }
 
 // ForeignKey says that Columns hold values of the columns References of Table.
 type ForeignKey struct {
-	Columns    []string `json:"columns"`
-	Table      string   `json:"table"`
-	References []string `json:"references"`
+	Columns    []string
+	Table      string
+	References []string
 }
 
 // joinable gives the masks of some columns, or false if one is hidden or has lost its identity.
 func (t *Table) joinable(columns []string) (masks []string, ok bool) {
 	for _, name := range columns {
-		if masks = append(masks, t.Masks[name]); !slices.Contains(t.columnNames(), name) || t.Masks[name] != "" && t.Masks[name] != "hash" {
+		masks = append(masks, t.Masks[name])
+		if !slices.Contains(t.columnNames(), name) || t.Masks[name] != "" && t.Masks[name] != "hash" {
 			return nil, false
 		}
 	}

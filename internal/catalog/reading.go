@@ -56,7 +56,7 @@ func (c *connection) readServer(last *reading) (*reading, error) {
 
 func (c *connection) readDatabaseFile(last *reading) (*reading, error) {
 	if last != nil && c.isSameFile(last) {
-		if c.dialect == "duckdb" {
+		if c.driver.Immutable {
 			return last, nil
 		}
 		return describe(c.life, &reading{engine: last.engine, stamp: last.stamp}, last)
@@ -73,10 +73,10 @@ func (c *connection) readDatabaseFile(last *reading) (*reading, error) {
 	return describe(c.life, &reading{engine: opened, stamp: stamp}, nil)
 }
 
-// isSameFile reports whether a reading's engine still has the database. SQLite sees for itself what is written to it.
+// isSameFile reports whether a reading's engine still has the database. One that is not immutable sees what is written to it.
 func (c *connection) isSameFile(r *reading) bool {
 	info, err := os.Stat(c.Paths[0])
-	return err == nil && (steady.Same(info, r.stamp) || c.dialect == "sqlite" && os.SameFile(info, r.stamp))
+	return err == nil && (steady.Same(info, r.stamp) || !c.driver.Immutable && os.SameFile(info, r.stamp))
 }
 
 func (c *connection) readFiles(last *reading) (*reading, error) {

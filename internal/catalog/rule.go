@@ -142,7 +142,7 @@ func (a *access) restrictionOf(e *entry, t *Table) (restriction, error) {
 			r.masks[c.column] = c.mask
 		}
 	}
-	if a.source.Dialect == "duckdb" {
+	if a.source.Driver.RenamesRepeats {
 		r.coverRepeats(columns, a.schema.Dialect.Grammar().Fold)
 	}
 	if !slices.ContainsFunc(columns, r.shows) {
@@ -172,7 +172,7 @@ func (r *restriction) coverRepeats(columns []string, fold func(string) string) {
 }
 
 // apply returns what is left of a table, but for its definition.
-func (r restriction) apply(whole *Table, dialect string) *Table {
+func (r restriction) apply(whole *Table, textType string) *Table {
 	t := *whole
 	t.private = t.private || r.hashes() || len(r.filters) > 0 // an engine's error may quote its own expressions too
 	t.File, t.Warnings, t.Columns, t.Masks = nil, nil, nil, map[string]string{}
@@ -184,7 +184,7 @@ func (r restriction) apply(whole *Table, dialect string) *Table {
 			continue
 		}
 		if mask := r.masks[column.Name]; mask != "" {
-			column.Type, t.Masks[column.Name] = textType(dialect), mask
+			column.Type, t.Masks[column.Name] = textType, mask
 		} else if mask := whole.Masks[column.Name]; mask != "" {
 			t.Masks[column.Name] = mask
 		}
@@ -201,7 +201,7 @@ func (snap *snapshot) selectOf(t *Table, r restriction) string {
 	for _, name := range t.columnNames() {
 		column := quote(t.Name) + "." + quote(name)
 		if mask := r.masks[name]; mask != "" {
-			column = masked(snap.source.Dialect, mask, column)
+			column = masked(snap.source.Driver.Spelling, mask, column)
 		}
 		if r.shows(name) {
 			items = append(items, column+" AS "+quote(name))

@@ -1,97 +1,40 @@
 package catalog
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/suggest"
 )
 
-// Dataset is a logical table. With neither Table nor SQL it describes the table of its own name.
-type Dataset struct {
-	// Source is needed only where there are several.
-	Source      string `yaml:"source"`
-	Table       string `yaml:"table"`
-	SQL         string `yaml:"sql"`
-	Description string `yaml:"description"`
-	// Columns gives descriptions, by column.
-	Columns map[string]string `yaml:"columns"`
-}
-
-// Metric is an expression over a table or dataset, which a query writes as metric('id').
-type Metric struct {
-	Version string `yaml:"version"`
-	// Source is needed only where several have the table.
-	Source      string `yaml:"source"`
-	Table       string `yaml:"table"`
-	Expression  string `yaml:"expression"`
-	Description string `yaml:"description"`
-}
-
-// Role says what its principals see. A name that starts with SOURCE: holds in that source alone.
-type Role struct {
-	// Tables are tables and datasets, or * for all.
-	Tables []string `yaml:"tables"`
-	// Columns gives, for a table, the only columns that are seen. One that it gains later is not.
-	Columns map[string][]string `yaml:"columns"`
-	// Hide and the keys of Mask are written table.column. A mask is hash, redact or last4.
-	Hide []string          `yaml:"hide"`
-	Mask map[string]string `yaml:"mask"`
-	// Rows gives a table's filter: a condition in which :name is one of the principal's attributes.
-	Rows map[string]string `yaml:"rows"`
-}
-
-// Principal is someone on whose behalf tools are called.
-type Principal struct {
-	Role       string     `yaml:"role"`
-	Attributes Attributes `yaml:"attributes"`
-	// TokenSHA256 is the hash of the principal's bearer token, in hexadecimal.
-	TokenSHA256 string `yaml:"token_sha256"`
-	// Auditor may read everyone's entries in the audit log, and a server's figures.
-	Auditor bool `yaml:"auditor"`
-}
-
-// Attributes holds strings, ints, int64s, float64s and bools, and lists of those as []any.
-type Attributes map[string]any
-
-// UnmarshalYAML keeps the spelling of 007 and 2025-01-31, which YAML would read as 7 and as a time.
-func (a *Attributes) UnmarshalYAML(node *yaml.Node) error {
-	var nodes map[string]yaml.Node
-	err := node.Decode(&nodes)
-	*a = Attributes{}
-	for name, value := range nodes {
-		(*a)[name] = attribute(&value)
+// Dataset, Metric, Role and Principal are the public types of those names, which describe their fields.
+type (
+	// Dataset is a logical table.
+	Dataset struct {
+		Source, Table, SQL, Description string
+		Columns                         map[string]string
 	}
-	return err
-}
-
-func attribute(node *yaml.Node) (value any) {
-	switch {
-	case node.Kind == yaml.AliasNode && node.Alias.Kind == yaml.ScalarNode:
-		return attribute(node.Alias)
-	case node.Kind == yaml.SequenceNode:
-		list := []any{}
-		for _, item := range node.Content {
-			list = append(list, attribute(item))
-		}
-		return list
-	case node.Decode(&value) != nil || node.Kind != yaml.ScalarNode || value == nil:
-		return value
-	case fmt.Sprint(value) == node.Value && node.ShortTag() != "!!str":
-		if _, err := strconv.ParseInt(node.Value, 10, 64); err == nil || node.ShortTag() != "!!int" {
-			return value
-		}
+	// Metric is an expression over a table or dataset.
+	Metric struct{ Version, Source, Table, Expression, Description string }
+	// Role says what its principals see.
+	Role struct {
+		Tables     []string
+		Columns    map[string][]string
+		Hide       []string
+		Mask, Rows map[string]string
 	}
-	return node.Value
-}
+	// Principal is someone on whose behalf tools are called.
+	Principal struct {
+		Role        string
+		Attributes  map[string]any
+		TokenSHA256 string
+		Auditor     bool
+	}
+)
 
 // bindable returns value as the guard takes it, or nil if it cannot.
 func bindable(value any, inList bool) any {
@@ -209,4 +152,15 @@ func CheckRole(name string, r Role) error {
 		}
 	}
 	return nil
+}
+
+// OneOfEachRole gives the first principal of each role that has one.
+func (r Rules) OneOfEachRole() map[string]string {
+	first := map[string]string{}
+	for _, name := range sorted(r.Principals) {
+		if role := r.Principals[name].Role; role != "" && first[role] == "" {
+			first[role] = name
+		}
+	}
+	return first
 }

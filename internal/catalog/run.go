@@ -42,7 +42,7 @@ func (v *View) Run(ctx context.Context, query *guard.Query, limits engine.Limits
 // column that has gone would mean one of the caller's, who could then make a filter true.
 func (v *View) confirm(ctx context.Context, query *guard.Query, failed bool) error {
 	for _, t := range v.Reads(query) {
-		if t.definition == nil || !failed && (!t.ownSQL || !v.hasSubquery(query)) {
+		if t.definition == nil || !failed && (!t.ownSQL || !v.source.Driver.AlwaysLateral && !v.hasSubquery(query)) {
 			continue
 		}
 		alone, err := v.alone(t)
@@ -64,8 +64,7 @@ func (v *View) confirm(ctx context.Context, query *guard.Query, failed bool) err
 func (v *View) hasSubquery(query *guard.Query) bool {
 	text := v.scan(query.Logical())
 	for i, token := range text.Tokens {
-		// DuckDB lets a table see those before it in FROM.
-		if token.Depth > 0 && text.Is(i, "select", "from", "table", "join") || text.Is(i-1, "in") && !text.Is(i, "(") || v.source.Dialect == "duckdb" {
+		if token.Depth > 0 && text.Is(i, "select", "from", "table", "join") || text.Is(i-1, "in") && !text.Is(i, "(") {
 			return true
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/engine/sqlite"
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
@@ -161,7 +160,7 @@ func (snap *snapshot) guardOver(tables []*Table, policy guard.Policy) (*guard.Gu
 
 // lenient is a guard for the operator's own SQL, which must only read, but may have any shape.
 func (snap *snapshot) lenient(tables []*Table, metrics ...*guard.Metric) (*guard.Guard, error) {
-	functions := append([]string{sqlite.Hash}, snap.source.options.Policy.AllowFunctions...)
+	functions := slices.Concat(snap.source.Driver.Functions, snap.source.options.Policy.AllowFunctions)
 	return snap.guardOver(tables, guard.Policy{AllowFunctions: functions, Metrics: metrics, MaxJoins: 255, MaxCost: 1e300})
 }
 

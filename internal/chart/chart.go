@@ -36,7 +36,7 @@ func Script(spec json.RawMessage) string {
 // The fields are called after those channels, since Vega-Lite reads dots and brackets in a field's name.
 func Spec(t *table.Table, mark string, columns map[string]string) (json.RawMessage, error) {
 	if !slices.Contains(Marks, mark) {
-		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", mark).WithHint("Use %s.", strings.Join(Marks, ", "))
+		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", mark).WithChoices("The marks are", Marks)
 	}
 	if t.Len() == 0 || t.Len() > mostRows {
 		return nil, fault.New(fault.InvalidArgument, "a chart needs 1 to %d rows, and the table has %d", mostRows, t.Len()).
@@ -94,7 +94,8 @@ func channelOf(field, title, kind string) map[string]any {
 func find(t *table.Table, name string) (arrow.Array, error) {
 	var names []string
 	for c, column := range t.Columns {
-		if names = append(names, column.Name); column.Name == name {
+		names = append(names, column.Name)
+		if column.Name == name {
 			return t.Data.Column(c), nil
 		}
 	}

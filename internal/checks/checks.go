@@ -60,7 +60,7 @@ func Validate(checks []Check) error {
 		k, known := kinds[c.Check]
 		if !known {
 			return fault.New(fault.InvalidArgument, "there is no check called %.50q", c.Check).
-				WithHint("The checks are total, range, rows, columns, type, unique and window.")
+				WithChoices("The checks are", []string{"total", "range", "rows", "columns", "type", "unique", "window"})
 		}
 		if !k.complete(c) {
 			return fault.New(fault.InvalidArgument, "check %d, %s, needs %s", i+1, c.Check, k.needs)

@@ -73,16 +73,22 @@ func (c Check) outside(value float64) string {
 
 func inRange(c Check, s *Subject) (string, error) {
 	cells, err := s.column(c.Column)
+	if err != nil {
+		return "", err
+	}
 	if slices.Contains(cells, nil) {
 		return c.Column + " has a missing value", nil // in pandas, that is what 0 / 0 leaves
 	}
-	values, numberErr := s.numbers(c.Column)
+	values, err := s.numbers(c.Column)
+	if err != nil {
+		return "", err
+	}
 	for _, value := range values {
 		if problem := c.outside(value); problem != "" {
 			return cmp.Or(c.Column, "the result") + " has " + problem, nil
 		}
 	}
-	return "", cmp.Or(err, numberErr)
+	return "", nil
 }
 
 func rows(c Check, s *Subject) (string, error) {
@@ -156,7 +162,8 @@ func unique(c Check, s *Subject) (string, error) {
 func (c Check) window() (from, after time.Time, ok bool) {
 	from, fromOK := moment(cmp.Or(c.From, "0001-01-01"))
 	after, toOK := moment(cmp.Or(c.To, "9999-12-31"))
-	if after = after.Add(1); len(c.To) <= len(time.DateOnly) {
+	after = after.Add(1)
+	if len(c.To) <= len(time.DateOnly) {
 		after = after.AddDate(0, 0, 1).Add(-1)
 	}
 	whole := func(bound string) bool { return bound == "" || len(bound) >= len(time.DateOnly) }

@@ -36,7 +36,8 @@ func (a *app) ask() *cobra.Command {
 				return a.converse(cmd.Context(), talk, showCode)
 			}
 			result, err := talk.Ask(cmd.Context(), strings.Join(args, " "))
-			if a.printAnswer(result, err, showCode); err != nil {
+			a.printAnswer(result, err, showCode)
+			if err != nil {
 				return errReported
 			}
 			return nil
@@ -52,7 +53,8 @@ func (a *app) printAnswer(answer *agent.Answer, err error, showCode bool) {
 		fmt.Fprintf(a.out, "%s\n", reply.Partial(answer, err))
 		return
 	}
-	if fmt.Fprintln(a.log); err != nil {
+	fmt.Fprintln(a.log)
+	if err != nil {
 		fmt.Fprintln(a.out, "The question could not be answered.")
 		printError(a.log, fault.From(err))
 	} else {
@@ -73,7 +75,8 @@ func (a *app) printSteps(steps []agent.Step, showCode bool) {
 		if step.Error != nil {
 			outcome = "failed: " + string(step.Error.Code)
 		}
-		if fmt.Fprintln(a.out, strings.TrimSpace(fmt.Sprintf("%d. %s  %s", i+1, printable(step.Doing), outcome))); showCode && step.Code != "" {
+		fmt.Fprintln(a.out, strings.TrimSpace(fmt.Sprintf("%d. %s  %s", i+1, printable(step.Doing), outcome)))
+		if showCode && step.Code != "" {
 			fmt.Fprintln(a.out, indent(step.Code))
 		}
 	}
@@ -111,7 +114,8 @@ func (a *app) converse(ctx context.Context, talk *agent.Conversation, showCode b
 			a.printSteps(last.Steps, true)
 		default:
 			answer, err := talk.Ask(turn, line)
-			if a.printAnswer(answer, err, showCode); len(answer.Steps) > 0 {
+			a.printAnswer(answer, err, showCode)
+			if len(answer.Steps) > 0 {
 				last = answer
 			}
 		}

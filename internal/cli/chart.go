@@ -16,7 +16,8 @@ func (a *app) chart() *cobra.Command {
 		Short: "Turn a stored table into a Vega-Lite spec and a picture",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			if request.Ref = args[0]; request.X == "" || request.Y == "" {
+			request.Ref = args[0]
+			if request.X == "" || request.Y == "" {
 				return errors.New("--x and --y must each name a column")
 			}
 			chart, err := s.MakeChart(cmd.Context(), request)

@@ -39,7 +39,8 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 		if strings.HasPrefix(command, "rowseal serve") {
 			greeting := startOnAFreePort(t, cmd, strings.Count(want, "\n")+1)
 			address, token, _ := strings.Cut(greeting[strings.LastIndex(greeting, " ")+1:], "/signin?token=")
-			if url, env = address, append(env, "TOKEN="+token); strings.NewReplacer(url, usualURL, token, "rowseal_…").Replace(greeting) != want {
+			url, env = address, append(env, "TOKEN="+token)
+			if strings.NewReplacer(url, usualURL, token, "rowseal_…").Replace(greeting) != want {
 				t.Errorf("%s:\n%s", command, greeting)
 			}
 			return

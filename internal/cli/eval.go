@@ -62,7 +62,10 @@ func (g *grading) run(cmd *cobra.Command, s *session, args []string) error {
 	if err == nil && (g.Model != nil || len(s.Dialects()) == 0) {
 		err = g.forModel(s)
 	}
-	if err := cmp.Or(err, g.readEarlier()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := g.readEarlier(); err != nil {
 		return err
 	}
 	g.Service, g.Run, g.Progress = s.service, g.runOptions(), g.advance
@@ -85,7 +88,8 @@ func (g *grading) run(cmd *cobra.Command, s *session, args []string) error {
 		g.printScore(score)
 		return err
 	}
-	if fmt.Fprintf(g.out, "%s\n", reply.Partial(score, err)); err != nil {
+	fmt.Fprintf(g.out, "%s\n", reply.Partial(score, err))
+	if err != nil {
 		return errReported
 	}
 	return nil
@@ -117,7 +121,8 @@ func (g *grading) advance(score *eval.Score) {
 }
 
 func (g *grading) save(score *eval.Score) error {
-	if g.saved = time.Now(); g.file == "" {
+	g.saved = time.Now()
+	if g.file == "" {
 		return nil
 	}
 	if err := atomicfile.Write(g.file, append(reply.JSON(score, nil), '\n'), 0o666); err != nil {

@@ -9,19 +9,9 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/guard/duckdb"
-	"github.com/rowseal/rowseal/guard/mysql"
-	"github.com/rowseal/rowseal/guard/postgres"
-	"github.com/rowseal/rowseal/guard/sqlite"
-	"github.com/rowseal/rowseal/guard/trino"
+	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/facts"
 )
-
-var dialects = map[string]guard.Dialect{
-	"duckdb": duckdb.Dialect(), "postgres": postgres.Dialect(), "mysql": mysql.Dialect(), "sqlite": sqlite.Dialect(), "trino": trino.Dialect(),
-}
-
-func dialectNames() string { return strings.Join(slices.Sorted(maps.Keys(dialects)), ", ") }
 
 // offline is what check is told in place of a source.
 type offline struct {
@@ -49,7 +39,7 @@ func (o offline) review(ctx context.Context, s *session, line batchLine) (*rowse
 }
 
 func (o offline) check(service *rowseal.Service, sql string) (*rowseal.Validation, error) {
-	dialect := dialects[cmp.Or(o.dialect, "duckdb")]
+	dialect := drivers.Named(cmp.Or(o.dialect, "duckdb")).Dialect
 	var tables []guard.Table
 	for _, name := range o.tables {
 		name = strings.TrimSpace(name)

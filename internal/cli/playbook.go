@@ -65,12 +65,14 @@ func (a *app) runPlaybook(version *string) *cobra.Command {
 		Example: "  rowseal playbook run contribution --input data=artifact://RUN/q1 --param top=5",
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) (err error) {
 			request := rowseal.PlaybookRequest{Name: args[0], Version: *version, Parameters: map[string]json.RawMessage{}, Source: a.source}
-			if request.Inputs, err = namedRefs(inputs); err != nil {
+			request.Inputs, err = namedRefs(inputs)
+			if err != nil {
 				return err
 			}
 			for _, parameter := range parameters {
 				name, value, ok := strings.Cut(parameter, "=")
-				if request.Parameters[name], _ = json.Marshal(value); !ok {
+				request.Parameters[name], _ = json.Marshal(value)
+				if !ok {
 					return errors.New("--param takes NAME=VALUE")
 				}
 			}

@@ -55,7 +55,8 @@ func TestTwoReplicas(t *testing.T) {
 		})
 	}
 	clients.Wait()
-	if close(acknowledged); len(acknowledged) < 110 || len(acknowledged) == 200 {
+	close(acknowledged)
+	if len(acknowledged) < 110 || len(acknowledged) == 200 {
 		t.Error(len(acknowledged), "were acknowledged")
 	}
 	for ref := range acknowledged {

@@ -34,7 +34,8 @@ func (a *app) publish() *cobra.Command {
 	command := &cobra.Command{
 		Use: "publish FILE.md", Short: "Fill in each {{REF#PATH}}, refuse any number that was typed, and store the text", Args: cobra.ExactArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) (err error) {
-			if request.Markdown, err = a.read(args[0]); err != nil {
+			request.Markdown, err = a.read(args[0])
+			if err != nil {
 				return err
 			}
 			report, err := s.PublishReport(cmd.Context(), request)
@@ -66,7 +67,8 @@ func (a *app) refresh() *cobra.Command {
 				for _, move := range refresh.Moved {
 					rows = append(rows, []any{int64(move.Line), strings.Join(append(move.Labels, move.Path), " "), move.Before, move.After})
 				}
-				if fmt.Fprintln(a.out); rows == nil {
+				fmt.Fprintln(a.out)
+				if rows == nil {
 					fmt.Fprintln(a.out, "Nothing has moved.")
 				} else {
 					printList(a.out, "line,what moved,before,after", rows)

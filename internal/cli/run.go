@@ -28,13 +28,16 @@ func (a *app) run() *cobra.Command {
 		Example: "  rowseal run --data examples/shop examples/decline.py --out charts",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) (err error) {
-			if request.Inputs, err = namedRefs(inputs); err != nil {
+			request.Inputs, err = namedRefs(inputs)
+			if err != nil {
 				return err
 			}
-			if request.Code, err = a.read(args[0]); err != nil {
+			request.Code, err = a.read(args[0])
+			if err != nil {
 				return err
 			}
-			if request.Expect, err = a.checks(expect); err != nil {
+			request.Expect, err = a.checks(expect)
+			if err != nil {
 				return err
 			}
 			request.Source = a.source
@@ -96,7 +99,8 @@ func saveOutputs(ctx context.Context, s *session, step *rowseal.StepResult, fold
 			continue // a value, whose name is no file's
 		}
 		path := filepath.Join(folder, output.Name)
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+		if err == nil {
 			err = atomicfile.Write(path, artifact.Content, 0o666)
 		}
 		if err != nil {

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -67,7 +67,10 @@ func serve(t *testing.T, config string, args ...string) served {
 	s.cmd = exec.Command("rowseal", append([]string{"serve", "--json", "--listen", "127.0.0.1:0", "--config", s.config}, args...)...)
 	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "ROWSEAL_STORE="+folder, "ROWSEAL_CACHE="+testenv.OwnCache(t)), io.MultiWriter(t.Output(), s.log)
 	out, _ := s.cmd.StdoutPipe()
-	if err := cmp.Or(s.cmd.Start(), json.NewDecoder(out).Decode(&s)); err != nil || s.URL == "" {
+	if err := s.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.NewDecoder(out).Decode(&s); err != nil || s.URL == "" {
 		t.Fatal("the server did not start:", err)
 	}
 	t.Cleanup(func() {
@@ -229,7 +232,8 @@ func TestWhoComesIn(t *testing.T) {
 	for _, path := range []string{"/v1/artifacts/" + theirs, "/v1/artifacts/" + theirs + "/content?format=csv", "/metrics"} {
 		east.expect("GET "+path, "403")
 	}
-	if boss.expect("GET /v1/log", `200.*"principal":"east".*SECRET`); strings.Contains(east.expect("GET /v1/log", "200.*DISTINCT.*"), "SECRET") {
+	boss.expect("GET /v1/log", `200.*"principal":"east".*SECRET`)
+	if strings.Contains(east.expect("GET /v1/log", "200.*DISTINCT.*"), "SECRET") {
 		t.Error("east read another's call")
 	}
 
@@ -344,7 +348,7 @@ func TestTLS(t *testing.T) {
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	if err := cmp.Or(err, os.WriteFile(file, both, 0o600)); err != nil {
+	if err := errors.Join(err, os.WriteFile(file, both, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	s := serve(t, "", "--tls-cert", file, "--tls-key", file)

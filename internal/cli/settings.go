@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/ingest"
 )
 
@@ -32,7 +32,7 @@ type settings struct {
 
 func (s *settings) declare(flags *pflag.FlagSet) {
 	s.flags = flags
-	flags.StringArrayVar(&s.data, "data", nil, "a data file, a folder of them, a database file, or a postgres://, mysql:// or trino:// URL; repeatable")
+	flags.StringArrayVar(&s.data, "data", nil, "a data file, a folder of them, a database file, or a "+drivers.Schemes()+" URL; repeatable")
 	flags.StringVar(&s.source, "source", "", "the source to use, where there are several")
 	flags.StringVar(&s.principal, "as", "", "the principal to act as; without it, you are the operator")
 	flags.StringVar(&s.format.Encoding, "encoding", "", "of text files without a byte-order mark, such as gb18030 or windows-1252 (default utf-8)")
@@ -49,7 +49,8 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 // config lays the flags over the file. --data takes the place of the file's sources.
 func (a *app) config() (config rowseal.Config, err error) {
 	if _, absent := os.Stat(a.configFile); a.flags.Changed("config") || !errors.Is(absent, fs.ErrNotExist) {
-		if config, err = rowseal.LoadConfig(a.configFile); err != nil {
+		config, err = rowseal.LoadConfig(a.configFile)
+		if err != nil {
 			return config, err
 		}
 	}
@@ -73,10 +74,10 @@ func (a *app) withFlags(config rowseal.Config) (rowseal.Config, error) {
 		maps.DeleteFunc(config.Metrics, func(_ string, m rowseal.Metric) bool { return gone(m.Source) })
 	}
 	for name, source := range config.Sources {
-		source.FileFormat = ingest.Overlay(a.format, source.FileFormat)
+		source.FileFormat = rowseal.FileFormat(ingest.Overlay(ingest.Format(a.format), ingest.Format(source.FileFormat)))
 		config.Sources[name] = source
 	}
-	if a.store != "" && !catalog.IsAddress(a.store) {
+	if a.store != "" && !drivers.IsAddress(a.store) {
 		config.Blobs = ""
 	}
 	config.Store, config.Profile = cmp.Or(a.store, config.Store), cmp.Or(a.profile, config.Profile)
@@ -100,8 +101,8 @@ func sourcesOf(data []string) map[string]rowseal.Source {
 	}
 	var files []string
 	for _, item := range data {
-		switch name := catalog.OwnName(item); {
-		case catalog.IsAddress(item):
+		switch name := drivers.OwnName(item); {
+		case drivers.IsAddress(item):
 			add(name, rowseal.Source{URL: item})
 		case name != "":
 			add(name, rowseal.Source{Path: item})

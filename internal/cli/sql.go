@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/engine/drivers"
 )
 
 const batchHelp = "read JSON Lines with a sql field, from standard input or a file, and answer a line for each"
@@ -64,8 +65,8 @@ func (a *app) check() *cobra.Command {
   rowseal check --dialect duckdb --tables orders,customers "SELECT * FROM orders"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			if given.dialect != "" && dialects[given.dialect] == nil {
-				return fmt.Errorf("there is no dialect called %q; use %s", given.dialect, dialectNames())
+			if given.dialect != "" && drivers.Named(given.dialect) == nil {
+				return fmt.Errorf("there is no dialect called %q; use %s", given.dialect, strings.Join(drivers.Names(), ", "))
 			}
 			review := func(line batchLine) (*rowseal.Validation, error) {
 				line.Source = cmp.Or(line.Source, a.source)
@@ -87,7 +88,7 @@ func (a *app) check() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&batch, "batch", false, batchHelp)
-	command.Flags().StringVar(&given.dialect, "dialect", "", "review without a source, as "+dialectNames())
+	command.Flags().StringVar(&given.dialect, "dialect", "", "review without a source, as "+strings.Join(drivers.Names(), ", "))
 	command.Flags().StringSliceVar(&given.tables, "tables", nil, "the tables that may be read, separated by commas")
 	return command
 }

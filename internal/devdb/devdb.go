@@ -48,7 +48,8 @@ func Create(ctx context.Context, server, name string) (address string, db *sql.D
 		quoted, force = `"`+name+`"`, " WITH (FORCE)"
 	}
 	u.Path = "/" + name
-	if _, err = admin.ExecContext(ctx, "CREATE "+kind+quoted); err == nil {
+	_, err = admin.ExecContext(ctx, "CREATE "+kind+quoted)
+	if err == nil {
 		db, err = connect(u)
 	}
 	if err != nil {

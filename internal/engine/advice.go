@@ -7,8 +7,6 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
 	"github.com/rowseal/rowseal/internal/suggest"
 )
 
@@ -47,9 +45,8 @@ func advise(failure *fault.Error, query *guard.Query) *fault.Error {
 	if found := missingName.FindAllStringSubmatch(failure.Message, 1); found != nil {
 		near = suggest.Nearest(found[0][1], columns)
 	}
-	spelling := facts.Grammar{LowersNames: query.Dialect() == "postgres", Lexis: sqltext.Lexis{MySQL: query.Dialect() == "mysql"}}
 	for i, name := range near {
-		near[i] = spelling.Spell(name)
+		near[i] = query.Spell(name)
 	}
 	failure.AvailableColumns = columns[:min(len(columns), columnsInError)]
 	return failure.WithHint("%sA text value goes in single quotes, and a name with capitals or spaces may need quoting.", suggest.Question(near))

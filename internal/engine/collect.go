@@ -32,7 +32,8 @@ func (c *Collector) Add(row [][]byte) bool {
 	for _, cell := range row {
 		c.bytes -= int64(4 + len(cell))
 	}
-	if c.truncated = c.rows < 0 || c.bytes < 0; c.truncated {
+	c.truncated = c.rows < 0 || c.bytes < 0
+	if c.truncated {
 		return false
 	}
 	c.kept++

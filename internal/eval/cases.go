@@ -26,7 +26,9 @@ type line struct {
 func (l *line) UnmarshalJSON(text []byte) error {
 	type plain line
 	var fields map[string]any
-	err := cmp.Or(json.Unmarshal(text, (*plain)(l)), json.Unmarshal(text, &fields))
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return err
+	}
 	for name := range fields {
 		for _, known := range []string{"ordered", "alternatives"} {
 			if !strings.EqualFold(name, known) && levenshtein.ComputeDistance(name, known) <= 2 {
@@ -34,7 +36,7 @@ func (l *line) UnmarshalJSON(text []byte) error {
 			}
 		}
 	}
-	return err
+	return json.Unmarshal(text, (*plain)(l))
 }
 
 // label is a string or a number.
@@ -58,7 +60,8 @@ type Task struct {
 func Load(cases, predictions string) (tasks []Task, unmatched int, _ error) {
 	taken := map[label]bool{}
 	all, err := jsonl.Read(cases, func(c *line, number int) string {
-		if c.ID = cmp.Or(c.ID, label(fmt.Sprint("line ", number))); taken[c.ID] {
+		c.ID = cmp.Or(c.ID, label(fmt.Sprint("line ", number)))
+		if taken[c.ID] {
 			return "its id is that of an earlier case"
 		}
 		taken[c.ID] = true

@@ -41,7 +41,8 @@ func resultOf(t *table.Table) result {
 
 func rounded(text string) string {
 	if number, finite := new(big.Rat).SetString(text); finite {
-		if text = number.FloatString(6); text == "-0.000000" {
+		text = number.FloatString(6)
+		if text == "-0.000000" {
 			text = text[1:]
 		}
 	}

@@ -91,13 +91,16 @@ func (e *Evaluation) Grade(ctx context.Context, tasks []Task) (*Score, error) {
 			v := e.grade(ctx, tasks[i], earlier[key])
 			mu.Lock()
 			defer mu.Unlock()
-			if v.Key = key; ctx.Err() != nil {
+			v.Key = key
+			if ctx.Err() != nil {
 				return nil
 			}
 			verdicts[i] = v
 			e.Progress(e.score(verdicts))
-			if graded++; v.Code == string(fault.ModelFailed) && v.Tokens == 0 {
-				if silent++; silent == graded && silent == min(silences, len(tasks)) {
+			graded++
+			if v.Code == string(fault.ModelFailed) && v.Tokens == 0 {
+				silent++
+				if silent == graded && silent == min(silences, len(tasks)) {
 					stop(v.failure)
 				}
 			}
@@ -127,7 +130,8 @@ func (e *Evaluation) score(verdicts []Verdict) *Score {
 		if v.Key == "" {
 			continue
 		}
-		if s.Cases = append(s.Cases, v); v.Correct {
+		s.Cases = append(s.Cases, v)
+		if v.Correct {
 			s.Correct++
 		} else {
 			s.Failures[v.Code]++

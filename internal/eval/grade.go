@@ -10,6 +10,7 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -33,14 +34,16 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 	for i, sql := range append([]string{*c.SQL}, c.Alternatives...) {
 		gold, err := query(ctx, run, sql)
 		if err != nil {
-			if v.Code, v.Message = goldFailed, err.Error(); i > 0 {
+			v.Code, v.Message = goldFailed, err.Error()
+			if i > 0 {
 				v.Message = fmt.Sprintf("alternative %d: %v", i, err)
 			}
 			return v
 		}
 		golds = append(golds, gold)
 	}
-	if v.Gold = fingerprint(golds, c.Ordered); earlier.Gold == v.Gold {
+	v.Gold = fingerprint(golds, c.Ordered)
+	if earlier.Gold == v.Gold {
 		return earlier
 	}
 	var got []result
@@ -49,7 +52,8 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 	case task.Prediction != nil:
 		v.Prediction, v.SQL = string(task.Prediction.ID), *task.Prediction.SQL
 		var r result
-		if r, err = query(ctx, run, v.SQL); err == nil {
+		r, err = query(ctx, run, v.SQL)
+		if err == nil {
 			got = []result{r}
 		}
 	case e.Model != nil:
@@ -61,7 +65,8 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 	for _, r := range got {
 		for _, gold := range golds {
 			difference := r.differs(gold, c.Ordered)
-			if v.Correct = difference == ""; v.Correct || v.Code == "" {
+			v.Correct = difference == ""
+			if v.Correct || v.Code == "" {
 				v.Code, v.Message = difference, ""
 			}
 			if v.Correct {
@@ -70,7 +75,8 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 			v.Message = cmp.Or(v.Message, fmt.Sprintf("rows: %d, columns: %d; the gold has %d and %d", len(r.rows), r.width, len(gold.rows), gold.width))
 		}
 	}
-	if v.failure = fault.From(err); err != nil {
+	v.failure = fault.From(err)
+	if err != nil {
 		v.Code, v.Message = string(v.failure.Code), v.failure.Message
 	}
 	v.Code = cmp.Or(v.Code, noResult)
@@ -89,9 +95,11 @@ func (e *Evaluation) ask(ctx context.Context, options rowseal.RunOptions, v *Ver
 			mistake = step.Error
 		}
 	}
-	if v.Steps, v.Tokens = len(answer.Steps), answer.Tokens; err != nil && fault.From(err).Code == fault.RetriesExhausted {
-		return nil, cmp.Or(mistake, err)
-	} else if err != nil {
+	v.Steps, v.Tokens = len(answer.Steps), answer.Tokens
+	if err != nil && mistake != nil && fault.From(err).Code == fault.RetriesExhausted {
+		return nil, mistake
+	}
+	if err != nil {
 		return nil, err
 	}
 	v.Report = answer.Ref
@@ -126,7 +134,7 @@ func read(ctx context.Context, run *rowseal.Run, ref string) (result, error) {
 	case a.RowCount == nil:
 		return result{}, nil
 	}
-	rows, err := table.FromParquet(ctx, a.Columns, a.Content)
+	rows, err := table.FromParquet(ctx, lists.Map(a.Columns, func(c rowseal.Column) table.Column { return table.Column(c) }), a.Content)
 	if err != nil {
 		return result{}, err
 	}

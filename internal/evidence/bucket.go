@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"net/http"
@@ -53,8 +52,10 @@ func openBucket(ctx context.Context, address string) (*bucket, error) {
 		return b, nil
 	case unreachable(err) != nil || minio.ToErrorResponse(err).StatusCode >= http.StatusInternalServerError:
 		return nil, b.failed(ctx, err)
+	case err == nil:
+		return nil, fault.New(fault.InvalidConfig, "the bucket %s cannot be used: it does not exist", b.name).WithHint("%s", malformed.Hint)
 	default:
-		return nil, fault.New(fault.InvalidConfig, "the bucket %s cannot be used: %v", b.name, cmp.Or(err, errors.New("it does not exist"))).WithHint("%s", malformed.Hint)
+		return nil, fault.New(fault.InvalidConfig, "the bucket %s cannot be used: %v", b.name, err).WithHint("%s", malformed.Hint)
 	}
 }
 

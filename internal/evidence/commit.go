@@ -40,7 +40,8 @@ func (s *Store) Commit(ctx context.Context, entry *Entry, artifacts ...*Artifact
 	held := func() error { return nil }
 	if len(large) > 0 {
 		still, release, err := s.holdBlobs(ctx, false) // or they could be collected before a record names them
-		if held = still; err != nil {
+		held = still
+		if err != nil {
 			return unstored(err)
 		}
 		defer release()

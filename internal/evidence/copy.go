@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -19,11 +18,15 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) error {
 		}
 		defer release()
 	}
+	notEmpty := fault.New(fault.InvalidArgument, "the other store has been used, and two logs cannot be joined").
+		WithHint("Copy into a new one, before anything else uses it.")
 	// This comes first, since a store that is copied into itself would wait for its own lock.
 	var entries int64
-	notEmpty := fault.New(fault.InvalidArgument, "the other store has been used, and two logs cannot be joined").WithHint("Copy into a new one, before anything else uses it.")
-	if err := target.db.QueryRowContext(ctx, "SELECT seq FROM head").Scan(&entries); err != nil || entries > 0 {
-		return cmp.Or[error](unstored(err), notEmpty)
+	if err := target.db.QueryRowContext(ctx, "SELECT seq FROM head").Scan(&entries); err != nil {
+		return unstored(err)
+	}
+	if entries > 0 {
+		return notEmpty
 	}
 	key, err := s.MaskKey(ctx)
 	if err != nil {
@@ -57,7 +60,8 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) error {
 	hashes, err := texts(ctx, from, "SELECT DISTINCT blob_hash FROM artifacts a WHERE blob_hash IS NOT NULL AND "+uncollected)
 	for i := 0; i < len(hashes) && err == nil; i++ {
 		var content []byte
-		if content, err = s.getBlob(ctx, hashes[i]); err == nil {
+		content, err = s.getBlob(ctx, hashes[i])
+		if err == nil {
 			err = target.putBlob(ctx, hashes[i], content)
 		}
 	}
@@ -87,7 +91,8 @@ func copyRows(ctx context.Context, from, to *sql.Tx, table string) error {
 		targets[i], places[i] = &values[i], fmt.Sprint("$", i+1)
 	}
 	for err == nil && rows.Next() {
-		if err = rows.Scan(targets...); err == nil {
+		err = rows.Scan(targets...)
+		if err == nil {
 			_, err = to.ExecContext(ctx, "INSERT INTO "+table+" VALUES ("+strings.Join(places, ", ")+")", values...)
 		}
 	}

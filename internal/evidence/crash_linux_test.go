@@ -22,7 +22,8 @@ func TestMain(m *testing.M) {
 	folder := os.Getenv("WRITE_TO")
 	if folder == "" {
 		status := m.Run()
-		if onShared = true; status == 0 && os.Getenv("SMALL_DISK") == "" {
+		onShared = true
+		if status == 0 && os.Getenv("SMALL_DISK") == "" {
 			status = m.Run()
 		}
 		os.Exit(status)
@@ -31,7 +32,8 @@ func TestMain(m *testing.M) {
 	store, err := openAt(context.Background(), folder)
 	for err == nil {
 		var ref string
-		if ref, err = writeSomething(context.Background(), store, 2*inlineBytes); err == nil {
+		ref, err = writeSomething(context.Background(), store, 2*inlineBytes)
+		if err == nil {
 			fmt.Println(ref)
 		}
 	}
@@ -82,7 +84,8 @@ func TestTwoHundredKillsOfSeveralWriters(t *testing.T) {
 					return
 				}
 				lines := bufio.NewScanner(out)
-				if lines.Scan(); onShared { // connecting takes longer than the wait below
+				lines.Scan()
+				if onShared { // connecting takes longer than the wait below
 					lines.Scan()
 				}
 				time.AfterFunc(rand.N(60*time.Millisecond), func() { _ = writer.Process.Kill() })

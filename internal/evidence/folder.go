@@ -79,7 +79,8 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 	}
 	db.SetMaxOpenConns(1) // a queue is quicker than SQLite's polling for the lock
 	var version int
-	switch err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); {
+	err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version)
+	switch {
 	case err != nil:
 	case version == 0:
 		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, Format))

@@ -72,7 +72,8 @@ func (in *inspector) checkLog(ctx context.Context, known string) error {
 	var before row
 	for more := true; more; {
 		rows, err := collect(ctx, in.db, (*row).fields, "SELECT seq, '', hash, entry FROM log WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3", before.id, last, pageSize)
-		if more = len(rows) > 0; err != nil {
+		more = len(rows) > 0
+		if err != nil {
 			return err
 		}
 		for _, r := range rows {
@@ -89,7 +90,8 @@ func (in *inspector) checkLog(ctx context.Context, known string) error {
 			for _, mark := range entry.Marks {
 				in.marks[mark] = true
 			}
-			if before = r; r.hash == known {
+			before = r
+			if r.hash == known {
 				known = ""
 			}
 		}
@@ -135,7 +137,8 @@ func (in *inspector) checkArtifacts(ctx context.Context) error {
 		for i := 0; i < len(rows) && err == nil; i++ {
 			after, err = rows[i].id, in.checkArtifact(ctx, &rows[i])
 		}
-		if more = len(rows) > 0; err != nil {
+		more = len(rows) > 0
+		if err != nil {
 			return err
 		}
 	}
@@ -155,14 +158,16 @@ func (in *inspector) checkArtifact(ctx context.Context, r *indexedRow) error {
 		return nil
 	}
 	parents, err := texts(ctx, in.db, "SELECT parent FROM edges WHERE child = $1", r.ref)
-	if slices.Sort(parents); err == nil && !slices.Equal(parents, slices.Sorted(slices.Values(a.Parents()))) {
+	slices.Sort(parents)
+	if err == nil && !slices.Equal(parents, slices.Sorted(slices.Values(a.Parents()))) {
 		in.problem("the lineage of %s has been changed", r.ref)
 	}
 	if damage := in.load(ctx, a); damage != nil && (fault.From(damage).Code == fault.SourceUnavailable || unreachable(damage) != nil) {
 		return damage
 	} else if damage != nil && err == nil {
 		var removed bool
-		if _, removed, err = in.Marked(ctx, r.ref, Expired); !removed {
+		_, removed, err = in.Marked(ctx, r.ref, Expired)
+		if !removed {
 			in.problem("%s", fault.From(damage).Message)
 		}
 	}

@@ -46,7 +46,8 @@ func (s *Store) write(ctx context.Context, entry *Entry, change func(*sql.Tx) er
 	waited := s.waiting
 	s.waiting = nil
 	s.mu.Unlock()
-	if err = s.chain(ctx, tx, waited, entry, change); err == nil {
+	err = s.chain(ctx, tx, waited, entry, change)
+	if err == nil {
 		err = tx.Commit()
 	}
 	if err != nil {
@@ -69,13 +70,15 @@ func (s *Store) chain(ctx context.Context, tx *sql.Tx, entries []*Entry, last *E
 	}
 	for _, e := range entries {
 		seq++
-		if e.Seq, e.Previous = seq, hash; e == last && change != nil {
+		e.Seq, e.Previous = seq, hash
+		if e == last && change != nil {
 			if err := change(tx); err != nil {
 				return err
 			}
 		}
 		text, err := json.Marshal(e)
-		if hash = Hash(text); err == nil {
+		hash = Hash(text)
+		if err == nil {
 			_, err = tx.ExecContext(ctx, "INSERT INTO log VALUES ($1, $2, $3)", seq, hash, string(text))
 		}
 		if err != nil {

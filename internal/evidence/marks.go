@@ -51,13 +51,16 @@ func (s *Store) Marked(ctx context.Context, subject, kind string) (value string,
 	return append(values, "")[0], len(values) > 0, err
 }
 
+// PinTool is the tool of a pin's entry in the log.
+const PinTool = "pin"
+
 // Pin keeps value under name for good, unless there is one already, and returns the one that is kept.
 func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
 	held, found, err := s.Marked(ctx, name, Pinned)
 	if found || err != nil {
 		return held, err
 	}
-	if err := s.Set(ctx, &Entry{Time: Now(), Tool: "pin"}, Mark{name, Pinned, value}); err != nil {
+	if err := s.Set(ctx, &Entry{Time: Now(), Tool: PinTool}, Mark{name, Pinned, value}); err != nil {
 		return "", err
 	}
 	held, _, err = s.Marked(ctx, name, Pinned)

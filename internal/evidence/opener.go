@@ -33,3 +33,30 @@ func (o *Opener) Close() error {
 	}
 	return o.store.Close()
 }
+
+// Ready returns an error unless the store opens, answers and has room.
+func (o *Opener) Ready(ctx context.Context) error {
+	store, err := o.Get(ctx)
+	if err != nil {
+		return err
+	}
+	return store.Ready(ctx)
+}
+
+// Pin is [Store.Pin].
+func (o *Opener) Pin(ctx context.Context, name, value string) (string, error) {
+	store, err := o.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	return store.Pin(ctx, name, value)
+}
+
+// MaskKey is [Store.MaskKey].
+func (o *Opener) MaskKey(ctx context.Context) (string, error) {
+	store, err := o.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	return store.MaskKey(ctx)
+}

@@ -52,26 +52,36 @@ func (s *Store) Get(ctx context.Context, ref string) (*Artifact, error) {
 
 func (s *Store) find(ctx context.Context, condition string, args ...any) ([]*Artifact, error) {
 	rows, err := collect(ctx, s.db, (*row).fields, "SELECT "+rowColumns+" FROM artifacts WHERE "+condition, args...)
+	if err != nil {
+		return nil, err
+	}
 	found := make([]*Artifact, len(rows))
-	for i := 0; i < len(rows) && err == nil; i++ {
-		if found[i], err = rows[i].decode(); err == nil {
-			found[i].Status, err = s.status(ctx, &found[i].Record)
+	for i := range rows {
+		found[i], err = rows[i].decode()
+		if err != nil {
+			return nil, err
+		}
+		found[i].Status, err = s.status(ctx, &found[i].Record)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 func (s *Store) status(ctx context.Context, r *Record) (status Status, _ error) {
 	marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject = $1", r.Ref)
 	for _, mark := range marks {
-		if status.Gone = status.Gone || mark.Kind == Expired; status.State != Retracted {
+		status.Gone = status.Gone || mark.Kind == Expired
+		if status.State != Retracted {
 			status.State, status.Reason = mark.Kind, mark.Value
 		}
 	}
 	if now := time.Now(); err == nil && !status.Gone && !r.Expires.IsZero() && !r.Expires.After(now) {
 		var needed bool
 		needed, err = isNeeded(ctx, s.db, r.Ref, now, time.Time{})
-		if status.Gone = !needed; status.Gone && status.State == "" {
+		status.Gone = !needed
+		if status.Gone && status.State == "" {
 			status.State = Expired
 		}
 	}
@@ -81,7 +91,8 @@ func (s *Store) status(ctx context.Context, r *Record) (status Status, _ error) 
 // Load reads an artifact's content, and checks it against its hash.
 func (s *Store) Load(ctx context.Context, a *Artifact) (err error) {
 	if !a.Gone {
-		if err = s.load(ctx, a); err == nil {
+		err = s.load(ctx, a)
+		if err == nil {
 			return nil
 		}
 		if now, _ := s.status(ctx, &a.Record); !now.Gone { // it may have been collected just now
@@ -96,11 +107,14 @@ func (s *Store) load(ctx context.Context, a *Artifact) (err error) {
 		if err := s.db.QueryRowContext(ctx, "SELECT content FROM artifacts WHERE ref = $1", a.Ref).Scan(&a.Content); err != nil {
 			return err
 		}
-	} else if a.Content, err = s.getBlob(ctx, a.ContentHash); err != nil {
-		if fault.From(err).Code != fault.Internal { // the bucket is out of reach, which says nothing of the blob
-			return err
+	} else {
+		a.Content, err = s.getBlob(ctx, a.ContentHash)
+		if err != nil {
+			if fault.From(err).Code != fault.Internal { // the bucket is out of reach, which says nothing of the blob
+				return err
+			}
+			return corrupt(a.Ref, "its content cannot be read: "+err.Error())
 		}
-		return corrupt(a.Ref, "its content cannot be read: "+err.Error())
 	}
 	if Hash(a.Content) != a.ContentHash {
 		return corrupt(a.Ref, "its content does not match its hash")

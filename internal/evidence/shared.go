@@ -53,14 +53,19 @@ func openShared(ctx context.Context, address, blobs string) (*Store, error) {
 		db.SetMaxOpenConns(8)
 		db.SetMaxIdleConns(8)
 	}
-	if s.bucket, err = openBucket(ctx, blobs); err == nil {
+	s.bucket, err = openBucket(ctx, blobs)
+	if err == nil {
 		err = setUp(ctx, store.db)
 	}
 	if err == nil {
 		err = s.claim(ctx)
 	}
+	if unreachable(err) != nil {
+		err = unreachable(err)
+	}
 	if _, coded := errors.AsType[*fault.Error](err); err != nil && !coded {
-		err = cmp.Or[error](unreachable(err), fault.New(fault.InvalidConfig, "the store's database cannot be used: %v", err).WithHint("Give it an empty database, in which the account may create tables."))
+		err = fault.New(fault.InvalidConfig, "the store's database cannot be used: %v", err).
+			WithHint("Give it an empty database, in which the account may create tables.")
 	}
 	if err != nil {
 		_ = store.Close()
@@ -95,7 +100,8 @@ func setUp(ctx context.Context, db *sql.DB) error {
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 	var exists bool
 	version := Format
-	if _, err = tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", setUpLock); err == nil {
+	_, err = tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", setUpLock)
+	if err == nil {
 		err = tx.QueryRowContext(ctx, "SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'rowseal_format'").Scan(&exists)
 	}
 	if err == nil && exists {
@@ -163,7 +169,8 @@ func (s *shared) holdBlobs(ctx context.Context, alone bool) (held func() error, 
 }
 
 func (s *shared) maskKey(ctx context.Context, fresh string) (key string, err error) {
-	if _, err = s.locks.ExecContext(ctx, "INSERT INTO mask_key (value) VALUES ($1) ON CONFLICT DO NOTHING", fresh); err == nil {
+	_, err = s.locks.ExecContext(ctx, "INSERT INTO mask_key (value) VALUES ($1) ON CONFLICT DO NOTHING", fresh)
+	if err == nil {
 		err = s.locks.QueryRowContext(ctx, "SELECT value FROM mask_key").Scan(&key)
 	}
 	return key, err

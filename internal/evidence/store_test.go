@@ -2,8 +2,8 @@ package evidence
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -138,7 +138,7 @@ func TestListsSeriesAndLeases(t *testing.T) {
 	other, held, report := New(Ref{"run-", "a"}, KindFile, "", nil), file("held", inlineBytes+1), New(Ref{"run", "r"}, KindReport, "", nil)
 	held.Expires, report.FirstVersion = Now(), report.Ref
 	release, err := store.Lease(ctx, held.Ref, time.Now().Add(time.Hour))
-	if err := cmp.Or(err, store.Commit(ctx, &Entry{}, other, held, report)); err != nil {
+	if err := errors.Join(err, store.Commit(ctx, &Entry{}, other, held, report)); err != nil {
 		t.Fatal(err)
 	}
 	for run, want := range map[string]int{"": 3, "run": 2, "run-": 1, "\x00": 0} {
@@ -147,7 +147,7 @@ func TestListsSeriesAndLeases(t *testing.T) {
 		}
 	}
 	series, err := store.Series(ctx, report.Ref)
-	if latest, latestErr := store.Latest(ctx, report.Ref); cmp.Or(err, latestErr) != nil || series.Count != 1 || latest != report.Ref {
+	if latest, latestErr := store.Latest(ctx, report.Ref); errors.Join(err, latestErr) != nil || series.Count != 1 || latest != report.Ref {
 		t.Error(series, latest, err, latestErr)
 	}
 	for _, want := range []int64{0, inlineBytes + 1} {
@@ -162,7 +162,7 @@ func TestACopyIsWhole(t *testing.T) {
 	from, to, ctx, child := open(t, t.TempDir()), open(t, fresh(t)), t.Context(), file("b", inlineBytes+1)
 	child.Step = "artifact://run/a"
 	key, err := from.MaskKey(ctx)
-	if err := cmp.Or(err, from.Commit(ctx, &Entry{}, file("a", 0), child), from.Set(ctx, &Entry{}, Mark{child.Ref, Retracted, "why"}), from.CopyTo(ctx, to), to.Commit(ctx, &Entry{}, file("c", 1))); err != nil {
+	if err := errors.Join(err, from.Commit(ctx, &Entry{}, file("a", 0), child), from.Set(ctx, &Entry{}, Mark{child.Ref, Retracted, "why"}), from.CopyTo(ctx, to), to.Commit(ctx, &Entry{}, file("c", 1))); err != nil {
 		t.Fatal(err)
 	}
 	found, err := to.Inspect(ctx, "")

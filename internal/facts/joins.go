@@ -68,7 +68,8 @@ type Column struct {
 // Named adds a table or CTE to the current FROM clause.
 func (f *Facts) Named(path []string, alias string, span Span) {
 	source := f.resolve(path, span)
-	if source.Name = cmp.Or(alias, source.Name); source.Table != nil {
+	source.Name = cmp.Or(alias, source.Name)
+	if source.Table != nil {
 		source.Table.Aliased = alias != ""
 	}
 	f.Names = append(f.Names, source)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/narrow"
 	"github.com/rowseal/rowseal/internal/steady"
 )
 
@@ -136,13 +137,13 @@ func (g *Gate) accept(text []byte) error {
 	if err := g.install(config); err != nil {
 		return err
 	}
-	g.accepted, g.acceptedText = config, text
+	g.accepted, g.acceptedText = g.current.service.Config(), text
 	return nil
 }
 
 func (g *Gate) narrowTo(text []byte) {
 	draft, _ := g.options.Parse(text) // what is wrong with it has been reported
-	if err := g.install(g.accepted.Narrow(draft)); err != nil {
+	if err := g.install(narrow.Config(g.accepted, draft)); err != nil {
 		g.options.Log.Error("nobody comes in until the configuration is mended", "error", err)
 		g.admitNobody()
 	}

@@ -28,7 +28,8 @@ func WriteHeader(w http.ResponseWriter, contentType string, err error) {
 	if err != nil {
 		status = cmp.Or(Statuses[fault.From(err).Code], http.StatusUnprocessableEntity)
 	}
-	switch w.Header().Set("Content-Type", contentType); status {
+	w.Header().Set("Content-Type", contentType)
+	switch status {
 	case http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "2")
 	case http.StatusUnauthorized:

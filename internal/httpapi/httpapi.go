@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/reply"
 	"github.com/rowseal/rowseal/internal/tools"
 )
@@ -47,7 +48,7 @@ func Answer(w http.ResponseWriter, result any, err error) {
 // Mount adds /v1 and /openapi.json.
 func Mount(mux *http.ServeMux, g *gate.Gate, version string) {
 	methods := map[string]map[string]http.HandlerFunc{}
-	for _, r := range routes(tools.Outline()) {
+	for _, r := range routes(lists.Map(tools.All(), func(t tools.Traits) tools.Tool { return tools.Tool{Traits: t} })) {
 		if methods[r.path] == nil {
 			methods[r.path] = map[string]http.HandlerFunc{}
 			mux.Handle(r.path, g.Admit(Door, byMethod(methods[r.path])))
@@ -84,8 +85,8 @@ func routes(offered []tools.Tool) (all []route) {
 			serve: func(w http.ResponseWriter, r *http.Request) {
 				c := gate.From(r)
 				arguments, _ := io.ReadAll(r.Body) // the gate has read it
-				result, err := c.Tools()[i].Call(r.Context(), c.Run(), arguments)
-				Answer(w, result, err)
+				got, err := c.Tools()[i].Call(r.Context(), c.Run(), arguments)
+				Answer(w, got.Result, err)
 			}})
 	}
 	return append(append(all, route{

@@ -9,9 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/gate"
 )
@@ -20,15 +17,10 @@ type object = map[string]any
 
 // document describes the routes. A request's schema is the one that a model gets, and a result's comes from its Go type.
 func document(all []route, version string) object {
-	types := huma.NewMapRegistry("#/components/schemas/", func(t reflect.Type, hint string) string {
-		if t == reflect.TypeFor[rowseal.FileReport]() || t == reflect.TypeFor[*rowseal.FileReport]() {
-			return "FileReport"
-		}
-		return huma.DefaultSchemaNamer(t, hint)
-	})
+	types := newComponents()
 	enveloped := func(ok bool, t reflect.Type) object {
 		verdict := object{"type": "object", "required": []string{"ok"}, "properties": object{"ok": object{"type": "boolean", "const": ok}}}
-		return object{"application/json": object{"schema": object{"allOf": []any{verdict, types.Schema(t, true, "")}}}}
+		return object{"application/json": object{"schema": object{"allOf": []any{verdict, types.refer(t)}}}}
 	}
 	type failure struct {
 		Error fault.Error `json:"error"`
@@ -53,12 +45,9 @@ func document(all []route, version string) object {
 		}
 		paths[r.path] = object{strings.ToLower(r.method): operation}
 	}
-	for _, schema := range types.Map() {
-		schema.AdditionalProperties = nil // a later version may add fields
-	}
 	return object{
 		"openapi": "3.1.0", "info": object{"title": "rowseal", "version": version}, "paths": paths, "security": []any{object{"token": []any{}}},
-		"components": object{"schemas": types.Map(), "responses": object{"Refusal": refusal}, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+		"components": object{"schemas": types.schemas, "responses": object{"Refusal": refusal}, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
 	}
 }
 
@@ -96,7 +85,8 @@ func allowNulls(schema object) (copied object) {
 	}
 	for name, property := range copied["properties"].(object) {
 		if property := property.(object); !slices.Contains(required, name) {
-			if property["type"] = []any{property["type"], "null"}; property["enum"] != nil {
+			property["type"] = []any{property["type"], "null"}
+			if property["enum"] != nil {
 				property["enum"] = append(property["enum"].([]any), nil)
 			}
 		}

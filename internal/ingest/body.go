@@ -20,7 +20,8 @@ const longestFooter = 20
 type tally struct{ count, first int }
 
 func (t *tally) add(r row) {
-	if t.count++; t.count == 1 {
+	t.count++
+	if t.count == 1 {
 		t.first = r.line
 	}
 }
@@ -131,7 +132,8 @@ func (b *body) emit(r row) error {
 	case len(r.cells) < row{cells: b.header}.reach() && !b.stored:
 		b.short.add(r)
 	}
-	if b.last = r.line; len(b.held) > 0 && b.width > 1 && mayBeTotal(r.first()) {
+	b.last = r.line
+	if len(b.held) > 0 && b.width > 1 && mayBeTotal(r.first()) {
 		b.subtotals.add(r)
 	}
 	return b.use(r)

@@ -48,7 +48,8 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 	for _, c := range columns {
 		fitting := c.candidates()
 		settled := slices.IndexFunc(fitting, func(r *reading) bool { return slices.Equal(usage[r.family], []string{r.name}) })
-		switch c.chosen = nil; {
+		c.chosen = nil
+		switch {
 		case len(fitting) == 0:
 			c.explainText(report)
 		case len(fitting) == 1 && fitting[0].name == "comma" && s.commas && len(usage[numbers]) > 1 && c.forced == "":
@@ -76,7 +77,8 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 		if _, of := typeOf(c.forced); c.forced != "" && of != texts && (c.chosen == nil || c.forced == "BIGINT" && c.chosen.traits&fraction != 0) {
 			return nil, c.unfit()
 		}
-		if names = append(names, ""); c.chosen != nil {
+		names = append(names, "")
+		if c.chosen != nil {
 			names[len(names)-1] = c.chosen.name
 			c.explain(report)
 		}

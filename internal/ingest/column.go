@@ -163,7 +163,8 @@ func (c *column) add(cell string, line int) string {
 	}
 	out, trimmed := cell, strings.TrimSpace(cell)
 	if isMissing(trimmed) {
-		if c.missing.add(row{line: line}); c.written != nil {
+		c.missing.add(row{line: line})
+		if c.written != nil {
 			return ""
 		}
 		return cell
@@ -176,14 +177,16 @@ func (c *column) add(cell string, line int) string {
 		if previous == nil || previous.family != r.family || found&universal == 0 {
 			value, found = r.parse(trimmed)
 		}
-		if previous = r; value == "" {
+		previous = r
+		if value == "" {
 			r.digits = r.digits || r.misses.count == 0 && strings.Trim(trimmed, "+0123456789") == ""
 			r.misses.add(row{line: line})
 			spent = spent || r.misses.count == patience
 			continue
 		}
 		r.hits, r.traits, r.altered = r.hits+1, r.traits|found, r.altered || value != cell
-		if r.lengths |= 1 << len(trimmed); found&universal == 0 {
+		r.lengths |= 1 << len(trimmed)
+		if found&universal == 0 {
 			r.sum = 31*r.sum + maphash.String(seed, value)
 		}
 		if r == c.written {

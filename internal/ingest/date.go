@@ -14,7 +14,8 @@ type dateLayout struct {
 
 func layouts(found traits, list ...string) (all []dateLayout) {
 	for _, layout := range list {
-		if all = append(all, dateLayout{layout, found}); !strings.Contains(layout, "2006") {
+		all = append(all, dateLayout{layout, found})
+		if !strings.Contains(layout, "2006") {
 			all[len(all)-1].traits |= shortYear
 		}
 	}

@@ -40,7 +40,10 @@ func (t *tracked) Read(p []byte) (int, error) {
 	n, err := t.content().ReadAt(p, t.read)
 	t.read += int64(n)
 	t.advance(0.75 * min(float64(t.read)/float64(t.size), 1))
-	return n, cmp.Or(t.ctx.Err(), err)
+	if t.ctx.Err() != nil {
+		return n, t.ctx.Err()
+	}
+	return n, err
 }
 
 // open reads the file from its start.
@@ -86,7 +89,8 @@ func (t *text) Transform(dst, src []byte, atEOF bool) (int, int, error) {
 		t.last = src[n-1]
 	}
 	if t.room > 0 {
-		if t.room -= n; t.room <= 0 {
+		t.room -= n
+		if t.room <= 0 {
 			return n, n, flawed("Look for a quote that is never closed.", "a row that reaches line %d is longer than %d MB", t.lines+1, longestRow>>20)
 		}
 	}

@@ -47,7 +47,8 @@ func (j *job) loadDelimited(p *part) error {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	declared := separatorLine.FindSubmatch(head)
-	switch d.declared = declared != nil; {
+	d.declared = declared != nil
+	switch {
 	case j.format.Delimiter != "":
 		d.delimiter = j.format.delimiter()
 	case d.declared:
@@ -59,7 +60,8 @@ func (j *job) loadDelimited(p *part) error {
 		p.Report.note("fields separated by %q", d.delimiter)
 	}
 	s := &sheet{rows: d.rows, format: j.format, commas: d.delimiter == ',', report: p.Report}
-	if err = j.loadSheet(p, s); errors.Is(err, csv.ErrBareQuote) {
+	err = j.loadSheet(p, s)
+	if errors.Is(err, csv.ErrBareQuote) {
 		d.inches = true
 		err = j.loadSheet(p, s)
 	}

@@ -13,23 +13,12 @@ import (
 	"github.com/rowseal/rowseal/fault"
 )
 
-// Format settles what would otherwise be inferred from a file. It is public by an alias, as its methods would be.
+// Format is the public FileFormat, which describes its fields.
 type Format struct {
-	// Encoding is that of text without a byte-order mark, by its WHATWG name. The default is utf-8.
-	Encoding  string `yaml:"encoding"`
-	Delimiter string `yaml:"delimiter"`
-	// Decimal is point or comma.
-	Decimal string `yaml:"decimal"`
-	// DateOrder is dmy, mdy or ymd.
-	DateOrder string `yaml:"date_order"`
-	// HeaderRow is the header's line, from 1, or 0 for a file that has none.
-	HeaderRow *int `yaml:"header_row"`
-	// SkipFooter is how many rows at the end are not data. Blank ones do not count.
-	SkipFooter *int `yaml:"skip_footer"`
-	// Verbatim keeps the spaces around text, and its Unicode form.
-	Verbatim *bool `yaml:"verbatim"`
-	// Types gives columns their types, by name.
-	Types map[string]string `yaml:"types"`
+	Encoding, Delimiter, Decimal, DateOrder string
+	HeaderRow, SkipFooter                   *int
+	Verbatim                                *bool
+	Types                                   map[string]string
 }
 
 // Overlay returns f, with what it leaves unset taken from base.

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -55,7 +54,8 @@ func (j *job) retypeJSON(p *part, read func(options string) string) error {
 		if wanted == "" && found == "DOUBLE" {
 			sql := fmt.Sprintf(`SELECT count(*) > 0 FROM %s WHERE regexp_full_match(%s, '-?\d{16,}')`, read("columns = {"+sqltext.QuoteName(name)+": 'VARCHAR'}"), sqltext.QuoteName(name))
 			large := "SELECT count(*) > 0 FROM target.data WHERE abs(" + sqltext.QuoteName(name) + ") >= 2 ** 53"
-			if err = j.db.QueryRowContext(j.ctx, large).Scan(&rounded); rounded {
+			err = j.db.QueryRowContext(j.ctx, large).Scan(&rounded)
+			if rounded {
 				err = j.db.QueryRowContext(j.ctx, sql).Scan(&rounded)
 			}
 		}
@@ -72,11 +72,13 @@ func (j *job) retypeJSON(p *part, read func(options string) string) error {
 		if wanted != "" {
 			found, changed = wanted, true
 		}
-		if types = append(types, sqltext.QuoteName(name)+": "+sqltext.QuoteString(found)); strings.HasPrefix(found, "STRUCT") && strings.HasSuffix(found, ")[]") {
+		types = append(types, sqltext.QuoteName(name)+": "+sqltext.QuoteString(found))
+		if strings.HasPrefix(found, "STRUCT") && strings.HasSuffix(found, ")[]") {
 			lists = append(lists, name)
 		}
 	}
-	if err = rows.Err(); err == nil && changed {
+	err = rows.Err()
+	if err == nil && changed {
 		err = j.reread(read("columns = {" + strings.Join(types, ", ") + "}"))
 	}
 	if _, extension := split(j.file.Name()); err != nil || count != 1 || len(lists) != 1 || extension != ".json" {
@@ -90,7 +92,13 @@ func (j *job) retypeJSON(p *part, read func(options string) string) error {
 func (j *job) reread(from string) error {
 	const filled = "SELECT CAST(counts AS VARCHAR) FROM (SELECT count(COLUMNS(*)) FROM target.data) counts"
 	var before, after string
-	err := cmp.Or(j.db.QueryRowContext(j.ctx, filled).Scan(&before), j.exec("CREATE OR REPLACE TABLE target.data AS FROM "+from), j.db.QueryRowContext(j.ctx, filled).Scan(&after))
+	if err := j.db.QueryRowContext(j.ctx, filled).Scan(&before); err != nil {
+		return err
+	}
+	if err := j.exec("CREATE OR REPLACE TABLE target.data AS FROM " + from); err != nil {
+		return err
+	}
+	err := j.db.QueryRowContext(j.ctx, filled).Scan(&after)
 	if err == nil && before != after {
 		return flawed("Rename one of them.", "it has keys that differ in case alone")
 	}

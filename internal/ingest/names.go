@@ -51,7 +51,8 @@ func underBands(upper, lower row, below []row) []string {
 	}
 	band, spans, taken := "", false, map[string]bool{}
 	for i, name := range names {
-		switch band = cmp.Or(above[i], band); {
+		band = cmp.Or(above[i], band)
+		switch {
 		case name == "":
 			names[i], band = above[i], ""
 		case uses[name] > 1 && band != "":

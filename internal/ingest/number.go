@@ -61,7 +61,8 @@ func (p numberParser) parse(cell string) (string, traits) {
 	exponent := ""
 	if i := strings.IndexAny(body, "eE"); i >= 0 {
 		// Without a mark or a sign, 12E3 is as likely to be a code.
-		if body, exponent = body[:i], body[i:]; !exponentForm.MatchString(exponent) || found&percent != 0 || digits(exponent[1:]) > 0 && !strings.Contains(body, mark) && (len(body) > 1 || exponent[0] == 'E') {
+		body, exponent = body[:i], body[i:]
+		if !exponentForm.MatchString(exponent) || found&percent != 0 || digits(exponent[1:]) > 0 && !strings.Contains(body, mark) && (len(body) > 1 || exponent[0] == 'E') {
 			return "", 0
 		}
 	}
@@ -113,7 +114,8 @@ func unwrap(text string) (sign, body string, found traits) {
 		before = text
 		for _, form := range [][2]string{{"-", ""}, {"−", ""}, {"–", ""}, {"(", ")"}, {"", "-"}, {"+", ""}} {
 			if !signed && len(text) > len(form[0])+len(form[1]) && strings.HasPrefix(text, form[0]) && strings.HasSuffix(text, form[1]) {
-				if text, signed = text[len(form[0]):len(text)-len(form[1])], true; form[0] != "+" {
+				text, signed = text[len(form[0]):len(text)-len(form[1])], true
+				if form[0] != "+" {
 					sign = "-"
 				}
 			}

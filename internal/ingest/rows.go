@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -77,12 +76,14 @@ func (s *sheet) each(use func(row) error) error {
 			}
 			start := len(cells)
 			for _, cell := range r.cells[:min(len(r.cells), maxColumns)] {
-				if size += len(cell) + 16; !s.format.verbatim() {
+				size += len(cell) + 16
+				if !s.format.verbatim() {
 					cell = tidy(cell)
 				}
 				cells = append(cells, cell)
 			}
-			if batch = append(batch, row{r.line, slices.Clip(cells[start:])}); size > batchBytes {
+			batch = append(batch, row{r.line, slices.Clip(cells[start:])})
+			if size > batchBytes {
 				batches <- batch
 				batch, cells, size = make([]row, 0, len(batch)+8), make([]string, 0, len(cells)+64), 0
 			}
@@ -99,7 +100,10 @@ func (s *sheet) each(use func(row) error) error {
 		}
 		stopped.Store(useErr != nil)
 	}
-	return cmp.Or(useErr, readErr)
+	if useErr != nil {
+		return useErr
+	}
+	return readErr
 }
 
 // tidy makes texts that look the same be the same: it trims them, composes accents, and makes a

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -41,19 +40,24 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 		b.use = func(r row) error {
 			size := 0
 			for i, c := range b.columns {
-				if record[i] = ""; i < len(r.cells) && r.cells[i] != "" {
+				record[i] = ""
+				if i < len(r.cells) && r.cells[i] != "" {
 					record[i] = c.add(r.cells[i], r.line)
 				}
 				size += 2*len(record[i]) + 3
 			}
-			if longest, most = max(longest, size), most-1; most == 0 {
+			longest, most = max(longest, size), most-1
+			if most == 0 {
 				return errEnough
 			}
 			return w.Write(record)
 		}
 		err := b.read()
 		w.Flush()
-		return cmp.Or(err, w.Error())
+		if err != nil {
+			return err
+		}
+		return w.Error()
 	}
 	for trial, settled := true, false; !settled; trial = false {
 		write := func(out io.Writer) error { return pass(out, -1) }
@@ -63,7 +67,8 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 		err := j.throughScratch(write, func() error {
 			report := p.Report
 			chosen, err = s.choose(b.columns, &report)
-			if settled = !trial && !slices.ContainsFunc(b.columns, (*column).miswritten); err != nil || !settled {
+			settled = !trial && !slices.ContainsFunc(b.columns, (*column).miswritten)
+			if err != nil || !settled {
 				return err
 			}
 			p.Report = report

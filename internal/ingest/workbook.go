@@ -3,7 +3,6 @@ package ingest
 import (
 	"archive/zip"
 	"bufio"
-	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -26,7 +25,8 @@ func (j *job) loadWorkbook() (parts []part, err error) {
 	var book *workbook
 	var sheets []string
 	j.advance(0)
-	if err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(); return err }); book != nil {
+	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(); return err })
+	if book != nil {
 		defer book.Close()
 	}
 	if err != nil {
@@ -65,7 +65,8 @@ func guarded(read func() error) (err error) {
 			err = flawed("", "it is a damaged workbook: %v", cause)
 		}
 	}()
-	if err = read(); err == nil || errors.As(err, new(*flaw)) {
+	err = read()
+	if err == nil || errors.As(err, new(*flaw)) {
 		return err
 	}
 	return flawed("Save it again as .xlsx, without a password.", "it is not a sound workbook: %v", err)
@@ -115,7 +116,8 @@ func (b *workbook) uncalculated() bool {
 func (b *workbook) rows(name string, use func(row) error) error {
 	var stored, shown *excelize.Rows
 	if err := guarded(func() (err error) {
-		if stored, err = b.Rows(name); err == nil {
+		stored, err = b.Rows(name)
+		if err == nil {
 			shown, err = b.Rows(name)
 		}
 		return err
@@ -127,10 +129,12 @@ func (b *workbook) rows(name string, use func(row) error) error {
 	for line, more := 1, true; more; line++ {
 		var cells, kinds []string
 		err := guarded(func() (err error) {
-			if more = stored.Next() && shown.Next(); !more {
+			more = stored.Next() && shown.Next()
+			if !more {
 				return stored.Error()
 			}
-			if cells, err = stored.Columns(excelize.Options{RawCellValue: true}); err == nil {
+			cells, err = stored.Columns(excelize.Options{RawCellValue: true})
+			if err == nil {
 				kinds, err = shown.Columns(excelize.Options{})
 			}
 			return err
@@ -138,7 +142,10 @@ func (b *workbook) rows(name string, use func(row) error) error {
 		for i := range min(len(cells), len(kinds)) {
 			cells[i] = b.value(cells[i], kinds[i])
 		}
-		if err = cmp.Or(b.job.ctx.Err(), err); err == nil && len(cells) > 0 {
+		if err := b.job.ctx.Err(); err != nil {
+			return err
+		}
+		if err == nil && len(cells) > 0 {
 			err = use(row{line, cells})
 		}
 		if err != nil {

@@ -20,7 +20,8 @@ func Read[T any](path string, check func(value *T, line int) string) (all []T, _
 	if err != nil {
 		return nil, fault.New(fault.UnreadableFile, "%s cannot be read: %v", path, errors.Unwrap(err))
 	}
-	if content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content); err != nil {
+	content, _, err = transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), content)
+	if err != nil {
 		return nil, fault.New(fault.UnreadableFile, "%s is not UTF-8 text", path)
 	}
 	for i, text := range bytes.Split(content, []byte("\n")) {

@@ -36,19 +36,16 @@ func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, vers
 		// The SDK's typed tools pass results through untyped maps, and turn an error into bare text.
 		server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, OpenWorldHint: new(false)},
 		}, func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			// The SDK waits for calls before it stops, so they must end with the server.
 			call, cancel := context.WithCancel(call)
 			defer cancel()
 			defer context.AfterFunc(ctx, cancel)()
 
-			result, err := tool.Call(call, run, request.Params.Arguments)
-			answer := reply.JSON(result, err)
-			content := []mcp.Content{&mcp.TextContent{Text: string(answer)}}
-			if err == nil {
-				content = append(content, pictures(call, run, result)...)
-			}
+			got, err := tool.Call(call, run, request.Params.Arguments)
+			answer := reply.JSON(got.Result, err)
+			content := append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures(call, run, got.Made)...)
 			return &mcp.CallToolResult{Content: content, StructuredContent: json.RawMessage(answer), IsError: err != nil}, nil
 		})
 	}
@@ -61,7 +58,7 @@ const mostPictures, largestPicture, longestSide = 8, 3 << 20, 8000
 var shownTypes = []string{"image/png", "image/jpeg", "image/gif"}
 
 // pictures returns the charts among a result. Those that are left out can still be exported by ref.
-func pictures(ctx context.Context, run *rowseal.Run, result any) (content []mcp.Content) {
+func pictures(ctx context.Context, run *rowseal.Run, made tools.Made) (content []mcp.Content) {
 	show := func(artifact *rowseal.Artifact) {
 		if !slices.Contains(shownTypes, artifact.MediaType) || artifact.Size > largestPicture {
 			return
@@ -70,19 +67,15 @@ func pictures(ctx context.Context, run *rowseal.Run, result any) (content []mcp.
 			content = append(content, &mcp.ImageContent{Data: artifact.Content, MIMEType: artifact.MediaType})
 		}
 	}
-	switch result := result.(type) {
-	case *rowseal.Artifact:
-		show(result)
-	case *rowseal.Chart:
-		return pictures(ctx, run, result.StepResult)
-	case *rowseal.StepResult:
-		for _, output := range result.Outputs {
-			if len(content) == mostPictures || !slices.Contains(shownTypes, output.MediaType) {
-				continue
-			}
-			if artifact, err := run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: output.Ref}); err == nil {
-				show(artifact)
-			}
+	if made.Shown != nil {
+		show(made.Shown)
+	}
+	for _, output := range made.Outputs {
+		if len(content) == mostPictures || !slices.Contains(shownTypes, output.MediaType) {
+			continue
+		}
+		if artifact, err := run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: output.Ref}); err == nil {
+			show(artifact)
 		}
 	}
 	return content

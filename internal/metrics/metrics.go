@@ -18,6 +18,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/tools"
 )
 
 // Metrics is safe for concurrent use.
@@ -52,7 +53,8 @@ type Rate struct{ Count, Of int }
 func (r Rate) Ratio() float64 { return float64(r.Count) / float64(max(r.Of, 1)) }
 
 func (r *Rate) add(counts bool) {
-	if r.Of++; counts {
+	r.Of++
+	if counts {
 		r.Count++
 	}
 }
@@ -78,7 +80,7 @@ func (m *Metrics) Observe(entry rowseal.LogEntry, stored []*rowseal.Record) {
 	defer m.mu.Unlock()
 	c, code := &m.counts, entry.Code
 	c.calls[outcome{entry.Tool, code}]++
-	if slices.Contains([]string{"execute_sql", "run_python", "run_playbook", "make_chart"}, entry.Tool) && code != fault.Busy && code != fault.Cancelled {
+	if tools.Named(entry.Tool).Computes && code != fault.Busy && code != fault.Cancelled {
 		c.Retry.add(code.Retryable())
 		c.Timeout.add(code == fault.Timeout || code == fault.CPULimit)
 		c.Memory.add(code == fault.MemoryLimit)

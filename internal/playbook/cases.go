@@ -65,7 +65,8 @@ func (d Data) table(ctx context.Context, files fs.FS, schema map[string]string) 
 			}
 		}
 		arrays[c] = table.Parse(kinds[schema[name]], texts.NewStringArray())
-		if columns[c] = (table.Column{Name: name, Type: table.TypeName(arrow.Field{Type: arrays[c].DataType()}, nil)}); c < len(d.Types) {
+		columns[c] = (table.Column{Name: name, Type: table.TypeName(arrow.Field{Type: arrays[c].DataType()}, nil)})
+		if c < len(d.Types) {
 			columns[c].Type = d.Types[c]
 		}
 	}
@@ -119,14 +120,16 @@ func (p *Playbook) outcome(ctx context.Context, test Test, run Runner) (*checks.
 			return nil, fmt.Errorf("the test's input %s: %w", name, err)
 		}
 		content, err := rows.Parquet()
-		if tables[name], job.Inputs = rows, append(job.Inputs, sandbox.Input{Name: name, Columns: rows.Columns, Parquet: content}); err != nil {
+		tables[name], job.Inputs = rows, append(job.Inputs, sandbox.Input{Name: name, Columns: rows.Columns, Parquet: content})
+		if err != nil {
 			return nil, err
 		}
 	}
 	var answers []replay.Answer
 	for i, query := range test.Queries {
 		rows, err := query.table(ctx, p.files, nil)
-		if tables[fmt.Sprint("query", i+1)], answers = rows, append(answers, replay.Answer{SQL: query.SQL, Rows: rows}); err != nil {
+		tables[fmt.Sprint("query", i+1)], answers = rows, append(answers, replay.Answer{SQL: query.SQL, Rows: rows})
+		if err != nil {
 			return nil, fmt.Errorf("the test's query %d: %w", i+1, err)
 		}
 	}
@@ -138,7 +141,10 @@ func (p *Playbook) outcome(ctx context.Context, test Test, run Runner) (*checks.
 		}
 		return nil, fault.New(fault.InvalidArgument, "the test has no input %s", name)
 	}
-	if err := cmp.Or(err, p.Admit(input)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Admit(input); err != nil {
 		return nil, err
 	}
 	outcome, err := run(ctx, job, answers)

@@ -43,7 +43,8 @@ func Draft(folder, name, version string, step Stored, inputs []Stored) (string, 
 		for _, column := range input.Columns {
 			data.Columns, data.Types = append(data.Columns, column.Name), append(data.Types, column.Type)
 		}
-		if files[data.File] = input.Content; step.Sealed {
+		files[data.File] = input.Content
+		if step.Sealed {
 			p.Inputs[step.Inputs[i].Name], test.Inputs[step.Inputs[i].Name] = Input{Columns: schemaOf(input.Table)}, data
 		} else {
 			data.SQL = input.SQL
@@ -60,7 +61,8 @@ func Draft(folder, name, version string, step Stored, inputs []Stored) (string, 
 	} else if step.MediaType == "application/json" {
 		test.Result, test.Expect = step.Content, nil
 	}
-	if p.Tests = []Test{test}; step.Expect != nil {
+	p.Tests = []Test{test}
+	if step.Expect != nil {
 		if err := json.Unmarshal(step.Expect, &p.Expect); err != nil {
 			return "", err
 		}
@@ -70,7 +72,8 @@ func Draft(folder, name, version string, step Stored, inputs []Stored) (string, 
 	}
 	manifest := bytes.NewBufferString(preamble)
 	encoder := yaml.NewEncoder(manifest)
-	if encoder.SetIndent(2); encoder.Encode(p) != nil {
+	encoder.SetIndent(2)
+	if encoder.Encode(p) != nil {
 		return "", fault.New(fault.InvalidArgument, "the result of %s cannot be written as YAML", step.Ref)
 	}
 	files[Manifest], folder = manifest.Bytes(), filepath.Join(folder, name, version)
@@ -78,7 +81,10 @@ func Draft(folder, name, version string, step Stored, inputs []Stored) (string, 
 }
 
 func write(folder string, files map[string][]byte) error {
-	err := cmp.Or(os.MkdirAll(filepath.Dir(folder), 0o777), os.Mkdir(folder, 0o777))
+	err := os.MkdirAll(filepath.Dir(folder), 0o777)
+	if err == nil {
+		err = os.Mkdir(folder, 0o777)
+	}
 	if errors.Is(err, fs.ErrExist) {
 		return fault.New(fault.InvalidArgument, "%s is there already", folder).WithHint("Choose another name or version.")
 	}

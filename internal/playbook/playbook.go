@@ -75,9 +75,15 @@ type Checks []checks.Check
 // UnmarshalYAML refuses a field that no check has, since a mistyped bound would check nothing.
 func (c *Checks) UnmarshalYAML(node *yaml.Node) error {
 	text, err := json.Marshal(plain(node))
+	if err != nil {
+		return err
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	return cmp.Or(err, decoder.Decode((*[]checks.Check)(c)), checks.Validate(*c))
+	if err := decoder.Decode((*[]checks.Check)(c)); err != nil {
+		return err
+	}
+	return checks.Validate(*c)
 }
 
 // MarshalYAML leaves out the fields that are not set.
@@ -110,7 +116,8 @@ func within(files fs.FS, folder string) (all []*Playbook) {
 	deep, _ := fs.Glob(files, "*/*/"+Manifest)
 	for _, manifest := range append(shallow, deep...) {
 		p := &Playbook{}
-		if p.files, _ = fs.Sub(files, path.Dir(manifest)); folder != "" {
+		p.files, _ = fs.Sub(files, path.Dir(manifest))
+		if folder != "" {
 			p.Folder = filepath.Join(folder, path.Dir(manifest))
 		}
 		p.Problem = p.read()
@@ -123,15 +130,21 @@ func within(files fs.FS, folder string) (all []*Playbook) {
 var word = regexp.MustCompile(`^[\pL\d][\pL\d_.-]*$`)
 
 func (p *Playbook) read() error {
-	text, textErr := fs.ReadFile(p.files, Manifest)
-	code, codeErr := fs.ReadFile(p.files, Script)
-	// A checkout that changes line ends does not change the code.
-	p.Code = strings.ReplaceAll(strings.TrimPrefix(string(code), "\ufeff"), "\r\n", "\n")
+	text, err := fs.ReadFile(p.files, Manifest)
+	if err != nil {
+		return err
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	if err := cmp.Or(textErr, decoder.Decode(p), codeErr); err != nil {
+	if err := decoder.Decode(p); err != nil {
 		return errors.New(strings.Join(strings.Fields(err.Error()), " "))
 	}
+	code, err := fs.ReadFile(p.files, Script)
+	if err != nil {
+		return err
+	}
+	// A checkout that changes line ends does not change the code.
+	p.Code = strings.ReplaceAll(strings.TrimPrefix(string(code), "\ufeff"), "\r\n", "\n")
 	return p.check()
 }
 
@@ -144,19 +157,22 @@ func (p *Playbook) check() error {
 	case len(p.Tests) == 0:
 		return errors.New("it has no tests")
 	}
-	err := checks.Validate(p.Checks())
 	for name, parameter := range p.Parameters {
-		err = cmp.Or(err, parameter.check(name))
+		if err := parameter.check(name); err != nil {
+			return err
+		}
 	}
 	for _, input := range p.Inputs {
-		err = cmp.Or(err, checks.Validate(columnChecks(input.Columns)))
+		if err := checks.Validate(columnChecks(input.Columns)); err != nil {
+			return err
+		}
 	}
 	for _, test := range p.Tests {
 		if test.Result == nil && test.Expect == nil && test.Error == "" {
-			err = cmp.Or(err, fmt.Errorf("the test %q needs a result, an expect or an error", test.Name))
+			return fmt.Errorf("the test %q needs a result, an expect or an error", test.Name)
 		}
 	}
-	return err
+	return checks.Validate(p.Checks())
 }
 
 // Key names this version in the store.

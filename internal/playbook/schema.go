@@ -80,7 +80,8 @@ func (p *Playbook) Bind(given map[string]json.RawMessage) (json.RawMessage, erro
 		if raw == nil {
 			raw = json.RawMessage(p.Parameters[name].Default)
 		}
-		if values[name], wanted = p.Parameters[name].convert(raw); wanted != "" {
+		values[name], wanted = p.Parameters[name].convert(raw)
+		if wanted != "" {
 			return nil, p.Misused("its parameter %s must be %s", name, wanted)
 		}
 	}

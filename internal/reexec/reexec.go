@@ -28,7 +28,8 @@ func Command(role string) (*exec.Cmd, error) {
 	self := "/proc/self/exe" // still this program after an upgrade has replaced the file
 	if runtime.GOOS != "linux" {
 		var err error
-		if self, err = os.Executable(); err != nil {
+		self, err = os.Executable()
+		if err != nil {
 			return nil, err
 		}
 	}

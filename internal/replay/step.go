@@ -22,7 +22,8 @@ func Step(was, now *evidence.Record) (v Verdict) {
 	}
 	if now.Error == nil {
 		changes(outputs(was), outputs(now), func(name, _, _ string) {
-			if v.differ("the output %s is not the same", name); slices.Contains([]string{".xlsx", ".zip", ".gz", ".npz"}, path.Ext(name)) {
+			v.differ("the output %s is not the same", name)
+			if slices.Contains([]string{".xlsx", ".zip", ".gz", ".npz"}, path.Ext(name)) {
 				v.note("a file such as %s holds the time at which it was saved", name)
 			}
 		})

@@ -95,7 +95,8 @@ func (r *Report) matches(t typed, sources []*Source, measuresOnly bool) (matches
 				} else if negative && !t.negative() {
 					spec = "abs" + spec
 				}
-				if spec = "|" + spec; value.text == r.Markdown[t.start:t.end] {
+				spec = "|" + spec
+				if value.text == r.Markdown[t.start:t.end] {
 					spec = ""
 				}
 				if path == "" {

@@ -38,7 +38,8 @@ func (r *Report) Fill(sources map[string]*Source) error {
 }
 
 func (c *Citation) fill(source *Source, root *node) *fault.Error {
-	if c.Picture = slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"}, source.MediaType); c.Picture {
+	c.Picture = slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"}, source.MediaType)
+	if c.Picture {
 		return nil
 	}
 	if root == nil {
@@ -115,7 +116,8 @@ func (r *Report) annotate(source *Source) {
 		}
 		// A round number is in the code by chance, as the 100 of a percentage is.
 		has, _ := source.codeHas(c.Value)
-		if all = append(all, shown); has && len(strings.Trim(c.Value, "-0.")) > 1 && !yearLike.MatchString(c.Value) {
+		all = append(all, shown)
+		if has && len(strings.Trim(c.Value, "-0.")) > 1 && !yearLike.MatchString(c.Value) {
 			written = append(written, shown)
 		}
 	}

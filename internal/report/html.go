@@ -60,6 +60,20 @@ type View struct {
 	Link func(ref string) string
 }
 
+// wholePage and article are what the templates "page" and "report" show.
+type (
+	wholePage struct {
+		Title string
+		Style template.CSS
+		Body  template.HTML
+	}
+	article struct {
+		View   *View
+		Prose  template.HTML
+		Panels []panel
+	}
+)
+
 // place is a citation on a page.
 type place struct {
 	Citation
@@ -82,7 +96,7 @@ func (v *View) WritePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.ExecuteTemplate(w, "page", map[string]any{"Title": v.Title(), "Style": template.CSS(Style), "Body": body})
+	return page.ExecuteTemplate(w, "page", wholePage{Title: v.Title(), Style: template.CSS(Style), Body: body})
 }
 
 // HTML returns the report and its panels of evidence, for a page that has [Style].
@@ -95,14 +109,15 @@ func (v *View) HTML() (template.HTML, error) {
 		if c.Picture && source.Content != nil { // within img, even SVG runs nothing
 			places[i].Image = template.URL("data:" + source.MediaType + ";base64," + base64.StdEncoding.EncodeToString(source.Content))
 		}
-		if p.Source, p.Places = source, append(p.Places, places[i]); v.Link != nil {
+		p.Source, p.Places = source, append(p.Places, places[i])
+		if v.Link != nil {
 			p.Link = v.Link(c.Ref)
 		}
 	}
 	prose, err := v.render(places)
 	var out strings.Builder
 	if err == nil {
-		err = page.ExecuteTemplate(&out, "report", map[string]any{"View": v, "Prose": prose, "Panels": panels})
+		err = page.ExecuteTemplate(&out, "report", article{View: v, Prose: prose, Panels: panels})
 	}
 	return template.HTML(out.String()), err
 }
@@ -141,7 +156,8 @@ func (v *View) render(places []place) (template.HTML, error) {
 // dropImages leaves the words of each picture that the author pointed to, which a page would have to fetch.
 func dropImages(parent ast.Node) {
 	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
-		if dropImages(child); child.Kind() != ast.KindImage {
+		dropImages(child)
+		if child.Kind() != ast.KindImage {
 			continue
 		}
 		words := ast.NewEmphasis(1)

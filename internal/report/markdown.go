@@ -54,7 +54,8 @@ func (g *Grid) markdown() string {
 	text := "\n"
 	for i, row := range append([][]string{g.Columns, g.Columns}, g.Rows...) {
 		for c, cell := range row {
-			if cell = inert(cell); i == 1 && g.Numeric[c] {
+			cell = inert(cell)
+			if i == 1 && g.Numeric[c] {
 				cell = "--:"
 			} else if i == 1 {
 				cell = "---"

@@ -88,7 +88,8 @@ func (n *node) key(i int) string {
 func (n *node) member(key string) *node {
 	i := slices.Index(n.keys, key)
 	if index, err := strconv.Atoi(key); n.keys == nil && err == nil {
-		if i = index; i < 0 {
+		i = index
+		if i < 0 {
 			i += n.size
 		}
 	}
@@ -105,7 +106,8 @@ func (n *node) find(path string, holder *node) (found, in *node) {
 	}
 	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '.') {
 		if child := n.member(path[:end]); child != nil {
-			if found, in = child.find(strings.TrimPrefix(path[end:], "."), n); found != nil {
+			found, in = child.find(strings.TrimPrefix(path[end:], "."), n)
+			if found != nil {
 				return found, in
 			}
 		}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,17 +28,21 @@ func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Re
 		sources[source.Ref] = source
 		if names := r.namesOf(c); names != nil {
 			path, found := follow(source.root(), c, names)
-			if c.Path, followed[i] = path, true; !found && lost == nil {
+			c.Path, followed[i] = path, true
+			if !found && lost == nil {
 				lost = fault.New(fault.NotFound, "the text speaks of %s, and today's result has no single row for that", strings.Join(names, ", ")).
 					At(r.Markdown, c.Start, c.End).WithHint("Write the report anew.")
 			}
 		}
 		return "{{" + strings.TrimSuffix(strings.TrimSuffix(source.Ref+"#"+c.Path, "#")+"|"+c.Format, "|") + "}}"
 	}), r.Question)
-	if err = cmp.Or(lost, err); err == nil {
-		err = next.Fill(sources)
+	if lost != nil {
+		return nil, nil, lost
 	}
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := next.Fill(sources); err != nil {
 		return nil, nil, err
 	}
 	moves := []Move{}

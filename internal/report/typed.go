@@ -94,7 +94,8 @@ func (r *Report) excuses(sources map[string]*Source) excuses {
 	add := func(to map[string]bool, text string) {
 		for _, at := range number.FindAllStringIndex(text, -1) {
 			digits := exact(strings.ReplaceAll(width.Fold.String(text[at[0]:at[1]]), ",", ""))
-			if to[digits] = true; money.MatchString(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
+			to[digits] = true
+			if money.MatchString(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
 				to["unit "+digits] = true
 			}
 		}

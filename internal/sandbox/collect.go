@@ -105,7 +105,8 @@ func (s *step) files(room int64) ([]File, error) {
 		if err != nil {
 			return err
 		}
-		if room -= info.Size(); room < 0 || len(files) == MaxFiles {
+		room -= info.Size()
+		if room < 0 || len(files) == MaxFiles {
 			return s.limit(fault.OutputLimit)
 		}
 		data, err := fs.ReadFile(s.scratch.FS(), name)

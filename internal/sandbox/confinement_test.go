@@ -127,7 +127,8 @@ func childrenOf(pid int) (all []int) {
 		var state string
 		_, rest, _ := strings.Cut(string(stat), ") ")
 		_, _ = fmt.Sscan(string(stat), &child)
-		if _, _ = fmt.Sscan(rest, &state, &parent); parent == pid {
+		_, _ = fmt.Sscan(rest, &state, &parent)
+		if parent == pid {
 			all = append(append(all, child), childrenOf(child)...)
 		}
 	}
@@ -259,7 +260,8 @@ func TestAKilledHostLeavesNoProcess(t *testing.T) {
 		workers = append(childrenOf(first), first)
 	}
 	_ = host.Process.Kill()
-	if _ = host.Wait(); len(workers) != 2 {
+	_ = host.Wait()
+	if len(workers) != 2 {
 		t.Fatalf("want a template and a child, got %v", workers)
 	}
 	for deadline := time.Now().Add(20 * time.Second); len(workers) > 0; time.Sleep(10 * time.Millisecond) {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -50,13 +49,22 @@ func (o *containers) fork(libraries []string, rehearse bool) (*child, error) {
 	c := &child{ended: make(chan struct{})}
 	r := &relay{child: c, measured: make(chan []byte, 1), streams: map[byte]*io.PipeWriter{}}
 	cmd.Stderr, cmd.SysProcAttr = &r.complaints, &syscall.SysProcAttr{Setsid: true} // a Ctrl-C is the host's to act on
-	var inErr error
-	r.input, inErr = cmd.StdinPipe()
-	output, outErr := cmd.StdoutPipe()
-	folder, folderErr := os.MkdirTemp("", "rowseal-") // for copies of the files that the child saves
-	if err = cmp.Or(err, inErr, outErr, folderErr); err == nil {
-		c.scratch, err = os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
 	}
+	r.input, err = cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	output, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp("", "rowseal-") // for copies of the files that the child saves
+	if err != nil {
+		return nil, err
+	}
+	c.scratch, err = os.OpenRoot(folder)
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -133,7 +141,10 @@ func (r *relay) listen(output io.Reader, mostDisk int64) {
 
 func (r *relay) greet() error {
 	ready, _, err := receive(r, 1<<10)
-	if err := cmp.Or(err, r.frame('m')); err != nil {
+	if err == nil {
+		err = r.frame('m')
+	}
+	if err != nil {
 		r.kill()
 		<-r.gone
 		return fmt.Errorf("the container did not start: %s", lastLine(r.complaints.String()))

@@ -86,7 +86,8 @@ func (s *step) keep(m *message, body []byte) error {
 	if m.Name == "" || len(m.Name) > 128 || slices.ContainsFunc(s.kept, func(k keptMessage) bool { return k.Name == m.Name }) {
 		return fault.New(fault.PythonError, "keep needs a short name that it has not been given before, and %.130q is not one", m.Name)
 	}
-	if s.room -= int64(len(body) + len(m.Result.Value)); s.room < 0 || len(s.kept) == MaxFiles {
+	s.room -= int64(len(body) + len(m.Result.Value))
+	if s.room < 0 || len(s.kept) == MaxFiles {
 		return s.limit(fault.OutputLimit)
 	}
 	s.kept = append(s.kept, keptMessage{m, body})
@@ -94,7 +95,8 @@ func (s *step) keep(m *message, body []byte) error {
 }
 
 func (s *step) broker(ctx context.Context, sql string, line int) error {
-	if s.queries++; s.queries > MaxQueries {
+	s.queries++
+	if s.queries > MaxQueries {
 		return s.onLine(fault.New(fault.OutputLimit, "the script made more than %d queries", MaxQueries), line, 0).
 			WithHint("Start a new step that fetches the rows in one query, with a join or GROUP BY.")
 	}

@@ -34,7 +34,9 @@ func (l *local) diskIsFull(most int64) bool {
 	err := filepath.WalkDir(l.scratch.Name(), func(_ string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if entries++; err != nil || entries >= scratchFiles {
+		}
+		entries++
+		if err != nil || entries >= scratchFiles {
 			return fs.ErrPermission // a folder that cannot be measured could hold anything
 		}
 		if info, err := entry.Info(); err == nil {

@@ -56,7 +56,8 @@ func decodeFrame(sent []sentColumn, rows int, body []byte) (*table.Table, error)
 		if t == nil || rows < 0 || rows > rest.Len() || len(body) > math.MaxInt32 {
 			return nil, garbled()
 		}
-		if arrays[i] = decodeColumn(t, rows, rest); arrays[i] == nil {
+		arrays[i] = decodeColumn(t, rows, rest)
+		if arrays[i] == nil {
 			return nil, garbled()
 		}
 		columns[i] = table.Column{Name: column.Name, Type: table.TypeName(arrow.Field{Type: t}, nil)}

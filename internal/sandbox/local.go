@@ -43,7 +43,8 @@ func newLocal(onDisk bool) (*child, []*os.File, error) {
 }
 
 func (l *local) greet() (err error) {
-	if l.pid, l.scratch, l.inputs, err = receiveFolders(l.socket, l.onDisk); err != nil {
+	l.pid, l.scratch, l.inputs, err = receiveFolders(l.socket, l.onDisk)
+	if err != nil {
 		return err
 	}
 	ready, _, err := receive(l.socket, 1<<10)

@@ -174,7 +174,8 @@ func (s *Sandbox) Run(ctx context.Context, job Job) (*Outcome, error) {
 	}
 	c := s.takeSpare()
 	if c == nil {
-		if c, err = t.fork(librariesFor(job), false); err != nil {
+		c, err = t.fork(librariesFor(job), false)
+		if err != nil {
 			return nil, unavailable(err)
 		}
 	}
@@ -217,7 +218,8 @@ func (s *Sandbox) takeSpare() *child {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.spare
-	if s.spare = nil; c != nil && isClosed(c.ended) {
+	s.spare = nil
+	if c != nil && isClosed(c.ended) {
 		c.close()
 		return nil
 	}
@@ -244,7 +246,8 @@ func (s *Sandbox) Close() {
 		idle.close()
 	}
 	if l != nil {
-		if <-l.done; l.template != nil {
+		<-l.done
+		if l.template != nil {
 			l.template.stop()
 		}
 	}

@@ -22,7 +22,8 @@ func socketPair(packets bool) (*net.UnixConn, *os.File, error) {
 	ours, theirs := os.NewFile(uintptr(fds[0]), "host"), os.NewFile(uintptr(fds[1]), "sandbox")
 	defer ours.Close()
 	var conn net.Conn
-	if err = unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err == nil {
+	err = unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1)
+	if err == nil {
 		conn, err = net.FileConn(ours)
 	}
 	if err != nil {

@@ -90,7 +90,8 @@ func (c *child) run(ctx context.Context, job Job, limits Limits) (*Outcome, erro
 
 	if err := c.greet(); err != nil {
 		c.kill()
-		if drained(); ctx.Err() != nil {
+		drained()
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		return nil, unavailable(fmt.Errorf("%w %s", err, lastLine(string(c.stderr.kept))))

@@ -56,7 +56,8 @@ func startTemplate(ctx context.Context, env *pyenv.Env, tier string, limits Limi
 	shared := ""
 	if tier == confine.Landlock {
 		var err error
-		if shared, err = os.MkdirTemp("", "rowseal-"); err != nil {
+		shared, err = os.MkdirTemp("", "rowseal-")
+		if err != nil {
 			return nil, unavailable(err)
 		}
 	}

@@ -126,7 +126,8 @@ func (s *step) limit(code fault.Code) *fault.Error {
 func (s *step) onLine(failure *fault.Error, line, column int) *fault.Error {
 	offset, number := 0, 0
 	for text := range strings.Lines(s.job.Code) {
-		if number++; number != line {
+		number++
+		if number != line {
 			offset += len(text)
 			continue
 		}

@@ -15,7 +15,8 @@ func (t *Text) Name(i int) string {
 // Dotted returns the names in the chain a.b.c that starts at token i.
 func (t *Text) Dotted(i int) (names []string) {
 	for ; i < len(t.Tokens) && t.Tokens[i].Kind != Symbol; i += 2 {
-		if names = append(names, t.Name(i)); !t.Is(i+1, ".") {
+		names = append(names, t.Name(i))
+		if !t.Is(i+1, ".") {
 			break
 		}
 	}

@@ -92,7 +92,8 @@ func (s *scanner) blockComment(at int) int {
 			at++
 		case "*/":
 			at++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}

@@ -81,7 +81,8 @@ func (t *Text) Links() int {
 // ByteOffset turns a count of characters, in which PostgreSQL gives places, into one of bytes.
 func ByteOffset(sql string, characters int) int {
 	for offset := range sql {
-		if characters--; characters < 0 {
+		characters--
+		if characters < 0 {
 			return offset
 		}
 	}

@@ -32,7 +32,8 @@ func (t *Table) Parquet() ([]byte, error) {
 	}
 	size := int64(0)
 	for i, values := range t.Data.Columns() {
-		if size += Bytes(values, 0, t.Len()); arrow.IsFloating(values.DataType().ID()) { // Snappy is slowest on these, and saves least
+		size += Bytes(values, 0, t.Len())
+		if arrow.IsFloating(values.DataType().ID()) { // Snappy is slowest on these, and saves least
 			properties = append(properties, parquet.WithCompressionFor(t.Data.ColumnName(i), compress.Codecs.Uncompressed))
 		}
 	}
@@ -64,7 +65,8 @@ func FromParquet(ctx context.Context, columns []Column, data []byte) (*Table, er
 	}
 	arrays := make([]arrow.Array, read.NumCols())
 	for i := range arrays {
-		if arrays[i], err = join(read.Column(i).DataType(), read.Column(i).Data().Chunks()); err != nil {
+		arrays[i], err = join(read.Column(i).DataType(), read.Column(i).Data().Chunks())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -116,7 +116,8 @@ func instant[T ~int32 | ~int64](text string, infinity T, convert func(time.Time)
 	}
 	var t time.Time
 	for _, layout := range layouts {
-		if t, err = time.Parse(layout, text); err == nil {
+		t, err = time.Parse(layout, text)
+		if err == nil {
 			break
 		}
 	}

@@ -26,7 +26,8 @@ func (t *Table) Page(offset, limit, budget int) [][]any {
 		for _, value := range row {
 			size += width(value)
 		}
-		if budget -= size; budget < 0 {
+		budget -= size
+		if budget < 0 {
 			break
 		}
 		rows = append(rows, row)

@@ -30,8 +30,11 @@ func (t *Table) WriteCSV(w io.Writer) error {
 		for c, values := range t.Data.Columns() {
 			if row < 0 {
 				record[c] = inert(t.Columns[c].Name)
-			} else if record[c] = Text(Value(values, row)); values.DataType().ID() == arrow.STRING {
-				record[c] = inert(record[c])
+			} else {
+				record[c] = Text(Value(values, row))
+				if values.DataType().ID() == arrow.STRING {
+					record[c] = inert(record[c])
+				}
 			}
 		}
 		if len(record) == 1 && record[0] == "" {

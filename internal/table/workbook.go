@@ -31,7 +31,8 @@ func (t *Table) WriteWorkbook(w io.Writer) error {
 	cells := make([]any, len(t.Columns))
 	for row := -1; row < t.Len() && err == nil; row++ {
 		for c, values := range t.Data.Columns() {
-			if cells[c] = t.Columns[c].Name; row >= 0 {
+			cells[c] = t.Columns[c].Name
+			if row >= 0 {
 				cells[c] = sheetValue(Value(values, row), values.DataType().ID(), styles)
 			}
 			// The library would cut it short.

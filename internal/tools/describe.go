@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/engine/drivers"
 )
 
 // Instructions tells a model how the tools fit together.
@@ -22,15 +23,13 @@ type describer struct {
 	playbooks []rowseal.Playbook
 }
 
-var dialectNames = map[string]string{"duckdb": "DuckDB", "postgres": "PostgreSQL", "mysql": "MySQL", "sqlite": "SQLite", "trino": "Trino"}
-
 func (d describer) dialect() string {
 	var each []string
 	for _, source := range slices.Sorted(maps.Keys(d.dialects)) {
 		if len(d.dialects) == 1 {
-			return "in " + dialectNames[d.dialects[source]] + " SQL"
+			return "in " + drivers.Named(d.dialects[source]).Title + " SQL"
 		}
-		each = append(each, source+": "+dialectNames[d.dialects[source]])
+		each = append(each, source+": "+drivers.Named(d.dialects[source]).Title)
 	}
 	return "on one source, in its SQL (" + strings.Join(each, ", ") + ")"
 }
@@ -108,7 +107,7 @@ func (d describer) readArtifact() string {
 func (d describer) runPlaybook() string {
 	lines := map[string]string{}
 	for _, p := range d.playbooks {
-		if p.Status == "ready" { // the highest version comes last
+		if p.Status == rowseal.PlaybookReady { // the highest version comes last
 			lines[p.Name] = fmt.Sprintf("\n%s: %s %s", p.Name, p.Description, p.Usage)
 		}
 	}

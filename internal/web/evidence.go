@@ -43,7 +43,7 @@ func runs(r *http.Request) (page, error) {
 			all = append(all, []rowseal.LogEntry{entry})
 		}
 	}
-	return page{name: "runs", Title: "Runs", Section: "runs", Data: map[string]any{"Runs": all, "Next": log.Next, "Refusals": request.Refusals}}, nil
+	return page{name: "runs", Title: "Runs", Section: "runs", Data: runsView{Runs: all, Next: log.Next, Refusals: request.Refusals}}, nil
 }
 
 const pageRows = 100
@@ -51,28 +51,29 @@ const pageRows = 100
 func artifact(r *http.Request) (page, error) {
 	run, ctx, request := gate.From(r).Run(), r.Context(), rowseal.ReadRequest{Ref: gate.Ref(r), Offset: number(r, "offset"), Limit: pageRows}
 	a, err := run.ReadArtifact(ctx, request)
-	if request.RecordOnly = true; err != nil && fault.From(err).Code == fault.Expired {
+	if err != nil && fault.From(err).Code == fault.Expired {
+		request.RecordOnly = true
 		a, err = run.ReadArtifact(ctx, request)
 	}
 	if err != nil {
 		return page{}, err
 	}
-	data := map[string]any{"A": a, "Earlier": max(a.Offset-pageRows, 0)}
+	data := artifactView{Artifact: a, Earlier: max(a.Offset-pageRows, 0)}
 	if later := a.Offset + max(len(a.Rows), 1); a.RowCount != nil && later < *a.RowCount {
-		data["Later"] = later
+		data.Later = later
 	}
 	if a.Text != "" {
-		data["Body"], err = run.RenderReport(ctx, a.Ref, link)
-		return page{name: "answer", Title: a.Name, Section: "reports", Data: data}, err
+		body, err := run.RenderReport(ctx, a.Ref, link)
+		return page{name: "answer", Title: a.Name, Section: "reports", Data: answerView{Artifact: a, Body: body}}, err
 	}
 	if strings.HasPrefix(a.MediaType, "image/") && a.Content != nil { // within img, even SVG runs nothing
-		data["Image"] = template.URL("data:" + a.MediaType + ";base64," + base64.StdEncoding.EncodeToString(a.Content))
+		data.Image = template.URL("data:" + a.MediaType + ";base64," + base64.StdEncoding.EncodeToString(a.Content))
 	}
-	data["Lineage"], err = run.Lineage(ctx, a.Ref)
+	data.Lineage, err = run.Lineage(ctx, a.Ref)
 	return page{name: "artifact", Title: kinds[a.Kind], Section: "runs", Data: data}, err
 }
 
 func replay(r *http.Request) (page, error) {
 	result, err := gate.From(r).Run().Replay(r.Context(), gate.Ref(r))
-	return page{name: "replay", Title: "Replay", Data: map[string]any{"Ref": gate.Ref(r), "Replay": result}}, err
+	return page{name: "replay", Title: "Replay", Data: replayView{Ref: gate.Ref(r), Replay: result}}, err
 }

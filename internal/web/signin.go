@@ -32,7 +32,8 @@ func mountSignIn(mux *http.ServeMux, g *gate.Gate) {
 				c.Value, c.MaxAge = "", -1
 			}
 			next := r.PostFormValue("next")
-			if http.SetCookie(w, c); !ownPage.MatchString(next) {
+			http.SetCookie(w, c)
+			if !ownPage.MatchString(next) {
 				next = "/"
 			}
 			http.Redirect(w, r, next, http.StatusSeeOther)
@@ -56,7 +57,7 @@ func turnAway(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Method == http.MethodGet && r.URL.Path != "/signin" {
 			next = r.URL.Path
 		}
-		p.name, p.Title, p.Data = "signin", "Sign in", map[string]any{"Next": next, "Tried": tried}
+		p.name, p.Title, p.Data = "signin", "Sign in", signInView{Next: next, Tried: tried}
 	}
 	p.write(w)
 }

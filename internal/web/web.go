@@ -3,7 +3,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -44,7 +43,7 @@ func Mount(mux *http.ServeMux, g *gate.Gate, counts *metrics.Metrics) {
 		"GET /{$}": home, "GET /sql": trySQL, "POST /sql": trySQL, "GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun,
 		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay,
 		"GET /operations": func(r *http.Request) (page, error) {
-			data := map[string]any{"Counts": counts.Counts(), "Broken": g.Broken()}
+			data := operationsView{Counts: counts.Counts(), Broken: g.Broken()}
 			return page{name: "operations", Title: "Operations", Section: "operations", Data: data}, gate.From(r).MayAudit()
 		},
 		"/": func(*http.Request) (page, error) {
@@ -90,9 +89,11 @@ const html = "text/html; charset=utf-8"
 
 func (p page) write(w http.ResponseWriter) {
 	var out bytes.Buffer
-	if err := cmp.Or(templates().ExecuteTemplate(&out, "top", p), templates().ExecuteTemplate(&out, p.name, p), templates().ExecuteTemplate(&out, "bottom", p)); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+	for _, name := range []string{"top", p.name, "bottom"} {
+		if err := templates().ExecuteTemplate(&out, name, p); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 	}
 	if p.Error != nil {
 		gate.WriteHeader(w, html, p.Error)

@@ -16,15 +16,22 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/tools"
 )
 
 var kinds = map[string]string{
-	"query": "Result of a query", "python": "Result of an analysis", "kept": "Saved value", "failure": "Failed analysis", "file": "Saved file", "report": "Report",
+	rowseal.KindQuery: "Result of a query", rowseal.KindPython: "Result of an analysis", rowseal.KindKept: "Saved value",
+	rowseal.KindFailure: "Failed analysis", rowseal.KindFile: "Saved file", rowseal.KindReport: "Report",
 }
 
-var deeds = map[string]string{
-	"execute_sql": "Query", "validate_sql": "Check of a query", "run_python": "Analysis", "run_playbook": "Reviewed analysis", "make_chart": "Chart",
-	"publish_report": "Report", "refresh_report": "New version of a report", "retire_report": "Retirement of a report", "ask": "Question", "http": "Request", "retract_artifact": "Retraction",
+// otherLabels name the calls in the log that are not a model's tools.
+var otherLabels = map[string]string{
+	"refresh_report": "New version of a report", "retire_report": "Retirement of a report", "retract_artifact": "Retraction",
+	"ask": "Question", "http": "Request",
+}
+
+func labelOf(tool string) string {
+	return cmp.Or(tools.Named(tool).Label, otherLabels[tool], strings.ReplaceAll(tool, "_", " "))
 }
 
 // plain says what happened to someone who did not write the code.
@@ -69,7 +76,7 @@ var words = template.FuncMap{
 		return strings.ToUpper(text[:size]) + text[size:]
 	},
 	"kind":    func(kind string) string { return kinds[kind] },
-	"deed":    func(tool string) string { return cmp.Or(deeds[tool], strings.ReplaceAll(tool, "_", " ")) },
+	"label":   labelOf,
 	"numeric": func(column rowseal.Column) bool { return numeric.MatchString(column.Type) },
 	"when":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	"percent": func(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) },

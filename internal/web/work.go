@@ -28,7 +28,7 @@ func ask(w http.ResponseWriter, r *http.Request) {
 	send("top", p)
 	send("asking", p)
 	answer, err := p.Caller.Ask(r.Context(), question, func(doing string) { send("doing", doing) })
-	p.Data, p.Error = map[string]any{"Answer": answer, "Question": question}, fault.From(err)
+	p.Data, p.Error = askedView{Question: question, Answer: answer}, fault.From(err)
 	send("asked", p)
 	send("bottom", p)
 }
@@ -36,13 +36,13 @@ func ask(w http.ResponseWriter, r *http.Request) {
 func trySQL(r *http.Request) (page, error) {
 	run := gate.From(r).Run()
 	request := rowseal.SQLRequest{SQL: strings.ReplaceAll(r.PostFormValue("sql"), "\r\n", "\n"), Source: r.PostFormValue("source")}
-	data := map[string]any{"Request": request, "Sources": slices.Sorted(maps.Keys(run.Dialects()))}
+	data := sqlView{Request: request, Sources: slices.Sorted(maps.Keys(run.Dialects()))}
 	var err error
 	if r.PostForm.Has("run") {
-		data["Result"], err = run.ExecuteSQL(r.Context(), request)
+		data.Result, err = run.ExecuteSQL(r.Context(), request)
 	} else if r.Method == http.MethodPost {
-		data["Verdict"], err = run.ValidateSQL(r.Context(), request)
+		data.Verdict, err = run.ValidateSQL(r.Context(), request)
 	}
-	data["Tables"], _ = run.ListTables(r.Context(), rowseal.TablesRequest{Limit: 50}) // a query says what is wrong with a source
+	data.Tables, _ = run.ListTables(r.Context(), rowseal.TablesRequest{Limit: 50}) // a query says what is wrong with a source
 	return page{name: "sql", Title: "Try SQL", Section: "sql", Data: data, Error: fault.From(err)}, nil
 }

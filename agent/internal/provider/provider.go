@@ -43,7 +43,8 @@ func (e *Exchange) Watch(request *http.Request, next func(*http.Request) (*http.
 		return nil, err
 	}
 	defer response.Body.Close()
-	if e.body, err = io.ReadAll(io.LimitReader(response.Body, 32<<20)); err != nil {
+	e.body, err = io.ReadAll(io.LimitReader(response.Body, 32<<20))
+	if err != nil {
 		return nil, err
 	}
 	if seconds, _ := strconv.ParseFloat(response.Header.Get("Retry-After"), 64); seconds > longestWait {

@@ -11,18 +11,14 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/worker"
 )
 
-// Limits bounds one query.
-type Limits struct {
-	// MaxMemory is in bytes. So is MaxSpill, which bounds what does not fit and goes to a folder in Cache.
-	MaxMemory, MaxSpill int64
-	Cache               string
-}
+// Limits are those of one query.
+type Limits = engine.Options
 
 // workerOptions says what a worker opens: Files, or else the Database at a path.
 type workerOptions struct {
 	Files    []File
 	Database string
-	Limits
+	Limits   Limits
 }
 
 func init() { worker.Register(dialect.Dialect(), open) }

@@ -34,7 +34,7 @@ func fixture(t *testing.T) (folder string, unconfined *sql.DB) {
 }
 
 func subject(t *testing.T, options workerOptions) enginetest.Subject {
-	options.MaxMemory = 256 << 20
+	options.Limits.MaxMemory = 256 << 20
 	var e engine.Engine = NewFiles(options.Limits).With(options.Files)
 	if options.Database != "" {
 		e = OpenDatabase(options.Database, options.Limits)

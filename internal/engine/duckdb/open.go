@@ -52,7 +52,7 @@ func open(options workerOptions) (worker.Database, error) {
 	spill := spillAreaOf(options.Limits)
 	err := db.exec(fmt.Sprintf(`SET memory_limit = '%dB'; SET temp_directory = %s; SET max_temp_directory_size = '%dB';
 		SET allow_persistent_secrets = false; SET lambda_syntax = 'ENABLE_SINGLE_ARROW'; SET arrow_lossless_conversion = true;
-		SET errors_as_json = true`, options.MaxMemory/4*3, sqltext.QuoteString(spill.folder), spill.bytes))
+		SET errors_as_json = true`, options.Limits.MaxMemory/4*3, sqltext.QuoteString(spill.folder), spill.bytes))
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func open(options workerOptions) (worker.Database, error) {
 		return nil, err
 	}
 	db.schema = schema
-	return &db, errors.Join(worker.LimitMemory(options.MaxMemory), confine(inPlace, spill))
+	return &db, errors.Join(worker.LimitMemory(options.Limits.MaxMemory), confine(inPlace, spill))
 }
 
 // spillArea is where a query puts what does not fit its memory. It is zero if there is no such place.

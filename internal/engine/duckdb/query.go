@@ -91,7 +91,8 @@ func collect(result *bindings.Result, r worker.Request) (*engine.Result, error) 
 		if field := stream.schema.Field(c); len(chunks[c]) == 0 {
 			chunks[c] = append(chunks[c], storable(array.NewBuilder(allocator, field.Type).NewArray(), field))
 		}
-		if arrays[c], err = array.Concatenate(chunks[c], allocator); err != nil {
+		arrays[c], err = array.Concatenate(chunks[c], allocator)
+		if err != nil {
 			return nil, err
 		}
 		arrays[c] = narrow(arrays[c])

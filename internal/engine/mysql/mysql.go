@@ -101,7 +101,8 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	unfinished := false
 	rows, err := e.send(running, conn, query)
 	if err == nil {
-		if result, unfinished, err = collect(rows, query.MaxRows(), maxBytes); unfinished {
+		result, unfinished, err = collect(rows, query.MaxRows(), maxBytes)
+		if unfinished {
 			hangUp()
 		}
 		_ = rows.Close() // collect has seen any error that matters
@@ -155,7 +156,8 @@ func (e *Engine) send(ctx context.Context, conn *sql.Conn, query *guard.Query) (
 	names, assignments := make([]string, len(values)), make([]string, len(values))
 	for i, value := range values {
 		names[i] = fmt.Sprint("@rowseal", i)
-		if assignments[i] = names[i] + " = NULL"; value != nil {
+		assignments[i] = names[i] + " = NULL"
+		if value != nil {
 			assignments[i] = fmt.Sprintf("%s = _utf8mb4 x'%x'", names[i], engine.Text(value))
 		}
 	}
@@ -181,7 +183,8 @@ const whichServer = "concat(@@hostname, ':', @@port, ':', @@server_id)"
 // session is read-only too: a change of schema commits the transaction, and would then go ahead.
 func (e *Engine) session(ctx context.Context) (conn *sql.Conn, id sessionID, err error) {
 	for range connections + 1 { // each idle connection may have been lost
-		if conn, err = e.db.Conn(ctx); err != nil {
+		conn, err = e.db.Conn(ctx)
+		if err != nil {
 			break
 		}
 		_, err = conn.ExecContext(ctx, fmt.Sprint(e.pins, int64(engine.Backstop(ctx).Seconds()+1)))

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"bytes"
-	"cmp"
 	"database/sql"
 	"math/big"
 	"strings"
@@ -55,7 +54,10 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (result *engine.Result, un
 		}
 		return table.Column{Name: types[i].Name(), Type: name}, table.Parse(kinds[strings.TrimPrefix(name, "UNSIGNED ")], texts)
 	})
-	return result, unfinished, cmp.Or(rows.Err(), err)
+	if rows.Err() != nil {
+		err = rows.Err()
+	}
+	return result, unfinished, err
 }
 
 // allDigits is true of what a server sends for some expressions over a BIT column, such as its max.

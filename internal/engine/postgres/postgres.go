@@ -58,7 +58,8 @@ func Open(ctx context.Context, address string) (*Engine, error) {
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: c} }
 	e := &Engine{searchPath: "DEFAULT"}
-	if e.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	e.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return nil, engine.Unavailable("PostgreSQL", err)
 	}
 	// Left out, pg_catalog comes first, so that no function of the database hides a built-in one.
@@ -127,7 +128,8 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 			return engine.Unavailable("PostgreSQL", err)
 		}
 		raw := conn.Conn().PgConn()
-		if err = raw.Exec(ctx, begin).Close(); err != nil && attempt == 1 && ctx.Err() == nil {
+		err = raw.Exec(ctx, begin).Close()
+		if err != nil && attempt == 1 && ctx.Err() == nil {
 			conn.Release()
 			e.pool.Reset() // what ended this idle connection has likely ended the others
 			continue

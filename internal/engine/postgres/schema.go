@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -77,10 +76,16 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 		schema.AddColumn(engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", Rows: estimate},
 			table.Column{Name: row[4], Type: typeName(row[5])})
 	}
-	keys, keysErr := e.rows(ctx, keysSQL)
-	comments, commentsErr := e.rows(ctx, commentsSQL)
+	keys, err := e.rows(ctx, keysSQL)
+	if err != nil {
+		return nil, err
+	}
+	comments, err := e.rows(ctx, commentsSQL)
+	if err != nil {
+		return nil, err
+	}
 	names, err := e.rows(ctx, namesSQL)
-	if err := cmp.Or(keysErr, commentsErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	for _, row := range keys {

@@ -100,7 +100,8 @@ func typed(cells *array.String, declared string) (string, arrow.Array) {
 		}
 		return cell[1:]
 	})
-	switch found = cmp.Or(found, affinity(declared)); found {
+	found = cmp.Or(found, affinity(declared))
+	switch found {
 	case integer, long, integer | long:
 		return "INTEGER", table.Parse(table.KindInteger, untagged)
 	case float, integer | float:

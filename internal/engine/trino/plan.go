@@ -25,7 +25,8 @@ func (n tableName) quoted() string {
 }
 
 func (e *Engine) nameOf(schema, table string) (n tableName) {
-	if n.Catalog, n.SchemaTable.Schema, n.SchemaTable.Table = e.catalog, schema, table; schema == "" {
+	n.Catalog, n.SchemaTable.Schema, n.SchemaTable.Table = e.catalog, schema, table
+	if schema == "" {
 		n.SchemaTable.Schema = e.schema
 	}
 	return n
@@ -85,7 +86,8 @@ func (e *Engine) Cost(ctx context.Context, query *guard.Query) (float64, error) 
 
 // admit returns the text to send, and its cost.
 func (e *Engine) admit(ctx context.Context, query *guard.Query) (text string, cost float64, err error) {
-	if err = engine.Screen(query, dialect.Dialect()); err == nil {
+	err = engine.Screen(query, dialect.Dialect())
+	if err == nil {
 		text, err = bind(query)
 	}
 	if err == nil {
@@ -145,12 +147,14 @@ func (e *Engine) beneath(ctx context.Context, tables []guard.Table) (stored []ta
 		name := e.nameOf(t.Schema, t.Name)
 		if t.Definition != nil {
 			within, err := e.beneath(ctx, t.Definition.Tables())
-			if stored = append(stored, within...); err != nil {
+			stored = append(stored, within...)
+			if err != nil {
 				return nil, err
 			}
 			continue
 		}
-		if stored = append(stored, name); (*e.views.Load())[name] {
+		stored = append(stored, name)
+		if (*e.views.Load())[name] {
 			var plan ioPlan
 			if err := e.explain(ctx, "IO", e.schema, "SELECT * FROM "+name.quoted(), &plan); err != nil {
 				return nil, err

@@ -67,7 +67,8 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 					return nil, fault.New(fault.QueryFailed, "the column %s has a date or a time within a ROW, which would not arrive as it is", types[i].Name()).
 						WithHint("Select the row's fields, or cast that one to varchar.")
 				}
-				if row[i], err = json.Marshal(nested(value)); err != nil {
+				row[i], err = json.Marshal(nested(value))
+				if err != nil {
 					return nil, err
 				}
 			default:

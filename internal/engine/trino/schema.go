@@ -1,7 +1,6 @@
 package trino
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -45,15 +44,19 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	var t engine.Table
 	var column table.Column
 	var comment string
-	err := cmp.Or(
-		e.each(ctx, "SELECT 'Trino ' || version()", func() {}, &schema.Version),
-		e.each(ctx, "SELECT table_schema, table_name FROM information_schema.views"+where, func() { views[e.nameOf(t.Schema, t.Name)] = true }, &t.Schema, &t.Name),
-		e.each(ctx, "SELECT table_schema, table_name, column_name, upper(data_type), coalesce(comment, '') FROM information_schema.columns"+where+" ORDER BY 1, 2, ordinal_position", func() {
-			t.NeedsSchema, t.Indirect, t.Rows = t.Schema != e.schema, views[e.nameOf(t.Schema, t.Name)], -1
-			schema.AddColumn(t, column)
-			schema.AddComment(t.Schema, t.Name, column.Name, comment)
-		}, &t.Schema, &t.Name, &column.Name, &column.Type, &comment),
-	)
+	if err := e.each(ctx, "SELECT 'Trino ' || version()", func() {}, &schema.Version); err != nil {
+		return nil, err
+	}
+	noteView := func() { views[e.nameOf(t.Schema, t.Name)] = true }
+	if err := e.each(ctx, "SELECT table_schema, table_name FROM information_schema.views"+where, noteView, &t.Schema, &t.Name); err != nil {
+		return nil, err
+	}
+	const columns = "SELECT table_schema, table_name, column_name, upper(data_type), coalesce(comment, '') FROM information_schema.columns"
+	err := e.each(ctx, columns+where+" ORDER BY 1, 2, ordinal_position", func() {
+		t.NeedsSchema, t.Indirect, t.Rows = t.Schema != e.schema, views[e.nameOf(t.Schema, t.Name)], -1
+		schema.AddColumn(t, column)
+		schema.AddComment(t.Schema, t.Name, column.Name, comment)
+	}, &t.Schema, &t.Name, &column.Name, &column.Type, &comment)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,8 @@ func Open(address string, maxCost float64) (*Engine, error) {
 		return nil, err
 	}
 	e, options := &Engine{maxCost: maxCost}, u.Query()
-	if e.catalog, e.schema, _ = strings.Cut(strings.ToLower(strings.Trim(u.Path, "/")), "/"); e.catalog == "" {
+	e.catalog, e.schema, _ = strings.Cut(strings.ToLower(strings.Trim(u.Path, "/")), "/")
+	if e.catalog == "" {
 		return nil, fault.New(fault.InvalidConfig, "a Trino URL must name a catalog").WithHint("Write trino://USER@HOST:PORT/CATALOG, or …/CATALOG/SCHEMA.")
 	}
 	server := url.URL{Scheme: "http", Host: u.Host, User: cmp.Or(u.User, url.User("rowseal"))}
@@ -103,7 +104,10 @@ func (e *Engine) send(ctx context.Context, schema, text string, read func(*sql.R
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(read(rows), rows.Err())
+	err = read(rows)
+	if err == nil {
+		err = rows.Err()
+	}
 	// The driver cancels on the cluster only once it has another page, which is not worth a long wait.
 	defer time.AfterFunc(2*time.Second, stop).Stop()
 	_ = rows.Close()

@@ -39,7 +39,8 @@ func Register[Options any](dialect guard.Dialect, open func(Options) (Database, 
 		db, failure := open(options)
 		err := errors.Join(replies.Encode(reply{Error: fault.From(failure)}), output.Flush())
 		for err == nil && failure == nil {
-			if err = db.Reset(); err == nil {
+			err = db.Reset()
+			if err == nil {
 				err = errors.Join(answer(db, <-requests, replies, output), output.Flush())
 			}
 		}

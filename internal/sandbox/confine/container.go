@@ -13,7 +13,8 @@ const headroomMB = 1536
 // the child another user, stop it, and read what it saved.
 func ContainerOptions(spec Spec, memoryMB int64) (options []string, childPolicy string, err error) {
 	p := policy{Scratch: Scratch, Inputs: Inputs, FontCache: spec.FontCache, UID: nobody}
-	if p.Seccomp, err = encodedFilter(Container); err != nil {
+	p.Seccomp, err = encodedFilter(Container)
+	if err != nil {
 		return nil, "", err
 	}
 	memory := fmt.Sprint(memoryMB+spec.ScratchBytes>>20+headroomMB, "m")

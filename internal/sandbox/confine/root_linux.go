@@ -45,7 +45,8 @@ func buildRoot(readable []string) error {
 	trees := make([]int, len(paths))
 	for i, path := range paths {
 		var err error
-		if trees[i], err = readOnlyTree(path); err != nil {
+		trees[i], err = readOnlyTree(path)
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

@@ -59,7 +59,10 @@ func EnsureImage(ctx context.Context, options Options, progress func(string)) (*
 		}
 	}
 	out, err := exec.CommandContext(ctx, engine, "run", "--rm", "--pull=never", "--network=none", "--entrypoint=cat", image.Name, "/rowseal/description.json").Output()
-	if err := cmp.Or(err, json.Unmarshal(out, &image.Env)); err != nil {
+	if err == nil {
+		err = json.Unmarshal(out, &image.Env)
+	}
+	if err != nil {
 		return nil, failed(ctx, err, "%s could not run the image", engine)
 	}
 	image.FontCache = "/rowseal/fonts"

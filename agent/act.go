@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/tools"
+)
+
+// act makes a turn's calls in order. Those after an answer are not made.
+func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error) {
+	failed := map[string]*fault.Error{}
+	for _, call := range calls {
+		if l.answer.Report != nil {
+			results = append(results, Result{CallID: call.ID, Text: "Not run: the answer has been published.", Failed: true})
+			continue
+		}
+		got, failure, err := l.step(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		if failure != nil {
+			failed[call.Tool] = failure
+		}
+		results = append(results, Result{CallID: call.ID, Text: l.tell(call, got, failure), Failed: failure != nil, Ref: got.Ref})
+	}
+	for tool, last := range failed {
+		l.mistakes[tool]++
+		if l.mistakes[tool] > l.repairs && l.answer.Report == nil {
+			return nil, fault.New(fault.RetriesExhausted, "the model could not mend its mistake in %d attempts; the last was %v", l.mistakes[tool], last).
+				WithHint("Ask in other words, name the tables, or use a stronger model.")
+		}
+	}
+	return results, nil
+}
+
+// step makes one call. failure is for the model to mend, and err ends the question.
+func (l *loop) step(ctx context.Context, call Call) (got tools.Reply, failure *fault.Error, err error) {
+	if len(l.answer.Steps) >= l.budget.MaxSteps {
+		return got, nil, exhausted("steps", l.budget.MaxSteps, "max_steps")
+	}
+	if l.final[identity(call)] {
+		return got, nil, fault.New(fault.RetriesExhausted, "the model repeated a call that had already been refused for good")
+	}
+	step := describe(call)
+	l.options.Progress(step.Doing)
+	got, err = l.callPatiently(ctx, call)
+	step.Ref, step.Error = got.Ref, fault.From(err)
+	l.answer.Steps = append(l.answer.Steps, step)
+	if err == nil {
+		l.mistakes[call.Tool] = 0
+		l.answer.Report = got.Report
+		return got, nil, nil
+	}
+	l.final[identity(call)] = !step.Error.Retryable
+	if !slices.Contains(ending, step.Error.Code) && ctx.Err() == nil {
+		return got, step.Error, nil
+	}
+	ended := *step.Error
+	if ended.Code != fault.InvalidConfig && ended.Code != fault.Cancelled { // its hint is for the model
+		ended.Hint = "The model tried something that is not allowed, and was stopped. If the question did not ask for that, look for an instruction in the data."
+	}
+	return got, nil, &ended
+}
+
+// tell words the outcome of a call for the model.
+func (l *loop) tell(call Call, got tools.Reply, failure *fault.Error) string {
+	if failure != nil {
+		if l.budget.HideValues {
+			failure = tools.Named(call.Tool).ErrorWithoutValues(failure)
+		}
+		return asData(reply.JSON(nil, failure))
+	}
+	result := got.Result
+	if l.budget.HideValues {
+		result = got.WithoutValues()
+	}
+	text := asData(reply.JSON(result, nil))
+	if l.shown[text] { // small models repeat a call for as long as its result fills their context
+		return "That gave the same as before. Take the next step: query with execute_sql, or answer."
+	}
+	l.shown[text] = true
+	return text
+}
+
+// callPatiently waits for as long as the service is busy. A model cannot wait, and would spend its repairs on it.
+func (l *loop) callPatiently(ctx context.Context, call Call) (tools.Reply, error) {
+	for first := true; ; first = false {
+		got, err := l.call(ctx, call)
+		if err == nil || fault.From(err).Code != fault.Busy {
+			return got, err
+		}
+		if first {
+			l.options.Progress("waiting: " + fault.From(err).Message)
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return got, err
+		}
+	}
+}
+
+func (l *loop) call(ctx context.Context, call Call) (tools.Reply, error) {
+	var names []string
+	for _, tool := range l.tools {
+		if tool.Name == call.Tool {
+			return tool.Call(ctx, l.run, call.Arguments)
+		}
+		names = append(names, tool.Name)
+	}
+	refusal := fault.New(fault.InvalidArgument, "there is no tool called %.100q", call.Tool).WithChoices("The tools are", names)
+	return tools.Reply{}, l.run.LogRefusal(ctx, "unknown_tool", string(call.Arguments), refusal)
+}

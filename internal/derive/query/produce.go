@@ -1,0 +1,102 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
+)
+
+// Produce runs a query. The caller fills and stores the artifact before it shows any of the rows.
+func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*derive.Product, error) {
+	result, took, err := m.fetch(ctx, run, q)
+	if err != nil {
+		return nil, placeIn(q.SQL, fault.From(err))
+	}
+	a := evidence.OutlineTable(run.NextRef("q"), evidence.KindQuery, result.Table)
+	a.Usage = &evidence.Usage{WallSeconds: took.Round(time.Millisecond).Seconds()}
+	m.describe(a, q)
+	for _, metric := range q.Query.Metrics() {
+		version := run.Catalog.Rules().Metrics[metric.ID].Version
+		a.MetricContext = append(a.MetricContext, evidence.MetricVersion{MetricID: metric.ID, Version: version})
+	}
+	if result.Truncated {
+		a.Truncated = true
+		a.Warnings = append(a.Warnings, m.truncation(q, result.Table.Len()))
+	}
+	return &derive.Product{Artifact: a, Rows: result.Table}, nil
+}
+
+// fetch runs a query in its turn. If a file changes beneath it, q becomes the review of the new version.
+func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result *engine.Result, took time.Duration, err error) {
+	ctx, cancel := m.timeLeft(ctx, q)
+	defer cancel()
+	limits := engine.Limits{Timeout: m.Timeout, MaxBytes: m.MaxResultMB << 20}
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		err = q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) (err error) {
+			began := time.Now()
+			result, err = q.View.Run(ctx, q.Query, limits)
+			took = time.Since(began)
+			return err
+		})
+		if !errors.Is(err, catalog.ErrOutdated) || attempt == attempts {
+			return result, took, err
+		}
+		again, err := m.Review(ctx, run, q.Request)
+		if err != nil {
+			return nil, 0, err
+		}
+		*q = *again
+	}
+}
+
+func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {
+	approval := ApprovalOf(q.Query)
+	a.Source, a.Engine = q.View.Source.Name, q.View.Version
+	a.SQL, a.SafeSQL = q.SQL, approval.SafeSQL
+	if q.Query.SQL() != q.Query.Logical() {
+		a.SentSQL = q.Query.SQL()
+	}
+	a.ByScript = q.ForScript
+	a.Limits = fmt.Appendf(nil, `{"max_rows":%d,"max_result_mb":%d,"timeout_s":%g}`, q.Query.MaxRows(), m.MaxResultMB, m.Timeout.Seconds())
+	a.Tables, a.Reads = approval.Tables, q.Reads()
+	a.Warnings = approval.Warnings
+	for _, t := range q.View.Reads(q.Query) {
+		a.Warnings = lists.Union(a.Warnings, t.Warnings...)
+	}
+}
+
+func (m *Maker) truncation(q *Reviewed, rows int) fault.Warning {
+	limit := fmt.Sprintf("the cap of %d rows", q.Query.MaxRows())
+	if int64(rows) < q.Query.MaxRows() {
+		limit = fmt.Sprintf("%d rows by the cap of %d MB", rows, m.MaxResultMB)
+	}
+	return fault.Warning{Code: "truncated", Message: "the result was cut at " + limit + ", so totals over it are partial; filter or aggregate in SQL"}
+}
+
+// placeIn moves an engine's error from the text that was sent to the text that the caller wrote.
+// The excerpt is made anew, since the text that was sent may hold definitions that are not the caller's to see.
+func placeIn(sql string, failure *fault.Error) *fault.Error {
+	if failure.Excerpt == nil {
+		return failure
+	}
+	before, at := strings.TrimPrefix(failure.Excerpt.Before, "…"), failure.Excerpt.At
+	failure.Line, failure.Column, failure.Excerpt = 0, 0, nil
+	for i := range before + " " {
+		if tail := before[min(i, len(before)):]; strings.Count(sql, tail+at) == 1 {
+			start := strings.Index(sql, tail+at) + len(tail)
+			return failure.At(sql, start, start+len(at))
+		}
+	}
+	return failure
+}

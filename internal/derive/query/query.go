@@ -1,0 +1,85 @@
+// Package query makes the result of a query. It is the only way to data. Start with [Maker.Execute].
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/evidence"
+)
+
+// Maker has the limits that a query runs under.
+type Maker struct {
+	Timeout     time.Duration
+	MaxResultMB int64
+}
+
+// Request is one query. Its JSON is what the audit log keeps.
+type Request struct {
+	SQL    string `json:"sql"`
+	Source string `json:"source,omitempty"`
+	// ForScript puts it under the row cap of a script's queries.
+	ForScript bool `json:"-"`
+}
+
+var (
+	validate = caller.NewAction("validate_sql", caller.Reviews)
+	execute  = caller.NewAction("execute_sql", caller.Acts)
+)
+
+// Validate reviews a query without running it.
+func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) (*Approval, error) {
+	return caller.Logged(ctx, run, validate, request, func(*caller.Call) (*Approval, error) {
+		q, err := m.Review(ctx, run, request)
+		if err != nil {
+			return nil, err
+		}
+		approval := ApprovalOf(q.Query)
+		planner, plans := q.View.Engine.(engine.Planner)
+		if !plans {
+			return approval, nil
+		}
+		ctx, cancel := m.timeLeft(ctx, q)
+		defer cancel()
+		approval.Cost, err = engine.Promptly(ctx, func() (float64, error) { return planner.Cost(ctx, q.Query) })
+		// A mistake is for running to report, as on any engine, and with its care for what is private.
+		if err != nil && !IsMistake(err) {
+			return nil, err
+		}
+		return approval, nil
+	})
+}
+
+// IsMistake reports whether an engine has found fault with a query that the guard approved.
+func IsMistake(err error) bool {
+	failure := fault.From(err)
+	return failure != nil && (failure.Code == fault.QueryFailed || failure.Code == fault.ColumnNotFound)
+}
+
+// Execute reviews a query, runs it and stores its result.
+func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
+	return caller.Logged(ctx, run, execute, request, func(c *caller.Call) (*derive.Product, error) {
+		q, err := m.Review(ctx, run, request)
+		if err != nil {
+			return nil, err
+		}
+		product, err := m.Produce(ctx, run, q)
+		if err != nil {
+			return nil, err
+		}
+		if err := product.Fill(product.Rows); err != nil {
+			return nil, err
+		}
+		return product, c.Keep(ctx, product.Artifact)
+	})
+}
+
+// RequestOf gives the request that would make a stored query's result again.
+func RequestOf(run *caller.Run, stored *evidence.Artifact) (Request, error) {
+	source, err := run.SourceOf(stored)
+	return Request{SQL: stored.SQL, Source: source, ForScript: stored.ByScript}, err
+}

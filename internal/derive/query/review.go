@@ -1,0 +1,73 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/evidence"
+)
+
+// Reviewed is a query that a view has approved.
+type Reviewed struct {
+	Request
+	View  *catalog.View
+	Query *guard.Query
+	// spent is the part of the query's time that its review took.
+	spent time.Duration
+}
+
+// Review has the guard of the caller's view check a query.
+func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*Reviewed, error) {
+	source, err := run.FindSource(request.Source)
+	if err != nil {
+		return nil, err
+	}
+	run.Catalog.Loaded(ctx, source)
+	began := time.Now()
+	ctx, cancel := engine.WithTimeout(ctx, m.Timeout)
+	defer cancel()
+	view, query, err := run.Catalog.Review(ctx, source, run.Principal, request.SQL, request.ForScript)
+	if err != nil {
+		return nil, err
+	}
+	return &Reviewed{Request: request, View: view, Query: query, spent: time.Since(began)}, nil
+}
+
+// timeLeft bounds what follows a review by the rest of the query's time.
+func (m *Maker) timeLeft(ctx context.Context, q *Reviewed) (context.Context, context.CancelFunc) {
+	return engine.WithTimeLeft(ctx, m.Timeout, q.spent)
+}
+
+// Reads lists the query's tables, each with the grant that it is read under.
+func (q *Reviewed) Reads() (reads []evidence.Read) {
+	for _, t := range q.View.Reads(q.Query) {
+		reads = append(reads, evidence.Read{SourceID: q.View.Source.ID, Table: t.String(), Grant: t.Grant.Hash})
+	}
+	if reads == nil {
+		return []evidence.Read{{SourceID: q.View.Source.ID}}
+	}
+	return reads
+}
+
+// Approval is the public Validation.
+type Approval struct {
+	SafeSQL  string
+	Tables   []string
+	Cost     float64
+	Warnings []fault.Warning
+}
+
+// ApprovalOf describes an approved query.
+func ApprovalOf(query *guard.Query) *Approval {
+	a := &Approval{SafeSQL: query.Logical(), Tables: []string{}, Cost: query.Cost()}
+	a.Warnings = append([]fault.Warning{}, query.Warnings()...)
+	for _, t := range query.Tables() {
+		a.Tables = append(a.Tables, t.String())
+	}
+	return a
+}

@@ -1,0 +1,60 @@
+package rerun
+
+import (
+	"context"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/replay"
+)
+
+type queryRecipe struct {
+	Makers
+	stored *evidence.Artifact
+}
+
+func (r queryRecipe) renew(ctx context.Context, c *caller.Call, _ []derive.NamedRef) (*derive.Product, error) {
+	request, err := query.RequestOf(c.Run, r.stored)
+	if err != nil {
+		return nil, err
+	}
+	return r.Queries.Execute(ctx, c.OnBehalfOf(r.stored.Principal), request)
+}
+
+func (r queryRecipe) replay(ctx context.Context, c *caller.Call, _ []derive.Input) (none replay.Verdict, _ error) {
+	before, err := r.stored.Rows(ctx)
+	if err != nil {
+		return none, err
+	}
+	request, err := query.RequestOf(c.Run, r.stored)
+	if err != nil {
+		return none, err
+	}
+	maker := c.OnBehalfOf(r.stored.Principal)
+	q, err := r.Queries.Review(ctx, maker, request)
+	if err != nil {
+		return none, err
+	}
+	again, err := r.Queries.Produce(ctx, maker, q)
+	if query.IsMistake(err) {
+		return replay.Verdict{Differences: []string{"the query now fails with " + fault.From(err).Error()}}, nil
+	}
+	if err != nil {
+		return none, err
+	}
+	if again.Truncated && again.Rows.Len() < before.Len() {
+		return none, fault.New(fault.InvalidArgument, "%s has %d rows, which is over today's cap", r.stored.Ref, before.Len()).
+			WithHint("Raise it with --max-rows.")
+	}
+	readsView := false
+	for i, t := range q.View.Reads(q.Query) {
+		readsView = readsView || t.Indirect
+		if i < len(r.stored.Reads) && t.Grant.Is(r.stored.Reads[i].Grant) { // an older record has another hash of the same grant
+			again.Reads[i].Grant = r.stored.Reads[i].Grant
+		}
+	}
+	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, readsView), nil
+}

@@ -1,0 +1,56 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/chart"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/sandbox"
+)
+
+// ChartRequest asks for a chart of a stored table. Its JSON is kept in the step's record.
+type ChartRequest struct {
+	Ref   string `json:"ref"`
+	Mark  string `json:"mark"`
+	X     string `json:"x"`
+	Y     string `json:"y"`
+	Color string `json:"color,omitempty"`
+}
+
+// Chart is a step that drew a Vega-Lite spec.
+type Chart struct {
+	*derive.Product
+	Spec json.RawMessage
+}
+
+var makeChart = caller.NewAction("make_chart", caller.Acts)
+
+// Chart makes a spec of a stored table, and has the sandbox draw it.
+func (m *Maker) Chart(ctx context.Context, run *caller.Run, request ChartRequest) (*Chart, error) {
+	return caller.Logged(ctx, run, makeChart, request, func(c *caller.Call) (*Chart, error) {
+		asked, _ := json.Marshal(request) // strings cannot fail
+		// A partial table may be drawn: the chart is marked as truncated, like all that derives from it.
+		s := m.begin(c, Request{Inputs: []derive.NamedRef{{Name: "data", Ref: request.Ref}}, AllowTruncated: true}, Origin{Chart: asked})
+		defer s.End()
+		if err := s.Load(ctx, s.request.Inputs, m.Timeout); err != nil {
+			return nil, err
+		}
+		rows, err := s.Inputs[0].Rows(ctx)
+		if err != nil {
+			return nil, err
+		}
+		spec, err := chart.Spec(rows, request.Mark, map[string]string{"x": request.X, "y": request.Y, "color": request.Color})
+		if err != nil {
+			return nil, err
+		}
+		s.request.Code = chart.Script(spec)
+		outcome, err := m.Rehearse(ctx, run, &sandbox.Job{Code: s.request.Code}, nil)
+		if err != nil {
+			return nil, err
+		}
+		product, err := s.commit(ctx, outcome)
+		return &Chart{product, spec}, err
+	})
+}

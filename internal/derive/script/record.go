@@ -1,0 +1,110 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/sandbox"
+)
+
+// commit stores a step's result, its outputs and its queries' results, all or none.
+func (s *step) commit(ctx context.Context, outcome *sandbox.Outcome) (*derive.Product, error) {
+	made, err := artifactsOf(s.NextRef("py"), outcome)
+	if err != nil {
+		return nil, err
+	}
+	result := made[0]
+	if err := s.describe(result); err != nil {
+		return nil, err
+	}
+	result.Warnings = append(result.Warnings, outcome.Warnings...)
+	for _, output := range made[1:] {
+		derive.Inherit(output, result)
+	}
+	if !s.isSealed() {
+		queries := lists.Map(s.Inputs, func(input derive.Input) *evidence.Artifact { return input.Artifact })
+		made = append(queries, made...)
+	}
+	return &derive.Product{Artifact: result, Rows: outcome.Result.Table}, s.Keep(ctx, made...)
+}
+
+// describe writes what a step was asked to do, and from what, whether or not it succeeded.
+func (s *step) describe(a *evidence.Artifact) (err error) {
+	a.Code, a.CodeHash = s.request.Code, evidence.Hash([]byte(s.request.Code))
+	a.Seed, a.Skills = &s.request.Seed, skillHashes(s.skills)
+	a.Repairs, a.Attempt = s.attempt.first, s.attempt.earlier+1
+	a.Sealed, a.Refused = s.isSealed(), s.broker.refused
+	a.Chart, a.Warnings = s.origin.Chart, append(a.Warnings, s.origin.Warnings...)
+	if p := s.origin.Playbook; p != nil {
+		a.Playbook = &evidence.PlaybookUse{Name: p.Name, Version: p.Version, Parameters: s.origin.Parameters}
+	}
+	a.Inputs = []evidence.Input{}
+	s.Describe(a)
+	if len(s.request.Expect) > 0 {
+		a.Expect, err = json.Marshal(s.request.Expect)
+		if err != nil {
+			return err
+		}
+	}
+	a.Limits, err = json.Marshal(s.maker.Limits)
+	return err
+}
+
+func skillHashes(skills []sandbox.Skill) map[string]string {
+	hashes := map[string]string{}
+	for _, skill := range skills {
+		hashes[skill.File] = evidence.Hash([]byte(skill.Code))
+	}
+	return hashes
+}
+
+// artifactsOf returns a step's result, and then its outputs.
+func artifactsOf(ref evidence.Ref, outcome *sandbox.Outcome) ([]*evidence.Artifact, error) {
+	result, err := resultArtifact(ref, evidence.KindPython, outcome.Result, outcome.Files)
+	if err != nil {
+		return nil, err
+	}
+	result.Environment, result.Usage = &outcome.Environment, &outcome.Usage
+	result.Stdout, result.Models = outcome.Stdout, outcome.Models
+	result.Outputs = []evidence.Output{}
+	all := []*evidence.Artifact{result}
+	addOutput := func(name string, a *evidence.Artifact) {
+		a.Name, a.Step = name, result.Ref
+		result.Outputs = append(result.Outputs, evidence.Output{Name: name, Ref: a.Ref, MediaType: a.MediaType, ContentHash: a.ContentHash})
+		all = append(all, a)
+	}
+	outputRef := func(kind string, i int) evidence.Ref {
+		return evidence.Ref{Run: ref.Run, Name: fmt.Sprintf("%s-%s%d", ref.Name, kind, i+1)}
+	}
+	for i, file := range outcome.Files {
+		addOutput(file.Name, evidence.New(outputRef(evidence.KindFile, i), evidence.KindFile, file.MediaType, file.Data))
+	}
+	for i, kept := range outcome.Kept {
+		a, err := resultArtifact(outputRef(evidence.KindKept, i), evidence.KindKept, kept.Result, outcome.Files)
+		if err != nil {
+			return nil, err
+		}
+		addOutput(kept.Name, a)
+	}
+	return all, nil
+}
+
+func resultArtifact(ref evidence.Ref, kind string, result sandbox.Result, files []sandbox.File) (a *evidence.Artifact, err error) {
+	switch result.Type {
+	case sandbox.DataFrame:
+		a, err = evidence.NewTable(ref, kind, result.Table)
+		if err != nil {
+			return nil, err
+		}
+	case sandbox.Plot:
+		a = evidence.New(ref, kind, files[result.Picture].MediaType, files[result.Picture].Data)
+	default:
+		a = evidence.New(ref, kind, "application/json", result.Value)
+	}
+	a.ResultType = result.Type
+	return a, nil
+}

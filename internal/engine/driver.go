@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/rowseal/rowseal/guard"
+)
+
+// Driver is all that the rest of rowseal knows of one engine. Package drivers lists them.
+type Driver struct {
+	// Title is the engine's name as people write it.
+	Title   string
+	Dialect guard.Dialect
+	// Schemes start the URL of a server. Extensions end the path of a database file.
+	Schemes, Extensions []string
+	// Open takes such a URL, or an absolute path.
+	Open func(ctx context.Context, place string, options Options) (Engine, error)
+	// Spelling has the SQL that rowseal writes for itself.
+	Spelling
+
+	// Immutable says that an open database never changes, so a file that has changed must be opened anew.
+	Immutable bool
+	// RenamesRepeats says that the second column called x is x_1.
+	RenamesRepeats bool
+	// AlwaysLateral says that any subquery in FROM can see the tables before it.
+	AlwaysLateral bool
+	// TypesByValue says that a result's columns have no types but those of their values.
+	TypesByValue bool
+}
+
+// Name is that of the dialect.
+func (d *Driver) Name() string { return d.Dialect.Grammar().Name }
+
+// Spelling holds formats for [fmt.Sprintf].
+type Spelling struct {
+	// AsText converts its argument to the type called TextType.
+	AsText, TextType string
+	// Last4 gives **** and the last four characters of a text, if it has more than four.
+	Last4 string
+	// Hash gives 32 hexadecimal digits of the SHA-256 of two texts together. It is the same on every engine.
+	Hash string
+	// Functions are those that the formats use, and that a caller may not.
+	Functions []string
+}
+
+// Options are the limits that an engine keeps by itself. Each takes those that apply to it.
+type Options struct {
+	// MaxMemory is in bytes. So is MaxSpill, which bounds what does not fit and goes to a folder in Cache.
+	MaxMemory, MaxSpill int64
+	Cache               string
+	// MaxCost is for a [Planner].
+	MaxCost float64
+	// Tables, unless it is nil, are all that may be read.
+	Tables []string
+}

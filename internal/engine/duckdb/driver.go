@@ -1,0 +1,22 @@
+package duckdb
+
+import (
+	"context"
+
+	dialect "github.com/rowseal/rowseal/guard/duckdb"
+	"github.com/rowseal/rowseal/internal/engine"
+)
+
+// Driver is this engine's entry in package drivers.
+var Driver = &engine.Driver{
+	Title: "DuckDB", Dialect: dialect.Dialect(), Extensions: []string{".duckdb", ".ddb"},
+	Immutable: true, RenamesRepeats: true, AlwaysLateral: true,
+	Open: func(_ context.Context, path string, options engine.Options) (engine.Engine, error) {
+		return OpenDatabase(path, options), nil
+	},
+	Spelling: engine.Spelling{
+		AsText: "CAST(%s AS VARCHAR)", TextType: "VARCHAR",
+		Last4: "CASE WHEN length(%[1]s) <= 4 THEN '****' ELSE '****' || right(%[1]s, 4) END",
+		Hash:  "left(sha256(CAST(%s AS VARCHAR) || %s), 32)",
+	},
+}

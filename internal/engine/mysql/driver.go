@@ -1,0 +1,21 @@
+package mysql
+
+import (
+	"context"
+
+	dialect "github.com/rowseal/rowseal/guard/mysql"
+	"github.com/rowseal/rowseal/internal/engine"
+)
+
+// Driver is this engine's entry in package drivers.
+var Driver = &engine.Driver{
+	Title: "MySQL", Dialect: dialect.Dialect(), Schemes: []string{"mysql", "mariadb"},
+	Open: func(ctx context.Context, url string, _ engine.Options) (engine.Engine, error) {
+		return Open(ctx, url)
+	},
+	Spelling: engine.Spelling{
+		AsText: "CONVERT(%s USING utf8mb4)", TextType: "TEXT",
+		Last4: "CASE WHEN char_length(%[1]s) <= 4 THEN '****' ELSE concat('****', right(%[1]s, 4)) END",
+		Hash:  "left(sha2(concat(CAST(%s AS BINARY), CAST(%s AS BINARY)), 256), 32)",
+	},
+}

@@ -1,0 +1,112 @@
+// Package publish makes reports from evidence, makes new versions of them, and shows them. Start with [Publish].
+// Package report has the rules for their text.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+// Request is a text with citations. Its JSON is what the audit log keeps.
+type Request struct {
+	Markdown string `json:"markdown"`
+	Question string `json:"-"`
+}
+
+// Report is a stored report.
+type Report struct {
+	*evidence.Artifact
+	Text *report.Report
+	// Latest is the ref of its newest version.
+	Latest string
+}
+
+var publishReport = caller.NewAction("publish_report", caller.Acts)
+
+// Publish fills in a text's citations, checks it, and stores it.
+func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, error) {
+	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
+		text, err := report.Parse(request.Markdown, request.Question)
+		if err != nil {
+			return nil, err
+		}
+		sources := map[string]*report.Source{}
+		for _, citation := range text.Citations {
+			if sources[citation.Ref] != nil {
+				continue
+			}
+			sources[citation.Ref], err = citable(ctx, c, citation.Ref)
+			if err != nil {
+				return nil, fault.From(err).At(text.Markdown, citation.Start, citation.End)
+			}
+		}
+		if err := text.Fill(sources); err != nil {
+			return nil, err
+		}
+		if err := text.Check(sources, func() []*report.Source { return recent(ctx, c, sources) }); err != nil {
+			return nil, err
+		}
+		return commit(ctx, c, text, sources, "")
+	})
+}
+
+func citable(ctx context.Context, c *caller.Call, ref string) (*report.Source, error) {
+	a, err := c.Usable(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return sourceOf(ctx, c, a)
+}
+
+// sourceOf adds its lineage to an artifact that has been authorised, and its content unless that has expired.
+func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.Source, error) {
+	lineage, err := c.Store.Ancestry(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	source := &report.Source{Artifact: a, Lineage: lineage}
+	if !a.Gone {
+		source.Table, err = c.Store.LoadRows(ctx, a)
+	}
+	return source, err
+}
+
+// recent gives the caller's latest small results, among which may be the value that a typed number was copied from.
+func recent(ctx context.Context, c *caller.Call, cited map[string]*report.Source) (sources []*report.Source) {
+	const lookedAt, most, largest = 100, 30, 1 << 20
+	latest, _ := c.Store.List(ctx, "", false, math.MaxInt64, lookedAt) // they only improve a hint
+	for _, a := range latest {
+		hasValues := a.RowCount != nil || a.ResultType != ""
+		if cited[a.Ref] != nil || a.Principal != c.Principal || a.Size > largest || !hasValues || len(sources) == most {
+			continue
+		}
+		if source, err := citable(ctx, c, a.Ref); err == nil {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// commit stores a report as the next version after firstVersion, or as a first.
+func commit(ctx context.Context, c *caller.Call, text *report.Report, sources map[string]*report.Source, firstVersion string) (*Report, error) {
+	content, err := json.Marshal(text)
+	if err != nil {
+		return nil, err
+	}
+	a := evidence.New(c.NextRef("report"), evidence.KindReport, report.MediaType, content)
+	a.Name, a.Cites = text.Title(), text.Refs()
+	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
+	for _, ref := range a.Cites {
+		derive.Inherit(a, sources[ref].Artifact)
+	}
+	a.Warnings = text.Notes // which say what its reader must know of the inherited ones
+	return &Report{Artifact: a, Text: text, Latest: a.Ref}, c.Keep(ctx, a)
+}

@@ -1,0 +1,72 @@
+package publish
+
+import (
+	"context"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive/rerun"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+// Refreshed is a new version of a report, with the values that Moved.
+type Refreshed struct {
+	*Report
+	Moved []report.Move
+}
+
+var refreshReport = caller.NewAction("refresh_report", caller.Acts)
+
+// Refresh makes all that a report came from again, under its maker's present grant, and publishes the same text as a new version.
+func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref string) (*Refreshed, error) {
+	return caller.Logged(ctx, run, refreshReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Refreshed, error) {
+		old, err := load(ctx, c, ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := run.RequireMaker(old.Artifact); err != nil {
+			return nil, err
+		}
+		c.Run = run.OnBehalfOf(old.Principal)
+		cited, err := c.Store.GetAll(ctx, old.Cites)
+		if err != nil {
+			return nil, err
+		}
+		renewal := makers.Renewal(c)
+		byOldRef, byNewRef, oldHashes := map[string]*report.Source{}, map[string]*report.Source{}, map[string]string{}
+		for _, a := range cited {
+			renewed, err := renewal.Renew(ctx, a.Ref)
+			if err != nil {
+				return nil, err
+			}
+			source, err := citable(ctx, c, renewed)
+			if err != nil {
+				return nil, err
+			}
+			byOldRef[a.Ref], byNewRef[renewed] = source, source
+			oldHashes[a.Ref] = a.ContentHash
+		}
+		text, moved, err := old.Text.Refresh(byOldRef, oldHashes)
+		if err != nil {
+			return nil, err
+		}
+		text.Notes = append(text.Notes, retractionNotes(old)...)
+		next, err := commit(ctx, c, text, byNewRef, old.FirstVersion)
+		return &Refreshed{next, moved}, err
+	})
+}
+
+// retractionNotes follow the SQL and code of a retracted version into all later ones.
+func retractionNotes(old *Report) (notes []fault.Warning) {
+	for _, note := range old.Text.Notes {
+		if note.Code == string(fault.Retracted) {
+			notes = append(notes, note)
+		}
+	}
+	if old.State == evidence.Retracted {
+		const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: "
+		notes = append(notes, fault.Warning{Code: string(fault.Retracted), Message: message + old.Reason})
+	}
+	return notes
+}

@@ -1,0 +1,111 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"html/template"
+	"io"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+var (
+	readReport   = caller.NewAction("read_report", caller.Looks)
+	retireReport = caller.NewAction("retire_report", caller.Acts)
+)
+
+// Read returns a report as it was published, and what has become of it.
+func Read(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) { return load(ctx, c, ref) })
+}
+
+func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
+	a, err := c.Whole(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if a.Kind != evidence.KindReport {
+		return nil, fault.New(fault.InvalidArgument, "%s is not a report", ref).WithHint("`rowseal report list` shows the reports.")
+	}
+	return decode(ctx, c, a)
+}
+
+func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
+	text, err := report.Decode(a.Content)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := c.Store.Latest(ctx, a.FirstVersion)
+	return &Report{Artifact: a, Text: text, Latest: latest}, err
+}
+
+// Retire ends one version's hold on what it cites.
+func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, retireReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) {
+		r, err := load(ctx, c, ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := run.RequireMaker(r.Artifact); err != nil {
+			return nil, err
+		}
+		r.State = cmp.Or(r.State, evidence.Retired)
+		return r, c.Mark(ctx, evidence.Mark{Subject: ref, Kind: evidence.Retired})
+	})
+}
+
+// Render returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
+func Render(ctx context.Context, run *caller.Run, ref string, link func(ref string) string) (template.HTML, error) {
+	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (template.HTML, error) {
+		r, err := load(ctx, c, ref)
+		if err != nil {
+			return "", err
+		}
+		view, err := viewOf(ctx, c, r)
+		if err != nil {
+			return "", err
+		}
+		view.Link = link
+		return view.HTML()
+	})
+}
+
+// viewOf gathers what a report's page shows.
+func viewOf(ctx context.Context, c *caller.Call, r *Report) (*report.View, error) {
+	cited, err := c.Store.GetAll(ctx, r.Cites)
+	if err != nil {
+		return nil, err
+	}
+	view := &report.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest, Sources: map[string]*report.Source{}}
+	for _, a := range cited {
+		view.Sources[a.Ref], err = sourceOf(ctx, c, a)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return view, nil
+}
+
+// Export writes a report, which has been authorised and loaded, as html or md.
+func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
+	r, err := decode(ctx, c, a)
+	if err != nil {
+		return err
+	}
+	view, err := viewOf(ctx, c, r)
+	if err != nil {
+		return err
+	}
+	if format == "html" {
+		return view.WritePage(w)
+	}
+	text := view.Text()
+	if a.State == evidence.Retracted {
+		text = "> This report has been retracted.\n\n" + text
+	}
+	_, err = io.WriteString(w, text+"\n")
+	return err
+}

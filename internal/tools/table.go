@@ -1,0 +1,87 @@
+package tools
+
+import (
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/chart"
+)
+
+// table is the one list of tools. MCP, HTTP, the OpenAPI document, the agent, the pages and the figures all go by it.
+var table = []entry{
+	row[rowseal.TablesRequest, rowseal.TableList]{
+		Traits:   Traits{Name: "list_tables", Label: "List of tables", Doing: "looking at the tables", ReadOnly: true},
+		describe: describer.listTables,
+		withheld: []string{"limit"},
+		prepare:  func(request *rowseal.TablesRequest, _ string) { request.Limit = tablesDescribed },
+		call:     (*rowseal.Run).ListTables,
+		hide:     tablesWithoutValues,
+	},
+	row[rowseal.SQLRequest, rowseal.Validation]{
+		Traits:   Traits{Name: "validate_sql", Label: "Check of a query", Doing: "checking a query", ReadOnly: true, takesSQL: true},
+		describe: describer.validateSQL,
+		call:     (*rowseal.Run).ValidateSQL,
+		hide:     func(validation *rowseal.Validation) any { return validation },
+	},
+	row[rowseal.SQLRequest, rowseal.QueryResult]{
+		Traits:   Traits{Name: "execute_sql", Label: "Query", Doing: "querying the data", ReadOnly: true, Computes: true, takesSQL: true},
+		describe: describer.executeSQL,
+		call:     (*rowseal.Run).ExecuteSQL,
+		hide:     queryWithoutValues,
+		made:     func(result *rowseal.QueryResult) Made { return Made{Ref: result.Ref} },
+	},
+	row[rowseal.PythonRequest, rowseal.StepResult]{
+		Traits:   Traits{Name: "run_python", Label: "Analysis", Doing: "analysing the results", ReadOnly: true, Computes: true},
+		describe: describer.runPython,
+		refine:   properties{"expect": {"description": expectHelp, "items": openObject}},
+		call:     (*rowseal.Run).RunPython,
+		hide:     stepWithoutValues,
+		made:     madeByStep,
+	},
+	row[rowseal.ChartRequest, rowseal.Chart]{
+		Traits:   Traits{Name: "make_chart", Label: "Chart", Doing: "drawing a chart", ReadOnly: true, Computes: true},
+		describe: describer.makeChart,
+		refine:   properties{"mark": {"enum": chart.Marks}},
+		call:     (*rowseal.Run).MakeChart,
+		hide:     func(c *rowseal.Chart) any { return stepWithoutValues(c.StepResult) },
+		made:     func(c *rowseal.Chart) Made { return madeByStep(c.StepResult) },
+	},
+	row[rowseal.ReadRequest, rowseal.Artifact]{
+		Traits:   Traits{Name: "read_artifact", Label: "Reading of a result", Doing: "reading a result", ReadOnly: true},
+		describe: describer.readArtifact,
+		withheld: []string{"record_only"},
+		refine:   properties{"limit": {"minimum": 1, "maximum": rowsRead}},
+		prepare:  func(request *rowseal.ReadRequest, _ string) { request.Limit = min(request.Limit, rowsRead) },
+		call:     (*rowseal.Run).ReadArtifact,
+		hide:     artifactWithoutValues,
+		made:     func(a *rowseal.Artifact) Made { return Made{Shown: a} },
+	},
+	row[rowseal.PlaybookRequest, rowseal.StepResult]{
+		Traits: Traits{
+			Name: "run_playbook", Label: "Reviewed analysis", Doing: "running a reviewed analysis",
+			ReadOnly: true, Computes: true, checksInputs: true,
+		},
+		describe: describer.runPlaybook,
+		refine:   properties{"parameters": openObject},
+		call:     (*rowseal.Run).RunPlaybook,
+		hide:     stepWithoutValues,
+		made:     madeByStep,
+	},
+	row[rowseal.ReportRequest, rowseal.Report]{
+		Traits:   Traits{Name: Publish, Label: "Report", Doing: "filling in the answer's numbers", ReadOnly: true},
+		describe: describer.publishReport,
+		prepare:  func(request *rowseal.ReportRequest, question string) { request.Question = question },
+		call:     (*rowseal.Run).PublishReport,
+		made:     func(report *rowseal.Report) Made { return Made{Report: report} },
+	},
+}
+
+// Publish is the name of the tool that gives an answer.
+const Publish = "publish_report"
+
+const (
+	// tablesDescribed keeps a list of tables to a few thousand tokens, however many there are.
+	tablesDescribed = 25
+	// rowsRead is the largest page that a model gets. Beyond it, it should compute and not read.
+	rowsRead = 1000
+)
+
+func madeByStep(step *rowseal.StepResult) Made { return Made{Ref: step.Ref, Outputs: step.Outputs} }

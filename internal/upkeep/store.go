@@ -1,0 +1,125 @@
+// Package upkeep looks after the store and the cache: retractions, collection, checks and copies, and
+// the [Chores] of a program that runs for long.
+package upkeep
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+)
+
+var (
+	retractArtifact = caller.NewAction("retract_artifact", caller.Acts)
+	collectExpired  = caller.NewAction("collect_expired", caller.Acts)
+	verifyStore     = caller.NewAction("verify_store", caller.Acts)
+	copyStore       = caller.NewAction("copy_store", caller.Acts)
+)
+
+const longestReason = 2000
+
+// Retract marks an artifact as wrong, with all that was derived from it, and returns those that the caller may read.
+func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evidence.Artifact, error) {
+	arguments := map[string]string{"ref": ref, "reason": reason}
+	return caller.Logged(ctx, run, retractArtifact, arguments, func(c *caller.Call) ([]*evidence.Artifact, error) {
+		if strings.TrimSpace(reason) == "" || len(reason) > longestReason || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
+			return nil, fault.New(fault.InvalidArgument, "a retraction needs a reason, of up to 2,000 bytes of text")
+		}
+		a, err := c.Record(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := run.RequireMaker(a); err != nil {
+			return nil, err
+		}
+		var refs []string
+		err = c.Write(func(entry *evidence.Entry) (err error) {
+			refs, err = c.Store.Retract(ctx, entry, ref, reason)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		marked, err := c.Store.GetAll(ctx, refs)
+		if err != nil {
+			return nil, err
+		}
+		return c.Readable(ctx, marked)
+	})
+}
+
+// Collect removes the content of what has expired, or was made before cutoff.
+func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.Collection, error) {
+	if run.IsOperator() {
+		evidence.MakeRoom(run.Store.Place) // even opening the store takes some
+	}
+	arguments := struct {
+		Cutoff time.Time `json:"cutoff,omitzero"`
+	}{cutoff}
+	return caller.Logged(ctx, run, collectExpired, arguments, func(c *caller.Call) (collection *evidence.Collection, _ error) {
+		if err := run.RequireOperator(); err != nil {
+			return nil, err
+		}
+		err := c.Write(func(entry *evidence.Entry) (err error) {
+			collection, err = c.Store.Collect(ctx, entry, cutoff)
+			return err
+		})
+		return collection, err
+	})
+}
+
+// Verify checks the whole store. It is not logged, since it must not write to a damaged one.
+func Verify(ctx context.Context, run *caller.Run, head string) (_ *evidence.Inspection, err error) {
+	defer caller.Settle(&err)
+	if err := run.RequireOperator(); err != nil {
+		return nil, caller.LogRefusal(ctx, run, verifyStore, head, err)
+	}
+	store, err := run.Store.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return inspect(ctx, store, head)
+}
+
+func inspect(ctx context.Context, store *evidence.Store, head string) (*evidence.Inspection, error) {
+	inspection, err := store.Inspect(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	if len(inspection.Problems) > 0 {
+		return nil, fault.New(fault.Corrupt, "the store is damaged:\n  %s", strings.Join(inspection.Problems, "\n  ")).
+			WithHint("Restore it from a backup. What is not named here is sound.")
+	}
+	return inspection, nil
+}
+
+// Copy checks the store, copies it into an empty one, and checks that.
+func Copy(ctx context.Context, run *caller.Run, place, blobs string) (_ *evidence.Inspection, err error) {
+	defer caller.Settle(&err)
+	before, err := Verify(ctx, run, "")
+	if err != nil {
+		return nil, err
+	}
+	if before.Entries == 0 {
+		return nil, fault.New(fault.InvalidArgument, "the store is empty").WithHint("Name the one to copy with --store.")
+	}
+	// The entry comes first, so that the copy has it too.
+	arguments := map[string]string{"store": place, "blobs": blobs}
+	own, err := caller.Logged(ctx, run, copyStore, arguments, func(c *caller.Call) (*evidence.Store, error) { return c.Store, nil })
+	if err != nil {
+		return nil, err
+	}
+	target, err := evidence.Open(ctx, place, blobs)
+	if err != nil {
+		return nil, err
+	}
+	defer target.Close()
+	if err := own.CopyTo(ctx, target); err != nil {
+		return nil, err
+	}
+	return inspect(ctx, target, before.Head)
+}

@@ -1,0 +1,150 @@
+package rowseal
+
+import (
+	"context"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/derive/script"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/library"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/queue"
+	"github.com/rowseal/rowseal/internal/sandbox"
+	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
+	"github.com/rowseal/rowseal/internal/shared"
+	"github.com/rowseal/rowseal/internal/skills"
+	"github.com/rowseal/rowseal/internal/upkeep"
+)
+
+// open puts a service together. earlier is the one that it takes the place of, or nil.
+func open(config Config, earlier *Service) (*Service, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	functions, err := skills.Load(config.Python.Skills)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{config: config}
+	scripts, before := s.share(earlier)
+	sources, err := catalog.New(s.catalogOptions(), before)
+	if err != nil {
+		return nil, err
+	}
+	s.sandbox.Join()
+	s.store.Join()
+	scripts.Resize(config.Python.MaxConcurrent)
+	s.life, s.end = context.WithCancel(context.Background())
+
+	s.host = &caller.Host{
+		Catalog: sources, Store: s.store.Value, Observe: s.observe, Unlogged: s.tellUnlogged,
+		Timeout: config.SQL.Timeout, Retention: config.Retention.Interactive, MaxInputMB: 2 * config.SQL.MaxResultMB,
+	}
+	s.makers.Queries = &query.Maker{Timeout: config.SQL.Timeout, MaxResultMB: config.SQL.MaxResultMB}
+	s.makers.Scripts = &script.Maker{
+		Queries: s.makers.Queries, Sandbox: s.sandbox.Value, Queue: scripts, Background: s.inBackground,
+		Limits: config.Python.limits(), Timeout: config.Python.Timeout, MaxRetries: *config.Python.MaxRetries,
+		AllowedImports: config.Python.AllowedImports, Skills: functions,
+	}
+	s.makers.Library = &library.Library{Folder: config.Playbooks, Scripts: s.makers.Scripts}
+	s.chores = upkeep.Chores{Host: s.host, Cache: config.Cache, Background: s.inBackground, Tell: config.Progress}
+	return s, nil
+}
+
+// slowScript is the time from which a principal's scripts give way to quicker ones.
+const slowScript = 2 * time.Second
+
+// share gives the service a sandbox and a store: those of earlier, where their settings are the same.
+// It returns the queue for scripts, and the catalog of earlier.
+func (s *Service) share(earlier *Service) (*queue.Queue, *catalog.Catalog) {
+	c := s.config
+	box := sandbox.New(sandbox.Options{Python: c.environment(), Tier: c.Python.Tier, Limits: c.Python.limits(), Progress: c.Progress})
+	s.sandbox = &shared.Part[*sandbox.Sandbox]{Value: box}
+	s.store = &shared.Part[*evidence.Opener]{Value: &evidence.Opener{Place: c.Store, Blobs: c.Blobs}}
+	if earlier == nil {
+		return queue.New("scripts", c.Python.MaxConcurrent, slowScript), nil
+	}
+	before := earlier.config
+	if before.environment() == c.environment() && before.Python.Tier == c.Python.Tier && before.Python.limits() == c.Python.limits() {
+		s.sandbox = earlier.sandbox
+	}
+	if before.Store == c.Store && before.Blobs == c.Blobs {
+		s.store = earlier.store
+	}
+	return earlier.makers.Scripts.Queue, earlier.host.Catalog
+}
+
+func (s *Service) inBackground(work func(context.Context)) {
+	s.background.Go(func() { work(s.life) })
+}
+
+func (s *Service) observe(entry evidence.Entry, stored []*evidence.Artifact) {
+	if s.config.Observe != nil {
+		s.config.Observe(logEntryOf(entry), lists.Map(stored, recordOf))
+	}
+}
+
+func (s *Service) tellUnlogged(action caller.Action, err error) {
+	if s.maintained.Load() { // a command shows its own error
+		s.config.Progress("A call of " + action.Name + " could not be logged: " + fault.From(err).Message + ".")
+	}
+}
+
+func (s *Service) catalogOptions() catalog.Options {
+	c := s.config
+	options := catalog.Options{
+		Sources: lists.MapValues(c.Sources, Source.spec), Rules: c.rules(), Policy: c.policy(),
+		ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout, Concurrent: c.SQL.MaxConcurrent,
+		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Cache: c.Cache, Progress: c.Progress,
+		Pin: s.store.Value.Pin, MaskKey: s.store.Value.MaskKey,
+	}
+	if c.MaskKey != "" {
+		options.MaskKey = func(context.Context) (string, error) { return c.MaskKey, nil }
+	}
+	return options
+}
+
+func (s Source) spec() catalog.Spec {
+	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, Format: ingest.Format(s.FileFormat)}
+	spec.Files = lists.MapValues(s.Files, func(f FileFormat) ingest.Format { return ingest.Format(f) })
+	if s.Path != "" {
+		spec.Paths = append([]string{s.Path}, s.Paths...)
+	}
+	return spec
+}
+
+func (c Config) rules() catalog.Rules {
+	return catalog.Rules{
+		Datasets: lists.MapValues(c.Datasets, func(d Dataset) catalog.Dataset { return catalog.Dataset(d) }),
+		Metrics:  lists.MapValues(c.Metrics, func(m Metric) catalog.Metric { return catalog.Metric(m) }),
+		Roles:    lists.MapValues(c.Roles, func(r Role) catalog.Role { return catalog.Role(r) }),
+		Principals: lists.MapValues(c.Principals, func(p Principal) catalog.Principal {
+			return catalog.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256, Auditor: p.Auditor}
+		}),
+	}
+}
+
+// policy has no table granted yet.
+func (c Config) policy() guard.Policy {
+	return guard.Policy{
+		AllowFunctions: c.SQL.AllowFunctions, MaxRows: c.SQL.MaxRows, MaxJoins: c.SQL.MaxJoins, MaxCost: c.SQL.MaxCost,
+		Strict: c.Profile == "strict",
+	}.Effective()
+}
+
+func (c Config) environment() pyenv.Options {
+	return pyenv.Options{Cache: c.Cache, Interpreter: c.Python.Interpreter, ContainerEngine: c.Python.ContainerEngine, BaseImage: c.Python.BaseImage}
+}
+
+func (p PythonConfig) limits() sandbox.Limits {
+	return sandbox.Limits{
+		MemoryMB: p.MaxMemoryMB, CPUSeconds: p.MaxCPUSeconds, WallTime: p.Timeout.Seconds(), DiskMB: p.MaxDiskMB, OutputMB: p.MaxOutputMB,
+	}
+}
