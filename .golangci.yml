@@ -55,6 +55,7 @@ linters:
             - github.com/rowseal/rowseal/internal/atomicfile
             - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/facts
+            - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/reexec
             - github.com/rowseal/rowseal/internal/scratch
             - github.com/rowseal/rowseal/internal/steady
@@ -70,6 +71,7 @@ linters:
             - github.com/rowseal/rowseal/guard
             - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/ingest
+            - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/queue
             - github.com/rowseal/rowseal/internal/steady
             - github.com/rowseal/rowseal/internal/sqltext
@@ -81,6 +83,8 @@ linters:
           deny:
             - {pkg: github.com/rowseal/rowseal/internal/cli, desc: imports point down only}
             - {pkg: github.com/rowseal/rowseal/internal/catalog, desc: data is reached through the tools}
+            - {pkg: github.com/rowseal/rowseal/internal/caller, desc: calls go through the root package}
+            - {pkg: github.com/rowseal/rowseal/internal/derive, desc: calls go through the root package}
             - {pkg: github.com/rowseal/rowseal/internal/sandbox, desc: Python is reached through the tools}
         logic:
           list-mode: lax

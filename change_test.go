@@ -115,8 +115,10 @@ func TestALongLivedServiceCollectsWhatHasExpired(t *testing.T) {
 	}
 }
 
+const timeout = 2 * time.Second
+
 // inTime fails a call that outlasts its timeout by more than a second.
-func inTime(t *testing.T, timeout time.Duration, call func() string) string {
+func inTime(t *testing.T, call func() string) string {
 	t.Helper()
 	began := time.Now()
 	got := call()
@@ -133,7 +135,6 @@ func TestALockHoldsUpOnlyTheQueriesOfItsTable(t *testing.T) {
 	locker := must(admin.Begin())(t)
 	defer locker.Rollback() //nolint:errcheck // the database is dropped
 	must(locker.Exec("TRUNCATE ev_1"))(t)
-	const timeout = 2 * time.Second
 	service := open(t, rowseal.Config{
 		Sources: map[string]rowseal.Source{"db": {URL: address}}, SQL: rowseal.SQLConfig{Timeout: timeout},
 		Datasets:   map[string]rowseal.Dataset{"recent": {SQL: "SELECT id FROM ev"}},
@@ -146,10 +147,10 @@ func TestALockHoldsUpOnlyTheQueriesOfItsTable(t *testing.T) {
 		run := as(service, principal)
 		expect(t, read(t, run, "SELECT id FROM plain"), `\[\[1\]\]`)
 		callers.Go(func() {
-			expect(t, inTime(t, timeout, func() string { return read(t, run, "SELECT * FROM ev") }), "^timeout")
+			expect(t, inTime(t, func() string { return read(t, run, "SELECT * FROM ev") }), "^timeout")
 		})
 		callers.Go(func() {
-			expect(t, inTime(t, timeout, func() string {
+			expect(t, inTime(t, func() string {
 				list, err := run.ListTables(t.Context(), rowseal.TablesRequest{})
 				return fmt.Sprint(asJSON(list), err)
 			}), `"name":"plain"`)
@@ -162,7 +163,6 @@ func TestAFaultStaysWithItsSourceRoleOrTable(t *testing.T) {
 	t.Parallel()
 	cluster := testenv.NewCluster(t, "CREATE TABLE far AS SELECT 1 AS n; CREATE TABLE gone (n int)")
 	near, _ := database(t, "sqlite", "CREATE TABLE near AS SELECT 2 AS n")
-	const timeout = 2 * time.Second
 	config := rowseal.Config{
 		Sources: map[string]rowseal.Source{"far": {URL: cluster.URL, Tables: []string{"far", "gone"}}, "near": near}, Store: t.TempDir(), SQL: rowseal.SQLConfig{Timeout: timeout},
 		Roles: map[string]rowseal.Role{
@@ -192,18 +192,18 @@ func TestAFaultStaysWithItsSourceRoleOrTable(t *testing.T) {
 	for _, service := range []*rowseal.Service{warm, open(t, config)} {
 		for range 2 {
 			callers.Go(func() {
-				expect(t, inTime(t, timeout, func() string { return on(service, "sound", "far", "SELECT n FROM far") }), "^(timeout|source_unavailable|busy)")
+				expect(t, inTime(t, func() string { return on(service, "sound", "far", "SELECT n FROM far") }), "^(timeout|source_unavailable|busy)")
 			})
 		}
 		callers.Go(func() { expect(t, on(service, "sound", "near", "SELECT n FROM near"), "2$") })
 		callers.Go(func() {
-			expect(t, inTime(t, timeout, func() string {
+			expect(t, inTime(t, func() string {
 				list, err := as(service, "sound").ListArtifacts(t.Context(), rowseal.ListRequest{Reports: true})
 				return fmt.Sprint(asJSON(list), err)
 			}), `"From near".*<nil>$`)
 		})
 		callers.Go(func() {
-			expect(t, inTime(t, timeout, func() string {
+			expect(t, inTime(t, func() string {
 				list, err := as(service, "sound").ListTables(t.Context(), rowseal.TablesRequest{})
 				return fmt.Sprint(asJSON(list), err)
 			}), `"name":"near".*<nil>$`)

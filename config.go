@@ -105,6 +105,8 @@ type Role struct {
 	Mask map[string]string `yaml:"mask"`
 	// Rows gives a table's filter: a condition in which :name is one of the principal's attributes.
 	Rows map[string]string `yaml:"rows"`
+	// Within names other roles. A table is granted only if each of them grants it too. A file cannot set it.
+	Within []string `yaml:"-"`
 }
 
 // Principal is someone on whose behalf tools are called.

@@ -17,6 +17,7 @@ import (
 )
 
 func TestTheSchemaHasJustTheSettings(t *testing.T) {
+	t.Parallel()
 	var schema jsonschema.Schema
 	if err := json.Unmarshal([]byte(rowseal.ConfigSchema()), &schema); err != nil {
 		t.Fatal(err)

@@ -40,6 +40,7 @@ func stored(t *testing.T, run *rowseal.Run, sql string) string {
 }
 
 func TestEveryUseGoesByThePresentGrant(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	source, _ := database(t, "duckdb", shop(true))
 	ctx, store := t.Context(), t.TempDir()
@@ -115,6 +116,7 @@ func TestEveryUseGoesByThePresentGrant(t *testing.T) {
 }
 
 func TestReplayOfAQuery(t *testing.T) {
+	t.Parallel()
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {
 			source, _ := database(t, engine, "CREATE TABLE t (k INTEGER, x DOUBLE PRECISION); INSERT INTO t VALUES (1, 0.1), (2, 0.2), (3, 0.3), (4, 0.4), (5, 0.5), (6, 0.6), (7, 0.7)")
@@ -135,6 +137,7 @@ func TestReplayOfAQuery(t *testing.T) {
 }
 
 func TestReplayOfAStep(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	skills := t.TempDir()
 	config := rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Store: t.TempDir(), Python: rowseal.PythonConfig{Skills: skills}}
@@ -161,6 +164,7 @@ func TestReplayOfAStep(t *testing.T) {
 }
 
 func TestCollectingBesideRunningSteps(t *testing.T) {
+	t.Parallel()
 	run, ctx := start(t, "examples/shop"), t.Context()
 	input := stored(t, run, "SELECT hash(range) AS h FROM range(50000)")
 	var stepping sync.WaitGroup
@@ -186,6 +190,7 @@ func TestCollectingBesideRunningSteps(t *testing.T) {
 }
 
 func TestWhatHasExpiredCannotBeCited(t *testing.T) {
+	t.Parallel()
 	config := rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Retention: rowseal.RetentionConfig{Interactive: time.Millisecond}}
 	run := open(t, config).NewRun(rowseal.RunOptions{})
 	ref := stored(t, run, "SELECT 1")
@@ -196,6 +201,7 @@ func TestWhatHasExpiredCannotBeCited(t *testing.T) {
 }
 
 func TestAPasswordStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
 	run := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}}).NewRun(rowseal.RunOptions{})
 	// Each address is malformed, so nothing is dialled.
 	addresses := []string{
@@ -236,6 +242,7 @@ func TestAPasswordStaysOutOfTheLog(t *testing.T) {
 }
 
 func TestWhatLooksLikeAPasswordHidesNoStatementFromTheLog(t *testing.T) {
+	t.Parallel()
 	run := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}}).NewRun(rowseal.RunOptions{})
 	for _, sql := range []string{
 		"/*a://b:*/DROP/**/TABLE/**/orders/*@*/", "UPDATE users SET password = 'x'",

@@ -60,6 +60,7 @@ func zipped(text string) string {
 }
 
 func TestAFileAsPeopleSaveItGivesTheCleanTable(t *testing.T) {
+	t.Parallel()
 	const clean = "code,城市,day,amount\n007,上海,2025-03-04,1234.5\n120,Köln,2025-03-14,-2.25\n"
 	const want = `[{code VARCHAR} {城市 VARCHAR} {day DATE} {amount DOUBLE}] [["007","上海","2025-03-04",1234.5],["120","Köln","2025-03-14",-2.25]] `
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
@@ -104,6 +105,7 @@ func TestAFileAsPeopleSaveItGivesTheCleanTable(t *testing.T) {
 }
 
 func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
+	t.Parallel()
 	many := "n\n" + strings.Repeat("12\n", 30_000)
 	for _, c := range []struct {
 		content, want string
@@ -162,6 +164,7 @@ func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
 }
 
 func TestAWorkbookGivesStoredValues(t *testing.T) {
+	t.Parallel()
 	book, path := excelize.NewFile(), t.TempDir()+"/book.xlsx"
 	_, _ = book.NewSheet("明细")
 	_, _ = book.NewSheet("Empty")
@@ -189,6 +192,7 @@ func TestAWorkbookGivesStoredValues(t *testing.T) {
 }
 
 func TestAWorkbookKeepsPaddedCodesAndTellsOfFormulasWithNoValue(t *testing.T) {
+	t.Parallel()
 	book, folder := excelize.NewFile(), t.TempDir()
 	_ = book.SetSheetRow("Sheet1", "A1", &[]any{"zip", "long", "month", "n"})
 	_ = book.SetSheetRow("Sheet1", "A2", &[]any{1067, 21340001, 3, 1.5})
@@ -212,6 +216,7 @@ func TestAWorkbookKeepsPaddedCodesAndTellsOfFormulasWithNoValue(t *testing.T) {
 }
 
 func TestARunningServicePicksUpChangedFiles(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	write(t, folder+"/a.csv", "n\n1\n")
 	run := onFiles(t, rowseal.Source{Path: folder})
@@ -227,6 +232,7 @@ func TestARunningServicePicksUpChangedFiles(t *testing.T) {
 }
 
 func TestCSVSpectrum(t *testing.T) {
+	t.Parallel()
 	files, _ := filepath.Glob(testenv.Corpus(t) + "/csv-spectrum/*.csv")
 	for _, file := range files {
 		name := strings.TrimSuffix(file, ".csv")

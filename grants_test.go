@@ -270,6 +270,7 @@ func TestWhatAPrincipalIsToldAndNotTold(t *testing.T) {
 }
 
 func TestWhatAPrincipalLearnsFromCostsAndFailures(t *testing.T) {
+	t.Parallel()
 	source, _ := database(t, "duckdb", shop(true))
 	config := governed(source)
 	config.Datasets["large"] = rowseal.Dataset{SQL: "SELECT SECRET_column FROM orders"}
@@ -291,6 +292,7 @@ func TestWhatAPrincipalLearnsFromCostsAndFailures(t *testing.T) {
 }
 
 func TestAScriptGetsOnlyThePrincipalsRows(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	source, _ := database(t, "duckdb", shop(true))
 	service := open(t, governed(source))
@@ -310,6 +312,7 @@ func TestAScriptGetsOnlyThePrincipalsRows(t *testing.T) {
 }
 
 func TestAWildcardLeavesNoWayRoundARule(t *testing.T) {
+	t.Parallel()
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {
 			setup := "CREATE TABLE people (id INTEGER, name TEXT); CREATE VIEW everyone AS SELECT * FROM people; CREATE TABLE raw (id INTEGER, pay INTEGER); CREATE TABLE plain (id INTEGER)"
@@ -340,6 +343,7 @@ func TestAWildcardLeavesNoWayRoundARule(t *testing.T) {
 }
 
 func TestARuleCoversAColumnWhoseNameWasRepeated(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	write(t, folder+"/sheet.csv", "id,Email,email,Email,Tax,Tax,Card,Card,line_1\n1,SECRET,SECRET,SECRET,SECRET,SECRET,SECRET,SECRET-1234,open\n")
 	write(t, folder+"/keys.json", `[{"Email": "SECRET"}, {"email": "SECRET"}]`)

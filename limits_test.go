@@ -55,6 +55,7 @@ func whole(result *rowseal.QueryResult, err error) error {
 }
 
 func TestTheLimitsOnQueriesFilesAndReports(t *testing.T) {
+	t.Parallel()
 	ctx, run := t.Context(), onFiles(t, rowseal.Source{Path: "examples/shop"})
 	query := func(sql string) error { return whole(run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: sql})) }
 	file := func(content string) error {
@@ -89,6 +90,7 @@ func TestTheLimitsOnQueriesFilesAndReports(t *testing.T) {
 }
 
 func TestTheLimitsOnScripts(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	ctx, run := t.Context(), onFiles(t, rowseal.Source{Path: "examples/shop"})
 	const least = "result = len(execute_sql_query('SELECT 1'))\n"

@@ -18,9 +18,9 @@ func someConfig(t *rapid.T, path string) string {
 	pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "") }
 	return fmt.Sprintf("sources:\n  db: {path: %q%s}\n", path, pick("", "", "", ", tables: [a]")) +
 		pick("", "", "", "datasets:\n  b: {sql: SELECT * FROM b WHERE k = 1}\n") +
-		"roles:\n  other: {tables: [b]}\n  r:\n    tables: " + pick("['*']", "[a]", "[a, b]") + "\n" +
+		"roles:\n  other: {tables: [b]}\n  r:\n    tables: " + pick("['*']", "['*']", "['*', v]", "[a]", "[a, b, v]") + "\n" +
 		pick("", "    hide: [a.x]\n", "    columns: {a: [k, y]}\n", "    columns: {a: [k, x]}\n") +
-		pick("", "    mask: {a.y: redact}\n") +
+		pick("", "    mask: {a.y: redact}\n", "    mask: {v.k: redact}\n") +
 		pick("", "    rows: {a: 'k = :k'}\n", "    rows: {a: 'k = 2'}\n") +
 		"principals:\n" + pick("  p: {role: r, attributes: {k: 1}}\n", "  p: {role: r, attributes: {k: 2}}\n", "  p: {role: other}\n", "  q: {role: r}\n")
 }
@@ -28,7 +28,7 @@ func someConfig(t *rapid.T, path string) string {
 func TestNarrowingGivesNoMoreThanEitherConfiguration(t *testing.T) {
 	t.Parallel()
 	source, _ := database(t, "sqlite", `CREATE TABLE a (k INTEGER, x, y); INSERT INTO a VALUES (1, 'cell_ax1', 'cell_ay1'), (2, 'cell_ax2', 'cell_ay2');
-		CREATE TABLE b (k INTEGER, x); INSERT INTO b VALUES (1, 'cell_bx1'), (2, 'cell_bx2')`)
+		CREATE TABLE b (k INTEGER, x); INSERT INTO b VALUES (1, 'cell_bx1'), (2, 'cell_bx2'); CREATE VIEW v AS SELECT k, x || '_seen' AS x FROM a`)
 	base := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"db": source}})
 	cells := func(rt *rapid.T, config rowseal.Config) []string {
 		config.Store, config.Cache = base.Config().Store, base.Config().Cache
@@ -37,7 +37,11 @@ func TestNarrowingGivesNoMoreThanEitherConfiguration(t *testing.T) {
 			rt.Fatal(err)
 		}
 		defer service.Close()
-		return regexp.MustCompile(`cell_\w+`).FindAllString(read(t, as(service, "p"), "SELECT * FROM a")+read(t, as(service, "p"), "SELECT * FROM b"), -1)
+		seen := ""
+		for _, table := range []string{"a", "b", "v"} {
+			seen += read(t, as(service, "p"), "SELECT * FROM "+table)
+		}
+		return regexp.MustCompile(`cell_\w+`).FindAllString(seen, -1)
 	}
 	completed := func(config rowseal.Config) rowseal.Config {
 		service := must(base.Reopen(config))(t)

@@ -66,6 +66,7 @@ func (b bench) expect(request rowseal.PythonRequest, want string) (*rowseal.Step
 }
 
 func TestTheAudit(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{AllowedImports: []string{"gzip"}})
 	const first = "df = execute_sql_query('FROM products')\n"
 	for code, want := range map[string]string{
@@ -106,6 +107,7 @@ func TestTheAudit(t *testing.T) {
 }
 
 func TestSkills(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	skill := "import socket\n\ndef count(\n    table: str = 'products',\n) -> int:\n    \"\"\"Counts\n    rows.\"\"\"\n    return _ask(table)\n\ndef _ask(table):\n    return len(execute_sql_query('FROM ' + table))\n"
 	if err := os.WriteFile(folder+"/own.py", []byte(skill), 0o600); err != nil {
@@ -123,6 +125,7 @@ func TestSkills(t *testing.T) {
 }
 
 func TestAMissingColumnNamesTheOthers(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	for _, use := range []string{
 		"df['delt']", "df.delt", "df[['day', 'delt']]", "df.groupby('delt')", "df.groupby('day')['delt']", "df.sort_values('delt')",
@@ -139,6 +142,7 @@ func TestAMissingColumnNamesTheOthers(t *testing.T) {
 }
 
 func TestRepair(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	const wrong, right = "result = load('sales').nope", "result = len(load('sales'))"
 	_, first := b.expect(rowseal.PythonRequest{Code: wrong, Inputs: b.sales}, "column_not_found")
@@ -158,6 +162,7 @@ func TestRepair(t *testing.T) {
 }
 
 func TestChecks(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	const total = `{"check": "total", "column": "delta", "input": "sales", "input_column": "delta"}`
 	for _, c := range [][3]string{
@@ -191,6 +196,7 @@ func TestChecks(t *testing.T) {
 }
 
 func TestWarningsThatNobodyAskedFor(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	for code, want := range map[string]string{
 		"{'x': [np.float64(1) / 0]}":       `ok {"x":["Infinity"]} non_finite.`,
@@ -208,6 +214,7 @@ func TestWarningsThatNobodyAskedFor(t *testing.T) {
 }
 
 func TestKeptValuesModelsAndSeeds(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	const code = `import random, uuid
 import statsmodels.formula.api as smf
@@ -240,6 +247,7 @@ result = f"{np.random.default_rng().random()} {random.Random().random()} {uuid.u
 }
 
 func TestTheIdiomsOfScriptsWrittenForPandasAI(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	for code, want := range map[string]string{
 		"result = len(df.set_index('day').delta.resample('M').sum())":                                  "ok 3.",
@@ -253,6 +261,7 @@ func TestTheIdiomsOfScriptsWrittenForPandasAI(t *testing.T) {
 
 // The specs go to real Vega-Lite, by way of vl-convert in the Python that ROWSEAL_TEST_PYTHON names.
 func TestCharts(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})
 	b.expect(rowseal.PythonRequest{Inputs: b.sales, Code: `import seaborn as sns
 sns.set_theme()

@@ -50,6 +50,7 @@ func fill(v reflect.Value) {
 }
 
 func TestThePublicFormsHaveAllOfTheStoredOnes(t *testing.T) {
+	t.Parallel()
 	var artifact evidence.Artifact
 	var entry evidence.Entry
 	fill(reflect.ValueOf(&artifact.Record).Elem())

@@ -17,6 +17,7 @@ import (
 
 // A store of each format that was ever released is kept in testdata/stores, and must stay readable.
 func TestReleasedStoresOpen(t *testing.T) {
+	t.Parallel()
 	stores, _ := filepath.Glob("testdata/stores/[0-9]")
 	if len(stores) != evidence.Format {
 		t.Fatal("a format has no store")

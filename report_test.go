@@ -13,6 +13,7 @@ import (
 )
 
 func TestReports(t *testing.T) {
+	t.Parallel()
 	config := rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, SQL: rowseal.SQLConfig{MaxRows: 10}}
 	run := open(t, config).NewRun(rowseal.RunOptions{})
 	refs := strings.NewReplacer(
@@ -60,6 +61,7 @@ func TestReports(t *testing.T) {
 }
 
 func TestARefreshKeepsToTheRowThatIsMeant(t *testing.T) {
+	t.Parallel()
 	const header = "region,yr,month,trend,rev\n"
 	for markdown, want := range map[string]string{
 		"The top region is {{$#0.region}}, with {{$#0.rev}}. East has a new manager.": `^The top region is West, with 900. East has a new manager.$`,
@@ -89,6 +91,7 @@ func TestARefreshKeepsToTheRowThatIsMeant(t *testing.T) {
 }
 
 func TestADecimalInADictIsAMeasureAndNoLabel(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	run := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}}).NewRun(rowseal.RunOptions{})
 	step := must(run.RunPython(t.Context(), rowseal.PythonRequest{

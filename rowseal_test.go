@@ -28,6 +28,7 @@ func start(t *testing.T, data string) *rowseal.Run {
 }
 
 func TestRevenueByGenreOnChinook(t *testing.T) {
+	t.Parallel()
 	step, err := start(t, testenv.Corpus(t)+"/chinook/csv").RunPython(t.Context(), rowseal.PythonRequest{Code: `
 sales = execute_sql_query("""
     SELECT g.Name AS genre, year(InvoiceDate) AS year, l.UnitPrice * Quantity AS revenue
@@ -44,6 +45,7 @@ result = {"all": round(change.sum(), 2), "classical": round(change["Classical"],
 }
 
 func TestAFailedStepStoresOnlyItsRecord(t *testing.T) {
+	t.Parallel()
 	run := start(t, "examples/shop")
 	first, err := run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT 1"})
 	if err != nil {
@@ -62,6 +64,7 @@ func TestAFailedStepStoresOnlyItsRecord(t *testing.T) {
 }
 
 func TestTheSameStepGivesTheSameBytes(t *testing.T) {
+	t.Parallel()
 	run := start(t, "examples/shop")
 	hashes := func(seed uint32) string {
 		step, err := run.RunPython(t.Context(), rowseal.PythonRequest{Seed: seed, Code: `

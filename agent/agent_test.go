@@ -85,6 +85,7 @@ func outcome(answer *agent.Answer, err error) (text string) {
 }
 
 func TestAResultIsNotShownTwice(t *testing.T) {
+	t.Parallel()
 	model := scripted(t, `{"tool":"list_tables"}`, `{"tool":"list_tables"}`, say("There are notes."))
 	got := outcome(agent.New(open(t, rowseal.AskConfig{}), model, agent.Options{}).Ask(t.Context(), "What is there?"))
 	if got != "ok ok ok => There are notes." || strings.Count(model.told, `"tables"`) != 1 || !strings.Contains(model.told, "the same as before") {
@@ -93,6 +94,7 @@ func TestAResultIsNotShownTwice(t *testing.T) {
 }
 
 func TestTheSameScriptWithOtherInputsIsNoRepeat(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	with := func(ref string) string {
 		return `{"tool":"run_python","arguments":{"code":"result = len(load('a'))","inputs":[{"name":"a","ref":"` + ref + `"}]}}`
@@ -109,6 +111,7 @@ func TestTheSameScriptWithOtherInputsIsNoRepeat(t *testing.T) {
 }
 
 func TestTheLoop(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	total, cited, wrong := sql("SELECT sum(amount) FROM notes"), say("It is {{$ref1#value}}."), sql("SELECT nope FROM notes")
 	hog := python("execute_sql_query('FROM notes')\nresult = len(bytearray(4 << 30))")
@@ -140,6 +143,7 @@ func TestTheLoop(t *testing.T) {
 }
 
 func TestACellCannotLeaveItsMarks(t *testing.T) {
+	t.Parallel()
 	model := scripted(t, sql("FROM notes"), say("Nothing."))
 	answer, err := agent.New(open(t, rowseal.AskConfig{}), model, agent.Options{}).Ask(t.Context(), "Any notes?")
 	if _, result, _ := strings.Cut(model.told, "Any notes?<data>"); err != nil || !strings.Contains(result, "DROP TABLE") || strings.Count(result, "</data>") != 1 {
@@ -165,6 +169,7 @@ func (e endless) Reply(ctx context.Context, _ *agent.Prompt) (*agent.Reply, erro
 }
 
 func TestEachBudgetEndsAnEndlessModel(t *testing.T) {
+	t.Parallel()
 	for want, c := range map[string]struct {
 		config rowseal.AskConfig
 		pause  time.Duration
@@ -182,6 +187,7 @@ func TestEachBudgetEndsAnEndlessModel(t *testing.T) {
 }
 
 func TestTheLoopWaitsWhileTheServiceIsBusy(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	service := open(t, rowseal.AskConfig{})
 	held, release := context.WithCancel(t.Context())
@@ -215,6 +221,7 @@ func TestTheLoopWaitsWhileTheServiceIsBusy(t *testing.T) {
 }
 
 func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	const fetch = "d = execute_sql_query('FROM notes')\nv = d.note[1]\n"
 	turns := []string{
@@ -242,6 +249,7 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 }
 
 func TestAFollowUpBuildsOnTheQuestionBefore(t *testing.T) {
+	t.Parallel()
 	model := scripted(t, sql("-- 列出所有备注\nFROM notes"), say("{{$ref1#0.amount}}"), say("Above 4200 is {{$ref1#1.amount}}."))
 	var progress []string
 	talk := agent.New(open(t, rowseal.AskConfig{}), model, agent.Options{Progress: func(doing string) { progress = append(progress, doing) }})

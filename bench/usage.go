@@ -26,7 +26,9 @@ func figureIn(pattern *regexp.Regexp, path string) (n int) {
 	return n
 }
 
-func peakMegabytes(pid int) int { return figureIn(highWater, fmt.Sprintf("/proc/%d/status", pid)) >> 10 }
+func peakMegabytes(pid int) int {
+	return figureIn(highWater, fmt.Sprintf("/proc/%d/status", pid)) >> 10
+}
 
 func usageOf(pid int) usage {
 	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))

@@ -80,13 +80,14 @@ func TestCases(t *testing.T) {
 		refused := 0
 		for _, c := range cases(t, dialect) {
 			query, err := g.Check(c.sql)
-			if codeOf(err) != c.want {
+			switch {
+			case codeOf(err) != c.want:
 				t.Errorf("%s\n\tgot %v, want %s", c.sql, cmp.Or[any](err, "ok"), c.want)
-			} else if err == nil {
+			case err == nil:
 				if again, err := g.Check(query.SQL()); err != nil || again.SQL() != query.SQL() {
 					t.Errorf("checking %q again changed it: %v", query.SQL(), err)
 				}
-			} else {
+			default:
 				refused++
 				if fault.From(err).Hint == "" {
 					t.Errorf("%s\n\t%v has no hint", c.sql, err)

@@ -64,7 +64,7 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 		if err != nil && fault.From(err).Code != fault.Unauthenticated {
 			return false, err
 		}
-		if theirs == nil || theirs.Grant != t.Grant || !view.MayHaveSent(t, q.SentSQL) {
+		if theirs == nil || theirs.Grant != t.Grant || !view.MayHaveSent(t, q.SentSQL) || t.Grant.HasEmptyList && q.Principal != mine.principal {
 			return false, nil
 		}
 	}

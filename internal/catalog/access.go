@@ -85,7 +85,10 @@ func (snap *snapshot) newAccess(name string) *access {
 		a.strays = slices.DeleteFunc(a.strays, func(s stray) bool { return slices.ContainsFunc(a.unlisted, s.isFor) })
 	}
 	bypasses := a.bypasses(role)
-	a.grant(func(e *entry) bool { return named[e] || wildcard && !e.platform && !bypasses(e) })
+	a.grant(func(e *entry) bool {
+		isOutside := func(other string) bool { return snap.accessOf(other).outlined[e] == nil }
+		return (named[e] || wildcard && !e.platform && !bypasses(e)) && !slices.ContainsFunc(role.Within, isOutside)
+	})
 	return a
 }
 

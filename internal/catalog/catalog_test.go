@@ -84,7 +84,7 @@ func TestAProbeThatTimedOutIsNotRemembered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	view.reading.engine = slowOnce{view.engine, "count(DISTINCT", new(atomic.Bool)}
+	view.engine = slowOnce{view.engine, "count(DISTINCT", new(atomic.Bool)}
 	products, _ := view.Table(t.Context(), "products")
 	if keys := view.Describe(t.Context(), products, 0).Keys; keys.PrimaryKey != nil {
 		t.Fatalf("a key without an answer: %v", keys)
@@ -96,12 +96,12 @@ func TestAProbeThatTimedOutIsNotRemembered(t *testing.T) {
 
 func TestWhatNamesASecret(t *testing.T) {
 	t.Parallel()
-	for _, name := range strings.Fields("password_hash api_key APIKey encrypted_password refresh_token clientSecret pwd otp recovery_codes 密码") {
+	for _, name := range strings.Fields("password_hash api_key APIKey encrypted_password refresh_token clientSecret pwd pwhash userpass AuthTokens tokenvalue auth otp recovery_codes 密码") {
 		if !NamesSecret(name) {
 			t.Errorf("%s is a secret", name)
 		}
 	}
-	for _, name := range strings.Fields("passenger compass order_key token_count password_changed_at has_password shipping spin") {
+	for _, name := range strings.Fields("passenger author prompt_tokens compass order_key token_count password_changed_at has_password shipping spin") {
 		if NamesSecret(name) {
 			t.Errorf("%s is no secret", name)
 		}

@@ -17,6 +17,8 @@ type Grant struct {
 	// Coarse is the hash that older records and pins have. Two grants may share it, as it does not
 	// tell where one list of values ends and the next begins, so it never admits a reader by itself.
 	Coarse string
+	// HasEmptyList says that not even the SQL in an older record tells this grant from all others.
+	HasEmptyList bool
 }
 
 // Is reports whether a stored hash, of either kind, may be this grant's.
@@ -36,15 +38,16 @@ type grantRules struct {
 
 // grant hashes rules, with the tables that were read. coarseRules is what the coarse hash has in their place.
 func (made replacement) grant(rules grantRules, coarseRules ...any) Grant {
-	inner := sha256.New()
+	inner, hasEmptyList := sha256.New(), slices.Contains(made.values, nil)
 	for _, read := range made.reads {
 		rules.Reads = append(rules.Reads, [2]string{read.String(), read.Grant.Hash})
 		fmt.Fprintf(inner, "%q %q ", read, read.Grant.Coarse)
 	}
 	fmt.Fprintf(inner, "%#v", slices.DeleteFunc(made.values, func(value any) bool { return value == made.key }))
 	return Grant{
-		Hash:   fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%+q", rules))),
-		Coarse: fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%x %q", inner.Sum(nil), coarseRules))),
+		HasEmptyList: hasEmptyList,
+		Hash:         fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%+q", rules))),
+		Coarse:       fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%x %q", inner.Sum(nil), coarseRules))),
 	}
 }
 

@@ -26,6 +26,7 @@ type (
 		Columns    map[string][]string
 		Hide       []string
 		Mask, Rows map[string]string
+		Within     []string
 	}
 	// Principal is someone on whose behalf tools are called.
 	Principal struct {
@@ -98,6 +99,11 @@ func (r Rules) check(sources []string) error {
 	for _, name := range sorted(r.Roles) {
 		if err := CheckRole(name, r.Roles[name]); err != nil {
 			return err
+		}
+		for _, other := range r.Roles[name].Within {
+			if outer, known := r.Roles[other]; !known || outer.Within != nil {
+				return invalid("the role %s must lie within roles that exist, and that lie within no other", name)
+			}
 		}
 	}
 	holders := map[string]string{}

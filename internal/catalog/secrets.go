@@ -12,6 +12,7 @@ import (
 const secretWords = `pass_?(word|wd|phrase|code|hash|key)|secret|credential|(^|_)(pass|pwd?|pin|otp|totp|mfa|cvv|cvc|salt|nonce|jwt|bearer|dsn|cookies?|authorization)\d?($|_)` +
 	`|token\d?($|_)|(api|access|private|priv|signing|encryption|crypto|licen[sc]e|auth|session|master|ssh|app|client|stripe|aws|webhook)_?keys?($|_)` +
 	`|(recovery|backup|reset|verification|auth|security|access|login)_?(codes?|answer)|session_?id($|_)|connection_?string|(^|_)(encrypted|hashed)_|_digest$` +
+	`|pwd?_?hash|(user|db|admin)_?pass($|_)|(auth|access|api|refresh)_?tokens|token_?(value|hash|str)|(^|_)auth$` +
 	`|passwor[dt]|kennwort|contrase[nñ]a|mot_de_passe|密码|密碼|口令|密钥|秘钥|令牌|パスワード`
 
 var (
@@ -21,7 +22,7 @@ var (
 	// secretValue knows password hashes, signed tokens, vendors' keys, PEM, an address with a password, and a long random word.
 	secretValue = regexp.MustCompile(`^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$|^(pbkdf2|scrypt|bcrypt|argon2)\w*[$:]|^SCRAM-SHA|\beyJ[\w-]{8,}\.[\w-]{8,}` +
 		`|\b([sr]k[-_](live|test|proj|ant)[-_]|sk-\w{16}|gh[pousr]_\w{16}|github_pat_|glpat-|xox[abprs]-|whsec_|rowseal_\w{20}|(AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{20})` +
-		`|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s:/@]*:[^\s/@]+@|^Bearer \S|^[A-Za-z\d+]{32,}={0,2}$`)
+		`|-----BEGIN [A-Z ]*PRIVATE KEY|://[^\s:/@]*:[^\s/@]+@|^Bearer \S|^Basic [A-Za-z\d+/]{6,}={1,2}$|^[A-Za-z\d+]{32,}={0,2}$`)
 	// keyInValue finds the keys of JSON, of a query string, and of settings.
 	keyInValue = regexp.MustCompile(`([\pL\d_-]+)\\?"?\s*[:=]`)
 	// settingName and settingValue are the two columns of a table of settings.

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/rowseal/rowseal/fault"
@@ -74,5 +73,3 @@ func spellings(t engine.Table) []string {
 	}
 	return []string{t.Name, t.Schema + "." + t.Name}
 }
-
-func called(t engine.Table, name string) bool { return slices.Contains(spellings(t), name) }

@@ -25,7 +25,7 @@ func TestEachCheckPassesAndFails(t *testing.T) {
 		column(arrow.BinaryTypes.String, `["a", "a", "b"]`), column(arrow.PrimitiveTypes.Float64, `[10, -5, 25]`),
 		column(arrow.PrimitiveTypes.Date32, `["2025-01-01", "2025-02-01", "2025-03-31"]`),
 	})
-	input := func(string) (*table.Table, error) { return sales, nil }
+	input := func(string) (*table.Table, error) { return sales, nil } //nolint:unparam // the subject's field has this type
 	frame := &Subject{Type: "dataframe", Table: sales, Input: input}
 	number := func(text string) *Subject {
 		return &Subject{Type: "number", Value: json.RawMessage(text), Input: input}

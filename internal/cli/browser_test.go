@@ -79,6 +79,7 @@ func (b browser) types(selector, keys string) { b.do(chromedp.SendKeys(chromedp.
 func (b browser) clicks(selector string)      { b.do(chromedp.Click(chromedp.CSS(selector))) }
 
 func TestThePages(t *testing.T) {
+	t.Parallel()
 	b, s := browse(t), serve(t, team, "--model", "script:../../examples/decline.jsonl")
 	b.do(chromedp.Navigate(s.URL + "/"))
 	b.types("#token", "wrong\r")

@@ -17,9 +17,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"rowseal": func() { os.Exit(Main()) }})
 }
 
-func TestSQL(t *testing.T) { scripts(t, "testdata/sql") }
+func TestSQL(t *testing.T) {
+	t.Parallel()
+	scripts(t, "testdata/sql")
+}
 
 func TestPython(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	scripts(t, "testdata/python")
 }

@@ -15,6 +15,7 @@ import (
 )
 
 func TestThePythonClients(t *testing.T) {
+	t.Parallel()
 	python := os.Getenv("ROWSEAL_TEST_PYTHON")
 	if python == "" {
 		testenv.Skip(t, "ROWSEAL_TEST_PYTHON does not name a Python with pandas and pydantic-ai")

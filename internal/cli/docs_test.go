@@ -21,6 +21,7 @@ var (
 
 // Each command after a $ in the docs runs, and prints the lines that follow it. A ref stands for the latest of its name.
 func TestTheCommandsInTheDocs(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	folder, refs := t.TempDir(), map[string]string{}
 	examples, _ := filepath.Abs("../../examples")

@@ -53,6 +53,7 @@ func (c client) call(tool, arguments, want string) (string, *mcp.CallToolResult)
 }
 
 func TestMCP(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	store := t.TempDir()
 	c := connect(t, store, "--data", "../../examples/shop", "--profile", "strict")
@@ -115,6 +116,7 @@ func TestMCP(t *testing.T) {
 }
 
 func TestTwoThousandTablesDoNotFloodAContext(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	var setup strings.Builder
 	for n := range 2000 {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestARevocationHoldsThoughTheFileIsRejected(t *testing.T) {
@@ -34,8 +35,10 @@ func TestAHalfSavedFileDoesNotGoLive(t *testing.T) {
 	s := serve(t, head+rest).as("p")
 
 	// The editor has closed the file, as after a save that a full disk cut short.
-	s.configure(head)
-	s.expect(hidden, "422.*column_not_found")
+	for _, cut := range []string{head, strings.Replace(head, "[customers]", "[customers, products]", 1)} {
+		s.configure(cut)
+		s.expect(hidden, "422.*column_not_found")
+	}
 
 	// It still has the file open, and has also changed the part that it has written.
 	s.configure(strings.Replace(head, "[customers]", "[customers, orders]", 1))
@@ -43,6 +46,9 @@ func TestAHalfSavedFileDoesNotGoLive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.expect(hidden, "422.*column_not_found")
+	_, _ = file.WriteString("# and it has stalled\n")
+	_ = os.Chtimes(s.config, time.Time{}, time.Now().Add(-time.Hour))
 	s.expect(hidden, "422.*column_not_found")
 	_, _ = file.WriteString(rest)
 	_ = file.Close()

@@ -162,6 +162,7 @@ principals:
 )
 
 func TestTheAPI(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "", "--model", "script:../../examples/decline.jsonl")
 	q := s.expect(`POST /v1/execute_sql {"sql": "SELECT name, 9007199254740993 AS n FROM products LIMIT 2"}`, `200.*"artifact://(.*?)".*"9007199254740993"`)
 	for request, want := range map[string]string{
@@ -207,6 +208,7 @@ func TestTheAPI(t *testing.T) {
 }
 
 func TestWhoComesIn(t *testing.T) {
+	t.Parallel()
 	s := serve(t, team, "--host", "data.example")
 	east, boss := s.as("east"), s.as("boss")
 	for _, request := range []string{small, "POST /mcp {}", "GET /metrics", "GET /openapi.json", "GET /v1/reports", "GET /", "GET /runs", "GET /a/a/b/file", "POST /ask", "GET /signin?token=boss"} {
@@ -264,6 +266,7 @@ func TestWhoComesIn(t *testing.T) {
 }
 
 func TestWhoComesInOnceThereIsARole(t *testing.T) {
+	t.Parallel()
 	const role = "roles: {regional: {tables: [customers]}}"
 	s := serve(t, "")
 	s.expect(small, "200")
@@ -303,6 +306,7 @@ func (s served) awaitWork() {
 }
 
 func TestUnderLoad(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "sql: {max_concurrent: 1, timeout: 1h}\nserve: {max_wait: 100ms}")
 	for _, request := range []string{endlessSQL, `POST /mcp {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "execute_sql", "arguments": ` + endlessSQL[len("POST /v1/execute_sql"):] + `}}`} {
 		ctx, leave := context.WithCancel(t.Context())
@@ -334,6 +338,7 @@ func TestUnderLoad(t *testing.T) {
 }
 
 func TestStoppingFinishesWhatIsUnderWay(t *testing.T) {
+	t.Parallel()
 	s, answer := serve(t, "sql: {timeout: 4s}"), make(chan string)
 	go func() { answer <- s.send(t.Context(), endlessSQL) }()
 	s.awaitWork()
@@ -344,6 +349,7 @@ func TestStoppingFinishesWhatIsUnderWay(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	lender, file := httptest.NewTLSServer(nil), t.TempDir()+"/both.pem"
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestServersFromTheCommandLineAndThePasswordNowhere(t *testing.T) {
+	t.Parallel()
 	testenv.Python(t)
 	for _, server := range testenv.Servers {
 		t.Run(server, func(t *testing.T) {

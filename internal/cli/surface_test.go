@@ -21,7 +21,7 @@ import (
 
 var writeSurface = flag.Bool("write-surface", false, "make this checkout the release that later ones are held to")
 
-// surface has a line for each thing that a program can depend on, beside the Go API.
+// surface has a line for each thing that a program can depend on.
 type surface map[string]bool
 
 func (s surface) add(words ...any) { s[strings.TrimSpace(fmt.Sprintln(words...))] = true }
@@ -39,6 +39,9 @@ func TestAllThatWasReleasedIsStillThere(t *testing.T) {
 	}
 	for _, receiver := range []reflect.Type{reflect.TypeFor[*rowseal.Run](), reflect.TypeFor[*rowseal.Service]()} {
 		for method := range receiver.Methods() {
+			for i, t := range slices.Concat(slices.Collect(method.Type.Ins())[1:], slices.Collect(method.Type.Outs())) {
+				s.addGoType(fmt.Sprint(method.Name, "#", i), t, nil)
+			}
 			if method.Type.NumOut() > 0 && method.Type.Out(0).Kind() == reflect.Pointer {
 				s.addFields("json", method.Name, "", method.Type.Out(0), nil)
 			}
@@ -127,6 +130,24 @@ func (s surface) addCodes(t *testing.T) {
 	}
 	for _, code := range regexp.MustCompile(`Code = "(\w+)"`).FindAllStringSubmatch(string(source), -1) {
 		s.add("code", code[1])
+	}
+}
+
+// addGoType follows the project's own types by their exported fields and methods, whatever the types are called.
+func (s surface) addGoType(path string, t reflect.Type, within []reflect.Type) {
+	s.add("go", path, t.Kind())
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
+		s.addGoType(path+"[]", t.Elem(), within)
+	case kind == reflect.Struct && strings.Contains(t.PkgPath(), "rowseal") && !slices.Contains(within, t):
+		for method := range reflect.PointerTo(t).Methods() {
+			s.add("go", path+"."+method.Name, "method")
+		}
+		for field := range t.Fields() {
+			if field.IsExported() {
+				s.addGoType(path+"."+field.Name, field.Type, append(slices.Clip(within), t))
+			}
+		}
 	}
 }
 

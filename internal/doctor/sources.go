@@ -32,7 +32,10 @@ func (d *Doctor) CheckConfig(ctx context.Context) error {
 func (d *Doctor) firstMistake(ctx context.Context, source *catalog.Source) (err error) {
 	defer caller.Settle(&err)
 	for _, principal := range append([]string{""}, slices.Sorted(maps.Values(d.Catalog.Rules().OneOfEachRole()))...) {
-		view, err := d.Catalog.View(ctx, source, principal)
+		view, err := d.Catalog.Peek(ctx, source, principal) // so that checking again does not keep an idle database awake
+		if view == nil && err == nil {
+			view, err = d.Catalog.View(ctx, source, principal)
+		}
 		if err != nil && (fault.From(err).Code == fault.InvalidConfig || fault.From(err).Code == fault.UnreadableFile) {
 			return err
 		}

@@ -99,7 +99,7 @@ func (g *Gate) admitNobody() {
 const (
 	// checkPatience is how long after a change a question about it waits for its check.
 	checkPatience = 400 * time.Millisecond
-	// recheckAfter is how often a mistake is looked at again, since the database may be what gets mended.
+	// recheckAfter is how often it is checked again, since the database may be what changes.
 	recheckAfter = 30 * time.Second
 )
 
@@ -109,16 +109,13 @@ func (g *Gate) check(e *edition) {
 	checked, done := context.WithTimeout(life, checkPatience)
 	e.checked, e.retired = checked, retired
 	e.requests.Go(func() {
-		for first := true; ; first = false {
+		for wasWrong := false; ; wasWrong = e.mistake.Load() != nil {
 			ctx, cancel := context.WithTimeout(life, 10*time.Minute)
 			mistake := fault.From(e.service.CheckConfig(ctx))
 			cancel()
 			e.mistake.Store(mistake)
 			done()
-			if mistake == nil {
-				return
-			}
-			if first {
+			if mistake != nil && !wasWrong {
 				g.options.Log.Error("a part of the configuration does not fit the data, and is out of use", "error", mistake)
 			}
 			select {

@@ -76,7 +76,7 @@ func (g *Gate) readAtRest() (_ saved, isAtRest bool) {
 		return g.read(), true
 	}
 	isQuiet := time.Since(after.ModTime()).Abs() > quietFor
-	return saved{text: text}, !writing && steady.Same(before, after) && (isQuiet || g.current == nil)
+	return saved{text: text}, !writing && !steady.IsOpenForWriting(file) && steady.Same(before, after) && (isQuiet || g.current == nil)
 }
 
 // look puts a changed file in force or, if it cannot be, all that it takes away.
@@ -119,14 +119,16 @@ func (g *Gate) look() {
 	}
 }
 
-// looksCutShort reports whether a text ends at a place where the one before went on.
+// looksCutShort reports whether a text ends at a place where the one before went on, or is shorter and has lost its end.
 func looksCutShort(text, before []byte) bool {
 	text, before = bytes.TrimSpace(text), bytes.TrimSpace(before)
 	lastLine := text[bytes.LastIndexByte(text, '\n')+1:]
 	if bytes.HasPrefix(before, text) {
 		return len(text) < len(before)
 	}
-	return bytes.Contains(before, lastLine) && !bytes.HasSuffix(before, lastLine)
+	lastBefore := before[bytes.LastIndexByte(before, '\n')+1:]
+	isShorter := bytes.Count(text, []byte("\n")) < bytes.Count(before, []byte("\n"))
+	return bytes.Contains(before, lastLine) && !bytes.HasSuffix(before, lastLine) || isShorter && !bytes.Contains(text, lastBefore)
 }
 
 func (g *Gate) accept(text []byte) error {

@@ -119,6 +119,10 @@ func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowsea
 		role := narrowRole(before, after)
 		sound := isSound(draft, name)
 		if sound && before.Tables != nil && (sameAttributes || len(role.Rows) == 0) {
+			if !reflect.DeepEqual(before, after) { // what * grants depends on the data and on the rules, so the catalog must compare
+				role.Within = []string{p.Role + " (in force)", p.Role + " (edited)"}
+				roles[role.Within[0]], roles[role.Within[1]] = before, after
+			}
 			roles[p.Role] = role
 		} else {
 			p.Role, p.Attributes = "", nil
@@ -137,12 +141,12 @@ func isSound(c rowseal.Config, name string) bool {
 	return catalog.CheckRole(p.Role, role) == nil && rules.CheckPrincipal(name, principal) == nil
 }
 
-// narrowRole returns a role that has the tables of both, under the rules of either.
+// narrowRole returns a role that has the tables of a, under the rules of either.
 func narrowRole(a, b rowseal.Role) rowseal.Role {
 	if reflect.DeepEqual(a, b) {
 		return a
 	}
-	role := rowseal.Role{Tables: commonTables(a.Tables, b.Tables), Hide: lists.Union(slices.Clone(a.Hide), b.Hide...)}
+	role := rowseal.Role{Tables: a.Tables, Hide: lists.Union(slices.Clone(a.Hide), b.Hide...)}
 	role.Columns = merged(a.Columns, b.Columns, common)
 	role.Rows = merged(a.Rows, b.Rows, func(x, y string) string { return "(" + x + "\n) AND (" + y + "\n)" })
 	role.Mask = merged(a.Mask, b.Mask, func(string, string) string { return "redact" })
@@ -152,20 +156,6 @@ func narrowRole(a, b rowseal.Role) rowseal.Role {
 		}
 	}
 	return role
-}
-
-func commonTables(a, b []string) []string {
-	covers := func(list []string, name string) bool {
-		source, _, prefixed := strings.Cut(name, ":")
-		return slices.Contains(list, name) || slices.Contains(list, "*") || prefixed && slices.Contains(list, source+":*")
-	}
-	tables := []string{}
-	for _, name := range slices.Concat(a, b) {
-		if covers(a, name) && covers(b, name) {
-			tables = lists.Union(tables, name)
-		}
-	}
-	return tables
 }
 
 // merged has the entries of both maps. Where they differ on a key, both gives the value.

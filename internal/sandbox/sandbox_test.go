@@ -28,9 +28,12 @@ var testLimits = Limits{MemoryMB: 256, CPUSeconds: 20, WallTime: 60, DiskMB: 8, 
 // tier is the one under test. Every test of this package runs in each.
 var tier string
 
+// TestMain runs the tests in each tier that ROWSEAL_TEST_TIERS names, or else in the best that this machine has.
 func TestMain(m *testing.M) {
+	best, _ := New(Options{}).Tier()
+	chosen := cmp.Or(os.Getenv("BE_HOST"), os.Getenv("ROWSEAL_TEST_TIERS"), best, confine.Namespaces)
 	for _, tier = range []string{confine.Namespaces, confine.Landlock, confine.Container} {
-		if only := cmp.Or(os.Getenv("BE_HOST"), os.Getenv("ROWSEAL_TEST_TIERS")); only != "" && !strings.Contains(only, tier) {
+		if !strings.Contains(chosen, tier) {
 			continue
 		}
 		if status := m.Run(); status != 0 || flag.Lookup("test.fuzz").Value.String() != "" {

@@ -34,6 +34,12 @@ func Stat(file *os.File) (info fs.FileInfo, writing bool, err error) {
 	}
 }
 
+// IsOpenForWriting reports whether the kernel knows of a program that has the file open for writing, however long it has been idle.
+func IsOpenForWriting(file *os.File) bool {
+	_, state, _ := statWithWriters(file) // with an error, the state is unknown
+	return state == some
+}
+
 // writers is what the kernel says of the programs that have a file open for writing.
 type writers uint8
 

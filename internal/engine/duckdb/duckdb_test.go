@@ -14,6 +14,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/enginetest"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 // fixture makes the table numbers in each form, and a file that no engine is given.
@@ -57,6 +58,7 @@ func snapshot(t *testing.T, folder string) []byte {
 }
 
 func TestContract(t *testing.T) {
+	t.Parallel()
 	folder, unconfined := fixture(t)
 	var canary string
 	if err := unconfined.QueryRow("FROM '" + folder + "/secret.csv'").Scan(&canary); canary != "canary" {
@@ -119,21 +121,19 @@ func TestTheWorkerIsLocked(t *testing.T) {
 }
 
 func TestADatabaseCanBeWrittenBetweenQueries(t *testing.T) {
+	t.Parallel()
 	folder, other := fixture(t)
 	s := subject(t, workerOptions{Database: folder + "/shop.duckdb"})
 	s.Expect(t, "SELECT count(*) FROM numbers", "[[1000]]")
-	for range 300 {
-		if _, err := other.Exec("ATTACH '" + folder + "/shop.duckdb' AS s; DELETE FROM s.numbers; DETACH s"); err == nil {
-			break
-		} else if !strings.Contains(err.Error(), "lock") {
-			t.Fatal(err)
-		}
-		time.Sleep(200 * time.Millisecond)
-	}
+	testenv.Await(t, "the worker to let go of the file", func() bool {
+		_, err := other.Exec("ATTACH '" + folder + "/shop.duckdb' AS s; DELETE FROM s.numbers; DETACH s")
+		return err == nil
+	})
 	s.Expect(t, "SELECT count(*) FROM numbers", "[[0]]")
 }
 
 func TestEveryTypeKeepsItsValue(t *testing.T) {
+	t.Parallel()
 	s := subject(t, workerOptions{})
 	for expression, want := range map[string]string{
 		"true, sum(2), 170141183460469231731687303715884105727::HUGEINT":                         `true,2,"170141183460469231731687303715884105727"`,
@@ -166,6 +166,7 @@ func TestEveryTypeKeepsItsValue(t *testing.T) {
 }
 
 func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
+	t.Parallel()
 	s := subject(t, workerOptions{})
 	for sql, want := range map[string]fault.Code{
 		"SELECT length(repeat('x', 1000000000 + range::INT)) FROM range(1)":         fault.MemoryLimit,
@@ -185,6 +186,7 @@ func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
 }
 
 func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
+	t.Parallel()
 	if !ReadsInPlace() {
 		t.Skip("needs Landlock")
 	}
@@ -205,6 +207,7 @@ func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
 }
 
 func TestAMissingTableBringsNoOtherToLight(t *testing.T) {
+	t.Parallel()
 	folder, _ := fixture(t)
 	s := subject(t, workerOptions{Files: []File{
 		{Table: "numbers", Path: folder + "/gone.duckdb"}, {Table: "numbers_secret", Path: folder + "/converted.duckdb"},
