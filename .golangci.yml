@@ -69,10 +69,12 @@ linters:
           allow:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/guard
+            - github.com/rowseal/rowseal/internal/dbt
             - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/ingest
             - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/queue
+            - github.com/rowseal/rowseal/internal/scratch
             - github.com/rowseal/rowseal/internal/steady
             - github.com/rowseal/rowseal/internal/sqltext
             - github.com/rowseal/rowseal/internal/suggest

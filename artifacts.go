@@ -87,8 +87,9 @@ type ArtifactSummary struct {
 	About       string `json:"about"`
 	ContentHash string `json:"content_hash"`
 	Truncated   bool   `json:"truncated"`
-	// Version is that of a report.
-	Version int `json:"version,omitempty"`
+	// Question and Version are those of a report.
+	Question string `json:"question,omitempty"`
+	Version  int    `json:"version,omitempty"`
 	Status
 }
 
@@ -105,7 +106,7 @@ func summarize(a *evidence.Artifact) ArtifactSummary {
 	return ArtifactSummary{
 		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
 		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
-		ContentHash: a.ContentHash, Truncated: a.Truncated, Version: a.Version, Status: Status(a.Status),
+		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: Status(a.Status),
 	}
 }
 
@@ -139,6 +140,25 @@ func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*Artifact
 		return nil, err
 	}
 	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Next: list.Next, Warnings: list.Warnings}, nil
+}
+
+// SearchRequest looks for earlier work.
+type SearchRequest struct {
+	// Search has words of a question, a title, a report's text, SQL or code.
+	Search string `json:"search"`
+	// Reports leaves out all else.
+	Reports bool `json:"reports,omitempty"`
+	// Limit is that of a [Page].
+	Limit int `json:"limit,omitempty"`
+}
+
+// SearchArtifacts finds the reports and results that the run may read and that have at least half of some words, best first.
+func (r *Run) SearchArtifacts(ctx context.Context, request SearchRequest) (*ArtifactList, error) {
+	list, err := browse.Search(ctx, r.run, browse.SearchRequest(request))
+	if err != nil {
+		return nil, err
+	}
+	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Warnings: list.Warnings}, nil
 }
 
 // Lineage is an artifact with what it was made From, and what it went Into.

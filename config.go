@@ -17,6 +17,10 @@ type Config struct {
 	// Roles, once there is one, leaves a principal only what its own role grants.
 	Roles      map[string]Role      `yaml:"roles"`
 	Principals map[string]Principal `yaml:"principals"`
+	// Terms says what the words of the business mean. Every caller may see them.
+	Terms map[string]string `yaml:"terms"`
+	// Examples are shown to the callers that could run them.
+	Examples []Example `yaml:"examples"`
 	// MaskKey is the secret of the hash mask. Without it, the store makes one.
 	MaskKey string `yaml:"mask_key"`
 	// Profile is empty, "default" or "strict".
@@ -49,6 +53,8 @@ type Source struct {
 	Paths []string `yaml:"paths"`
 	// Tables are the tables that may be read. Nil means all of them.
 	Tables []string `yaml:"tables"`
+	// DBT is the path of a dbt manifest, whose descriptions and tests describe the tables.
+	DBT string `yaml:"dbt"`
 	// FileFormat says how to read the data files. Files overrides it for one, by its name or its table's.
 	FileFormat `yaml:",inline"`
 	Files      map[string]FileFormat `yaml:"files"`
@@ -82,6 +88,19 @@ type Dataset struct {
 	Description string `yaml:"description"`
 	// Columns gives descriptions, by column.
 	Columns map[string]string `yaml:"columns"`
+	// Key lists the columns that identify a row. References gives, by column, the table.column that it refers to.
+	Key        []string          `yaml:"key"`
+	References map[string]string `yaml:"references"`
+	// Synonyms are other words by which a search finds it.
+	Synonyms []string `yaml:"synonyms"`
+}
+
+// Example is a question with the SQL that answers it.
+type Example struct {
+	Question string `yaml:"question" json:"question"`
+	SQL      string `yaml:"sql" json:"sql"`
+	// Source is needed only where the SQL would run on several.
+	Source string `yaml:"source" json:"source"`
 }
 
 // Metric is an expression over a table or dataset, which a query writes as metric('id').

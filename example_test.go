@@ -128,6 +128,19 @@ func ExampleRun_ReadArtifact() {
 	// Output: true [[11] [12]]
 }
 
+func ExampleRun_SearchArtifacts() {
+	run, done := openShop()
+	defer done()
+
+	refOf(run, "SELECT max(list_price) FROM products")
+	found, err := run.SearchArtifacts(context.Background(), rowseal.SearchRequest{Search: "product prices"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(found.Artifacts[0].About)
+	// Output: SELECT max(list_price) FROM products
+}
+
 func ExampleRun_RunPlaybook() {
 	run, done := openShop()
 	defer done()

@@ -112,7 +112,7 @@ func (s *Service) catalogOptions() catalog.Options {
 }
 
 func (s Source) spec() catalog.Spec {
-	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, Format: ingest.Format(s.FileFormat)}
+	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, DBT: s.DBT, Format: ingest.Format(s.FileFormat)}
 	spec.Files = lists.MapValues(s.Files, func(f FileFormat) ingest.Format { return ingest.Format(f) })
 	if s.Path != "" {
 		spec.Paths = append([]string{s.Path}, s.Paths...)
@@ -122,6 +122,8 @@ func (s Source) spec() catalog.Spec {
 
 func (c Config) rules() catalog.Rules {
 	return catalog.Rules{
+		Terms:    c.Terms,
+		Examples: lists.Map(c.Examples, func(e Example) catalog.Example { return catalog.Example(e) }),
 		Datasets: lists.MapValues(c.Datasets, func(d Dataset) catalog.Dataset { return catalog.Dataset(d) }),
 		Metrics:  lists.MapValues(c.Metrics, func(m Metric) catalog.Metric { return catalog.Metric(m) }),
 		Roles:    lists.MapValues(c.Roles, func(r Role) catalog.Role { return catalog.Role(r) }),

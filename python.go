@@ -17,8 +17,8 @@ import (
 // PythonRequest is one script. docs/python.md describes what a script can use.
 type PythonRequest struct {
 	Code string `json:"code"`
-	// Inputs are stored tables for the script to read. A step that has any cannot query.
-	Inputs []NamedRef `json:"inputs,omitempty" jsonschema_description:"Stored tables for load(name)."`
+	// Inputs are stored results for the script to read as tables. A step that has any cannot query.
+	Inputs []NamedRef `json:"inputs,omitempty" jsonschema_description:"Stored results for load(name)."`
 	// Expect lists checks that the host makes on the result.
 	Expect []Check `json:"expect,omitempty"`
 	// Repair is the ref in a failed step's error. The step then keeps that one's inputs and, unless

@@ -77,7 +77,7 @@ type Record struct {
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
 
-	// A Python step has these.
+	// A Python step has these. A query over stored results has Inputs and Sealed too.
 	ResultType  string       `json:"result_type,omitempty"`
 	Code        string       `json:"code,omitempty"`
 	CodeHash    string       `json:"code_hash,omitempty"`
@@ -108,6 +108,7 @@ type Record struct {
 	Step string `json:"step,omitempty"`
 
 	// A report has these, and its title as Name. FirstVersion is a ref.
+	Question     string   `json:"question,omitempty"`
 	Cites        []string `json:"cites,omitempty"`
 	FirstVersion string   `json:"first_version,omitempty"`
 	Version      int      `json:"version,omitempty"`
@@ -195,7 +196,7 @@ func recordOf(a *evidence.Artifact) *Record {
 		ResultType: a.ResultType, Code: a.Code, CodeHash: a.CodeHash, Environment: (*Environment)(a.Environment), Seed: a.Seed,
 		Stdout: a.Stdout, Chart: a.Chart, Playbook: (*PlaybookUse)(a.Playbook), Skills: a.Skills, Expect: a.Expect,
 		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,
-		Name: a.Name, Step: a.Step, Cites: a.Cites, FirstVersion: a.FirstVersion, Version: a.Version,
+		Name: a.Name, Step: a.Step, Question: a.Question, Cites: a.Cites, FirstVersion: a.FirstVersion, Version: a.Version,
 
 		Reads:         lists.Map(a.Reads, func(r evidence.Read) TableRead { return TableRead(r) }),
 		MetricContext: lists.Map(a.MetricContext, func(m evidence.MetricVersion) MetricVersion { return MetricVersion(m) }),

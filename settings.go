@@ -71,7 +71,7 @@ func (c Config) relativeTo(path string) Config {
 		c.Python.Interpreter, _ = filepath.Abs(relative(c.Python.Interpreter)) // running it reports a bad one
 	}
 	for name, source := range c.Sources {
-		source.Path = relative(source.Path)
+		source.Path, source.DBT = relative(source.Path), relative(source.DBT)
 		for i := range source.Paths {
 			source.Paths[i] = relative(source.Paths[i])
 		}

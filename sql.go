@@ -16,6 +16,11 @@ type SQLRequest struct {
 	SQL string `json:"sql"`
 	// Source is needed only where there are several.
 	Source string `json:"source,omitempty"`
+	// Inputs are stored results, from any sources. With them the SQL is DuckDB's, and they are its only tables.
+	// It is a pointer so that requests can be compared, and be the keys of a map.
+	Inputs *[]NamedRef `json:"inputs,omitempty" jsonschema_description:"Stored results to use as the only tables, in DuckDB SQL."`
+	// AllowTruncated admits inputs that were cut, and marks the result as such.
+	AllowTruncated bool `json:"allow_truncated,omitempty"`
 }
 
 // Validation is the guard's approval of a query.
@@ -104,7 +109,11 @@ func (s *Service) ValidateWithoutSource(dialect guard.Dialect, tables []guard.Ta
 }
 
 func (request SQLRequest) internal() query.Request {
-	return query.Request{SQL: request.SQL, Source: request.Source}
+	internal := query.Request{SQL: request.SQL, Source: request.Source, AllowTruncated: request.AllowTruncated}
+	if request.Inputs != nil {
+		internal.Inputs = namedRefs(*request.Inputs)
+	}
+	return internal
 }
 
 // A preview may take previewBytes, or previewRowBytes for each row asked for if that is more.

@@ -12,8 +12,9 @@ import (
 
 // TablesRequest asks what may be queried.
 type TablesRequest struct {
-	// Search keeps the tables whose name, columns, descriptions or metrics contain one of its words, best match first.
-	Search string `json:"search,omitempty" jsonschema_description:"Words to look for in names and descriptions."`
+	// Search finds tables by their names, columns, descriptions, synonyms and stored values. Up to eight
+	// of the best are described, with those that join them.
+	Search string `json:"search,omitempty" jsonschema_description:"Words or the whole question. It matches names, descriptions and stored values."`
 	// Source keeps the tables of one source.
 	Source string `json:"source,omitempty"`
 	// Limit, if above zero, is how many tables to describe, or fewer if they are wide. Some of the
@@ -25,9 +26,13 @@ type TablesRequest struct {
 type TableList struct {
 	Tables []Table `json:"tables"`
 	// Total counts all that match. More names the first of those that are not described.
-	Total    int             `json:"total"`
-	More     []string        `json:"more,omitempty"`
-	Warnings []fault.Warning `json:"warnings"`
+	Total int      `json:"total"`
+	More  []string `json:"more,omitempty"`
+	// Values are the stored values that the search names. Terms and Examples are those of the operator's that fit it.
+	Values   []StoredValue     `json:"values,omitempty"`
+	Terms    map[string]string `json:"terms,omitempty"`
+	Examples []Example         `json:"examples,omitempty"`
+	Warnings []fault.Warning   `json:"warnings"`
 }
 
 // Table is a table or dataset that may be queried.
@@ -53,6 +58,28 @@ type TableColumn struct {
 	// Mask is hash, redact or last4, for a column whose values are masked.
 	Mask    string `json:"mask,omitempty"`
 	Samples []any  `json:"samples,omitempty"`
+	// Profile is nil where the database did not answer in time.
+	Profile *Profile `json:"profile,omitempty"`
+}
+
+// Profile describes a column's values, as far as the caller may see them.
+type Profile struct {
+	Nulls    int64 `json:"nulls"`
+	Distinct int64 `json:"distinct"`
+	// Min and Max are those of a number, a date or a time.
+	Min any `json:"min,omitempty"`
+	Max any `json:"max,omitempty"`
+	// Values is set only if it has all of them.
+	Values []any `json:"values,omitempty"`
+	// Sample, unless it is zero, says that all this is true only of that many rows.
+	Sample int64 `json:"sample,omitempty"`
+}
+
+// StoredValue is a value as a column has it.
+type StoredValue struct {
+	Table  string `json:"table"`
+	Column string `json:"column"`
+	Value  string `json:"value"`
 }
 
 // TableMetric is a metric that a query of a [Table] may use, as metric('id').
@@ -95,7 +122,11 @@ func (r *Run) ListTables(ctx context.Context, request TablesRequest) (*TableList
 	if err != nil {
 		return nil, err
 	}
-	return &TableList{Tables: lists.Map(list.Tables, r.tableOf), Total: list.Total, More: list.More, Warnings: list.Warnings}, nil
+	return &TableList{
+		Tables: lists.Map(list.Tables, r.tableOf), Total: list.Total, More: list.More, Terms: list.Terms, Warnings: list.Warnings,
+		Values:   lists.Map(list.Values, func(v explore.Value) StoredValue { return StoredValue{v.Table, v.Column, v.Value} }),
+		Examples: lists.Map(list.Examples, func(e catalog.Example) Example { return Example(e) }),
+	}, nil
 }
 
 func (r *Run) tableOf(d explore.Described) Table {
@@ -110,7 +141,8 @@ func (r *Run) tableOf(d explore.Described) Table {
 	described.PrimaryKey, described.Inferred = d.Details.PrimaryKey, d.Details.Inferred
 	described.ForeignKeys = lists.Map(d.Details.ForeignKeys, func(key catalog.ForeignKey) ForeignKey { return ForeignKey(key) })
 	described.Columns = lists.Map(t.Columns, func(c table.Column) TableColumn {
-		return TableColumn{Column: Column(c), Description: t.Comments[c.Name], Mask: t.Masks[c.Name], Samples: d.Details.Samples[c.Name]}
+		shown := d.Column(c.Name, *r.service.config.SQL.Samples)
+		return TableColumn{Column: Column(c), Description: t.Comments[c.Name], Mask: t.Masks[c.Name], Samples: shown.Samples, Profile: (*Profile)(shown.Profile)}
 	})
 	described.Metrics = lists.Map(t.Metrics, func(id string) TableMetric {
 		m := r.service.config.Metrics[id]

@@ -5,6 +5,7 @@
 //	bench speed FOLDER      the time of a check, beside sqlglot's
 //	bench grants FOLDER     a principal's answers, beside those of a physical copy
 //	bench accuracy FOLDER   the grades of published answers to Spider
+//	bench search FOLDER     how often a search for a question finds all of its tables
 //	bench python            the time of a Python step, beside plain Python's and PandasAI's
 //	bench files             the load of a large CSV, beside DuckDB's
 //	bench governed          the time of a principal's query, beside that of one with the filter written in
@@ -13,6 +14,8 @@
 //	bench handover          a million rows into Python, beside DuckDB's export and read_parquet
 //	bench scale             time and memory at ten times the usual size
 //	bench dbhub             a query through MCP, beside DBHub
+//	bench join              a join of two stored results of a million rows, beside plain DuckDB
+//	bench tools             the tokens of the MCP tool list
 //	bench masks             a first query among 3,006 tables, with 2,500 masks and with none
 //	bench spill             a query that does not fit its memory, beside plain DuckDB
 //	bench manyfiles         the cache of 1,000 CSVs, and the cost of a change to one
@@ -35,11 +38,12 @@ import (
 )
 
 var (
-	onCorpus = map[string]func(context.Context, []*database) error{"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants}
+	onCorpus = map[string]func(context.Context, []*database) error{"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants, "search": searchQuestions}
 	// These are given an empty folder.
 	alone = map[string]func(context.Context, string) error{
 		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
 		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
+		"join": joinResults, "tools": toolList,
 	}
 )
 
@@ -91,8 +95,11 @@ type query struct {
 	Dialect     string `json:"dialect"`
 	DB          string `json:"db"`
 	SQL         string `json:"sql"`
+	Question    string `json:"question"`
 	Runs        bool   `json:"runs"`
 	NotPlainSQL any    `json:"not_plain_sql"`
+	// isGold says that it is from queries.jsonl.
+	isGold bool
 }
 
 // database is a script, SET/db/DB.DIALECT.sql, with the valid queries on what it makes.
@@ -115,7 +122,7 @@ func readCorpus(folder string) (databases []*database, err error) {
 				return nil, err
 			}
 			for line := range bytes.Lines(data) {
-				var q query
+				q := query{isGold: name == "queries.jsonl"}
 				if err := json.Unmarshal(line, &q); err != nil {
 					return nil, err
 				}

@@ -57,7 +57,7 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 		return false, err
 	}
 	queries := slices.DeleteFunc(lineage, func(q *evidence.Artifact) bool {
-		return q.Kind != evidence.KindQuery || !slices.Contains(q.Reads, read)
+		return q.Kind != evidence.KindQuery || q.Sealed || !slices.Contains(q.Reads, read)
 	})
 	for _, q := range queries {
 		_, theirs, err := c.lookUp(ctx, lookup{mine.source, q.Principal, mine.table}, patience)

@@ -15,11 +15,13 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/dbt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/queue"
 )
@@ -49,6 +51,7 @@ type Options struct {
 type Catalog struct {
 	Sources map[string]*Source
 	options Options
+	results *results
 	// serving says that this process will go on, so that loading files need not hold a call up.
 	serving atomic.Bool
 }
@@ -66,6 +69,7 @@ type Source struct {
 	catalog    *Catalog
 	options    *Options
 	connection *connection
+	manifest   func() ([]*dbt.Table, error)
 	latest     atomic.Pointer[snapshot]
 }
 
@@ -86,8 +90,10 @@ func New(options Options, earlier *Catalog) (*Catalog, error) {
 		return nil, err
 	}
 	for _, source := range c.Sources {
+		source.manifest = sync.OnceValues(source.readManifest)
 		source.connect(earlier)
 	}
+	c.results = newResults(options, earlier)
 	return c, nil
 }
 
@@ -170,6 +176,9 @@ func (c *Catalog) view(ctx context.Context, source *Source, principal string, re
 	if err := c.Admit(principal); err != nil {
 		return nil, err
 	}
+	if _, err := source.manifest(); err != nil {
+		return nil, new(*fault.From(err))
+	}
 	governed := principal != "" && len(c.options.Roles) > 0
 	r, err := read(ctx)
 	if err != nil {
@@ -238,7 +247,7 @@ func checkInTurn(ctx context.Context, g *guard.Guard, principal, sql string) (qu
 
 // Close closes every source. Call it when nothing else uses them.
 func (c *Catalog) Close() error {
-	var errs []error
+	errs := []error{c.results.close()}
 	for _, source := range c.Sources {
 		errs = append(errs, source.connection.close())
 	}

@@ -84,12 +84,12 @@ func TestAProbeThatTimedOutIsNotRemembered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	view.engine = slowOnce{view.engine, "count(DISTINCT", new(atomic.Bool)}
+	view.engine = slowOnce{view.engine, "AND count(*) > 0", new(atomic.Bool)}
 	products, _ := view.Table(t.Context(), "products")
-	if keys := view.Describe(t.Context(), products, 0).Keys; keys.PrimaryKey != nil {
+	if keys := view.Describe(t.Context(), products).Keys; keys.PrimaryKey != nil {
 		t.Fatalf("a key without an answer: %v", keys)
 	}
-	if keys := view.Describe(t.Context(), products, 0).Keys; fmt.Sprint(keys.PrimaryKey) != "[product_id]" {
+	if keys := view.Describe(t.Context(), products).Keys; fmt.Sprint(keys.PrimaryKey) != "[product_id]" {
 		t.Errorf("the second time, the keys are %v", keys)
 	}
 }

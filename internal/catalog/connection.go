@@ -112,6 +112,9 @@ func (c *connection) readNow(ctx context.Context) (*reading, error) {
 
 // suspect has the schema read again soon, since something did not fit it. Reading takes a tenth of the time at most.
 func (c *connection) suspect() {
+	if c == nil { // stored results have no connection, and never change
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.attempt != nil && !c.attempt.running() {

@@ -121,7 +121,7 @@ func (v *View) defineDataset(ctx context.Context, e *entry, path []*entry) (*Tab
 		return nil, err
 	}
 	t.describe(e.dataset, v.access.rules == nil)
-	return t, nil
+	return t, v.declareKeys(t, e.dataset)
 }
 
 func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*Table) error {
@@ -152,7 +152,7 @@ func (t *Table) describe(d *Dataset, forOperator bool) {
 	if d.Description != "" {
 		comments[""] = d.Description
 	}
-	t.Comments = comments
+	t.Comments, t.Synonyms = comments, d.Synonyms
 	for _, name := range sorted(d.Columns) {
 		if forOperator && !slices.Contains(t.columnNames(), name) {
 			t.Warnings = append(slices.Clip(t.Warnings), fault.Warning{

@@ -2,28 +2,19 @@ package catalog
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // Details is what has to be asked of the data. Each part is left out where asking fails or is slow.
 type Details struct {
 	// Rows is -1 where it is not known.
-	Rows int64
-	// Samples has a few values of each column, by name. It has none of a column that looks like a secret.
-	Samples map[string][]any
+	Rows    int64
+	Profile *Profile
 	Keys
-
-	taken time.Time
 }
-
-const (
-	sampledRows = 100
-	// longestSample is the length, in characters, at which a text is cut.
-	longestSample = 60
-)
 
 // patience is how long one table may keep a list of tables waiting.
 func (snap *snapshot) patience() time.Duration {
@@ -31,30 +22,30 @@ func (snap *snapshot) patience() time.Duration {
 }
 
 // Describe reads the table as the principal would, so it shows nothing that a query could not.
-// What it finds is kept only if the database answered every question.
-func (v *View) Describe(ctx context.Context, t *Table, samples int) *Details {
-	if known, ok := v.details.Load(t.String()); ok && (v.source.Driver.Immutable || time.Since(known.(*Details).taken) < freshFor) {
-		return known.(*Details)
-	}
-	p := &prober{View: v}
-	d := &Details{Rows: t.Rows, Samples: map[string][]any{}, taken: time.Now()}
-	if samples > 0 {
-		d.sample(p.ask(ctx, "SELECT * FROM "+v.quoted(t), sampledRows, t), t.Masks, samples)
-	}
-	if d.Rows < 0 && v.source.spec.URL == "" { // a server's table is never scanned for this
-		if count := p.ask(ctx, "SELECT count(*) FROM "+v.quoted(t), 1, t); count != nil {
-			d.Rows, _ = count.Row(0)[0].(int64)
-		}
-	}
-	if v.files != nil {
-		d.Keys = p.inferKeys(ctx, t)
-	} else {
-		d.Keys = v.declaredKeys(t)
-	}
-	if !p.unanswered {
-		v.details.Store(t.String(), d)
+func (v *View) Describe(ctx context.Context, t *Table) *Details {
+	d := &Details{Rows: t.Rows, Profile: v.Profile(ctx, t, freshFor), Keys: v.Keys(ctx, t)}
+	if d.Rows < 0 && d.Profile != nil && d.Profile.Whole && v.source.spec.URL == "" {
+		d.Rows = d.Profile.Rows
 	}
 	return d
+}
+
+// Keys returns those that are declared and, for a file, those that are inferred beside them.
+// What is inferred is kept only if the database answered every question.
+func (v *View) Keys(ctx context.Context, t *Table) Keys {
+	keys := v.DeclaredKeys(t)
+	if v.files == nil {
+		return keys
+	}
+	if known, ok := v.inferred.Load(t.String()); ok {
+		return known.(Keys)
+	}
+	p := &prober{View: v}
+	keys = p.inferKeys(ctx, t, keys)
+	if !p.unanswered {
+		v.inferred.Store(t.String(), keys)
+	}
+	return keys
 }
 
 // prober asks about the data, and notes whether a question went unanswered for a reason that may pass.
@@ -64,7 +55,7 @@ type prober struct {
 }
 
 // ask returns nil if there is no answer. The query reads the given tables.
-func (p *prober) ask(ctx context.Context, sql string, limit int, tables ...*Table) *table.Table {
+func (p *prober) ask(ctx context.Context, sql string, limit int, tables ...*Table) *engine.Result {
 	rows, err := p.answer(ctx, sql+" LIMIT "+table.Text(int64(limit)), tables)
 	if err != nil && passing(err) {
 		p.unanswered = true
@@ -72,7 +63,7 @@ func (p *prober) ask(ctx context.Context, sql string, limit int, tables ...*Tabl
 	return rows
 }
 
-func (v *View) answer(ctx context.Context, sql string, tables []*Table) (*table.Table, error) {
+func (v *View) answer(ctx context.Context, sql string, tables []*Table) (*engine.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -89,7 +80,9 @@ func (v *View) answer(ctx context.Context, sql string, tables []*Table) (*table.
 		}
 		defined = append(defined, t)
 	}
-	g, err := v.guardOver(defined, v.policy(true))
+	policy := v.policy(true)
+	policy.MaxRows = smallTable + 1
+	g, err := v.guardOver(defined, policy)
 	if err != nil {
 		return nil, err
 	}
@@ -97,31 +90,5 @@ func (v *View) answer(ctx context.Context, sql string, tables []*Table) (*table.
 	if err != nil {
 		return nil, err
 	}
-	result, err := v.runInTurn(ctx, "\x00details", query, v.patience()) // all who list tables share a line
-	if err != nil {
-		return nil, err
-	}
-	return result.Table, nil
-}
-
-func (d *Details) sample(rows *table.Table, masks map[string]string, most int) {
-	if rows == nil {
-		return
-	}
-	secret := secretColumns(rows, masks)
-	for c, column := range rows.Columns {
-		var seen []string
-		for i := 0; i < rows.Len() && len(seen) < most && !secret[c]; i++ {
-			value := table.Value(rows.Data.Column(c), i)
-			text := table.Text(value)
-			if runes := []rune(text); len(runes) > longestSample {
-				text = string(runes[:longestSample]) + "…"
-				value = text
-			}
-			if value != nil && !slices.Contains(seen, text) {
-				seen = append(seen, text)
-				d.Samples[column.Name] = append(d.Samples[column.Name], value)
-			}
-		}
-	}
+	return v.runInTurn(ctx, "\x00details", query, v.patience()) // all who list tables share a line
 }

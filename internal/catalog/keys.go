@@ -36,12 +36,13 @@ func (t *Table) joinable(columns []string) (masks []string, ok bool) {
 	return masks, true
 }
 
-func (v *View) declaredKeys(t *Table) (keys Keys) {
+// DeclaredKeys returns those of the database, the operator and dbt, as far as the principal can use them.
+func (v *View) DeclaredKeys(t *Table) (keys Keys) {
 	if _, ok := t.joinable(t.PrimaryKey); ok {
 		keys.PrimaryKey = t.PrimaryKey
 	}
 	for _, key := range t.ForeignKeys {
-		target := v.find(key.Schema + "." + key.Table)
+		target := v.find(strings.TrimPrefix(key.Schema+"."+key.Table, ".")) // a dataset has no schema
 		own, ok := t.joinable(key.Columns)
 		if v.access.outlined[target] == nil || !ok {
 			continue
@@ -82,12 +83,13 @@ func (t *Table) candidateKey() string {
 }
 
 // inferKeys finds the keys of files, which declare none: by names first, and then by the rows.
-func (p *prober) inferKeys(ctx context.Context, t *Table) (keys Keys) {
-	if key := t.candidateKey(); key != "" && p.isUnique(ctx, t, key) {
-		keys.PrimaryKey = []string{key}
+func (p *prober) inferKeys(ctx context.Context, t *Table, keys Keys) Keys {
+	if key := t.candidateKey(); keys.PrimaryKey == nil && key != "" && p.isUnique(ctx, t, key) {
+		keys.PrimaryKey, keys.Inferred = []string{key}, true
 	}
 	for _, name := range t.columnNames() {
-		if !keyEnding.MatchString(squeezed(name)) || entity(name) == "" || entity(name) == entity(t.Name) {
+		isDeclared := slices.ContainsFunc(keys.ForeignKeys, func(key ForeignKey) bool { return slices.Contains(key.Columns, name) })
+		if isDeclared || !keyEnding.MatchString(squeezed(name)) || entity(name) == "" || entity(name) == entity(t.Name) {
 			continue
 		}
 		for _, e := range p.access.granted {
@@ -97,11 +99,11 @@ func (p *prober) inferKeys(ctx context.Context, t *Table) (keys Keys) {
 			}
 			if key := other.candidateKey(); key != "" && p.isUnique(ctx, other, key) && p.isWithin(ctx, t, name, other, key) {
 				keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{[]string{name}, other.Name, []string{key}})
+				keys.Inferred = true
 				break
 			}
 		}
 	}
-	keys.Inferred = len(keys.PrimaryKey)+len(keys.ForeignKeys) > 0
 	return keys
 }
 
@@ -121,5 +123,5 @@ func (p *prober) isWithin(ctx context.Context, t *Table, column string, other *T
 
 func (p *prober) holds(ctx context.Context, sql string, tables ...*Table) bool {
 	answer := p.ask(ctx, sql, 1, tables...)
-	return answer != nil && answer.Row(0)[0] == true
+	return answer != nil && answer.Table.Row(0)[0] == true
 }

@@ -23,6 +23,8 @@ type Spec struct {
 	Paths []string
 	// Tables are all that may be read, by anyone. Nil means every table.
 	Tables []string
+	// DBT is the path of a manifest that describes them.
+	DBT string
 	// Format says how to read the files, and Files how to read one, by its name or its table's.
 	Format ingest.Format
 	Files  map[string]ingest.Format

@@ -17,7 +17,12 @@ type (
 	Dataset struct {
 		Source, Table, SQL, Description string
 		Columns                         map[string]string
+		Key                             []string
+		References                      map[string]string
+		Synonyms                        []string
 	}
+	// Example is a question with its SQL.
+	Example struct{ Question, SQL, Source string }
 	// Metric is an expression over a table or dataset.
 	Metric struct{ Version, Source, Table, Expression, Description string }
 	// Role says what its principals see.
@@ -62,6 +67,8 @@ type Rules struct {
 	Metrics    map[string]Metric
 	Roles      map[string]Role
 	Principals map[string]Principal
+	Terms      map[string]string
+	Examples   []Example
 }
 
 func invalid(format string, args ...any) *fault.Error {
@@ -94,6 +101,14 @@ func (r Rules) check(sources []string) error {
 			return invalid("the metric %s needs a version, a table and an expression", id)
 		case stray(m.Source):
 			return invalid("the metric %s names the source %s, and there is none such", id, m.Source)
+		}
+	}
+	for i, e := range r.Examples {
+		switch {
+		case e.Question == "" || e.SQL == "":
+			return invalid("example %d, %q, needs a question and its sql", i+1, e.Question)
+		case stray(e.Source):
+			return invalid("the example %q names the source %s, and there is none such", e.Question, e.Source)
 		}
 	}
 	for _, name := range sorted(r.Roles) {

@@ -29,6 +29,8 @@ type snapshot struct {
 	operator *View
 	// roles holds each role's *access, views each principal's *View, and metrics each *metric that has been defined.
 	roles, views, metrics sync.Map
+	// profiles holds a *Profile for each table and grant.
+	profiles sync.Map
 }
 
 // entry is a table or dataset of the outline.
@@ -48,8 +50,20 @@ func (s *Source) snapshotOf(r *reading) *snapshot {
 	if latest != nil && latest.reading == r {
 		return latest
 	}
+	snap := s.newSnapshot(r)
+	if !s.latest.CompareAndSwap(latest, snap) {
+		return s.snapshotOf(r)
+	}
+	return snap
+}
+
+func (s *Source) newSnapshot(r *reading) *snapshot {
 	snap := &snapshot{reading: r, source: s, bySpelling: map[string][]*entry{}, byWord: map[string][]*entry{}}
 	snap.listTables()
+	if s.manifest != nil {
+		manifest, _ := s.manifest() // no view is given while it cannot be read
+		snap.applyManifest(manifest)
+	}
 	snap.listDatasets()
 	snap.sketch = sync.OnceValues(func() (*guard.Guard, error) { return snap.lenient(tablesOf(snap.outline)) })
 	snap.placeholder = sync.OnceValues(func() (*guard.Definition, error) {
@@ -60,9 +74,6 @@ func (s *Source) snapshotOf(r *reading) *snapshot {
 		return g.Define("SELECT 1", nil)
 	})
 	snap.operator = snap.newView("", snap.operatorAccess())
-	if !s.latest.CompareAndSwap(latest, snap) {
-		return s.snapshotOf(r)
-	}
 	return snap
 }
 

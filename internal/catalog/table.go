@@ -17,6 +17,8 @@ type Table struct {
 	Masks map[string]string
 	// Metrics are the IDs of those that may be used on it. Only [View.Tables] sets them.
 	Metrics []string
+	// Synonyms are the operator's other names for it.
+	Synonyms []string
 	// File says how the table's file was read. It is nil unless the whole file may be seen.
 	File *ingest.Report
 	// Warnings go with every result that reads the table.

@@ -21,8 +21,8 @@ type View struct {
 	// principal is empty for the operator, and for everyone where there are no roles.
 	principal string
 	access    *access
-	// defined holds the *Table of each *entry whose definition works, and details the *Details of each name.
-	defined, details sync.Map
+	// defined holds the *Table of each *entry whose definition works, and inferred the Keys of each file, by its name.
+	defined, inferred sync.Map
 
 	mu sync.Mutex
 	// usable has the metrics that queries have asked for, and may use.

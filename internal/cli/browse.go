@@ -34,9 +34,14 @@ func when(t time.Time) string {
 func (a *app) list(short string, reports bool) *cobra.Command {
 	request := rowseal.ListRequest{Reports: reports}
 	command := paged(&cobra.Command{
-		Use: "list", Short: short, Args: cobra.NoArgs,
-		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
-			list, err := s.ListArtifacts(cmd.Context(), request)
+		Use: "list [WORDS]", Short: short + ", or search them by words",
+		RunE: a.with(func(cmd *cobra.Command, s *session, words []string) (err error) {
+			var list *rowseal.ArtifactList
+			if len(words) > 0 {
+				list, err = s.SearchArtifacts(cmd.Context(), rowseal.SearchRequest{Search: strings.Join(words, " "), Reports: reports, Limit: request.Limit})
+			} else {
+				list, err = s.ListArtifacts(cmd.Context(), request)
+			}
 			return answer(a, list, err, func(list *rowseal.ArtifactList) {
 				a.printArtifacts(list)
 				printWarnings(a.log, list.Warnings)

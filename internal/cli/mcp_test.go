@@ -60,14 +60,14 @@ func TestMCP(t *testing.T) {
 
 	list, err := c.ListTools(t.Context(), nil)
 	encoded, _ := json.Marshal(list.Tools)
-	if err != nil || len(list.Tools) != 8 || len(encoded) > 9000 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
+	if err != nil || len(list.Tools) != 9 || len(encoded) > 11_000 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
 		t.Errorf("the tools must follow the policy, in few words: %d bytes, %v: %s", len(encoded), err, encoded)
 	}
-	c.call("list_tables", `{"search": "prices"}`, `"total":0`)
-	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"tables":\[\{"name":"products".*"name":"order_items".*"total":2`)
+	c.call("list_tables", `{"search": "zebras"}`, `"total":0`)
+	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"tables":\[\{"name":"products".*"name":"order_items"`)
 	c.call("validate_sql", `{"sql": "FROM products"}`, `"safe_sql":"FROM products LIMIT 201"`)
 	c.call("execute_sql", `{"sql": "DROP TABLE products"}`, `"code":"not_select".*"retryable":false`)
-	c.call("execute_sql", `{"query": "SELECT 1"}`, `"invalid_argument".*unknown field \\"query\\".*It takes: sql`)
+	c.call("execute_sql", `{"query": "SELECT 1"}`, `"invalid_argument".*unknown field \\"query\\".*It takes: .*sql`)
 	c.call("execute_sql", `{}`, `sql is missing`)
 	c.call("execute_sql", `{"sql": "SELECT 9007199254740993"}`, `"rows":\[\["9007199254740993"\]\]`)
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/engine/drivers"
@@ -26,24 +27,46 @@ func (a *app) sqlOf(args []string) (string, error) {
 	}
 }
 
+// overInputs holds the flags of a query over stored results.
+type overInputs struct {
+	inputs         []string
+	allowTruncated bool
+}
+
+func (o *overInputs) declare(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&o.inputs, "input", nil, "NAME=REF: a stored result to use as a table, in DuckDB's SQL; repeatable")
+	flags.BoolVar(&o.allowTruncated, "allow-truncated", false, "accept inputs that were cut at a cap, and mark the result")
+}
+
+func (o *overInputs) request(sql, source string) (rowseal.SQLRequest, error) {
+	inputs, err := namedRefs(o.inputs)
+	return rowseal.SQLRequest{SQL: sql, Source: source, Inputs: &inputs, AllowTruncated: o.allowTruncated}, err
+}
+
 func (a *app) query() *cobra.Command {
 	var batch bool
+	var over overInputs
 	command := &cobra.Command{
 		Use:     "query SQL",
 		Short:   "Review a query, run it read-only, and store its result",
 		Example: `  rowseal query --data examples/shop "SELECT region, count(*) FROM customers GROUP BY ALL"`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			if batch {
-				return a.batch(cmd.Context(), args, false, func(line batchLine) (any, error) {
-					return s.ExecuteSQL(cmd.Context(), rowseal.SQLRequest{SQL: *line.SQL, Source: cmp.Or(line.Source, a.source)})
-				})
-			}
-			sql, err := a.sqlOf(args)
+			request, err := over.request("", a.source)
 			if err != nil {
 				return err
 			}
-			result, err := s.ExecuteSQL(cmd.Context(), rowseal.SQLRequest{SQL: sql, Source: a.source})
+			if batch {
+				return a.batch(cmd.Context(), args, false, func(line batchLine) (any, error) {
+					request.SQL, request.Source = *line.SQL, cmp.Or(line.Source, a.source)
+					return s.ExecuteSQL(cmd.Context(), request)
+				})
+			}
+			request.SQL, err = a.sqlOf(args)
+			if err != nil {
+				return err
+			}
+			result, err := s.ExecuteSQL(cmd.Context(), request)
 			return answer(a, result, err, func(result *rowseal.QueryResult) {
 				printPreview(a.out, result.Preview)
 				fmt.Fprintln(a.out, "Evidence:", result.Ref)
@@ -52,12 +75,14 @@ func (a *app) query() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&batch, "batch", false, batchHelp)
+	over.declare(command.Flags())
 	return command
 }
 
 func (a *app) check() *cobra.Command {
 	var batch bool
 	var given offline
+	var over overInputs
 	command := &cobra.Command{
 		Use:   "check SQL",
 		Short: "Review a query without running it",
@@ -70,6 +95,13 @@ func (a *app) check() *cobra.Command {
 			}
 			review := func(line batchLine) (*rowseal.Validation, error) {
 				line.Source = cmp.Or(line.Source, a.source)
+				if over.inputs != nil {
+					request, err := over.request(*line.SQL, "")
+					if err != nil {
+						return nil, err
+					}
+					return s.ValidateSQL(cmd.Context(), request)
+				}
 				return given.review(cmd.Context(), s, line)
 			}
 			if batch {
@@ -88,6 +120,7 @@ func (a *app) check() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&batch, "batch", false, batchHelp)
+	over.declare(command.Flags())
 	command.Flags().StringVar(&given.dialect, "dialect", "", "review without a source, as "+strings.Join(drivers.Names(), ", "))
 	command.Flags().StringSliceVar(&given.tables, "tables", nil, "the tables that may be read, separated by commas")
 	return command

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 func (a *app) tables() *cobra.Command {
@@ -41,7 +44,47 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 		fmt.Fprintln(a.out, heading)
 		printTable(a.out, t)
 	}
+	var found [][]string
+	for _, v := range list.Values {
+		found = append(found, []string{"value:", fmt.Sprintf("%s, in %s.%s", v.Value, v.Table, v.Column)})
+	}
+	for _, term := range slices.Sorted(maps.Keys(list.Terms)) {
+		found = append(found, []string{"term:", term + ": " + list.Terms[term]})
+	}
+	for _, e := range list.Examples {
+		found = append(found, []string{"example:", e.Question + ": " + strings.Join(strings.Fields(e.SQL), " ")})
+	}
+	if list.More != nil {
+		found = append(found, []string{"also:", strings.Join(list.More, ", ")})
+	}
+	if found != nil {
+		fmt.Fprintln(a.out)
+		printPairs(a.out, "", found)
+	}
 	printWarnings(a.log, list.Warnings)
+}
+
+// valuesOf words what is known of a column's values.
+func valuesOf(column rowseal.TableColumn) (about []string) {
+	joined := func(values []any) string {
+		return strings.Join(lists.Map(values, func(value any) string { return runewidth.Truncate(cell(value), 32, "…") }), " | ")
+	}
+	p := cmp.Or(column.Profile, &rowseal.Profile{})
+	switch {
+	case len(p.Values) > 0 && len(p.Values) <= 8:
+		about = append(about, "one of "+joined(p.Values))
+	case p.Min != nil:
+		about = append(about, cell(p.Min)+" to "+cell(p.Max))
+	case column.Samples != nil:
+		about = append(about, "e.g. "+joined(column.Samples))
+	}
+	if p.Nulls > 0 {
+		about = append(about, fmt.Sprint(p.Nulls, " NULL"))
+	}
+	if p.Sample > 0 && about != nil {
+		about = append(about, fmt.Sprintf("in a sample of %d rows", p.Sample))
+	}
+	return about
 }
 
 func printTable(w io.Writer, t rowseal.Table) {
@@ -54,19 +97,14 @@ func printTable(w io.Writer, t rowseal.Table) {
 		width = max(width, min(len(column.Type), 24))
 	}
 	for _, column := range t.Columns {
-		var about, samples []string
-		for _, value := range column.Samples {
-			samples = append(samples, runewidth.Truncate(cell(value), 32, "…"))
-		}
+		var about []string
 		if column.Mask != "" {
 			about = append(about, "masked: "+column.Mask)
 		}
 		if column.Description != "" {
 			about = append(about, column.Description)
 		}
-		if samples != nil {
-			about = append(about, "e.g. "+strings.Join(samples, " | "))
-		}
+		about = append(about, valuesOf(column)...)
 		columns = append(columns, []string{column.Name, strings.TrimSpace(fmt.Sprintf("%-*s  %s", width, column.Type, strings.Join(about, "; ")))})
 	}
 	printPairs(w, "  ", columns)

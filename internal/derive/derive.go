@@ -7,6 +7,7 @@ package derive
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -61,8 +62,21 @@ func (d *Derivation) End() {
 // The limits on the inputs that a caller gives.
 const maxInputs, longestName = 32, 128
 
-// Load authorises stored tables, loads them and admits them. They are kept from expiring for a time.
+// Load is [Derivation.Authorise], and loads the inputs' content.
 func (d *Derivation) Load(ctx context.Context, refs []NamedRef, holdFor time.Duration) error {
+	if err := d.Authorise(ctx, refs, holdFor); err != nil {
+		return err
+	}
+	for _, input := range d.Inputs {
+		if err := d.Store.Load(ctx, input.Artifact); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Authorise admits stored results that the caller may use, and keeps them from expiring for a time.
+func (d *Derivation) Authorise(ctx context.Context, refs []NamedRef, holdFor time.Duration) error {
 	if len(refs) > maxInputs {
 		return fault.New(fault.InputTooLarge, "a step may have %d inputs", maxInputs).WithHint("Join the tables in SQL first.")
 	}
@@ -74,18 +88,15 @@ func (d *Derivation) Load(ctx context.Context, refs []NamedRef, holdFor time.Dur
 		if err != nil {
 			return err
 		}
-		if a.RowCount == nil {
+		if !isTabular(a) {
 			return fault.New(fault.InvalidArgument, "%s is not a table", given.Ref).
-				WithHint("An input is the result of a query, or of a step whose result is a dataframe.")
+				WithHint("An input is the result of a query, or of a step whose result is a dataframe, a number, a string or a dict.")
 		}
 		release, err := d.Store.Lease(ctx, a.Ref, time.Now().Add(holdFor+time.Hour))
 		if err != nil {
 			return err
 		}
 		d.leases = append(d.leases, release)
-		if err := d.Store.Load(ctx, a); err != nil {
-			return err
-		}
 		if err := d.Admit(given.Name, a); err != nil {
 			return err
 		}
@@ -96,7 +107,11 @@ func (d *Derivation) Load(ctx context.Context, refs []NamedRef, holdFor time.Dur
 // Admit makes an artifact an input. Truncation is refused, or else inherited.
 func (d *Derivation) Admit(name string, a *evidence.Artifact) error {
 	if a.Truncated && !d.AllowTruncated {
-		return fault.New(fault.InputTruncated, "%s is partial: it was cut at a cap, and has %d rows", name, *a.RowCount).
+		size := ""
+		if a.RowCount != nil {
+			size = fmt.Sprintf(", and has %d rows", *a.RowCount)
+		}
+		return fault.New(fault.InputTruncated, "%s is partial: it was cut at a cap%s", name, size).
 			WithHint("Filter or aggregate in SQL until the result fits, or set allow_truncated to accept a partial answer.")
 	}
 	if err := d.CheckSize(a.Size); err != nil {
@@ -119,10 +134,10 @@ func (d *Derivation) CheckSize(more int64) error {
 }
 
 // Input returns the one with a name, or nil.
-func (d *Derivation) Input(name string) *evidence.Artifact {
+func (d *Derivation) Input(name string) *Input {
 	for _, input := range d.Inputs {
 		if input.Name == name {
-			return input.Artifact
+			return &input
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -30,6 +31,7 @@ type Finding struct{ Name, Status, Detail, Hint string }
 // Doctor makes one examination.
 type Doctor struct {
 	*caller.Host
+	Queries *query.Maker
 	Sandbox *sandbox.Sandbox
 	Python  pyenv.Options
 	// MemoryMB and SpillMB are those of a DuckDB query.
@@ -60,6 +62,7 @@ func (d *Doctor) Examine(ctx context.Context, setup bool) {
 	for _, name := range slices.Sorted(maps.Keys(d.Catalog.Sources)) {
 		d.checkSource(ctx, d.Catalog.Sources[name])
 	}
+	d.checkExamples(ctx)
 }
 
 const allowNamespaces = "On Ubuntu 24.04, give rowseal an AppArmor profile that allows userns; elsewhere, check that the sysctl " +

@@ -3,6 +3,9 @@ package evidence
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -135,6 +138,24 @@ func (s *Store) List(ctx context.Context, run string, reports bool, before int64
 	default:
 		return s.find(ctx, "id < $1 ORDER BY id DESC LIMIT $2", before, limit)
 	}
+}
+
+// Mentioning returns up to limit reports and results, latest first. Each result's record has one of some
+// words of letters and digits. A report's text is not in its record, so any report may be among them.
+func (s *Store) Mentioning(ctx context.Context, words []string, onlyReports bool, limit int) ([]*Artifact, error) {
+	reports, err := s.List(ctx, "", true, math.MaxInt64, limit)
+	if onlyReports || err != nil {
+		return reports, err
+	}
+	var conditions []string
+	var patterns []any
+	for i, word := range words {
+		conditions = append(conditions, fmt.Sprintf("lower(record) LIKE $%d", i+1))
+		patterns = append(patterns, "%"+word+"%")
+	}
+	condition := fmt.Sprintf("kind IN ('query', 'python') AND (%s) ORDER BY id DESC LIMIT %d", strings.Join(conditions, " OR "), limit)
+	results, err := s.find(ctx, condition, patterns...)
+	return append(reports, results...), err
 }
 
 // Children returns up to limit of the artifacts that were made directly from ref.

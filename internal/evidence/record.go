@@ -62,7 +62,7 @@ type Record struct {
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
 
-	// A Python step has these.
+	// A Python step has these. A query over stored results has Inputs and Sealed too.
 	ResultType  string       `json:"result_type,omitempty"`
 	Code        string       `json:"code,omitempty"`
 	CodeHash    string       `json:"code_hash,omitempty"`
@@ -93,6 +93,7 @@ type Record struct {
 	Step string `json:"step,omitempty"`
 
 	// A report has these, and its title as Name. FirstVersion is a ref.
+	Question     string   `json:"question,omitempty"`
 	Cites        []string `json:"cites,omitempty"`
 	FirstVersion string   `json:"first_version,omitempty"`
 	Version      int      `json:"version,omitempty"`

@@ -2,7 +2,9 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"strings"
 	"time"
 
@@ -15,7 +17,7 @@ import (
 // Explorer has the settings of a list of tables.
 type Explorer struct {
 	Timeout time.Duration
-	// Samples is how many values of each column are shown.
+	// Samples is how many values of each column are shown. With none, no value is searched either.
 	Samples int
 }
 
@@ -32,6 +34,9 @@ type List struct {
 	// Total counts all that match. More names the first of those that are not described.
 	Total    int
 	More     []string
+	Values   []Value
+	Terms    map[string]string
+	Examples []catalog.Example
 	Warnings []fault.Warning
 }
 
@@ -56,6 +61,9 @@ var listTables = caller.NewAction("list_tables", caller.Looks)
 // Tables describes the tables that match a request, best first.
 func (e Explorer) Tables(ctx context.Context, run *caller.Run, request Request) (*List, error) {
 	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*List, error) {
+		if len(request.Search) > longestSearch {
+			return nil, fault.New(fault.InvalidArgument, "a search may have %d bytes", longestSearch)
+		}
 		sources, err := chosenSources(run, request.Source)
 		if err != nil {
 			return nil, err
@@ -66,11 +74,18 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request Request) 
 		timed, cancel := context.WithTimeout(ctx, e.Timeout)
 		defer cancel()
 		list := &List{Tables: []Described{}, Warnings: []fault.Warning{}}
-		matches, err := e.search(timed, run, sources, request.Search, list)
+		matches, views, err := e.gather(timed, run, sources, list)
 		if err != nil {
 			return nil, err
 		}
-		e.describe(timed, matches, request.Limit, list)
+		rules, limit := run.Catalog.Rules(), cmp.Or(max(request.Limit, 0), math.MaxInt32)
+		if strings.TrimSpace(request.Search) != "" {
+			var fit int
+			matches, fit = e.search(timed, rules, matches, request.Search, list)
+			limit = min(limit, fit)
+		}
+		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, views, request.Search)
+		describe(timed, matches, limit, list)
 		return list, ctx.Err()
 	})
 }
@@ -83,14 +98,14 @@ func chosenSources(run *caller.Run, name string) ([]*catalog.Source, error) {
 	return []*catalog.Source{source}, err
 }
 
-func (e Explorer) describe(ctx context.Context, matches []match, limit int, list *List) {
+func describe(ctx context.Context, matches []*candidate, limit int, list *List) {
 	ctx, cancel := context.WithTimeout(ctx, detailsTime)
 	defer cancel()
 	list.Total = len(matches)
 	columns := 0
 	for i, m := range matches {
 		columns += len(m.table.Columns)
-		fits := limit <= 0 || i == 0 || i < limit && columns <= limit*usualColumns
+		fits := i == 0 || i < limit && columns <= limit*usualColumns
 		if !fits {
 			if len(list.More) < namesBeyondLimit {
 				list.More = append(list.More, m.table.String())
@@ -102,7 +117,7 @@ func (e Explorer) describe(ctx context.Context, matches []match, limit int, list
 			list.Total--
 			continue
 		}
-		list.Tables = append(list.Tables, Described{m.view, m.table, m.view.Describe(ctx, m.table, e.Samples)})
+		list.Tables = append(list.Tables, Described{m.view, m.table, m.view.Describe(ctx, m.table)})
 		list.Warnings = lists.Union(list.Warnings, m.table.Warnings...)
 	}
 }

@@ -3,102 +3,116 @@ package explore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strings"
-	"sync"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/search"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
-const maxSearchWords = 64
+const (
+	longestSearch = 4000
+	// bestMatches is how many tables a search describes, if they score at least fitting of the best.
+	// Others are named if they score worthNaming of it.
+	bestMatches, fitting, worthNaming = 8, 0.3, 0.15
+	// valuesTime bounds the reading of profiles for one search. What has been read is kept for the next, for valuesAge.
+	valuesTime, valuesAge = 3 * time.Second, 10 * time.Minute
+	mostValues            = 12
+)
 
-type match struct {
+// candidate is a table that may be queried.
+type candidate struct {
 	view  *catalog.View
 	table *catalog.Table
-	score int
+	// values are those of its stored values that the search names.
+	values []Value
 }
 
-// search returns the tables that match, best first, and notes in list what cannot be used.
-func (e Explorer) search(ctx context.Context, run *caller.Run, sources []*catalog.Source, text string, list *List) (matches []match, _ error) {
-	words := strings.Fields(strings.ToLower(strings.ReplaceAll(text, ",", " ")))
-	if len(words) > maxSearchWords {
-		return nil, fault.New(fault.InvalidArgument, "a search may have %d words", maxSearchWords)
-	}
-	for _, listed := range e.listEach(ctx, run, sources) {
-		if listed.err != nil && len(sources) == 1 {
-			return nil, listed.err
-		}
-		if listed.err != nil {
-			list.warn(fault.From(listed.err))
-		}
-		for _, t := range listed.tables {
-			if t.Failure != nil {
-				list.warn(t.Failure)
-			} else if score := relevance(t, run.Catalog.Rules().Metrics, words); score > 0 || len(words) == 0 {
-				matches = append(matches, match{listed.view, t, score})
-			}
-		}
-		for _, failure := range listed.brokenMetrics {
-			list.warn(failure)
-		}
-	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-	return matches, nil
+// Value is a stored value that a search names.
+type Value struct {
+	Table, Column, Value string
+	sureness             float64
 }
 
-// listing is the tables of one source, or why there are none.
-type listing struct {
-	view          *catalog.View
-	tables        []*catalog.Table
-	brokenMetrics []*fault.Error
-	err           error
+// search returns the tables that match, best first, and how many of them fit well enough to be described.
+func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candidate, text string, list *List) (matches []*candidate, fit int) {
+	rank := func() []search.Match {
+		return search.Rank(text, lists.Map(all, func(c *candidate) search.Table { return c.searchable(rules) }))
+	}
+	if e.Samples > 0 {
+		likely := lists.Map(rank(), func(m search.Match) *candidate { return all[m.Index] })
+		findValues(ctx, search.NewPhrase(text), slices.Concat(likely, all), list)
+	}
+	ranked := rank()
+	for _, m := range ranked {
+		if m.Score < worthNaming*ranked[0].Score {
+			break
+		}
+		matches = append(matches, all[m.Index])
+		if m.Score >= fitting*ranked[0].Score && fit < bestMatches {
+			fit++
+			list.Values = append(list.Values, all[m.Index].values...)
+		}
+	}
+	slices.SortStableFunc(list.Values, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
+	list.Values = list.Values[:min(len(list.Values), mostValues)]
+	return matches, fit
 }
 
-// listEach asks the sources side by side. Among several, a server that is silent holds the others up only briefly.
-func (e Explorer) listEach(ctx context.Context, run *caller.Run, sources []*catalog.Source) []listing {
-	patience := e.Timeout
-	if len(sources) > 1 {
-		patience = min(patience/2, detailsTime)
+func (c *candidate) searchable(rules catalog.Rules) search.Table {
+	t := search.Table{Group: c.view.Source.Name, Names: append([]string{c.table.String()}, c.table.Synonyms...), About: []string{c.table.Comments[""]}}
+	for _, column := range c.table.Columns {
+		t.Columns, t.About = append(t.Columns, column.Name), append(t.About, c.table.Comments[column.Name])
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	for _, id := range c.table.Metrics {
+		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
+	}
+	t.Values = lists.Map(c.values, func(v Value) string { return v.Value })
+	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key catalog.ForeignKey) string { return key.Table })
+	return t
+}
+
+// findValues looks through the tables' profiles, in order, for as long as it may.
+func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, list *List) {
+	ctx, cancel := context.WithTimeout(ctx, valuesTime)
 	defer cancel()
-	listings := make([]listing, len(sources))
-	var asking sync.WaitGroup
-	for i, source := range sources {
-		asking.Go(func() {
-			l := &listings[i]
-			defer caller.Settle(&l.err)
-			l.view, l.err = run.Catalog.View(ctx, source, run.Principal)
-			if l.err == nil {
-				l.tables, l.brokenMetrics = l.view.Tables(ctx), l.view.BrokenMetrics(ctx)
-			}
-		})
-	}
-	asking.Wait()
-	return listings
-}
-
-func relevance(t *catalog.Table, metrics map[string]catalog.Metric, words []string) (score int) {
-	name, about := strings.ToLower(t.String()), []string{t.Comments[""]}
-	for _, column := range t.Columns {
-		about = append(about, column.Name, t.Comments[column.Name])
-	}
-	for _, id := range t.Metrics {
-		about = append(about, id, metrics[id].Description)
-	}
-	rest := strings.ToLower(strings.Join(about, " "))
-	for _, word := range words {
-		stem := strings.TrimSuffix(word, "s") // "customers" should find Customer
-		switch {
-		case name == word, name == stem:
-			score += 9
-		case strings.Contains(name, word), len(stem) > 2 && strings.Contains(name, stem):
-			score += 3
-		case strings.Contains(rest, word):
-			score++
+	seen, missed := map[*candidate]bool{}, 0
+	for _, c := range tables {
+		if seen[c] {
+			continue
+		}
+		seen[c] = true
+		if profile := c.view.Profile(ctx, c.table, valuesAge); profile != nil {
+			c.values = c.valuesNamed(phrase, profile)
+		} else {
+			missed++
 		}
 	}
-	return score
+	if missed > 0 {
+		message := fmt.Sprintf("the stored values of %d tables were not searched, for lack of time; another search goes further", missed)
+		list.Warnings = append(list.Warnings, fault.Warning{Code: "unchecked", Message: message})
+	}
+}
+
+// valuesNamed has up to three of each column.
+func (c *candidate) valuesNamed(phrase search.Phrase, profile *catalog.Profile) (all []Value) {
+	for _, column := range c.table.Columns {
+		known := profile.Columns[column.Name]
+		if known == nil || c.table.Masks[column.Name] != "" {
+			continue
+		}
+		var found []Value
+		for i, folded := range known.Folded {
+			if sureness := phrase.Names(folded); folded != "" && sureness > 0 {
+				found = append(found, Value{c.table.String(), column.Name, table.Text(known.Values[i]), sureness})
+			}
+		}
+		slices.SortStableFunc(found, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
+		all = append(all, found[:min(len(found), 3)]...)
+	}
+	return all
 }

@@ -21,6 +21,9 @@ func Config(c, draft rowseal.Config) rowseal.Config {
 	c.Datasets = narrowDatasets(c, draft.Datasets)
 	c.Metrics = maps.Clone(c.Metrics)
 	maps.DeleteFunc(c.Metrics, func(_ string, m rowseal.Metric) bool { return lacksSource(c, m.Source) })
+	c.Examples = slices.DeleteFunc(slices.Clone(c.Examples), func(e rowseal.Example) bool {
+		return lacksSource(c, e.Source) || !slices.Contains(draft.Examples, e)
+	})
 	c.Roles, c.Principals = narrowPrincipals(c, draft)
 
 	c.SQL.AllowFunctions = common(c.SQL.AllowFunctions, draft.SQL.AllowFunctions)

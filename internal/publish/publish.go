@@ -102,7 +102,7 @@ func commit(ctx context.Context, c *caller.Call, text *report.Report, sources ma
 		return nil, err
 	}
 	a := evidence.New(c.NextRef("report"), evidence.KindReport, report.MediaType, content)
-	a.Name, a.Cites = text.Title(), text.Refs()
+	a.Name, a.Question, a.Cites = text.Title(), text.Question, text.Refs()
 	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
 	for _, ref := range a.Cites {
 		derive.Inherit(a, sources[ref].Artifact)

@@ -35,9 +35,10 @@ func (d describer) dialect() string {
 }
 
 func (d describer) listTables() string {
-	return fmt.Sprintf("List the tables that you may query, with their columns, types, keys, descriptions and estimated row counts. Call it before writing SQL. "+
-		"It describes up to %d tables, best match first; total counts all matches and more names others, so search to see those. "+
-		"Where a table has sql_name, write it that way.", tablesDescribed)
+	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. Call it before writing SQL, with the question as search. "+
+		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
+		"With no search it describes up to %d. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
+		"with sample, it is of that many rows only. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }
 
 func (d describer) validateSQL() string {
@@ -62,7 +63,8 @@ func (d describer) executeSQL() string {
 		"Filter, join and aggregate in SQL; do not fetch raw rows to add them up yourself. "+
 		"Use only listed tables and %s: no files, system catalogs or writes. %s OFFSET needs ORDER BY. A query has %s. "+
 		"Up to %d rows are stored, and truncated says that there were more, so that totals over them are wrong. "+
-		"rows is a preview of up to %d; row_count counts those stored. Decimals and very large integers come as strings.",
+		"rows is a preview of up to %d; row_count counts those stored. Decimals and very large integers come as strings. "+
+		"To build on earlier results, or to join across sources, pass their refs as inputs; a number is then a table with the column value.",
 		d.dialect(), functions, joins, sql.Timeout, sql.MaxRows, min(int64(sql.PreviewRows), sql.MaxRows))
 }
 
@@ -102,6 +104,11 @@ func (d describer) makeChart() string {
 func (d describer) readArtifact() string {
 	return "Read a stored result by its ref (artifact://…): a page of a table's rows, a script's result or a chart, " +
 		"with the SQL or code that made it. To compute over many rows, pass the ref to run_python instead."
+}
+
+func (d describer) searchArtifacts() string {
+	return "Find earlier reports and results by words of their question, title or SQL. Read one with read_artifact, or use it as an input. " +
+		"Its data is as of created."
 }
 
 func (d describer) runPlaybook() string {

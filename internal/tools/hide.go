@@ -6,16 +6,24 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 func tablesWithoutValues(list *rowseal.TableList) any {
 	for _, table := range list.Tables {
 		for i := range table.Columns {
-			table.Columns[i].Samples = nil
+			table.Columns[i].Samples, table.Columns[i].Profile = nil, nil
 		}
 	}
-	list.Warnings = codesOnly(list.Warnings)
+	list.Values, list.Warnings = nil, codesOnly(list.Warnings)
 	return list
+}
+
+// listWithoutValues keeps no title and no SQL, which a person may have written values into.
+func listWithoutValues(list *rowseal.ArtifactList) any {
+	return map[string]any{"artifacts": lists.Map(list.Artifacts, func(a rowseal.ArtifactSummary) map[string]any {
+		return map[string]any{"ref": a.Ref, "kind": a.Kind, "created": a.Created, "status": a.State}
+	})}
 }
 
 func queryWithoutValues(result *rowseal.QueryResult) any {

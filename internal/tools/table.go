@@ -54,6 +54,14 @@ var table = []entry{
 		hide:     artifactWithoutValues,
 		made:     func(a *rowseal.Artifact) Made { return Made{Shown: a} },
 	},
+	row[rowseal.SearchRequest, rowseal.ArtifactList]{
+		Traits:   Traits{Name: "search_artifacts", Label: "Search of earlier work", Doing: "looking for earlier work", ReadOnly: true},
+		describe: describer.searchArtifacts,
+		withheld: []string{"limit"},
+		prepare:  func(request *rowseal.SearchRequest, _ string) { request.Limit = artifactsFound },
+		call:     (*rowseal.Run).SearchArtifacts,
+		hide:     listWithoutValues,
+	},
 	row[rowseal.PlaybookRequest, rowseal.StepResult]{
 		Traits: Traits{
 			Name: "run_playbook", Label: "Reviewed analysis", Doing: "running a reviewed analysis",
@@ -81,7 +89,8 @@ const (
 	// tablesDescribed keeps a list of tables to a few thousand tokens, however many there are.
 	tablesDescribed = 25
 	// rowsRead is the largest page that a model gets. Beyond it, it should compute and not read.
-	rowsRead = 1000
+	rowsRead       = 1000
+	artifactsFound = 10
 )
 
 func madeByStep(step *rowseal.StepResult) Made { return Made{Ref: step.Ref, Outputs: step.Outputs} }

@@ -67,7 +67,7 @@ func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {
 	if q.Query.SQL() != q.Query.Logical() {
 		a.SentSQL = q.Query.SQL()
 	}
-	a.ByScript = q.ForScript
+	a.ByScript, a.Sealed = q.ForScript, q.OverInputs
 	a.Limits = fmt.Appendf(nil, `{"max_rows":%d,"max_result_mb":%d,"timeout_s":%g}`, q.Query.MaxRows(), m.MaxResultMB, m.Timeout.Seconds())
 	a.Tables, a.Reads = approval.Tables, q.Reads()
 	a.Warnings = approval.Warnings

@@ -20,8 +20,10 @@ type Maker struct {
 
 // Request is one query. Its JSON is what the audit log keeps.
 type Request struct {
-	SQL    string `json:"sql"`
-	Source string `json:"source,omitempty"`
+	SQL            string            `json:"sql"`
+	Source         string            `json:"source,omitempty"`
+	Inputs         []derive.NamedRef `json:"inputs,omitempty"`
+	AllowTruncated bool              `json:"allow_truncated,omitempty"`
 	// ForScript puts it under the row cap of a script's queries.
 	ForScript bool `json:"-"`
 }
@@ -33,8 +35,10 @@ var (
 
 // Validate reviews a query without running it.
 func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) (*Approval, error) {
-	return caller.Logged(ctx, run, validate, request, func(*caller.Call) (*Approval, error) {
-		q, err := m.Review(ctx, run, request)
+	return caller.Logged(ctx, run, validate, request, func(c *caller.Call) (*Approval, error) {
+		d := derive.Begin(c, request.AllowTruncated)
+		defer d.End()
+		q, err := m.reviewWithInputs(ctx, d, request)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +67,9 @@ func IsMistake(err error) bool {
 // Execute reviews a query, runs it and stores its result.
 func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
 	return caller.Logged(ctx, run, execute, request, func(c *caller.Call) (*derive.Product, error) {
-		q, err := m.Review(ctx, run, request)
+		d := derive.Begin(c, request.AllowTruncated)
+		defer d.End()
+		q, err := m.reviewWithInputs(ctx, d, request)
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +77,7 @@ func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (
 		if err != nil {
 			return nil, err
 		}
+		d.Describe(product.Artifact)
 		if err := product.Fill(product.Rows); err != nil {
 			return nil, err
 		}
@@ -78,8 +85,11 @@ func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (
 	})
 }
 
-// RequestOf gives the request that would make a stored query's result again.
+// RequestOf gives the request that would make a stored query's result again, but for its inputs.
 func RequestOf(run *caller.Run, stored *evidence.Artifact) (Request, error) {
+	if stored.Sealed {
+		return Request{SQL: stored.SQL, AllowTruncated: stored.Truncated}, nil
+	}
 	source, err := run.SourceOf(stored)
 	return Request{SQL: stored.SQL, Source: source, ForScript: stored.ByScript}, err
 }

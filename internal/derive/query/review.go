@@ -17,6 +17,8 @@ type Reviewed struct {
 	Request
 	View  *catalog.View
 	Query *guard.Query
+	// OverInputs says that its tables are stored results.
+	OverInputs bool
 	// spent is the part of the query's time that its review took.
 	spent time.Duration
 }
@@ -33,7 +35,7 @@ func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*
 	defer cancel()
 	view, query, err := run.Catalog.Review(ctx, source, run.Principal, request.SQL, request.ForScript)
 	if err != nil {
-		return nil, err
+		return nil, pointElsewhere(ctx, run, source, fault.From(err))
 	}
 	return &Reviewed{Request: request, View: view, Query: query, spent: time.Since(began)}, nil
 }
@@ -45,6 +47,9 @@ func (m *Maker) timeLeft(ctx context.Context, q *Reviewed) (context.Context, con
 
 // Reads lists the query's tables, each with the grant that it is read under.
 func (q *Reviewed) Reads() (reads []evidence.Read) {
+	if q.OverInputs { // it inherits theirs
+		return nil
+	}
 	for _, t := range q.View.Reads(q.Query) {
 		reads = append(reads, evidence.Read{SourceID: q.View.Source.ID, Table: t.String(), Grant: t.Grant.Hash})
 	}

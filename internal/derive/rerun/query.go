@@ -16,15 +16,16 @@ type queryRecipe struct {
 	stored *evidence.Artifact
 }
 
-func (r queryRecipe) renew(ctx context.Context, c *caller.Call, _ []derive.NamedRef) (*derive.Product, error) {
+func (r queryRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.NamedRef) (*derive.Product, error) {
 	request, err := query.RequestOf(c.Run, r.stored)
 	if err != nil {
 		return nil, err
 	}
+	request.Inputs = inputs
 	return r.Queries.Execute(ctx, c.OnBehalfOf(r.stored.Principal), request)
 }
 
-func (r queryRecipe) replay(ctx context.Context, c *caller.Call, _ []derive.Input) (none replay.Verdict, _ error) {
+func (r queryRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive.Input) (none replay.Verdict, _ error) {
 	before, err := r.stored.Rows(ctx)
 	if err != nil {
 		return none, err
@@ -34,7 +35,12 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, _ []derive.Inpu
 		return none, err
 	}
 	maker := c.OnBehalfOf(r.stored.Principal)
-	q, err := r.Queries.Review(ctx, maker, request)
+	var q *query.Reviewed
+	if r.stored.Sealed {
+		q, err = r.Queries.ReviewOver(ctx, c, request, inputs)
+	} else {
+		q, err = r.Queries.Review(ctx, maker, request)
+	}
 	if err != nil {
 		return none, err
 	}
@@ -48,6 +54,10 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, _ []derive.Inpu
 	if again.Truncated && again.Rows.Len() < before.Len() {
 		return none, fault.New(fault.InvalidArgument, "%s has %d rows, which is over today's cap", r.stored.Ref, before.Len()).
 			WithHint("Raise it with --max-rows.")
+	}
+	if r.stored.Sealed { // it had the same inputs, and so all that it inherits
+		again.Reads, again.MetricContext = r.stored.Reads, r.stored.MetricContext
+		return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, false), nil
 	}
 	readsView := false
 	for i, t := range q.View.Reads(q.Query) {

@@ -37,7 +37,7 @@ func (m *Maker) Chart(ctx context.Context, run *caller.Run, request ChartRequest
 		if err := s.Load(ctx, s.request.Inputs, m.Timeout); err != nil {
 			return nil, err
 		}
-		rows, err := s.Inputs[0].Rows(ctx)
+		rows, err := s.Inputs[0].Table(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -57,7 +57,11 @@ func (m *Maker) Repeat(ctx context.Context, run *caller.Run, stored *evidence.Ar
 	}
 	var answers []replay.Answer
 	if stored.Sealed {
-		job.Inputs, inputs = sandboxInputs(inputs), nil
+		files, err := sandboxInputs(ctx, inputs)
+		if err != nil {
+			return nil, err
+		}
+		job.Inputs, inputs = files, nil
 	}
 	for _, input := range inputs {
 		rows, err := input.Rows(ctx)

@@ -17,7 +17,6 @@ import (
 	"github.com/rowseal/rowseal/internal/checks"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/query"
-	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/playbook"
 	"github.com/rowseal/rowseal/internal/queue"
 	"github.com/rowseal/rowseal/internal/sandbox"
@@ -125,10 +124,14 @@ func (s *step) prepare(ctx context.Context) (job sandbox.Job, _ error) {
 			return job, err
 		}
 	}
+	inputs, err := sandboxInputs(ctx, s.Inputs)
+	if err != nil {
+		return job, err
+	}
 	s.skills = s.maker.Skills.For(s.request.Code)
 	s.broker.sealed = s.isSealed()
 	return sandbox.Job{
-		Code: s.request.Code, Seed: s.request.Seed, Inputs: sandboxInputs(s.Inputs), Parameters: s.origin.Parameters,
+		Code: s.request.Code, Seed: s.request.Seed, Inputs: inputs, Parameters: s.origin.Parameters,
 		Audit: true, Imports: s.maker.AllowedImports, Skills: s.skills, Review: s.broker.review, Query: s.broker.query,
 	}, nil
 }
@@ -136,10 +139,15 @@ func (s *step) prepare(ctx context.Context) (job sandbox.Job, _ error) {
 // isSealed reports whether the step was given its inputs, and so cannot query.
 func (s *step) isSealed() bool { return len(s.request.Inputs) > 0 }
 
-func sandboxInputs(inputs []derive.Input) []sandbox.Input {
-	return lists.Map(inputs, func(input derive.Input) sandbox.Input {
-		return sandbox.Input{Name: input.Name, Columns: input.Columns, Parquet: input.Content}
-	})
+func sandboxInputs(ctx context.Context, inputs []derive.Input) (files []sandbox.Input, _ error) {
+	for _, input := range inputs {
+		columns, content, err := input.Parquet(ctx)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, sandbox.Input{Name: input.Name, Columns: columns, Parquet: content})
+	}
+	return files, nil
 }
 
 // run has the sandbox run the job, and checks its result.
@@ -171,13 +179,13 @@ func (s *step) inputRows(ctx context.Context) func(name string) (*table.Table, e
 	return func(name string) (*table.Table, error) {
 		switch {
 		case name == "" && len(s.Inputs) == 1:
-			return s.Inputs[0].Rows(ctx)
+			return s.Inputs[0].Table(ctx)
 		case name == "":
 			return nil, errors.New("the check must name one of the step's inputs")
 		case s.Input(name) == nil:
 			return nil, fmt.Errorf("the step has no input called %q; its queries are called query1, query2 and so on", name)
 		default:
-			return s.Input(name).Rows(ctx)
+			return s.Input(name).Table(ctx)
 		}
 	}
 }

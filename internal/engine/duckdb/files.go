@@ -3,6 +3,7 @@ package duckdb
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
@@ -12,6 +13,7 @@ import (
 	dialect "github.com/rowseal/rowseal/guard/duckdb"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/worker"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -80,6 +82,12 @@ func (e *Files) workerFor(needed, extra []File) worker.Engine {
 		keys[i] = file.key()
 	}
 	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: all, Limits: e.limits}, Holds: keys, Needs: keys[:len(needed)]}
+}
+
+// Alone returns an engine whose workers have just these files. It shares the pool of e, and must not be closed.
+func (e *Files) Alone(files []File) engine.Engine {
+	all := []string{fmt.Sprintf("%q", lists.Map(files, File.key))}
+	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: files, Limits: e.limits}, Holds: all, Needs: all}
 }
 
 // Schema implements [engine.Engine]. Call it before the engine is shared.

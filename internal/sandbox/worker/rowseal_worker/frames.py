@@ -38,6 +38,8 @@ def to_pandas(table: pa.Table, types: list[str], *, exact: bool, warn: Callable[
             series = pd.Series(numbers, dtype=object if exact else float)
             if not exact and any(n is not None and n.is_finite() and Decimal(repr(float(n))) != n for n in numbers):
                 warn(name)
+        elif engine_type.upper() == "MONEY":
+            series = pd.Series([amount(text) for text in column.to_pylist()], dtype=object if exact else float)
         elif pa.types.is_boolean(kind) and column.null_count:
             series = column.to_pandas(types_mapper=lambda _: pd.BooleanDtype())
         elif pa.types.is_nested(kind):  # to_pandas would make floats of integers beside a null
@@ -48,6 +50,15 @@ def to_pandas(table: pa.Table, types: list[str], *, exact: bool, warn: Callable[
             series = column.to_pandas(date_as_object=False)
         columns[name] = series.array.copy() if series.dtype != object else series  # Arrow's buffers are read-only
     return pd.DataFrame(columns, copy=False)
+
+
+def amount(text: str | None) -> Decimal | None:
+    """Reads PostgreSQL's money, which has the signs and separators of the server's locale, and two decimals or none."""
+    if text is None:
+        return None
+    has_cents = re.search(r"\d[.,]\d\d(?!\d)", text)
+    number = Decimal(re.sub(r"\D", "", text)).scaleb(-2 if has_cents else 0)
+    return -number if "-" in text or "(" in text else number
 
 
 def floats(column: pa.ChunkedArray) -> tuple[pd.Series, bool]:

@@ -8,17 +8,30 @@ MOST = 20
 
 
 def describe(value: Any) -> dict[str, Any] | None:
-    """Returns None for anything but a fitted scikit-learn estimator or a statsmodels result."""
+    """Returns None for anything but a fitted scikit-learn estimator or a statsmodels result.
+
+    This is bookkeeping, so a class that does not behave as the others do must not fail the step.
+    """
+    try:
+        return class_and_parameters(value)
+    except MemoryError:
+        raise
+    except Exception:
+        return None
+
+
+def class_and_parameters(value: Any) -> dict[str, Any] | None:
     sklearn, statsmodels = sys.modules.get("sklearn.base"), sys.modules.get("statsmodels.base.wrapper")
     if sklearn and isinstance(value, sklearn.BaseEstimator) and is_fitted(value):
         model, parameters = value, value.get_params(deep=False)
     elif statsmodels and isinstance(value, statsmodels.ResultsWrapper):
         model = value.model
-        parameters = {**model._get_init_kwds(), "formula": getattr(model, "formula", None)}
+        settings: dict[str, Any] = getattr(model, "_get_init_kwds", dict)()
+        parameters = {**settings, "formula": getattr(model, "formula", None)}
     else:
         return None
     name = f"{type(model).__module__}.{type(model).__name__}"
-    return {"class": name, "parameters": {key: setting(item) for key, item in parameters.items()}}
+    return {"class": name, "parameters": {str(key): setting(item) for key, item in parameters.items()}}
 
 
 def is_fitted(estimator: Any) -> bool:

@@ -1,5 +1,6 @@
 """Notices what a reader of the result should know, and that only shows while the script runs."""
 
+import contextlib
 import functools
 import sys
 from types import FrameType
@@ -22,13 +23,17 @@ def note(code: str, detail: str) -> None:
         details.append(detail)
 
 
-def note_line(code: str) -> None:
-    """Notes a call into pandas, if it is the script's own and not another library's."""
-    frame: FrameType | None = sys._getframe(2)
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("pandas."):
+def script_line() -> int:
+    """The line of a call into pandas, or 0 if the call is another library's."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(("pandas.", "rowseal_worker.")):
         frame = frame.f_back
-    if frame is not None and frame.f_code.co_filename == SCRIPT:
-        note(code, str(frame.f_lineno))
+    return frame.f_lineno if frame is not None and frame.f_code.co_filename == SCRIPT else 0
+
+
+def note_line(code: str) -> None:
+    if line := script_line():
+        note(code, str(line))
 
 
 def repeated(indexer: Any) -> Any:
@@ -49,6 +54,23 @@ def install() -> None:
     _MergeOperation._get_join_info = joining
     for owner in (pd.DataFrame, pd.Series, GroupBy):
         owner.sample = noting_samples(owner.sample)
+    for owner in (pd.DataFrame, pd.Series):
+        owner.groupby = naming_keys(owner.groupby)
+
+
+def naming_keys(groupby: Any) -> Any:
+    """Calls an unnamed key "index", as reset_index would. Unnamed integers could not be told from the rows' places."""
+
+    @functools.wraps(groupby)
+    def grouping(self: Any, *arguments: Any, **options: Any) -> Any:
+        groups = groupby(self, *arguments, **options)
+        with contextlib.suppress(AttributeError):  # these are pandas' own workings
+            keys = groups._grouper.groupings
+            if sys._getframe(1).f_code.co_filename == SCRIPT and len(keys) == 1 and keys[0].name is None:
+                keys[0]._cache["name"] = "index"
+        return groups
+
+    return grouping
 
 
 def noting_samples(sample: Any) -> Any:

@@ -27,7 +27,18 @@ def encode(result: Any) -> tuple[dict[str, Any], bytes]:
         return {"type": kind, "value": os.path.relpath(picture(value), os.environ["HOME"])}, b""
     if kind == "number" and not is_number(value) or kind == "string" and not isinstance(value, str):
         raise mismatch(kind, value)
-    return {"type": kind, "value": values.plain(value)}, b""
+    return {"type": kind, "value": values.plain(with_figures_saved(value))}, b""
+
+
+def with_figures_saved(value: Any, depth: int = 0) -> Any:
+    """Puts the name of its file in the place of each figure within a dict."""
+    if isinstance(value, dict) and depth < values.DEEPEST:
+        return {key: with_figures_saved(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list) and depth < values.DEEPEST:
+        return [with_figures_saved(item, depth + 1) for item in value]
+    if not isinstance(value, (pd.DataFrame, pd.Series)) and figure_in(value) is not None:
+        return os.path.relpath(picture(value), os.environ["HOME"])
+    return value
 
 
 def classify(result: Any) -> tuple[str, Any]:

@@ -1,0 +1,94 @@
+package browse
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/search"
+)
+
+// SearchRequest looks for earlier work. Its JSON is what the audit log keeps.
+type SearchRequest struct {
+	Search  string `json:"search"`
+	Reports bool   `json:"reports,omitempty"`
+	Limit   int    `json:"limit,omitempty"`
+}
+
+const (
+	mostSearchWords = 32
+	// mostCandidates is how many of the latest artifacts that have one of the words are ranked.
+	mostCandidates = 2000
+)
+
+var searchArtifacts = caller.NewAction("search_artifacts", caller.Looks)
+
+// Search returns the reports and results that the caller may read and that have most of some words, best first.
+func Search(ctx context.Context, run *caller.Run, request SearchRequest) (*Listing, error) {
+	return caller.Logged(ctx, run, searchArtifacts, request, func(c *caller.Call) (*Listing, error) {
+		page, err := Page{Limit: request.Limit}.withDefaults()
+		if err != nil {
+			return nil, err
+		}
+		words := search.Words(request.Search[:min(len(request.Search), 4000)])
+		if len(words) == 0 {
+			return nil, fault.New(fault.InvalidArgument, "the search has no word to look for").WithHint("Give words of a question, a title or some SQL.")
+		}
+		words = words[:min(len(words), mostSearchWords)]
+		found, err := c.Store.Mentioning(ctx, lists.Map(words, search.Core), request.Reports, mostCandidates)
+		if err != nil {
+			return nil, err
+		}
+		list := &Listing{Artifacts: []*evidence.Artifact{}}
+		for batch := range slices.Chunk(ranked(ctx, c, found, words), page.Limit) {
+			readable, err := c.Readable(ctx, batch)
+			if err != nil {
+				return nil, err
+			}
+			list.Artifacts = append(list.Artifacts, readable...)
+			if len(list.Artifacts) >= page.Limit {
+				list.Artifacts = list.Artifacts[:page.Limit]
+				break
+			}
+		}
+		list.Warnings = c.Unchecked
+		return list, nil
+	})
+}
+
+// ranked keeps those that have at least half of the words. Among equals, reports come first, and then the latest.
+func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, words []string) []*evidence.Artifact {
+	scores := map[*evidence.Artifact]int{}
+	for _, a := range found {
+		own := search.Words(strings.Join([]string{a.Name, a.SQL, a.Code, textOf(ctx, c, a)}, " "))
+		for _, word := range words {
+			if slices.Contains(own, word) {
+				scores[a] += 2
+			}
+		}
+		if a.Kind == evidence.KindReport && scores[a] >= len(words) {
+			scores[a]++
+		}
+	}
+	found = slices.DeleteFunc(found, func(a *evidence.Artifact) bool { return scores[a] < len(words) })
+	slices.SortStableFunc(found, func(a, b *evidence.Artifact) int { return scores[b] - scores[a] })
+	return found
+}
+
+// textOf gives a report's question and text. One that cannot be read is found by its title.
+func textOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) string {
+	if a.Kind != evidence.KindReport || c.Store.Load(ctx, a) != nil {
+		return ""
+	}
+	text, err := report.Decode(a.Content)
+	if err != nil {
+		return ""
+	}
+	a.Question = text.Question // which an older record lacks
+	return text.Question + " " + text.Text()
+}

@@ -1,0 +1,141 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/internal/dbt"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/suggest"
+)
+
+// readManifest reads the source's dbt manifest, if it has one.
+func (s *Source) readManifest() ([]*dbt.Table, error) {
+	if s.spec.DBT == "" {
+		return nil, nil
+	}
+	tables, err := dbt.Read(s.spec.DBT)
+	if err != nil {
+		return nil, invalid("the dbt manifest %s of the source %s cannot be read: %v", s.spec.DBT, s.Name, err).
+			WithHint("`dbt parse` writes it, as target/manifest.json.")
+	}
+	return tables, nil
+}
+
+// applyManifest lays dbt's descriptions over the database's, and gives keys to the tables that declare none.
+// dbt does not keep the case of a name, and describes columns that are not there yet.
+func (snap *snapshot) applyManifest(manifest []*dbt.Table) {
+	find := func(d *dbt.Table) *Table {
+		for _, e := range snap.byWord[strings.ToLower(d.Name)] {
+			if strings.EqualFold(e.Schema, d.Schema) || !e.NeedsSchema && snap.source.spec.URL == "" {
+				return e.Table
+			}
+		}
+		return nil
+	}
+	for _, d := range manifest {
+		t := find(d)
+		if t == nil {
+			continue
+		}
+		comments := map[string]string{}
+		maps.Copy(comments, t.Comments)
+		for name, text := range d.Comments {
+			if text != "" && (name == "" || t.spelled(name) != "") {
+				comments[t.spelled(name)] = text
+			}
+		}
+		t.Comments = comments
+		if key := lists.Map(d.Key, t.spelled); t.PrimaryKey == nil && !slices.Contains(key, "") {
+			t.PrimaryKey = key
+		}
+		for _, r := range d.References {
+			if target := find(r.Table); target != nil && t.spelled(r.Column) != "" && target.spelled(r.Field) != "" {
+				t.refer(t.spelled(r.Column), target, target.spelled(r.Field))
+			}
+		}
+	}
+}
+
+// spelled returns the table's own spelling of a column, or nothing.
+func (t *Table) spelled(column string) string {
+	for _, c := range t.Columns {
+		if strings.EqualFold(c.Name, column) {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// refer adds a foreign key, in the place of any other on that column.
+func (t *Table) refer(column string, target *Table, field string) {
+	onColumn := func(key engine.ForeignKey) bool { return slices.Equal(key.Columns, []string{column}) }
+	key := engine.ForeignKey{Schema: target.Schema, Table: target.Name, Columns: []string{column}, Targets: []string{field}}
+	t.ForeignKeys = append(slices.DeleteFunc(slices.Clone(t.ForeignKeys), onColumn), key)
+}
+
+// declareKeys gives a dataset the key and the references that the operator wrote.
+func (v *View) declareKeys(t *Table, d *Dataset) error {
+	isOperator := v.access.rules == nil // a principal may lack a column that exists
+	for _, column := range slices.Concat(d.Key, sorted(d.References)) {
+		if isOperator && !slices.Contains(t.columnNames(), column) {
+			return invalid("its key or reference %s is not one of its columns", column).WithHint("%sSpell it as the table does.", suggest.Question(suggest.Nearest(column, t.columnNames())))
+		}
+	}
+	if d.Key != nil {
+		t.PrimaryKey = d.Key
+	}
+	for _, column := range sorted(d.References) {
+		written := d.References[column]
+		targets := v.targets(written, true)
+		if len(targets) == 0 || !targets[0].mayHave(targets[0].column) {
+			if isOperator {
+				return invalid("its column %s refers to %s, which does not exist", column, written).WithHint("%sWrite it as table.column.", v.nearestTable(written))
+			}
+			continue
+		}
+		t.refer(column, targets[0].Table, targets[0].column)
+	}
+	return nil
+}
+
+// mayHave reports whether an entry has a column, as far as that is known without defining it.
+func (e *entry) mayHave(column string) bool {
+	switch {
+	case e.dataset == nil:
+		return slices.Contains(e.columnNames(), column)
+	case e.beneath != nil && e.dataset.SQL+e.dataset.Table == "":
+		return slices.Contains(e.beneath.columnNames(), column)
+	default:
+		return true
+	}
+}
+
+// Admits reports whether an example's SQL is a query that the principal could send, and names no column that it lacks.
+func (v *View) Admits(ctx context.Context, sql string) bool {
+	query, err := v.check(ctx, sql, false)
+	if err != nil {
+		return false
+	}
+	written := map[string]bool{}
+	text := v.scan(sql)
+	for i := range text.Tokens {
+		written[strings.ToLower(text.Name(i))] = true
+	}
+	for _, t := range v.Reads(query) {
+		whole, err := v.operator.define(ctx, v.access.byName[t.String()], nil)
+		isHidden := func(column string) bool { return written[strings.ToLower(column)] && t.spelled(column) == "" }
+		if err != nil || slices.ContainsFunc(whole.columnNames(), isHidden) {
+			return false
+		}
+	}
+	return true
+}
+
+// Has reports whether a table that may be queried has a name, in any case.
+func (v *View) Has(name string) bool {
+	return slices.ContainsFunc(v.byWord[strings.ToLower(name)], func(e *entry) bool { return v.access.outlined[e] != nil })
+}

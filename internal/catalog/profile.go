@@ -1,0 +1,175 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// Profile describes a table's columns as one grant sees them. It is never changed once it is shared.
+type Profile struct {
+	// Rows counts those that it is of. Unless it is Whole, they are only the first that the table gave.
+	Rows  int64
+	Whole bool
+	// Columns has them by name.
+	Columns map[string]*ColumnProfile
+
+	taken time.Time
+}
+
+// ColumnProfile describes one column. Of one that looks like a secret, it has only the counts.
+type ColumnProfile struct {
+	Nulls, Distinct int64
+	Min, Max        any
+	// Values are distinct ones that are short, in the order met. They are all that the column has if there are Distinct of them.
+	Values []any
+	// Folded has each of Values that is a text after [suggest.Fold], and an empty one for the others.
+	Folded []string
+	// Samples are the first few values, cut to a length.
+	Samples []any
+}
+
+const (
+	// A table of up to smallTable rows is read whole. Of another, or one of unknown size on a server, sampledRows are read.
+	smallTable, sampledRows = 10_000, 1000
+	// largestCounted is the most rows of a file that are counted in SQL, beyond the sample.
+	largestCounted = 10_000_000
+	// longestValue is in characters. keptBytes bounds the values that are kept of one column.
+	longestValue, keptBytes = 60, 64 << 10
+	// fewValues is how many numbers or dates are kept of a column, and mostSamples how many samples.
+	fewValues, mostSamples = 30, 20
+)
+
+// Profile reads a table as the principal would, so it shows nothing that a query could not. It may be
+// as old as maxAge, unless the data cannot change. It is nil if the database does not answer soon.
+func (v *View) Profile(ctx context.Context, listed *Table, maxAge time.Duration) *Profile {
+	t := v.known(v.access.byName[listed.String()])
+	if t.pending && v.Try(ctx, t) == nil {
+		t = v.known(v.access.byName[listed.String()])
+	}
+	if t.pending || t.Failure != nil {
+		return nil
+	}
+	key := t.String() + "\x00" + t.Grant.Hash // so that all who have one grant share it
+	if known, ok := v.profiles.Load(key); ok && (v.source.Driver.Immutable || time.Since(known.(*Profile).taken) < maxAge) {
+		return known.(*Profile)
+	}
+	p := &prober{View: v}
+	profile := p.profile(ctx, t)
+	if profile != nil && !p.unanswered {
+		v.profiles.Store(key, profile)
+	}
+	return profile
+}
+
+func (p *prober) profile(ctx context.Context, t *Table) *Profile {
+	isLocal := p.source.spec.URL == ""
+	limit := sampledRows
+	if t.Rows <= smallTable && (t.Rows >= 0 || isLocal) {
+		limit = smallTable
+	}
+	first := p.ask(ctx, "SELECT * FROM "+p.quoted(t), limit+1, t)
+	if first == nil {
+		return nil
+	}
+	rows := first.Table.Head(limit)
+	profile := &Profile{Rows: int64(rows.Len()), Whole: first.Table.Len() <= limit && !first.Truncated, Columns: map[string]*ColumnProfile{}, taken: time.Now()}
+	secret := secretColumns(rows.Head(100), t.Masks)
+	for c, summary := range rows.Summarize() {
+		profile.Columns[summary.Name] = columnProfile(rows.Data.Column(c), summary, secret[c])
+	}
+	if !profile.Whole && isLocal && t.Rows <= largestCounted { // a server's table is never scanned for this
+		p.countWhole(ctx, t, profile)
+	}
+	return profile
+}
+
+func columnProfile(values arrow.Array, summary table.Summary, secret bool) *ColumnProfile {
+	c := &ColumnProfile{Nulls: int64(summary.Nulls)}
+	seen, kept := map[string]bool{}, 0
+	for i := range values.Len() {
+		value := table.Value(values, i)
+		text := table.Text(value)
+		if value == nil || seen[text] {
+			continue
+		}
+		seen[text] = true
+		c.Distinct++
+		if secret {
+			continue
+		}
+		isLong := utf8.RuneCountInString(text) > longestValue
+		if len(c.Samples) < mostSamples && isLong {
+			c.Samples = lists.Union(c.Samples, any(string([]rune(text)[:longestValue])+"…"))
+		} else if len(c.Samples) < mostSamples {
+			c.Samples = append(c.Samples, value)
+		}
+		isText := values.DataType().ID() == arrow.STRING
+		if !isLong && kept < keptBytes && (isText || len(c.Values) < fewValues) && !holdsSecretValue(isText, text) {
+			c.keep(value, isText)
+			kept += len(text)
+		}
+	}
+	if !secret && utf8.RuneCountInString(table.Text(summary.Min)+table.Text(summary.Max)) <= longestValue {
+		c.Min, c.Max = summary.Min, summary.Max
+	}
+	return c
+}
+
+// holdsSecretValue is for the rows beyond those by which a whole column is judged.
+func holdsSecretValue(isText bool, text string) bool {
+	return isText && len(text) >= 16 && !strings.Contains(text, " ") && secretValue.MatchString(text)
+}
+
+func (c *ColumnProfile) keep(value any, isText bool) {
+	folded := ""
+	if isText {
+		folded = suggest.Fold(table.Text(value))
+	}
+	c.Values, c.Folded = append(c.Values, value), append(c.Folded, folded)
+}
+
+// countWhole puts the counts and ranges of the whole table in the place of the sample's, if that is quick.
+func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
+	quote := p.schema.Dialect.Grammar().Quote
+	items := []string{"count(*)"}
+	for _, name := range t.columnNames() {
+		items = append(items, fmt.Sprintf("count(%[1]s), count(DISTINCT %[1]s), min(%[1]s), max(%[1]s)", quote(name)))
+	}
+	counts := p.ask(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+p.quoted(t), 1, t)
+	if counts == nil {
+		return
+	}
+	row := counts.Table.Row(0)
+	profile.Rows, profile.Whole = row[0].(int64), true
+	for i, name := range t.columnNames() {
+		c, figures := profile.Columns[name], row[1+4*i:]
+		c.Nulls, c.Distinct = profile.Rows-figures[0].(int64), figures[1].(int64)
+		if c.Min != nil && utf8.RuneCountInString(table.Text(figures[2])+table.Text(figures[3])) <= longestValue {
+			c.Min, c.Max = figures[2], figures[3]
+		} else {
+			c.Min, c.Max = nil, nil
+		}
+		if c.Samples != nil && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) && slices.ContainsFunc(c.Folded, func(s string) bool { return s != "" }) {
+			p.completeValues(ctx, t, name, c)
+		}
+	}
+}
+
+// completeValues finds the texts of a column that has few, and that the sample lacks.
+func (p *prober) completeValues(ctx context.Context, t *Table, column string, c *ColumnProfile) {
+	all := p.ask(ctx, "SELECT DISTINCT "+p.schema.Dialect.Grammar().Quote(column)+" FROM "+p.quoted(t), sampledRows+1, t)
+	if all != nil {
+		whole := columnProfile(all.Table.Data.Column(0), table.Summary{}, false)
+		c.Values, c.Folded = whole.Values, whole.Folded
+	}
+}

@@ -1,0 +1,75 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
+)
+
+func (m *Maker) reviewWithInputs(ctx context.Context, d *derive.Derivation, request Request) (*Reviewed, error) {
+	if len(request.Inputs) == 0 {
+		return m.Review(ctx, d.Run, request)
+	}
+	if err := d.Authorise(ctx, request.Inputs, m.Timeout); err != nil {
+		return nil, err
+	}
+	return m.ReviewOver(ctx, d.Call, request, d.Inputs)
+}
+
+// ReviewOver checks a query whose only tables are inputs that have been authorised.
+func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request, inputs []derive.Input) (*Reviewed, error) {
+	var tables []catalog.Result
+	for _, input := range inputs {
+		if slices.ContainsFunc(tables, func(t catalog.Result) bool { return strings.EqualFold(t.Name, input.Name) }) {
+			return nil, fault.New(fault.InvalidArgument, "two inputs are called %s, which SQL reads in any case", input.Name)
+		}
+		tables = append(tables, catalog.Result{Name: input.Name, Hash: input.ContentHash + input.ResultType, Parquet: func() ([]byte, error) {
+			if err := c.Store.Load(ctx, input.Artifact); err != nil {
+				return nil, err
+			}
+			_, content, err := input.Parquet(ctx)
+			return content, err
+		}})
+	}
+	began := time.Now()
+	timed, cancel := engine.WithTimeout(ctx, m.Timeout)
+	defer cancel()
+	view, query, err := c.Catalog.ReviewOver(timed, tables, c.Caller, request.SQL)
+	if failure := fault.From(err); failure != nil && failure.Code == fault.TableNotAllowed {
+		names := lists.Map(inputs, func(input derive.Input) string { return input.Name })
+		return nil, failure.WithHint("With inputs, the only tables are those: %s. Query any other table first, and add its result to them.", strings.Join(names, ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, spent: time.Since(began)}, nil
+}
+
+// pointElsewhere says which source has a table that was named on another, if the caller may query it there.
+func pointElsewhere(ctx context.Context, run *caller.Run, asked *catalog.Source, failure *fault.Error) *fault.Error {
+	if failure.Code != fault.TableNotAllowed || failure.Excerpt == nil {
+		return failure
+	}
+	written := failure.Excerpt.At
+	name := strings.Trim(written[strings.LastIndexByte(written, '.')+1:], "\"`[]")
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // a hint is not worth a long wait
+	defer cancel()
+	for _, source := range run.Sources() {
+		if source == asked {
+			continue
+		}
+		if view, err := run.Catalog.View(ctx, source, run.Principal); err == nil && view.Has(name) {
+			return failure.WithHint("%s is in the source %s. To combine tables of several sources, query each source by itself, "+
+				"and then pass those results as inputs to one more query.", name, source.Name)
+		}
+	}
+	return failure
+}

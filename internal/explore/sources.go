@@ -1,0 +1,67 @@
+package explore
+
+import (
+	"context"
+	"sync"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
+)
+
+// gather returns the tables of some sources, with the views that have them. It notes in list what cannot be used.
+func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalog.Source, list *List) (all []*candidate, views []*catalog.View, _ error) {
+	for _, listed := range e.listEach(ctx, run, sources) {
+		if listed.err != nil && len(sources) == 1 {
+			return nil, nil, listed.err
+		}
+		if listed.err != nil {
+			list.warn(fault.From(listed.err))
+			continue
+		}
+		views = append(views, listed.view)
+		for _, t := range listed.tables {
+			if t.Failure != nil {
+				list.warn(t.Failure)
+			} else {
+				all = append(all, &candidate{view: listed.view, table: t})
+			}
+		}
+		for _, failure := range listed.brokenMetrics {
+			list.warn(failure)
+		}
+	}
+	return all, views, nil
+}
+
+// listing is the tables of one source, or why there are none.
+type listing struct {
+	view          *catalog.View
+	tables        []*catalog.Table
+	brokenMetrics []*fault.Error
+	err           error
+}
+
+// listEach asks the sources side by side. Among several, a server that is silent holds the others up only briefly.
+func (e Explorer) listEach(ctx context.Context, run *caller.Run, sources []*catalog.Source) []listing {
+	patience := e.Timeout
+	if len(sources) > 1 {
+		patience = min(patience/2, detailsTime)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	listings := make([]listing, len(sources))
+	var asking sync.WaitGroup
+	for i, source := range sources {
+		asking.Go(func() {
+			l := &listings[i]
+			defer caller.Settle(&l.err)
+			l.view, l.err = run.Catalog.View(ctx, source, run.Principal)
+			if l.err == nil {
+				l.tables, l.brokenMetrics = l.view.Tables(ctx), l.view.BrokenMetrics(ctx)
+			}
+		})
+	}
+	asking.Wait()
+	return listings
+}
