@@ -71,6 +71,7 @@ linters:
             - github.com/rowseal/rowseal/guard
             - github.com/rowseal/rowseal/internal/dbt
             - github.com/rowseal/rowseal/internal/engine
+            - github.com/rowseal/rowseal/internal/facts
             - github.com/rowseal/rowseal/internal/ingest
             - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/queue
@@ -96,6 +97,7 @@ linters:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/internal/checks
             - github.com/rowseal/rowseal/internal/evidence
+            - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/replay
             - github.com/rowseal/rowseal/internal/sandbox
             - github.com/rowseal/rowseal/internal/suggest

@@ -164,6 +164,10 @@ type SQLConfig struct {
 	MaxConcurrent int `yaml:"max_concurrent"`
 	// Samples is how many values of each column a list of tables shows. Nil means 3.
 	Samples *int `yaml:"samples"`
+	// Doubts tests each query against its data. Nil means true.
+	Doubts *bool `yaml:"doubts"`
+	// DoubtBudget is the time for one query's probes. Zero leaves that to rowseal, which then sends none to Trino.
+	DoubtBudget time.Duration `yaml:"doubt_budget"`
 }
 
 // PythonConfig bounds a Python step.

@@ -81,7 +81,7 @@ func TestASearchFindsTablesValuesTermsAndExamples(t *testing.T) {
 	service := open(t, config)
 	for search, want := range map[string]string{
 		"revenue sales": "Invoice people", "category": "categories", "catgeories": "categories", "sao paulo": "people Invoice",
-		"Unted Kingdom": "Invoice people", "上个月有多少退货": "退货记录", "尺寸": "退货记录", "shipment": "t_42", "发货情况": "t_42", "parcels": "t_42", "zebra": "",
+		"Unted Kingdom": "Invoice people", "上个月有多少退货": "退货记录", "尺寸": "退货记录", "shipment": "t_42", "发货情况": "t_42", "parcels": "t_42", "peple": "people Invoice", "zebra": "",
 	} {
 		list := must(as(service, "").ListTables(t.Context(), rowseal.TablesRequest{Search: search}))(t)
 		if got := strings.Join(lists.Map(list.Tables, func(t rowseal.Table) string { return t.Name }), " "); got != want {
@@ -103,6 +103,8 @@ func TestASearchFindsTablesValuesTermsAndExamples(t *testing.T) {
 		config.Datasets = map[string]rowseal.Dataset{"Invoice": d}
 		expect(t, read(t, as(open(t, config), ""), "SELECT * FROM Invoice"), want)
 	}
+	config.Datasets = map[string]rowseal.Dataset{"two": {SQL: "SELECT 1 AS n UNION ALL SELECT 1", Key: []string{"n"}}, "Invoice": {References: map[string]string{"buyer": "two.nope"}}}
+	expect(t, asJSON(open(t, config).Doctor(t.Context(), false)), "Invoice.buyer refers to two.nope, which does not exist.*the key of two, n, is the same in several rows")
 	config.SQL.Samples = new(0)
 	if list := listed(t, as(open(t, config), ""), "people in Sao Paulo"); strings.Contains(list, "Paulo") {
 		t.Error(list)
@@ -159,7 +161,7 @@ func TestEarlierWorkIsFoundByItsWordsWithinTheGrant(t *testing.T) {
 	stored(t, as(service, ""), "SELECT max(amount) AS SECRET_largest FROM orders")
 	total := stored(t, east, "SELECT sum(amount) FROM orders")
 	must(east.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: "# Takings\n\n{{" + total + "#value}}", Question: "What did the cities bring? 收入多少"}))(t)
-	for search, want := range map[string]string{"order amounts": "[SELECT sum(amount) FROM orders]", "takings": "[Takings]", "city": "[Takings]", "收入": "[Takings]", "secret": "[]"} {
+	for search, want := range map[string]string{"order amounts": "[SELECT sum(amount) FROM orders]", "takings": "[Takings]", "city": "[Takings]", "what were the takings last time we looked?": "[Takings]", "收入": "[Takings]", "secret": "[]"} {
 		found := must(east.SearchArtifacts(t.Context(), rowseal.SearchRequest{Search: search}))(t)
 		if got := fmt.Sprint(lists.Map(found.Artifacts, func(a rowseal.ArtifactSummary) string { return a.About })); got != want {
 			t.Errorf("%s: got %s, want %s", search, got, want)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -123,7 +124,7 @@ func governed(source rowseal.Source) rowseal.Config {
 	}
 }
 
-// outcome is a result's column names and its rows in order of their text, or else its error.
+// outcome is a result's column names, its rows in order of their text and its warnings, or else its error.
 func outcome(t *testing.T, run *rowseal.Run, sql string) (string, error) {
 	result, err := run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: sql})
 	if err != nil {
@@ -138,7 +139,10 @@ func outcome(t *testing.T, run *rowseal.Run, sql string) (string, error) {
 		rows = append(rows, string(text))
 	}
 	slices.Sort(rows)
-	return fmt.Sprint(names, rows), nil
+	if leaks(result.Warnings) && !strings.Contains(sql, "SECRET") && !leaks(rows) {
+		t.Errorf("%s: %+v", sql, result.Warnings)
+	}
+	return fmt.Sprint(names, rows, said(result.Warnings)), nil
 }
 
 func leaks(value any) bool {
@@ -158,8 +162,12 @@ func TestAPrincipalSeesAPhysicalCopy(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			whole, schema := database(t, engine, shop(true))
 			part, partSchema := database(t, engine, shop(false))
-			east := open(t, governed(whole)).NewRun(rowseal.RunOptions{Principal: "east"})
-			physical := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": part}}).NewRun(rowseal.RunOptions{})
+			config := governed(whole)
+			if engine != "trino" { // whose probes are slow, and are tested with the traps
+				config.SQL.DoubtBudget = time.Minute
+			}
+			east := as(open(t, config), "east")
+			physical := as(open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": part}, SQL: config.SQL}), "")
 			compare := func(tb rapid.TB, sql string) (ran bool) {
 				got, err := outcome(t, east, strings.ReplaceAll(sql, "$S", schema))
 				want, wantErr := outcome(t, physical, strings.NewReplacer("$S", partSchema, "metric('gmv')", "sum(orders.amount)").Replace(sql))

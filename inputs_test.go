@@ -94,13 +94,24 @@ func TestWhatAScriptMakesIsKeptWhole(t *testing.T) {
 	t.Parallel()
 	run := start(t, "examples/shop")
 	for code, want := range map[string]string{
-		"result = d[['list_price']].groupby((d.product_id % 2).to_numpy() + 7).count()": `"rows":\[\[7,9\],\[8,9\]\]`,
-		"result = d.list_price.groupby(np.arange(18) // 9).count()":                     `"rows":\[\[0,9\],\[1,9\]\]`,
-		"result = {'n': len(d), 'chart': d.list_price.plot().figure}":                   `"value":\{"n":18,"chart":"figure\w*.png"\}.*"image/png"`,
+		"result = d[['list_price']].groupby((d.product_id % 2).to_numpy() + 7).count()":                   `"rows":\[\[7,9\],\[8,9\]\]`,
+		"result = d.list_price.groupby(np.arange(18) // 9).count()":                                       `"rows":\[\[0,9\],\[1,9\]\]`,
+		"result = d.pivot_table(index=d.product_id.values % 2 + 7, values='list_price', aggfunc='count')": `"rows":\[\[7,9\],\[8,9\]\]`,
+		"result = d.groupby([np.arange(18) // 9, d.product_id > 0]).size().unstack()":                     `"rows":\[\[0,9\],\[1,9\]\]`,
+		"result = pd.Series(d.product_id.values * 0 + 7).value_counts().to_frame()":                       `"rows":\[\[7,18\]\]`,
+		"result = {'n': len(d), 'chart': d.list_price.plot().figure}":                                     `"value":\{"n":18,"chart":"figure\w*.png"\}.*"image/png"`,
 	} {
 		step := must(run.RunPython(t.Context(), rowseal.PythonRequest{Code: "d = execute_sql_query('FROM products')\n" + code}))(t)
 		expect(t, asJSON(step), want)
 	}
+}
+
+func TestADecimalInADictStaysANumber(t *testing.T) {
+	t.Parallel()
+	run := start(t, "examples/shop")
+	code := "from decimal import Decimal\nresult = {'total': Decimal('1.10') * len(execute_sql_query('FROM products')), 'none': float('nan'), 'zip': '007'}"
+	dict := must(run.RunPython(t.Context(), rowseal.PythonRequest{Code: code}))(t)
+	expect(t, asJSON(must(over(t, run, "SELECT total * 2, isnan(none), zip FROM d", "d", dict.Ref))(t).Rows), `^\[\["39.60",true,"007"\]\]$`)
 }
 
 func TestMoneyReachesPandasAsNumbers(t *testing.T) {

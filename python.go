@@ -60,20 +60,20 @@ type Check struct {
 
 // StepResult is a Python step that succeeded and was stored.
 type StepResult struct {
-	Ref         string   `json:"artifact_ref"`
-	ContentHash string   `json:"content_hash"`
-	Result      Result   `json:"result"`
-	Outputs     []Output `json:"outputs"`
-	Inputs      []Input  `json:"inputs"`
-	CodeHash    string   `json:"code_hash"`
+	Ref         string          `json:"artifact_ref"`
+	ContentHash string          `json:"content_hash"`
+	Truncated   bool            `json:"truncated"`
+	Warnings    []fault.Warning `json:"warnings"`
+	Result      Result          `json:"result"`
+	Outputs     []Output        `json:"outputs"`
+	Inputs      []Input         `json:"inputs"`
+	CodeHash    string          `json:"code_hash"`
 	// Environment leaves the packages to the stored record.
 	Environment   Environment     `json:"environment"`
 	Seed          uint32          `json:"seed"`
 	Models        []FittedModel   `json:"models,omitempty"`
 	MetricContext []MetricVersion `json:"metric_context"`
 	Stdout        string          `json:"stdout"`
-	Truncated     bool            `json:"truncated"`
-	Warnings      []fault.Warning `json:"warnings"`
 	Usage         Usage           `json:"resource_usage"`
 }
 

@@ -16,6 +16,17 @@ type ReportRequest struct {
 	Markdown string `json:"markdown"`
 	// Question is what a person asked. Its numbers may be repeated, so a model must not be the one to set it.
 	Question string `json:"-"`
+	// Explanations is a pointer so that requests can be compared.
+	Explanations *[]Explanation `json:"explanations,omitempty" jsonschema_description:"Why a cited result is right despite a doubt. The reader sees both."`
+	// HoldDoubted refuses, with [fault.Doubted], a report that has a doubt and no explanation of it.
+	HoldDoubted bool `json:"-"`
+}
+
+// Explanation is what an author says of the doubt with a Code on the result Ref.
+type Explanation struct {
+	Ref    string `json:"ref"`
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
 }
 
 // Report is a published report.
@@ -52,7 +63,11 @@ type Move struct {
 // PublishReport fills in a text's citations from evidence, and stores it. It refuses a text with a
 // number of its author's own. What the report cites no longer expires.
 func (r *Run) PublishReport(ctx context.Context, request ReportRequest) (*Report, error) {
-	published, err := publish.Publish(ctx, r.run, publish.Request(request))
+	internal := publish.Request{Markdown: request.Markdown, Question: request.Question, HoldDoubted: request.HoldDoubted}
+	if request.Explanations != nil {
+		internal.Explanations = lists.Map(*request.Explanations, func(e Explanation) report.Explanation { return report.Explanation(e) })
+	}
+	published, err := publish.Publish(ctx, r.run, internal)
 	if err != nil {
 		return nil, err
 	}

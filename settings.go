@@ -127,6 +127,10 @@ func (c Config) complete() (Config, error) {
 	if *c.SQL.Samples < 0 || *c.SQL.Samples > 20 {
 		return c, fault.New(fault.InvalidConfig, "sql.samples must lie between 0 and 20")
 	}
+	c.SQL.Doubts = cmp.Or(c.SQL.Doubts, new(true))
+	if c.SQL.DoubtBudget < 0 {
+		return c, fault.New(fault.InvalidConfig, "sql.doubt_budget must not be negative")
+	}
 	c.SQL.MaxSpillMB = cmp.Or(c.SQL.MaxSpillMB, new(int64(8192)))
 	if *c.SQL.MaxSpillMB < 0 || *c.SQL.MaxSpillMB > 64*terabyte {
 		return c, fault.New(fault.InvalidConfig, "sql.max_spill_mb must lie between 0 and %d", 64*terabyte)

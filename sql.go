@@ -36,11 +36,12 @@ type Validation struct {
 type QueryResult struct {
 	Ref         string `json:"dataframe_ref"`
 	ContentHash string `json:"content_hash"`
-	Preview
 	// Truncated says that the query had more rows than were stored.
-	Truncated     bool            `json:"truncated"`
-	MetricContext []MetricVersion `json:"metric_context"`
+	Truncated bool `json:"truncated"`
+	// Warnings has any doubts first.
 	Warnings      []fault.Warning `json:"warnings"`
+	MetricContext []MetricVersion `json:"metric_context"`
+	Preview
 }
 
 // Preview is some rows of a stored table.

@@ -22,7 +22,9 @@ func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error
 		if err != nil {
 			return nil, err
 		}
-		if failure != nil {
+		if failure != nil && failure.Code == fault.Doubted {
+			l.held, l.asking.HoldDoubted = &call, false
+		} else if failure != nil {
 			failed[call.Tool] = failure
 		}
 		results = append(results, Result{CallID: call.ID, Text: l.tell(call, got, failure), Failed: failure != nil, Ref: got.Ref})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -261,5 +262,28 @@ func TestAFollowUpBuildsOnTheQuestionBefore(t *testing.T) {
 	}
 	if got, _ := json.Marshal(progress[:2]); string(got) != `["列出所有备注","filling in the answer's numbers"]` {
 		t.Errorf("%s", got)
+	}
+}
+
+func TestADoubtedAnswerIsSentBackOnce(t *testing.T) {
+	t.Parallel()
+	trap, answer := sql("SELECT count(*) FROM notes WHERE note = 'zanzibar'"), say("There are {{$ref1#value}}.")
+	explained := `{"tool":"publish_report","arguments":{"markdown":"There are {{$ref1#value}}.","explanations":[{"ref":"$ref1","code":"no_such_value","reason":"So it is."}]}}`
+	for _, c := range []struct {
+		turns []string
+		want  string
+	}{
+		{[]string{trap, answer, sql("SELECT count(*) FROM notes WHERE note = 'Zanzibar'"), say("There is {{$ref2#value}}.")}, `^ok doubted ok ok => There is 1.$`},
+		{[]string{trap, answer, answer}, `(?s)^ok doubted ok => There are 0 \(doubt 1\).*Doubt 1: no notes.note is 'zanzibar'`},
+		{[]string{trap, answer}, `^ok doubted => There are 0 \(doubt 1\)`},
+		{[]string{trap, explained}, `(?s)^ok ok => There are 0 \(doubt 1\).*The author says: So it is.`},
+	} {
+		for _, hidden := range []bool{false, true} {
+			model := scripted(t, c.turns...)
+			got := outcome(agent.New(open(t, rowseal.AskConfig{HideValues: hidden}), model, agent.Options{}).Ask(t.Context(), "How many?"))
+			if !regexp.MustCompile(c.want).MatchString(got) || !strings.Contains(model.told, "no notes.note is") || strings.Contains(model.told, "Zanzibar") == hidden {
+				t.Errorf("hidden: %v: %s\n%s", hidden, got, model.told)
+			}
+		}
 	}
 }

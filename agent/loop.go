@@ -22,6 +22,9 @@ type loop struct {
 	repairs int
 	prompt  Prompt
 	answer  *Answer
+	asking  tools.Asking
+	// held is the answer that was sent back for a doubt, which happens once.
+	held *Call
 	// mistakes counts, for each tool, the turns in which it has failed since it last worked.
 	mistakes map[string]int
 	// final holds the calls that got a final error.
@@ -46,6 +49,11 @@ func (l *loop) work(ctx context.Context) error {
 	}
 	for l.answer.Report == nil {
 		said, err := l.listen(ctx)
+		if err != nil && l.held != nil && ctx.Err() == nil { // an answer with its doubt is better than none
+			got, err := l.call(ctx, *l.held)
+			l.answer.Report = got.Report
+			return err
+		}
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"strings"
 
@@ -61,6 +62,7 @@ func firstColumn(ctx context.Context, db *sql.DB, query string) (values []any, _
 }
 
 // tpch sums each query's median, through the guard and with its evidence written, beside plain DuckDB's.
+// Only a first run has probes to make, so those are summed too.
 func tpch(ctx context.Context, folder string) error {
 	return onTPCH(ctx, folder, func(service *rowseal.Service, plain *sql.DB) error {
 		queries, err := firstColumn(ctx, plain, "SELECT query FROM tpch_queries()")
@@ -68,26 +70,36 @@ func tpch(ctx context.Context, folder string) error {
 			return err
 		}
 		run := service.NewRun(rowseal.RunOptions{})
-		var totals [2]float64
+		var first, usual [2]float64
 		for _, query := range queries {
-			var times [2][]float64
-			for turn := range 12 {
-				took, err := timed(func() (err error) {
-					if turn%2 == 0 {
-						_, err = run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query.(string)})
-					} else {
-						_, err = firstColumn(ctx, plain, query.(string))
+			jobs := []func() error{
+				func() error {
+					result, err := run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query.(string)})
+					if err == nil && len(result.Warnings) > 0 {
+						log.Printf("%.60q: %v", query, result.Warnings[0].Message)
 					}
 					return err
-				})
+				},
+				func() error {
+					_, err := firstColumn(ctx, plain, query.(string))
+					return err
+				},
+			}
+			var times [2][]float64
+			for turn := range 12 {
+				took, err := timed(jobs[turn%2])
 				times[turn%2] = append(times[turn%2], took)
 				if err != nil {
 					return err
 				}
 			}
-			totals = [2]float64{totals[0] + median(times[0][1:]), totals[1] + median(times[1][1:])}
+			for side := range 2 {
+				first[side] += times[side][0]
+				usual[side] += median(times[side][1:])
+			}
 		}
-		fmt.Printf(besideAPeer+"| TPC-H at scale 1, %d queries, beside plain DuckDB | %.2f s | %.2f s | %.2fx the time |\n", len(queries), totals[0], totals[1], totals[0]/totals[1])
+		fmt.Printf(besideAPeer+"| TPC-H at scale 1, %d queries, beside plain DuckDB | %.2f s | %.2f s | %.2fx the time |\n", len(queries), usual[0], usual[1], usual[0]/usual[1])
+		fmt.Printf("| the first run of each, with its probes | %.2f s | %.2f s | %.2fx the time |\n", first[0], first[1], first[0]/first[1])
 		return nil
 	})
 }

@@ -6,9 +6,11 @@
 //	bench grants FOLDER     a principal's answers, beside those of a physical copy
 //	bench accuracy FOLDER   the grades of published answers to Spider
 //	bench search FOLDER     how often a search for a question finds all of its tables
+//	bench doubts FOLDER     doubts on right and wrong answers to Spider, and on defog's gold queries
 //	bench python            the time of a Python step, beside plain Python's and PandasAI's
 //	bench files             the load of a large CSV, beside DuckDB's
 //	bench governed          the time of a principal's query, beside that of one with the filter written in
+//	bench lookups           a lookup by key, with doubts on and off
 //	bench store             show, list and lineage among 100,000 artifacts, beside 1,000
 //	bench tpch              TPC-H at scale 1, beside plain DuckDB
 //	bench handover          a million rows into Python, beside DuckDB's export and read_parquet
@@ -38,12 +40,15 @@ import (
 )
 
 var (
-	onCorpus = map[string]func(context.Context, []*database) error{"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants, "search": searchQuestions}
+	onCorpus = map[string]func(context.Context, []*database) error{
+		"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants, "search": searchQuestions,
+		"doubts": doubts,
+	}
 	// These are given an empty folder.
 	alone = map[string]func(context.Context, string) error{
 		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
 		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
-		"join": joinResults, "tools": toolList,
+		"join": joinResults, "tools": toolList, "lookups": lookups,
 	}
 )
 
@@ -98,6 +103,8 @@ type query struct {
 	Question    string `json:"question"`
 	Runs        bool   `json:"runs"`
 	NotPlainSQL any    `json:"not_plain_sql"`
+	// Right is set in answers.jsonl.
+	Right bool `json:"right"`
 	// isGold says that it is from queries.jsonl.
 	isGold bool
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ func searchQuestions(ctx context.Context, databases []*database) error {
 	fmt.Println("| Set | Tables | Questions | All of the gold query's tables are among the first eight | The mean reply |\n|---|---|---|---|---|")
 	for _, set := range []string{"defog", "spider"} {
 		members := slices.DeleteFunc(slices.Clone(databases), func(d *database) bool {
-			return d.dialect != "sqlite" || filepath.Base(filepath.Dir(filepath.Dir(d.script))) != set
+			return d.dialect != "sqlite" || setOf(d) != set
 		})
 		if err := searchSet(ctx, set, members); err != nil {
 			return err
@@ -126,7 +125,7 @@ func toolList(ctx context.Context, folder string) error {
 		return err
 	}
 	defer service.Close()
-	listed := lists.Map(tools.For(ctx, service, service.NewRun(rowseal.RunOptions{}), ""), func(t tools.Tool) *mcp.Tool {
+	listed := lists.Map(tools.For(ctx, service, service.NewRun(rowseal.RunOptions{}), &tools.Asking{}), func(t tools.Tool) *mcp.Tool {
 		return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(false)}}
 	})
 	text, err := json.Marshal(listed)

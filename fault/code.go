@@ -58,6 +58,7 @@ const (
 	Forbidden         Code = "forbidden"
 	Retracted         Code = "retracted"
 	Expired           Code = "expired"
+	Doubted           Code = "doubted"
 	UnsupportedNumber Code = "unsupported_number"
 	Corrupt           Code = "corrupt"
 	InvalidArgument   Code = "invalid_argument"
@@ -78,7 +79,7 @@ func (c Code) Retryable() bool {
 		UnstablePagination, TooManyJoins, CartesianJoin, CostCap, InputTooLarge, ColumnNotFound,
 		QueryFailed, SourceUnavailable,
 		PythonSyntax, PythonError, NoDataUsed, CheckFailed, NoResult, ResultMismatch, InputTruncated,
-		Busy, InvalidArgument, UnsupportedNumber:
+		Busy, InvalidArgument, UnsupportedNumber, Doubted:
 		return true
 	default:
 		return false

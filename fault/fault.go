@@ -46,12 +46,6 @@ type Excerpt struct {
 	After  string `json:"after"`
 }
 
-// Warning is something to know about a result that was delivered all the same.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
-
 // New returns an error whose message is formatted as by [fmt.Sprintf].
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Retryable: code.Retryable()}
@@ -99,24 +93,26 @@ const excerptReach = 60
 
 // At places e on the bytes text[start:end] and returns e. A range outside the text is ignored.
 func (e *Error) At(text string, start, end int) *Error {
-	if start < 0 || start > len(text) {
-		return e
+	if start >= 0 && start <= len(text) {
+		e.Line, e.Column, e.Excerpt = place(text, start, end)
 	}
+	return e
+}
+
+func place(text string, start, end int) (line, column int, excerpt *Excerpt) {
 	lineStart := strings.LastIndexByte(text[:start], '\n') + 1
 	rest, _, _ := strings.Cut(text[start:], "\n")
 	rest = strings.TrimSuffix(rest, "\r")
 	length := min(max(end-start, 0), len(rest))
 
-	e.Line = strings.Count(text[:start], "\n") + 1
-	e.Column = utf8.RuneCountInString(text[lineStart:start]) + 1
-	e.Excerpt = &Excerpt{Before: text[lineStart:start], At: head(rest[:length])}
-	if before := []rune(e.Excerpt.Before); len(before) > excerptReach {
-		e.Excerpt.Before = "…" + string(before[len(before)-excerptReach:])
+	excerpt = &Excerpt{Before: text[lineStart:start], At: head(rest[:length])}
+	if before := []rune(excerpt.Before); len(before) > excerptReach {
+		excerpt.Before = "…" + string(before[len(before)-excerptReach:])
 	}
-	if e.Excerpt.At == rest[:length] {
-		e.Excerpt.After = head(rest[length:])
+	if excerpt.At == rest[:length] {
+		excerpt.After = head(rest[length:])
 	}
-	return e
+	return strings.Count(text[:start], "\n") + 1, utf8.RuneCountInString(text[lineStart:start]) + 1, excerpt
 }
 
 func head(text string) string {

@@ -64,3 +64,15 @@ fails: SELECT id FROM customers a JOIN customers b USING (tax_id)
 fails: SELECT id FROM products WHERE id IN (SELECT id FROM customers WHERE tax_id > '')
 fails: SELECT who FROM customers
 fails: SELECT * FROM managers
+-- These raise doubts, whose counts and hints must be those of the copy.
+all: SELECT count(*) FROM orders WHERE region = 'West'
+all: SELECT count(*) FROM orders WHERE region = 'SECRET West'
+all: SELECT count(*) FROM orders WHERE code = 'secret CODE' OR email LIKE 'secret%'
+all: SELECT count(*) FROM customers WHERE phone = '5503' OR note = 'note'
+all: SELECT sum(c.id) FROM customers c JOIN orders o ON o.customer_id = c.id
+all: SELECT c.name, sum(o.amount) FROM orders o JOIN customers c ON o.customer_id = c.id GROUP BY c.name
+all: SELECT c.name FROM customers c JOIN orders o ON o.customer_id = c.id
+all: SELECT count(*) FROM customers c JOIN orders o ON o.code = c.region
+all: SELECT count(*) FROM customers WHERE email NOT IN (SELECT email FROM orders) OR id < 0
+all: SELECT max(code), sum(amount) / count(*) FROM orders
+all: SELECT avg(a) FROM (SELECT avg(amount) AS a FROM orders GROUP BY code) x

@@ -61,9 +61,9 @@ func Search(ctx context.Context, run *caller.Run, request SearchRequest) (*Listi
 	})
 }
 
-// ranked keeps those that have at least half of the words. Among equals, reports come first, and then the latest.
+// ranked keeps those that have over half as many of the words as the best one has. Among equals, reports come first, and then the latest.
 func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, words []string) []*evidence.Artifact {
-	scores := map[*evidence.Artifact]int{}
+	scores, best := map[*evidence.Artifact]int{}, 0
 	for _, a := range found {
 		own := search.Words(strings.Join([]string{a.Name, a.SQL, a.Code, textOf(ctx, c, a)}, " "))
 		for _, word := range words {
@@ -71,11 +71,12 @@ func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, wor
 				scores[a] += 2
 			}
 		}
-		if a.Kind == evidence.KindReport && scores[a] >= len(words) {
+		best = max(best, scores[a])
+		if a.Kind == evidence.KindReport && scores[a] > 0 {
 			scores[a]++
 		}
 	}
-	found = slices.DeleteFunc(found, func(a *evidence.Artifact) bool { return scores[a] < len(words) })
+	found = slices.DeleteFunc(found, func(a *evidence.Artifact) bool { return 2*(scores[a]&^1) <= best })
 	slices.SortStableFunc(found, func(a, b *evidence.Artifact) int { return scores[b] - scores[a] })
 	return found
 }

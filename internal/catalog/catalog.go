@@ -73,6 +73,9 @@ type Source struct {
 	latest     atomic.Pointer[snapshot]
 }
 
+// IsServer reports whether the source is reached by a URL, and so has other users.
+func (s *Source) IsServer() bool { return s.spec.URL != "" }
+
 // slowQuery is the time from which a principal's queries give way to quicker ones.
 const slowQuery = time.Second
 

@@ -24,7 +24,7 @@ func (snap *snapshot) patience() time.Duration {
 // Describe reads the table as the principal would, so it shows nothing that a query could not.
 func (v *View) Describe(ctx context.Context, t *Table) *Details {
 	d := &Details{Rows: t.Rows, Profile: v.Profile(ctx, t, freshFor), Keys: v.Keys(ctx, t)}
-	if d.Rows < 0 && d.Profile != nil && d.Profile.Whole && v.source.spec.URL == "" {
+	if d.Rows < 0 && d.Profile != nil && d.Profile.Whole && !v.source.IsServer() {
 		d.Rows = d.Profile.Rows
 	}
 	return d

@@ -62,8 +62,11 @@ var (
 
 func squeezed(name string) string { return notLetters.ReplaceAllString(strings.ToLower(name), "") }
 
-// entity is the same for categories, Category and category_id.
-func entity(name string) string {
+// LooksLikeKey reports whether a column's name ends as a key's does.
+func LooksLikeKey(name string) bool { return keyEnding.MatchString(squeezed(name)) }
+
+// Entity is the same for categories, Category and category_id. It is empty for id.
+func Entity(name string) string {
 	return plural.ReplaceAllString(keyEnding.ReplaceAllString(squeezed(name), ""), "")
 }
 
@@ -71,9 +74,9 @@ func entity(name string) string {
 func (t *Table) candidateKey() string {
 	names := t.columnNames()
 	i := slices.IndexFunc(names, func(name string) bool {
-		return squeezed(name) == "id" || keyEnding.MatchString(squeezed(name)) && entity(name) == entity(t.Name)
+		return squeezed(name) == "id" || LooksLikeKey(name) && Entity(name) == Entity(t.Name)
 	})
-	if i < 0 && len(names) > 0 && keyEnding.MatchString(squeezed(names[0])) {
+	if i < 0 && len(names) > 0 && LooksLikeKey(names[0]) {
 		i = 0
 	}
 	if i < 0 {
@@ -89,7 +92,7 @@ func (p *prober) inferKeys(ctx context.Context, t *Table, keys Keys) Keys {
 	}
 	for _, name := range t.columnNames() {
 		isDeclared := slices.ContainsFunc(keys.ForeignKeys, func(key ForeignKey) bool { return slices.Contains(key.Columns, name) })
-		if isDeclared || !keyEnding.MatchString(squeezed(name)) || entity(name) == "" || entity(name) == entity(t.Name) {
+		if isDeclared || !LooksLikeKey(name) || Entity(name) == "" || Entity(name) == Entity(t.Name) {
 			continue
 		}
 		for _, e := range p.access.granted {
@@ -109,7 +112,7 @@ func (p *prober) inferKeys(ctx context.Context, t *Table, keys Keys) Keys {
 
 // mayBeMeantBy reports whether a column is named after the table, or after its first column.
 func (t *Table) mayBeMeantBy(column string) bool {
-	return len(t.Columns) > 0 && (entity(t.Name) == entity(column) || squeezed(t.Columns[0].Name) == squeezed(column))
+	return len(t.Columns) > 0 && (Entity(t.Name) == Entity(column) || squeezed(t.Columns[0].Name) == squeezed(column))
 }
 
 func (p *prober) isUnique(ctx context.Context, t *Table, column string) bool {

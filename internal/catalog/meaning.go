@@ -41,6 +41,7 @@ func (snap *snapshot) applyManifest(manifest []*dbt.Table) {
 		if t == nil {
 			continue
 		}
+		snap.fromManifest++
 		comments := map[string]string{}
 		maps.Copy(comments, t.Comments)
 		for name, text := range d.Comments {
@@ -59,6 +60,9 @@ func (snap *snapshot) applyManifest(manifest []*dbt.Table) {
 		}
 	}
 }
+
+// ManifestIsForeign reports whether the source has a dbt manifest that describes none of its tables.
+func (v *View) ManifestIsForeign() bool { return v.source.spec.DBT != "" && v.fromManifest == 0 }
 
 // spelled returns the table's own spelling of a column, or nothing.
 func (t *Table) spelled(column string) string {
@@ -93,7 +97,11 @@ func (v *View) declareKeys(t *Table, d *Dataset) error {
 		targets := v.targets(written, true)
 		if len(targets) == 0 || !targets[0].mayHave(targets[0].column) {
 			if isOperator {
-				return invalid("its column %s refers to %s, which does not exist", column, written).WithHint("%sWrite it as table.column.", v.nearestTable(written))
+				near := v.nearestTable(written)
+				if len(targets) > 0 {
+					near = suggest.Question(suggest.Nearest(targets[0].column, targets[0].columnNames()))
+				}
+				return invalid("its column %s refers to %s, which does not exist", column, written).WithHint("%sWrite it as table.column.", near)
 			}
 			continue
 		}
@@ -133,9 +141,4 @@ func (v *View) Admits(ctx context.Context, sql string) bool {
 		}
 	}
 	return true
-}
-
-// Has reports whether a table that may be queried has a name, in any case.
-func (v *View) Has(name string) bool {
-	return slices.ContainsFunc(v.byWord[strings.ToLower(name)], func(e *entry) bool { return v.access.outlined[e] != nil })
 }

@@ -59,7 +59,7 @@ func (v *View) Profile(ctx context.Context, listed *Table, maxAge time.Duration)
 	if t.pending || t.Failure != nil {
 		return nil
 	}
-	key := t.String() + "\x00" + t.Grant.Hash // so that all who have one grant share it
+	key := profileKey(t)
 	if known, ok := v.profiles.Load(key); ok && (v.source.Driver.Immutable || time.Since(known.(*Profile).taken) < maxAge) {
 		return known.(*Profile)
 	}
@@ -71,8 +71,11 @@ func (v *View) Profile(ctx context.Context, listed *Table, maxAge time.Duration)
 	return profile
 }
 
+// profileKey is the same for all who have one grant.
+func profileKey(t *Table) string { return t.String() + "\x00" + t.Grant.Hash }
+
 func (p *prober) profile(ctx context.Context, t *Table) *Profile {
-	isLocal := p.source.spec.URL == ""
+	isLocal := !p.source.IsServer()
 	limit := sampledRows
 	if t.Rows <= smallTable && (t.Rows >= 0 || isLocal) {
 		limit = smallTable

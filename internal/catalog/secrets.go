@@ -67,3 +67,8 @@ func secretColumns(rows *table.Table, masks map[string]string) []bool {
 	}
 	return secret
 }
+
+// LookSecret reports whether the values of a column should not be offered unasked.
+func LookSecret(column string, values []string) bool {
+	return NamesSecret(column) || settingValue.MatchString(Words(column)) || slices.ContainsFunc(values, holdsSecret)
+}

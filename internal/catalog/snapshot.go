@@ -26,6 +26,9 @@ type snapshot struct {
 	// placeholder stands for the definition of a pending table.
 	placeholder func() (*guard.Definition, error)
 
+	// fromManifest counts the tables that dbt describes.
+	fromManifest int
+
 	operator *View
 	// roles holds each role's *access, views each principal's *View, and metrics each *metric that has been defined.
 	roles, views, metrics sync.Map
@@ -120,6 +123,12 @@ func (snap *snapshot) listTables() {
 		if snap.files != nil {
 			stored.File = new(snap.files.Reports[t.Name])
 			stored.Warnings, stored.File.Warnings = stored.File.Warnings, nil
+		}
+		if t.RowSecurity {
+			stored.Warnings = []fault.Warning{{
+				Code: RowSecurity, Message: "the database's row security is active on " + t.String() + ", so this account may see only some of its rows, or none",
+				Hint: "The operator can give the account a policy that admits the rows it should see, or BYPASSRLS.",
+			}}
 		}
 		add(stored)
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/rowseal/rowseal/internal/ingest"
 )
 
+// RowSecurity is the code of the warning on a table whose rows the database itself holds back.
+const RowSecurity = "row_security"
+
 // Table is a table or dataset as one principal sees it. It is never changed once it is shared.
 type Table struct {
 	engine.Table

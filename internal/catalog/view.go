@@ -23,6 +23,8 @@ type View struct {
 	access    *access
 	// defined holds the *Table of each *entry whose definition works, and inferred the Keys of each file, by its name.
 	defined, inferred sync.Map
+	// answers has those of earlier probes.
+	answers answers
 
 	mu sync.Mutex
 	// usable has the metrics that queries have asked for, and may use.

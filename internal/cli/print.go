@@ -44,14 +44,7 @@ func indent(text string) string {
 
 func printError(w io.Writer, failure *fault.Error) {
 	fmt.Fprintf(w, "error [%s]: %s\n", failure.Code, printableLines(failure.Message))
-	if failure.Line > 0 {
-		fmt.Fprintf(w, "  at line %d:\n", failure.Line)
-	}
-	if e := failure.Excerpt; e != nil {
-		before, at := printableLines(e.Before), printableLines(e.At)
-		fmt.Fprintf(w, "    %s%s%s\n", before, at, printableLines(e.After))
-		fmt.Fprintf(w, "    %s%s\n", strings.Repeat(" ", runewidth.StringWidth(before)), strings.Repeat("^", max(runewidth.StringWidth(at), 1)))
-	}
+	printPlace(w, failure.Line, failure.Excerpt)
 	if strings.Count(failure.Traceback, `File "`) > 1 {
 		fmt.Fprintln(w, printableLines(strings.TrimRight(failure.Traceback, "\n")))
 	}
@@ -69,9 +62,31 @@ func printError(w io.Writer, failure *fault.Error) {
 	}
 }
 
+func printPlace(w io.Writer, line int, e *fault.Excerpt) {
+	if line > 0 {
+		fmt.Fprintf(w, "  at line %d:\n", line)
+	}
+	if e != nil {
+		before, at := printableLines(e.Before), printableLines(e.At)
+		fmt.Fprintf(w, "    %s%s%s\n", before, at, printableLines(e.After))
+		fmt.Fprintf(w, "    %s%s\n", strings.Repeat(" ", runewidth.StringWidth(before)), strings.Repeat("^", max(runewidth.StringWidth(at), 1)))
+	}
+}
+
 func printWarnings(w io.Writer, warnings []fault.Warning) {
 	for _, warning := range warnings {
-		fmt.Fprintf(w, "warning [%s]: %s\n", warning.Code, printable(warning.Message))
+		kind := "warning"
+		if warning.Doubt {
+			kind = "doubt"
+		}
+		fmt.Fprintf(w, "%s [%s]: %s\n", kind, warning.Code, printable(warning.Message))
+		if warning.From != "" {
+			fmt.Fprintln(w, "  from", warning.From)
+		}
+		printPlace(w, warning.Line, warning.Excerpt)
+		if warning.Hint != "" {
+			fmt.Fprintln(w, "  hint:", printable(warning.Hint))
+		}
 	}
 }
 

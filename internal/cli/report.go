@@ -31,6 +31,7 @@ func (a *app) report() *cobra.Command {
 
 func (a *app) publish() *cobra.Command {
 	var request rowseal.ReportRequest
+	var explanations []string
 	command := &cobra.Command{
 		Use: "publish FILE.md", Short: "Fill in each {{REF#PATH}}, refuse any number that was typed, and store the text", Args: cobra.ExactArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) (err error) {
@@ -38,10 +39,17 @@ func (a *app) publish() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			request.Explanations = &[]rowseal.Explanation{}
+			for _, given := range explanations {
+				doubt, reason, _ := strings.Cut(given, "=")
+				ref, code, _ := strings.Cut(doubt, "#")
+				*request.Explanations = append(*request.Explanations, rowseal.Explanation{Ref: ref, Code: code, Reason: reason})
+			}
 			report, err := s.PublishReport(cmd.Context(), request)
 			return answer(a, report, err, a.printReport)
 		}),
 	}
+	command.Flags().StringArrayVar(&explanations, "explain", nil, "REF#CODE=REASON: why a cited result is right despite a doubt; repeatable")
 	command.Flags().StringVar(&request.Question, "question", "", "the question that it answers, whose numbers it may repeat")
 	return command
 }

@@ -8,6 +8,7 @@ package derive
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -163,5 +164,18 @@ func Inherit(child, parent *evidence.Artifact) {
 	child.Truncated = child.Truncated || parent.Truncated
 	child.Reads = lists.Union(child.Reads, parent.Reads...)
 	child.MetricContext = lists.Union(child.MetricContext, parent.MetricContext...)
-	child.Warnings = lists.Union(child.Warnings, parent.Warnings...)
+	for _, warning := range parent.Warnings {
+		if warning.Doubt && warning.From == "" {
+			warning.From = parent.Ref
+		}
+		if !slices.ContainsFunc(child.Warnings, warning.Repeats) {
+			child.Warnings = append(child.Warnings, warning)
+		}
+	}
+}
+
+// PutDoubtsFirst orders an artifact's warnings for a reader who may stop early.
+func PutDoubtsFirst(a *evidence.Artifact) {
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortStableFunc(a.Warnings, func(x, y fault.Warning) int { return rank[x.Doubt] - rank[y.Doubt] })
 }

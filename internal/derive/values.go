@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,9 @@ func oneRowOf(object json.RawMessage) (*table.Table, error) {
 	return table.New(columns, arrays), nil
 }
 
+// decimal matches a number as a step's JSON has a Decimal or a very large integer: as a string.
+var decimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+
 // cell types one JSON value. A list or a dict stays JSON text. isNumber says that a string is a decimal.
 func cell(name string, value json.RawMessage, isNumber bool) (table.Column, arrow.Array) {
 	text := string(value)
@@ -80,7 +84,9 @@ func cell(name string, value json.RawMessage, isNumber bool) (table.Column, arro
 	var values arrow.Array = texts.NewStringArray()
 	parse := func(kind table.Kind) { values = table.Parse(kind, values.(*array.String)) }
 	switch {
-	case isString && isNumber:
+	case isString && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, text):
+		parse(table.KindFloat64)
+	case isString && (isNumber || decimal.MatchString(text)):
 		parse(table.KindDecimal)
 	case isString || strings.ContainsAny(text[:1], "[{"):
 	case text == "true" || text == "false":

@@ -22,7 +22,7 @@ func (d *Doctor) checkExamples(ctx context.Context) {
 		}
 		d.note(check, OK, fmt.Sprintf("rows: %d", result.Rows.Len()), "")
 		for _, warning := range result.Warnings {
-			d.note(check, Warning, warning.Message, "")
+			d.note(check, Warning, warning.Message, warning.Hint)
 		}
 	}
 }

@@ -67,6 +67,7 @@ func (d *Doctor) checkSource(ctx context.Context, source *catalog.Source) {
 		d.note(check, OK, "left out, as a platform's own: "+strings.Join(schemas, ", "), "To use one of their tables, name it in a role or a dataset, or under the source's tables.")
 	}
 	d.noteMistakes(ctx, check, view)
+	d.checkTables(ctx, check, view)
 	for _, principal := range slices.Sorted(maps.Keys(d.Catalog.Rules().Principals)) {
 		bounded, cancel := context.WithTimeout(ctx, d.Timeout)
 		theirs, err := d.Catalog.View(bounded, source, principal)

@@ -26,6 +26,15 @@ type Driver struct {
 	AlwaysLateral bool
 	// TypesByValue says that a result's columns have no types but those of their values.
 	TypesByValue bool
+
+	// DividesIntegers says that 1 / 2 is 0.
+	DividesIntegers bool
+	// Lax says that it admits a column that is not grouped, and reads any text as a number.
+	Lax bool
+	// NullsFirst is asc or desc, for the order in which NULL comes first unasked. It is empty if there is none.
+	NullsFirst string
+	// ScansCost says that even a small query may read much, and be paid for.
+	ScansCost bool
 }
 
 // Name is that of the dialect.

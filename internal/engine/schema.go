@@ -29,7 +29,9 @@ type Table struct {
 	NeedsSchema bool
 	// Indirect marks a view or a partition, whose rows are another table's too.
 	Indirect bool
-	Columns  []table.Column
+	// RowSecurity says that the database's own policies hold rows back from the account.
+	RowSecurity bool
+	Columns     []table.Column
 	// Rows is -1 where the database has no estimate.
 	Rows int64
 	// Comments holds each column's comment by its name, and the table's own under no name.

@@ -44,6 +44,11 @@ const grace = 250 * time.Millisecond
 // Promptly returns what work does or, soon after ctx ends, the error of ctx. A driver may take many
 // seconds to give up on a server that has fallen silent. It then does so in the background.
 func Promptly[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	return Within(ctx, grace, work)
+}
+
+// Within is [Promptly] with another time of grace.
+func Within[T any](ctx context.Context, grace time.Duration, work func() (T, error)) (T, error) {
 	type outcome struct {
 		value T
 		err   error

@@ -15,8 +15,9 @@ import (
 
 // result is rows in a form in which equal ones are equal texts.
 type result struct {
-	rows  []string
-	width int
+	doubts []string
+	rows   []string
+	width  int
 }
 
 func resultOf(t *table.Table) result {

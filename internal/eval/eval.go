@@ -30,6 +30,8 @@ type Verdict struct {
 	Report string `json:"report_ref,omitempty"`
 	Steps  int    `json:"steps,omitempty"`
 	Tokens int64  `json:"tokens,omitempty"`
+	// Doubts has the codes of those on the answer.
+	Doubts []string `json:"doubts,omitempty"`
 	// Key is equal for the same task, model and configuration.
 	Key string `json:"key"`
 	// Gold is equal for the same gold rows.
@@ -40,13 +42,16 @@ type Verdict struct {
 
 // Score sums up the verdicts so far. Accuracy is over all the tasks.
 type Score struct {
-	Model     string         `json:"model,omitempty"`
-	Total     int            `json:"total"`
-	Correct   int            `json:"correct"`
-	Accuracy  float64        `json:"accuracy"`
-	Failures  map[string]int `json:"failures"`
-	Unmatched int            `json:"unmatched_predictions,omitempty"`
-	Cases     []Verdict      `json:"cases"`
+	Model    string         `json:"model,omitempty"`
+	Total    int            `json:"total"`
+	Correct  int            `json:"correct"`
+	Accuracy float64        `json:"accuracy"`
+	Failures map[string]int `json:"failures"`
+	// DoubtedRight and DoubtedWrong count the answers that have a doubt.
+	DoubtedRight int       `json:"doubted_right"`
+	DoubtedWrong int       `json:"doubted_wrong"`
+	Unmatched    int       `json:"unmatched_predictions,omitempty"`
+	Cases        []Verdict `json:"cases"`
 }
 
 // Evaluation says how to grade.
@@ -133,8 +138,10 @@ func (e *Evaluation) score(verdicts []Verdict) *Score {
 		s.Cases = append(s.Cases, v)
 		if v.Correct {
 			s.Correct++
+			s.DoubtedRight += min(len(v.Doubts), 1)
 		} else {
 			s.Failures[v.Code]++
+			s.DoubtedWrong += min(len(v.Doubts), 1)
 		}
 	}
 	s.Accuracy = float64(s.Correct) / float64(s.Total)

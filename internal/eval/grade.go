@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/tools"
 )
 
 // The codes of failures that are neither an error of rowseal's nor a difference.
@@ -54,7 +55,7 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 		var r result
 		r, err = query(ctx, run, v.SQL)
 		if err == nil {
-			got = []result{r}
+			got, v.Doubts = []result{r}, r.doubts
 		}
 	case e.Model != nil:
 		got, err = e.ask(ctx, options, &v)
@@ -88,7 +89,7 @@ func (e *Evaluation) ask(ctx context.Context, options rowseal.RunOptions, v *Ver
 	answer, err := agent.New(e.Service, e.Model, agent.Options{Run: options, Instructions: instructions}).Ask(ctx, v.Question)
 	var mistake error
 	for _, step := range answer.Steps {
-		if step.Tool == "execute_sql" {
+		if tools.Named(step.Tool).Queries() {
 			v.SQL = step.Code
 		}
 		if step.Error != nil {
@@ -102,7 +103,7 @@ func (e *Evaluation) ask(ctx context.Context, options rowseal.RunOptions, v *Ver
 	if err != nil {
 		return nil, err
 	}
-	v.Report = answer.Ref
+	v.Report, v.Doubts = answer.Ref, doubtsAmong(answer.Warnings)
 	for _, ref := range slices.Backward(answer.Cites) {
 		if r, failure := read(ctx, e.Service.NewRun(options), ref); failure != nil {
 			err = failure
@@ -118,7 +119,18 @@ func query(ctx context.Context, run *rowseal.Run, sql string) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	return read(ctx, run, stored.Ref)
+	r, err := read(ctx, run, stored.Ref)
+	r.doubts = doubtsAmong(stored.Warnings)
+	return r, err
+}
+
+func doubtsAmong(warnings []fault.Warning) (codes []string) {
+	for _, warning := range warnings {
+		if warning.Doubt {
+			codes = lists.Union(codes, warning.Code)
+		}
+	}
+	return codes
 }
 
 // read gives no columns for what is neither a table nor a number.

@@ -57,7 +57,7 @@ func (a *account) renewed(keepsGrant bool, perSecond int) *account {
 func newCaller(service *rowseal.Service, model agent.Model, options rowseal.RunOptions, auditor bool, a *account, questions *queue.Queue) *Caller {
 	return &Caller{
 		Service: service, Options: options, Model: model, Auditor: auditor, account: a, questions: questions,
-		Tools: sync.OnceValue(func() []tools.Tool { return tools.For(a.inForce, service, service.NewRun(options), "") }),
+		Tools: sync.OnceValue(func() []tools.Tool { return tools.For(a.inForce, service, service.NewRun(options), &tools.Asking{}) }),
 	}
 }
 

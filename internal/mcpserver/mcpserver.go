@@ -22,7 +22,7 @@ import (
 func ServeStdio(ctx context.Context, service *rowseal.Service, options rowseal.RunOptions, version string) error {
 	options.OwnSourcesOnly = true
 	run := service.NewRun(options)
-	return newServer(ctx, tools.For(ctx, service, run, ""), run, version).Run(ctx, &mcp.StdioTransport{})
+	return newServer(ctx, tools.For(ctx, service, run, &tools.Asking{}), run, version).Run(ctx, &mcp.StdioTransport{})
 }
 
 // newServer returns a server whose calls end with ctx.

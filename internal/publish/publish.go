@@ -17,8 +17,10 @@ import (
 
 // Request is a text with citations. Its JSON is what the audit log keeps.
 type Request struct {
-	Markdown string `json:"markdown"`
-	Question string `json:"-"`
+	Markdown     string               `json:"markdown"`
+	Explanations []report.Explanation `json:"explanations,omitempty"`
+	Question     string               `json:"-"`
+	HoldDoubted  bool                 `json:"-"`
 }
 
 // Report is a stored report.
@@ -48,10 +50,16 @@ func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, er
 				return nil, fault.From(err).At(text.Markdown, citation.Start, citation.End)
 			}
 		}
+		if err := text.Explain(request.Explanations, sources); err != nil {
+			return nil, err
+		}
 		if err := text.Fill(sources); err != nil {
 			return nil, err
 		}
 		if err := text.Check(sources, func() []*report.Source { return recent(ctx, c, sources) }); err != nil {
+			return nil, err
+		}
+		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
 			return nil, err
 		}
 		return commit(ctx, c, text, sources, "")

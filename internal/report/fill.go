@@ -32,6 +32,7 @@ func (r *Report) Fill(sources map[string]*Source) error {
 		}
 	}
 	for _, ref := range r.Refs() {
+		r.noteDoubts(sources[ref])
 		r.annotate(sources[ref])
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 //go:embed page.html
@@ -105,7 +106,7 @@ func (v *View) HTML() (template.HTML, error) {
 	panels, places := make([]panel, len(refs)), make([]place, len(v.Citations))
 	for i, c := range v.Citations {
 		source, p := v.Sources[c.Ref], &panels[slices.Index(refs, c.Ref)]
-		places[i] = place{Citation: c, ID: fmt.Sprint("c", i+1), Doubtful: source.Truncated || source.State == evidence.Retracted}
+		places[i] = place{Citation: c, ID: fmt.Sprint("c", i+1), Doubtful: c.Doubts != nil || source.Truncated || source.State == evidence.Retracted}
 		if c.Picture && source.Content != nil { // within img, even SVG runs nothing
 			places[i].Image = template.URL("data:" + source.MediaType + ";base64," + base64.StdEncoding.EncodeToString(source.Content))
 		}
@@ -133,25 +134,52 @@ func (v *View) render(places []place) (template.HTML, error) {
 		return "", err
 	}
 	var failure error
+	write := func(name string, data any) string {
+		var out strings.Builder
+		if err := page.ExecuteTemplate(&out, name, data); err != nil {
+			failure = err
+		}
+		return out.String()
+	}
+	// Each doubt is shown once, under the first paragraph, list, table or heading that it concerns.
+	var doubts []int
+	shown := 0
+	newDoubts := func() (html string) {
+		for ; shown < len(doubts); shown++ {
+			html += write("note", v.Notes[doubts[shown]])
+		}
+		return html
+	}
 	// A tag is matched whole, so that a citation in one of its attributes is left alone.
 	standIn := regexp.MustCompile(`<p>` + stand + `(\d+)x</p>|<[^>]*>|` + stand + `(\d+)x`)
 	html := standIn.ReplaceAllStringFunc(rendered.String(), func(found string) string {
 		groups := standIn.FindStringSubmatch(found)
 		i, err := strconv.Atoi(groups[1] + groups[2])
-		if err != nil {
+		if err != nil && endsBlock.MatchString(found) {
+			return found + newDoubts()
+		} else if err != nil {
 			return found
 		}
-		var out strings.Builder
-		if err := page.ExecuteTemplate(&out, "citation", places[i]); err != nil {
-			failure = err
+		doubts = lists.Union(doubts, places[i].Doubts...)
+		switch cited := write("citation", places[i]); {
+		case groups[1] == "":
+			return cited
+		case places[i].Table == nil && !places[i].Picture:
+			return "<p>" + cited + "</p>" + newDoubts()
+		default:
+			return cited + newDoubts()
 		}
-		if groups[1] != "" && places[i].Table == nil && !places[i].Picture {
-			return "<p>" + out.String() + "</p>"
-		}
-		return out.String()
 	})
+	html += newDoubts()
+	for at, note := range v.Notes {
+		if !slices.Contains(doubts, at) {
+			html += write("note", note)
+		}
+	}
 	return template.HTML(html), failure
 }
+
+var endsBlock = regexp.MustCompile(`^</(p|ul|ol|table|pre|h\d)>$`)
 
 // dropImages leaves the words of each picture that the author pointed to, which a page would have to fetch.
 func dropImages(parent ast.Node) {

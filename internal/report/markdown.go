@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -15,17 +16,30 @@ func inert(text string) string {
 // Text is Markdown with the values filled in, and the notes after it.
 func (r *Report) Text() string {
 	text := strings.TrimSpace(r.replaced(func(_ int, c Citation) string {
+		marks := ""
+		for _, at := range c.Doubts {
+			marks += fmt.Sprintf(" (doubt %d)", r.doubtNumber(at))
+		}
 		switch {
 		case c.Picture:
-			return "![chart](" + c.Ref + ")"
+			return "![chart](" + c.Ref + ")" + marks
+		case c.Table != nil && marks != "":
+			return c.Table.markdown() + "\n" + marks[1:] + "\n"
 		case c.Table != nil:
 			return c.Table.markdown()
 		default:
-			return inert(c.Text)
+			return inert(c.Text) + marks
 		}
 	}))
-	for _, note := range r.Notes {
-		text += "\n\n> Note: " + inert(note.Message)
+	for at, note := range r.Notes {
+		kind := "Note"
+		if note.Doubt {
+			kind = fmt.Sprint("Doubt ", r.doubtNumber(at))
+		}
+		text += "\n\n> " + kind + ": " + inert(note.Message)
+		if note.Explanation != "" {
+			text += "\n>\n> The author says: " + inert(note.Explanation)
+		}
 	}
 	return defuse(text)
 }

@@ -42,6 +42,9 @@ func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Re
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, e := range r.Explanations {
+		next.Explanations = append(next.Explanations, Explanation{renewed[e.Ref].Ref, e.Code, e.Reason})
+	}
 	if err := next.Fill(sources); err != nil {
 		return nil, nil, err
 	}

@@ -31,6 +31,8 @@ type Report struct {
 	Citations []Citation `json:"citations"`
 	// Notes say what a reader must know of the cited values.
 	Notes []fault.Warning `json:"notes"`
+	// Explanations are by the refs that are cited.
+	Explanations []Explanation `json:"explanations,omitempty"`
 
 	blanked string
 	// ends holds the places of each kind of break in the prose.
@@ -50,6 +52,8 @@ type Citation struct {
 	Labels []string `json:"labels,omitempty"`
 	// Was has the Labels of the first version, if a refresh has put another row in that place.
 	Was []string `json:"was,omitempty"`
+	// Doubts are the places in the report's Notes of those on its result.
+	Doubts []int `json:"doubts,omitempty"`
 	// Table or Picture is set for what is embedded.
 	Table   *Grid `json:"table,omitempty"`
 	Picture bool  `json:"picture,omitempty"`

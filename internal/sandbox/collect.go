@@ -66,12 +66,7 @@ func (s *step) collect(last *message, body []byte) (*Outcome, error) {
 			Code: "stdout_truncated", Message: fmt.Sprintf("only the first %d KB of what the script printed were kept", keptBytes>>10),
 		})
 	}
-	for _, note := range notes {
-		if details := last.Notes[note.Code]; len(details) > 0 {
-			note.Message = strings.Replace(note.Message, "@", bounded(strings.Join(details, ", ")), 1)
-			outcome.Warnings = append(outcome.Warnings, note)
-		}
-	}
+	outcome.Warnings = slices.Concat(mergeDoubts(last.Notes, s.job.Code), outcome.Warnings, warningsOf(last.Notes))
 	for _, sent := range s.kept {
 		kept, err := checkResult(sent.Result, sent.body, files)
 		if err != nil {
@@ -80,14 +75,6 @@ func (s *step) collect(last *message, body []byte) (*Outcome, error) {
 		outcome.Kept = append(outcome.Kept, Kept{Name: sent.Name, Result: *kept})
 	}
 	return outcome, nil
-}
-
-// notes words what a child can notice. @ stands for its details.
-var notes = []fault.Warning{
-	{Code: "digits_lost", Message: "decimals in @ lost digits as floats; pass exact=True to keep them"},
-	{Code: "many_to_many_merge", Message: "the merge on line @ matched repeated keys on both sides, so rows were multiplied and sums over them are too large"},
-	{Code: "sampled", Message: "line @ draws a sample, so the result does not cover all the rows"},
-	{Code: "missing_glyphs", Message: "a chart has characters that no font here has, and they show as boxes"},
 }
 
 // files reads the scratch folder, less the hidden entries in which libraries keep their own.

@@ -25,7 +25,7 @@ func (s *step) start() error {
 		}
 	}
 	return send(s.channel, map[string]any{
-		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "parameters": s.job.Parameters,
+		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "parameters": s.job.Parameters, "altered": s.job.Altered,
 		"audit": s.job.Audit, "allowed_imports": append([]string{}, s.job.Imports...), "skills": append([]Skill{}, s.job.Skills...),
 		"limits": map[string]int64{
 			"AS": s.size + s.limits.MemoryMB<<20, "CPU": int64(math.Ceil(s.cpu)) + s.limits.CPUSeconds,

@@ -23,6 +23,8 @@ type Job struct {
 	// Audit has the script judged before it runs, and refused if it uses no data. It is off only for
 	// rowseal's own scripts, and in the tests of the kernel's layer.
 	Audit bool
+	// Altered is empty, or says what to change in the data before the script sees it.
+	Altered string
 	// Imports are modules that the audit allows beyond its own list.
 	Imports []string
 	Skills  []Skill
@@ -31,6 +33,9 @@ type Job struct {
 	// Query answers the script's execute_sql_query. An error with a final code ends the step.
 	Query func(ctx context.Context, sql string) (*table.Table, error)
 }
+
+// The ways in which a job's data may be altered.
+const Values, ValuesAndRows = "values", "values and rows"
 
 // Skill is a file of the operator's, whose Functions a script may call.
 type Skill struct {

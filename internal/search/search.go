@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/rowseal/rowseal/internal/suggest"
 )
 
 // Table is what can be searched of a table.
@@ -91,7 +93,7 @@ func hitsOf(words []string, tables []Table) [][]float64 {
 		_, isKnown := places[searched]
 		for word, where := range places {
 			like := likeness(searched, word)
-			if like == 0 && !isKnown && isSlip(searched, word) {
+			if like == 0 && !isKnown && suggest.IsSlip(searched, word) {
 				like = 0.7
 			}
 			for i := 0; like > 0 && i < len(where); i++ {

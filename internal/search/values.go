@@ -36,7 +36,7 @@ func (p Phrase) Names(value string) float64 {
 		return 0.9
 	case len(p.words) > 3: // the words of a whole question would be found in too many values
 		return 0
-	case isSlip(whole, value):
+	case suggest.IsSlip(whole, value) && whole[0] == value[0]: // or weather would find Heather
 		return 0.7
 	case len(whole) >= 3 && strings.Contains(" "+value+" ", p.padded):
 		return 0.6

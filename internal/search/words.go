@@ -7,9 +7,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/suggest"
@@ -107,22 +104,11 @@ func likeness(searched, word string) float64 {
 	}
 }
 
-// isSlip reports whether two words differ by a letter, or by two that have changed places.
-func isSlip(searched, word string) bool {
-	a, b := utf8.RuneCountInString(searched), utf8.RuneCountInString(word)
-	if a < 5 || b < 4 || max(a-b, b-a) > 1 {
-		return false
-	}
-	distance := levenshtein.ComputeDistance(searched, word)
-	sorted := func(s string) []rune { return slices.Sorted(slices.Values([]rune(s))) }
-	return distance == 1 || distance == 2 && slices.Equal(sorted(searched), sorted(word))
-}
-
 // Share returns how much of a text's words are among the searched ones, and how many of those it has.
 func Share(searched []string, text string) (share float64, found int) {
 	words := Words(text)
 	for _, word := range words {
-		if slices.ContainsFunc(searched, func(s string) bool { return likeness(s, word) > 0.5 || isSlip(s, word) }) {
+		if slices.ContainsFunc(searched, func(s string) bool { return likeness(s, word) > 0.5 || suggest.IsSlip(s, word) }) {
 			found++
 		}
 	}

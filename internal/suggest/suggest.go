@@ -41,3 +41,16 @@ func Question(names []string) string {
 	}
 	return "Did you mean " + strings.Join(names, " or ") + "? "
 }
+
+// IsSlip reports whether two words differ by a letter, or by two that have changed places.
+// One of them must have five letters, since in shorter words a slip often gives another word.
+func IsSlip(typed, word string) bool {
+	a, b := []rune(typed), []rune(word)
+	if len(a) < 4 || len(b) < 4 || len(a) > longest || max(len(a)-len(b), len(b)-len(a)) > 1 || len(a) == 4 && len(b) == 4 {
+		return false
+	}
+	distance := levenshtein.ComputeDistance(typed, word)
+	slices.Sort(a)
+	slices.Sort(b)
+	return distance == 1 || distance == 2 && slices.Equal(a, b)
+}

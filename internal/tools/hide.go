@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -29,7 +30,7 @@ func listWithoutValues(list *rowseal.ArtifactList) any {
 func queryWithoutValues(result *rowseal.QueryResult) any {
 	return map[string]any{
 		"dataframe_ref": result.Ref, "columns": result.Columns, "row_count": result.RowCount,
-		"truncated": result.Truncated, "warnings": codesOnly(result.Warnings),
+		"truncated": result.Truncated, "warnings": lists.Map(result.Warnings, doubtWithoutValues),
 	}
 }
 
@@ -52,15 +53,31 @@ func artifactWithoutValues(a *rowseal.Artifact) any {
 func codesOnly(warnings []fault.Warning) []fault.Warning {
 	bare := []fault.Warning{}
 	for _, warning := range warnings {
-		bare = append(bare, fault.Warning{Code: warning.Code})
+		bare = append(bare, fault.Warning{Code: warning.Code, Doubt: warning.Doubt, Line: warning.Line, From: warning.From})
 	}
 	return bare
+}
+
+// blindHints take the place of the hints that may quote a stored value.
+var blindHints = map[string]string{
+	fault.NoSuchValue:    "Try another spelling, or compare in lower case with LIKE.",
+	fault.OtherSpellings: "Compare lower(trim(…)) with the value in lower case.",
+	fault.ComparedAsText: "Check the column's name, and convert it to a number or a date first.",
+}
+
+// doubtWithoutValues keeps the words of a doubt about the caller's own SQL. One that is inherited may quote a script's, or a person's.
+func doubtWithoutValues(warning fault.Warning) fault.Warning {
+	if !warning.Doubt || warning.From != "" {
+		return codesOnly([]fault.Warning{warning})[0]
+	}
+	warning.Hint = cmp.Or(blindHints[warning.Code], warning.Hint)
+	return warning
 }
 
 // quoteless are the codes whose messages and hints are the host's own words, whatever the tool.
 var quoteless = []fault.Code{
 	fault.PythonSyntax, fault.NoDataUsed, fault.NoResult, fault.InputTruncated, fault.InputChanged, fault.RetriesExhausted,
-	fault.SandboxUnavailable, fault.Busy, fault.Timeout, fault.CPULimit, fault.NotFound, fault.Expired,
+	fault.SandboxUnavailable, fault.Busy, fault.Timeout, fault.CPULimit, fault.NotFound, fault.Expired, fault.Doubted,
 }
 
 // exception is the name of the class with which Python starts an error's message.

@@ -11,7 +11,7 @@ var table = []entry{
 		Traits:   Traits{Name: "list_tables", Label: "List of tables", Doing: "looking at the tables", ReadOnly: true},
 		describe: describer.listTables,
 		withheld: []string{"limit"},
-		prepare:  func(request *rowseal.TablesRequest, _ string) { request.Limit = tablesDescribed },
+		prepare:  func(request *rowseal.TablesRequest, _ *Asking) { request.Limit = tablesDescribed },
 		call:     (*rowseal.Run).ListTables,
 		hide:     tablesWithoutValues,
 	},
@@ -49,7 +49,7 @@ var table = []entry{
 		describe: describer.readArtifact,
 		withheld: []string{"record_only"},
 		refine:   properties{"limit": {"minimum": 1, "maximum": rowsRead}},
-		prepare:  func(request *rowseal.ReadRequest, _ string) { request.Limit = min(request.Limit, rowsRead) },
+		prepare:  func(request *rowseal.ReadRequest, _ *Asking) { request.Limit = min(request.Limit, rowsRead) },
 		call:     (*rowseal.Run).ReadArtifact,
 		hide:     artifactWithoutValues,
 		made:     func(a *rowseal.Artifact) Made { return Made{Shown: a} },
@@ -58,7 +58,7 @@ var table = []entry{
 		Traits:   Traits{Name: "search_artifacts", Label: "Search of earlier work", Doing: "looking for earlier work", ReadOnly: true},
 		describe: describer.searchArtifacts,
 		withheld: []string{"limit"},
-		prepare:  func(request *rowseal.SearchRequest, _ string) { request.Limit = artifactsFound },
+		prepare:  func(request *rowseal.SearchRequest, _ *Asking) { request.Limit = artifactsFound },
 		call:     (*rowseal.Run).SearchArtifacts,
 		hide:     listWithoutValues,
 	},
@@ -76,9 +76,11 @@ var table = []entry{
 	row[rowseal.ReportRequest, rowseal.Report]{
 		Traits:   Traits{Name: Publish, Label: "Report", Doing: "filling in the answer's numbers", ReadOnly: true},
 		describe: describer.publishReport,
-		prepare:  func(request *rowseal.ReportRequest, question string) { request.Question = question },
-		call:     (*rowseal.Run).PublishReport,
-		made:     func(report *rowseal.Report) Made { return Made{Report: report} },
+		prepare: func(request *rowseal.ReportRequest, asking *Asking) {
+			request.Question, request.HoldDoubted = asking.Question, asking.HoldDoubted
+		},
+		call: (*rowseal.Run).PublishReport,
+		made: func(report *rowseal.Report) Made { return Made{Report: report} },
 	},
 }
 

@@ -56,15 +56,24 @@ type Made struct {
 	Report  *rowseal.Report
 }
 
-// For returns the tools, described by the policy that service enforces on run. question is
-// what a person asked, if the host knows it.
-func For(ctx context.Context, service *rowseal.Service, run *rowseal.Run, question string) []Tool {
+// Asking is what the host knows of the question that a model is answering. It may change between calls.
+type Asking struct {
+	Question string
+	// HoldDoubted sends back an answer with a doubt that it does not explain.
+	HoldDoubted bool
+}
+
+// For returns the tools, described by the policy that service enforces on run.
+func For(ctx context.Context, service *rowseal.Service, run *rowseal.Run, asking *Asking) []Tool {
 	d := describer{config: service.Config(), dialects: run.Dialects(), skills: service.Skills()}
 	if list, err := run.ListPlaybooks(ctx); err == nil { // otherwise every call says what is wrong with the store
 		d.playbooks = list.Playbooks
 	}
-	return lists.Map(table, func(e entry) Tool { return e.tool(d, question) })
+	return lists.Map(table, func(e entry) Tool { return e.tool(d, asking) })
 }
+
+// Queries reports whether the tool runs SQL that it is given.
+func (t Traits) Queries() bool { return t.takesSQL && t.Computes }
 
 // All returns the traits of the tools of [For], in the same order.
 func All() []Traits { return lists.Map(table, entry.traits) }
@@ -82,7 +91,7 @@ func Named(name string) Traits {
 // entry is a row of any types.
 type entry interface {
 	traits() Traits
-	tool(d describer, question string) Tool
+	tool(d describer, asking *Asking) Tool
 }
 
 // row is a tool in the table. Its arguments are the JSON fields of Request.
@@ -93,7 +102,7 @@ type row[Request, Result any] struct {
 	withheld []string
 	refine   properties
 	// prepare, if it is set, fills in what the host decides.
-	prepare func(request *Request, question string)
+	prepare func(request *Request, asking *Asking)
 	call    func(*rowseal.Run, context.Context, Request) (*Result, error)
 	// hide gives [Reply.WithoutValues]. Without it, all of the result is withheld.
 	hide func(*Result) any
@@ -102,7 +111,7 @@ type row[Request, Result any] struct {
 
 func (r row[Request, Result]) traits() Traits { return r.Traits }
 
-func (r row[Request, Result]) tool(d describer, question string) Tool {
+func (r row[Request, Result]) tool(d describer, asking *Asking) Tool {
 	arguments := argumentsOf[Request](r.withheld, r.refine, slices.Sorted(maps.Keys(d.dialects)))
 	call := func(ctx context.Context, run *rowseal.Run, given json.RawMessage) (Reply, error) {
 		var request Request
@@ -111,7 +120,7 @@ func (r row[Request, Result]) tool(d describer, question string) Tool {
 			return Reply{}, run.LogRefusal(ctx, r.Name, string(given), refusal.WithChoices("It takes", arguments.names()))
 		}
 		if r.prepare != nil {
-			r.prepare(&request, question)
+			r.prepare(&request, asking)
 		}
 		result, err := r.call(run, ctx, request)
 		if err != nil {

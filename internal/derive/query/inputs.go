@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -62,11 +63,12 @@ func pointElsewhere(ctx context.Context, run *caller.Run, asked *catalog.Source,
 	name := strings.Trim(written[strings.LastIndexByte(written, '.')+1:], "\"`[]")
 	ctx, cancel := context.WithTimeout(ctx, time.Second) // a hint is not worth a long wait
 	defer cancel()
-	for _, source := range run.Sources() {
-		if source == asked {
+	for _, other := range slices.Sorted(maps.Keys(run.Catalog.Sources)) {
+		source := run.Catalog.Sources[other]
+		if source == asked || run.OwnSourcesOnly && !slices.Contains(run.Sources(), source) {
 			continue
 		}
-		if view, err := run.Catalog.View(ctx, source, run.Principal); err == nil && view.Has(name) {
+		if view, err := run.Catalog.View(ctx, source, run.Principal); err == nil && view.Named(name) != nil {
 			return failure.WithHint("%s is in the source %s. To combine tables of several sources, query each source by itself, "+
 				"and then pass those results as inputs to one more query.", name, source.Name)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/lists"
@@ -18,13 +19,14 @@ import (
 
 // Produce runs a query. The caller fills and stores the artifact before it shows any of the rows.
 func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*derive.Product, error) {
-	result, took, err := m.fetch(ctx, run, q)
+	result, err := m.fetch(ctx, run, q)
 	if err != nil {
 		return nil, placeIn(q.SQL, fault.From(err))
 	}
 	a := evidence.OutlineTable(run.NextRef("q"), evidence.KindQuery, result.Table)
-	a.Usage = &evidence.Usage{WallSeconds: took.Round(time.Millisecond).Seconds()}
+	a.Usage = &evidence.Usage{WallSeconds: result.took.Round(time.Millisecond).Seconds()}
 	m.describe(a, q)
+	a.Warnings = append(a.Warnings, result.doubts...)
 	for _, metric := range q.Query.Metrics() {
 		version := run.Catalog.Rules().Metrics[metric.ID].Version
 		a.MetricContext = append(a.MetricContext, evidence.MetricVersion{MetricID: metric.ID, Version: version})
@@ -36,27 +38,53 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	return &derive.Product{Artifact: a, Rows: result.Table}, nil
 }
 
-// fetch runs a query in its turn. If a file changes beneath it, q becomes the review of the new version.
-func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result *engine.Result, took time.Duration, err error) {
+// fetched is a query's rows, and what the data says against them.
+type fetched struct {
+	*engine.Result
+	took   time.Duration
+	doubts []fault.Warning
+}
+
+// fetch runs a query and its probes in one turn. If a file changes beneath it, q becomes the review of the new version.
+func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result fetched, _ error) {
 	ctx, cancel := m.timeLeft(ctx, q)
 	defer cancel()
 	limits := engine.Limits{Timeout: m.Timeout, MaxBytes: m.MaxResultMB << 20}
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
-		err = q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) (err error) {
+		err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) (err error) {
 			began := time.Now()
-			result, err = q.View.Run(ctx, q.Query, limits)
-			took = time.Since(began)
+			result.Result, err = q.View.Run(ctx, q.Query, limits)
+			result.took = time.Since(began)
+			if err == nil && m.Doubts && !q.Replayed {
+				subject := doubt.Subject{View: q.View, SQL: q.SQL, Query: q.Query, Rows: result.Table, OverResults: q.OverInputs}
+				result.doubts = doubt.Raise(ctx, subject, m.budget(q.View.Source, result.took))
+			}
 			return err
 		})
 		if !errors.Is(err, catalog.ErrOutdated) || attempt == attempts {
-			return result, took, err
+			return result, err
 		}
 		again, err := m.Review(ctx, run, q.Request)
 		if err != nil {
-			return nil, 0, err
+			return result, err
 		}
+		again.Replayed = q.Replayed
 		*q = *again
+	}
+}
+
+// budget is the time for the probes of a query that took so long.
+func (m *Maker) budget(source *catalog.Source, took time.Duration) time.Duration {
+	switch {
+	case m.DoubtBudget > 0:
+		return m.DoubtBudget
+	case source.Driver.ScansCost:
+		return 0
+	case source.IsServer():
+		return max(took, 250*time.Millisecond)
+	default:
+		return max(took, 2*time.Second)
 	}
 }
 

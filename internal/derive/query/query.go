@@ -16,6 +16,9 @@ import (
 type Maker struct {
 	Timeout     time.Duration
 	MaxResultMB int64
+	// Doubts has each result tested against its data, for up to DoubtBudget if that is set.
+	Doubts      bool
+	DoubtBudget time.Duration
 }
 
 // Request is one query. Its JSON is what the audit log keeps.
@@ -78,6 +81,7 @@ func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (
 			return nil, err
 		}
 		d.Describe(product.Artifact)
+		derive.PutDoubtsFirst(product.Artifact)
 		if err := product.Fill(product.Rows); err != nil {
 			return nil, err
 		}

@@ -44,6 +44,7 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive
 	if err != nil {
 		return none, err
 	}
+	q.Replayed = true
 	again, err := r.Queries.Produce(ctx, maker, q)
 	if query.IsMistake(err) {
 		return replay.Verdict{Differences: []string{"the query now fails with " + fault.From(err).Error()}}, nil

@@ -22,6 +22,7 @@ func (s *step) commit(ctx context.Context, outcome *sandbox.Outcome) (*derive.Pr
 		return nil, err
 	}
 	result.Warnings = append(result.Warnings, outcome.Warnings...)
+	derive.PutDoubtsFirst(result)
 	for _, output := range made[1:] {
 		derive.Inherit(output, result)
 	}

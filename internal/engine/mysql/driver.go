@@ -10,6 +10,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "MySQL", Dialect: dialect.Dialect(), Schemes: []string{"mysql", "mariadb"},
+	Lax: true, NullsFirst: "asc",
 	Open: func(ctx context.Context, url string, _ engine.Options) (engine.Engine, error) {
 		return Open(ctx, url)
 	},

@@ -10,6 +10,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "PostgreSQL", Dialect: dialect.Dialect(), Schemes: []string{"postgres", "postgresql"},
+	DividesIntegers: true, NullsFirst: "desc",
 	Open: func(ctx context.Context, url string, _ engine.Options) (engine.Engine, error) {
 		return Open(ctx, url)
 	},

@@ -28,14 +28,16 @@ totals AS MATERIALIZED (
 tables AS MATERIALIZED (
 	SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid) AS visible,
 		c.relkind IN ('v', 'm') OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS indirect,
-		CASE WHEN c.reltuples > 0 THEN c.reltuples::bigint
+		c.relrowsecurity AND row_security_active(c.oid) AS secured,
+		CASE WHEN c.relrowsecurity AND row_security_active(c.oid) THEN -1
+			WHEN c.reltuples > 0 THEN c.reltuples::bigint
 			WHEN c.relkind = 'p' THEN coalesce(total, 0)
 			WHEN c.relkind IN ('r', 'm') AND (c.reltuples = 0 OR pg_stat_get_live_tuples(c.oid) > 0) THEN pg_stat_get_live_tuples(c.oid)
 			ELSE -1 END AS estimate
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN totals ON root = c.oid
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ` + userSchemas + `
 		AND NOT (c.relname ~ '^pg_' AND EXISTS (SELECT FROM pg_depend d WHERE d.objid = c.oid AND d.deptype = 'e')))
-SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect
+SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect, secured
 FROM tables t JOIN pg_attribute a ON a.attrelid = t.oid
 WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(t.oid, attnum, 'SELECT')
 ORDER BY nspname, relname, attnum`
@@ -73,8 +75,8 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	schema := &engine.Schema{Dialect: dialect.Dialect()}
 	for _, row := range columns {
 		estimate, _ := strconv.ParseInt(row[3], 10, 64)
-		schema.AddColumn(engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", Rows: estimate},
-			table.Column{Name: row[4], Type: typeName(row[5])})
+		t := engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", RowSecurity: row[7] == "t", Rows: estimate}
+		schema.AddColumn(t, table.Column{Name: row[4], Type: typeName(row[5])})
 	}
 	keys, err := e.rows(ctx, keysSQL)
 	if err != nil {

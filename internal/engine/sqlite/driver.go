@@ -10,7 +10,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "SQLite", Dialect: dialect.Dialect(), Extensions: []string{".sqlite", ".sqlite3", ".db"},
-	TypesByValue: true,
+	TypesByValue: true, DividesIntegers: true, Lax: true, NullsFirst: "asc",
 	Open: func(_ context.Context, path string, options engine.Options) (engine.Engine, error) {
 		return Open(Options{Path: path, Tables: options.Tables, MaxMemory: options.MaxMemory}), nil
 	},

@@ -10,6 +10,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "Trino", Dialect: dialect.Dialect(), Schemes: []string{"trino"},
+	DividesIntegers: true, ScansCost: true,
 	Open: func(_ context.Context, url string, options engine.Options) (engine.Engine, error) {
 		return Open(url, options.MaxCost)
 	},

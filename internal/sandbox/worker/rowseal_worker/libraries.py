@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pyarrow as pa
 
-from rowseal_worker import figures, notes, seeds
+from rowseal_worker import figures, merges, notes, seeds
 
 MODULES = {
     "seaborn": ["seaborn"],
@@ -36,6 +36,7 @@ def load_one(name: str) -> None:
         mimetypes.knownfiles.clear()  # the host's lists may exist, and cannot be read
         seeds.install()
         notes.install()
+        merges.install()
         # pyarrow does without its clients for remote storage, which are large and could reach nothing.
         sys.modules.update(dict.fromkeys(f"pyarrow._{name}" for name in ("azurefs", "gcsfs", "hdfs", "s3fs")))  # type: ignore[arg-type]
         pa.set_cpu_count(1)

@@ -26,6 +26,8 @@ def class_and_parameters(value: Any) -> dict[str, Any] | None:
         model, parameters = value, value.get_params(deep=False)
     elif statsmodels and isinstance(value, statsmodels.ResultsWrapper):
         model = value.model
+        if not hasattr(model, "fit"):  # a forecast has only a note of its model
+            return None
         settings: dict[str, Any] = getattr(model, "_get_init_kwds", dict)()
         parameters = {**settings, "formula": getattr(model, "formula", None)}
     else:

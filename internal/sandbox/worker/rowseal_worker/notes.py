@@ -6,10 +6,8 @@ import sys
 from types import FrameType
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas.core.groupby.groupby import GroupBy
-from pandas.core.reshape.merge import _MergeOperation
 
 from rowseal_worker.failures import SCRIPT
 
@@ -36,41 +34,40 @@ def note_line(code: str) -> None:
         note(code, str(line))
 
 
-def repeated(indexer: Any) -> Any:
-    return (indexer >= 0) & (np.bincount(indexer + 1)[indexer + 1] > 1)
-
-
 def install() -> None:
-    join = _MergeOperation._get_join_info
-
-    def joining(self: Any) -> Any:
-        index, left, right = join(self)
-        # A cross or as-of join means what it does. pandas 2 makes the first by a key of its own.
-        crossed = type(self) is not _MergeOperation or any(str(key).startswith("_cross_") for key in self.left_on)
-        if not crossed and left is not None and right is not None and (repeated(left) & repeated(right)).any():
-            note_line("many_to_many_merge")
-        return index, left, right
-
-    _MergeOperation._get_join_info = joining
     for owner in (pd.DataFrame, pd.Series, GroupBy):
         owner.sample = noting_samples(owner.sample)
     for owner in (pd.DataFrame, pd.Series):
         owner.groupby = naming_keys(owner.groupby)
+    pd.Series.value_counts = naming_index(pd.Series.value_counts)
 
 
 def naming_keys(groupby: Any) -> Any:
-    """Calls an unnamed key "index", as reset_index would. Unnamed integers could not be told from the rows' places."""
+    """Names each unnamed key as reset_index would. Unnamed integers could not be told from the rows' places."""
 
     @functools.wraps(groupby)
     def grouping(self: Any, *arguments: Any, **options: Any) -> Any:
         groups = groupby(self, *arguments, **options)
-        with contextlib.suppress(AttributeError):  # these are pandas' own workings
-            keys = groups._grouper.groupings
-            if sys._getframe(1).f_code.co_filename == SCRIPT and len(keys) == 1 and keys[0].name is None:
-                keys[0]._cache["name"] = "index"
+        caller = sys._getframe(1).f_code
+        if caller.co_filename == SCRIPT or "pivot_table" in caller.co_name and script_line():
+            with contextlib.suppress(AttributeError):  # these are pandas' own workings
+                keys = groups._grouper.groupings
+                for level, key in enumerate(keys):
+                    if key.name is None:
+                        key._cache["name"] = "index" if len(keys) == 1 else f"level_{level}"
         return groups
 
     return grouping
+
+
+def naming_index(value_counts: Any) -> Any:
+    @functools.wraps(value_counts)
+    def counting(self: Any, *arguments: Any, **options: Any) -> Any:
+        counts = value_counts(self, *arguments, **options)
+        is_unnamed = counts.index.names == [None] and sys._getframe(1).f_code.co_filename == SCRIPT
+        return counts.rename_axis("index") if is_unnamed else counts
+
+    return counting
 
 
 def noting_samples(sample: Any) -> Any:

@@ -21,7 +21,7 @@ def serve(fd: int, inputs_folder: str) -> NoReturn:
     channel.send({"kind": "ready", "cpu_s": time.process_time()})
     job, _ = channel.receive()
     confine.limit(job["limits"])
-    Step(job, World(channel, job["inputs"], inputs_folder)).run()
+    Step(job, World(channel, job["inputs"], inputs_folder, job["altered"])).run()
 
 
 class Step:

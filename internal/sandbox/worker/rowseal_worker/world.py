@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rowseal_worker import failures, frames, notes, results, wire
+from rowseal_worker import altered, failures, frames, notes, results, wire
 
 lost_digits = functools.partial(notes.note, "digits_lost")
 
@@ -24,8 +24,8 @@ class Paths(dict[str, str]):
 
 
 class World:
-    def __init__(self, channel: wire.Channel, inputs: list[dict[str, Any]], folder: str) -> None:
-        self.channel, self.folder = channel, folder
+    def __init__(self, channel: wire.Channel, inputs: list[dict[str, Any]], folder: str, alteration: str = "") -> None:
+        self.channel, self.folder, self.alteration = channel, folder, alteration
         self.talking = threading.Lock()
         self.has_read = False
         self.types = {given["name"]: given["types"] for given in inputs}
@@ -66,7 +66,7 @@ class World:
         reply, body = self.ask({"kind": "query", "line": failures.current_line()}, text)
         self.has_read = True
         table = pa.ipc.open_stream(body, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
-        return frames.to_pandas(table, reply["types"], exact=exact, warn=lost_digits)
+        return self.as_frame(table, reply["types"], exact=exact)
 
     def load(self, name: str = "dataframe_ref", *, exact: bool = False) -> pd.DataFrame:
         """Reads one of the step's inputs."""
@@ -76,7 +76,11 @@ class World:
             raise LookupError(f"there is no input called {name!r}; the inputs are {list(self.paths)}")
         self.has_read = True
         table = pq.ParquetFile(self.paths[name], pre_buffer=False).read(use_threads=False)
-        return frames.to_pandas(table, self.types[name], exact=exact, warn=lost_digits)
+        return self.as_frame(table, self.types[name], exact=exact)
+
+    def as_frame(self, table: pa.Table, types: list[str], *, exact: bool) -> pd.DataFrame:
+        frame = frames.to_pandas(table, types, exact=exact, warn=lost_digits)
+        return altered.alter(frame, drop_rows="rows" in self.alteration) if self.alteration else frame
 
     def keep(self, name: str, value: Any) -> Any:
         """Stores a value as it is now, so that it can be cited, and returns it."""

@@ -1,0 +1,53 @@
+package fault
+
+// Warning is something to know about a result that was delivered all the same.
+type Warning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Doubt says that the data shows the result to be probably wrong. Hint says what to write instead.
+	// A doubt's Message has counts, and quotes no stored value.
+	Doubt bool   `json:"doubt,omitempty"`
+	Hint  string `json:"hint,omitempty"`
+	// Line, Column and Excerpt are as in an [Error].
+	Line    int      `json:"line,omitempty"`
+	Column  int      `json:"column,omitempty"`
+	Excerpt *Excerpt `json:"excerpt,omitempty"`
+	// Probe is the SQL that measured it.
+	Probe string `json:"probe,omitempty"`
+	// From names the result in whose SQL or code the doubt arose, if that is an earlier one.
+	From string `json:"from,omitempty"`
+	// Explanation is what a report's author says of the doubt.
+	Explanation string `json:"explanation,omitempty"`
+}
+
+// The codes of doubts. docs/doubts.md says what each means.
+const (
+	DoubleCounted     = "double_counted"
+	RepeatedRows      = "repeated_rows"
+	DoubtfulJoin      = "doubtful_join"
+	RowsDropped       = "rows_dropped"
+	NoSuchValue       = "no_such_value"
+	OtherSpellings    = "other_spellings"
+	NullTrap          = "null_trap"
+	IntegerDivision   = "integer_division"
+	DayCutShort       = "day_cut_short"
+	ComparedAsText    = "compared_as_text"
+	ArbitraryValue    = "arbitrary_value"
+	AverageOfAverages = "average_of_averages"
+	NotFromData       = "not_from_data"
+	DoubtfulGroups    = "doubtful_groups"
+	LooseFilter       = "loose_filter"
+)
+
+// At returns the warning, placed on the bytes text[start:end]. A range outside the text is ignored.
+func (w Warning) At(text string, start, end int) Warning {
+	if start >= 0 && start <= len(text) {
+		w.Line, w.Column, w.Excerpt = place(text, start, end)
+	}
+	return w
+}
+
+// Repeats reports whether two warnings say the same of the same result.
+func (w Warning) Repeats(other Warning) bool {
+	return w.Code == other.Code && w.Message == other.Message && w.From == other.From
+}

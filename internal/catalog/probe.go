@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// answers keeps what probes have found in data that cannot change, and which probes were too slow.
+type answers struct {
+	mu    sync.Mutex
+	bySQL map[string]answer
+	bytes int64
+}
+
+type answer struct {
+	rows *table.Table
+	// slowUntil is when a probe that ran out of time is worth another try.
+	slowUntil time.Time
+}
+
+const (
+	// A view forgets its answers when they take about answersBytes.
+	answersBytes = 16 << 20
+	// A probe that has had fairTry and not finished is not sent again for slowFor.
+	fairTry, slowFor = 200 * time.Millisecond, time.Minute
+)
+
+func (a *answers) get(sql string) answer {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.bySQL[sql]
+}
+
+func (a *answers) put(sql string, known answer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.bySQL == nil || a.bytes > answersBytes {
+		a.bySQL, a.bytes = map[string]answer{}, 0
+	}
+	a.bySQL[sql] = known
+	a.bytes += int64(len(sql)) + 2048
+	for c := 0; known.rows != nil && c < len(known.rows.Columns); c++ {
+		a.bytes += table.Bytes(known.rows.Data.Column(c), 0, known.rows.Len())
+	}
+}
+
+// Probe runs a query of rowseal's own as if the principal had sent it, in a turn that the caller holds.
+// It returns as soon as ctx ends, while the database is still being told to stop.
+func (v *View) Probe(ctx context.Context, sql string) (*table.Table, error) {
+	switch known := v.answers.get(sql); {
+	case known.rows != nil:
+		return known.rows, nil
+	case ctx.Err() != nil || time.Now().Before(known.slowUntil):
+		return nil, context.DeadlineExceeded
+	}
+	query, err := v.check(ctx, sql, true)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	result, err := engine.Within(ctx, 0, func() (*engine.Result, error) {
+		return v.Run(ctx, query, engine.Limits{Timeout: v.source.options.Timeout, MaxBytes: probeBytes})
+	})
+	if err != nil {
+		if ctx.Err() != nil && time.Since(began) > fairTry {
+			v.answers.put(sql, answer{slowUntil: time.Now().Add(slowFor)})
+		}
+		return nil, err
+	}
+	if v.source.Driver.Immutable && !readsClock(sql) {
+		v.answers.put(sql, answer{rows: result.Table})
+	}
+	return result.Table, nil
+}
+
+func readsClock(sql string) bool {
+	lower := strings.ToLower(sql)
+	return slices.ContainsFunc([]string{"now", "current_", "today", "localtime", "random"}, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// KnownProfile returns one that is at hand and still true, or nil.
+func (v *View) KnownProfile(t *Table) *Profile {
+	if known, ok := v.profiles.Load(profileKey(t)); ok && v.source.Driver.Immutable {
+		return known.(*Profile)
+	}
+	return nil
+}
+
+// Grammar returns that of the source's dialect.
+func (v *View) Grammar() *facts.Grammar { return v.schema.Dialect.Grammar() }
+
+// Quoted returns a table's name in quotes.
+func (v *View) Quoted(t *Table) string { return v.quoted(t) }
+
+// Named returns the granted tables that have a bare name, in any case.
+func (v *View) Named(name string) (tables []*Table) {
+	for _, e := range v.byWord[strings.ToLower(name)] {
+		if v.access.outlined[e] != nil {
+			tables = append(tables, v.known(e))
+		}
+	}
+	return tables
+}
+
+// Granted returns the table that [engine.Table.String] calls name, as far as it has been worked out, or nil.
+func (v *View) Granted(name string) *Table {
+	if e := v.access.byName[name]; e != nil {
+		return v.known(e)
+	}
+	return nil
+}
+
+// DatasetSQL returns a dataset's definition, if the principal could send it and get the dataset's rows.
+func (v *View) DatasetSQL(t *Table) string {
+	e := v.access.byName[t.String()]
+	if e.dataset == nil || e.dataset.SQL == "" || v.access.rules[e] != nil {
+		return ""
+	}
+	reads, err := e.reads()
+	if err != nil || slices.ContainsFunc(reads, func(read *entry) bool { return read == e || v.access.outlined[read] == nil }) {
+		return ""
+	}
+	return e.dataset.SQL
+}
+
+// MetricSQL returns the table of a metric that an approved query uses, and its expression.
+func (v *View) MetricSQL(id string) (table, expression string) {
+	if e, here := v.metricTable(id); here && e != nil {
+		return e.String(), v.source.options.Metrics[id].Expression
+	}
+	return "", ""
+}

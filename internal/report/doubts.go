@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
+)
+
+// Explanation is what an author says of a doubt on a cited result.
+type Explanation struct {
+	Ref    string `json:"ref"`
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
+}
+
+const longestReason = 2000
+
+// worthNoting are the plain warnings of a result that its reader should see too.
+var worthNoting = []string{"partial_period", "tie_at_limit", "row_security", fault.RowsDropped, fault.ComparedAsText}
+
+// noteDoubts gives the report a note for each doubt on a source, and marks the citations of it.
+func (r *Report) noteDoubts(source *Source) {
+	for _, warning := range source.Warnings {
+		if !warning.Doubt && !slices.Contains(worthNoting, warning.Code) {
+			continue
+		}
+		warning.From = cmp.Or(warning.From, source.Ref)
+		at := slices.IndexFunc(r.Notes, warning.Repeats)
+		if at < 0 {
+			at, r.Notes = len(r.Notes), append(r.Notes, warning)
+		}
+		for _, e := range r.Explanations {
+			if e.concerns(source, warning) {
+				r.Notes[at].Explanation = e.Reason
+			}
+		}
+		for i, c := range r.Citations {
+			if c.Ref == source.Ref && warning.Doubt {
+				r.Citations[i].Doubts = append(c.Doubts, at)
+			}
+		}
+	}
+}
+
+func (e Explanation) concerns(source *Source, warning fault.Warning) bool {
+	return e.Code == warning.Code && (e.Ref == source.Ref || e.Ref == warning.From)
+}
+
+// Explain sets the author's explanations, before [Report.Fill]. Each must be of a warning on a result that is cited.
+func (r *Report) Explain(explanations []Explanation, sources map[string]*Source) error {
+	if len(explanations) > MaxCited {
+		return fault.New(fault.InputTooLarge, "a report may have %d explanations", MaxCited)
+	}
+	for _, e := range explanations {
+		if strings.TrimSpace(e.Reason) == "" || len(e.Reason) > longestReason || !utf8.ValidString(e.Reason) {
+			return fault.New(fault.InvalidArgument, "an explanation needs a reason, of at most %d bytes", longestReason)
+		}
+		doubts, known := []string{}, len(r.Explanations)
+		for _, ref := range r.Refs() {
+			for _, warning := range sources[ref].Warnings {
+				if e.concerns(sources[ref], warning) {
+					r.Explanations = append(r.Explanations, Explanation{ref, e.Code, e.Reason})
+				}
+				doubts = lists.Union(doubts, ref+" "+warning.Code)
+			}
+		}
+		if len(r.Explanations) == known {
+			stray := fault.New(fault.InvalidArgument, "the report cites no result %.100q with the doubt %.40q", e.Ref, e.Code)
+			return stray.WithChoices("Leave the explanation out, or make it one of", doubts)
+		}
+	}
+	return nil
+}
+
+// RequireExplanations refuses a report that has a doubt with none.
+func (r *Report) RequireExplanations() error {
+	var bare []string
+	for _, note := range r.Notes {
+		if note.Doubt && note.Explanation == "" {
+			bare = lists.Union(bare, note.From+" ("+note.Code+")")
+		}
+	}
+	if bare == nil {
+		return nil
+	}
+	return fault.New(fault.Doubted, "the data casts doubt on what the answer cites: %s", strings.Join(bare, ", ")).
+		WithHint("Correct the query by the doubt's hint, and cite the new result. If it is right as it is, call publish_report with explanations. The reader sees any doubt that stays.")
+}
+
+// doubtNumber counts the doubts among the notes from 1, up to the note at a place.
+func (r *Report) doubtNumber(at int) (number int) {
+	for _, note := range r.Notes[:at+1] {
+		if note.Doubt {
+			number++
+		}
+	}
+	return number
+}

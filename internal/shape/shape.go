@@ -1,0 +1,218 @@
+// Package shape reads how an approved query is built: its blocks, their tables, and where each column
+// comes from. Start with [Reader.Read].
+//
+// It is written once for all dialects, and it is lenient: what it does not know becomes [Other].
+// So nothing may be allowed or refused on its word.
+package shape
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// Span is the bytes [Start, End) of a text. The zero Span is no place.
+type Span struct{ Start, End int }
+
+// Statement is a whole query.
+type Statement struct {
+	*Query
+	// Blocks has every SELECT of the text, inner ones first.
+	Blocks []*Block
+	// Shadows says that a CTE has the name of a table that is read, so a block may mean something else in another place.
+	Shadows bool
+}
+
+// Query is one SELECT, or several that are joined by UNION and its kin.
+type Query struct {
+	SQL    string
+	Blocks []*Block
+	// Operators stand between the blocks: union, intersect or except.
+	Operators []string
+	Order     []Order
+	// Limit is zero for none, and -1 for one that is not a plain number or has an offset.
+	Limit int
+	// Ending is the text of ORDER BY and all that follows.
+	Ending string
+
+	// visible are the CTEs that its blocks can name. The last own of them are in its own WITH.
+	visible []*cte
+	own     int
+}
+
+// Order is one key of ORDER BY.
+type Order struct {
+	*Expr
+	Descending bool
+	// Nulls is first, last or empty.
+	Nulls string
+}
+
+// Block is one SELECT.
+type Block struct {
+	Query    *Query
+	Distinct bool
+	// Outputs has each * written out.
+	Outputs                []Output
+	From                   []*Source
+	Where, Having, Qualify *Expr
+	// Keys are those of GROUP BY, with each number or alias replaced by its item.
+	Keys []*Expr
+	// Metrics are its calls of metric.
+	Metrics []*Expr
+	// Grouped says that it has GROUP BY or an aggregate.
+	Grouped bool
+	// Correlated says that it names a column of an outer block, and so cannot run alone.
+	Correlated bool
+	// Odd says that it has a part, such as ROLLUP or a sample, which a query built from it would lack.
+	Odd bool
+
+	outer *Block
+	text  string
+	from  Span
+	// all has every expression, once it has been asked for.
+	all []*Expr
+}
+
+// Output is a column that a block or a source gives.
+type Output struct {
+	// Name has no quotes, and Written is how a query must write it.
+	Name, Written string
+	// Expr is nil for a table's column, and where it is not known.
+	Expr *Expr
+}
+
+// Source is an item of FROM.
+type Source struct {
+	Span
+	Block *Block
+	// Name is its alias or else its own name. Qualifier is that as written.
+	Name, Qualifier string
+	// SQL names it, with its alias.
+	SQL string
+	// Table is nil for a subquery or a CTE. Query is that, or the definition of a dataset.
+	// A table function has neither.
+	Table   *Table
+	Query   *Query
+	Columns []Output
+	// Join is inner, left, right or full. On has the equalities of USING too.
+	Join string
+	On   []*Expr
+
+	// renames says that its columns have names from a list.
+	renames bool
+}
+
+// Table is what a caller may know of a table or a dataset.
+type Table struct {
+	Name, SQLName string
+	Columns       []table.Column
+	Key           []string
+	// References gives, for a column, the table and the column that it refers to.
+	References map[string][2]string
+	// Rows is -1 where it is not known.
+	Rows int64
+	// Definition is a dataset's SQL, or empty.
+	Definition string
+}
+
+// Label is what a message calls the source.
+func (s *Source) Label() string {
+	switch {
+	case s.Table != nil:
+		return s.Table.Name
+	case s.Name != "":
+		return s.Name
+	default:
+		return "the subquery"
+	}
+}
+
+// Column returns a reference to one of the source's columns, or nil if it has none of that name.
+func (s *Source) Column(name string) *Expr {
+	i := slices.IndexFunc(s.Columns, func(c Output) bool { return c.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(s.Columns, func(c Output) bool { return strings.EqualFold(c.Name, name) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &Expr{Kind: Column, Name: s.Columns[i].Name, Source: s, output: s.Columns[i]}
+}
+
+// Inner returns the one block that gives the source's rows, or nil.
+func (s *Source) Inner() *Block {
+	if s.Query == nil || len(s.Query.Blocks) != 1 {
+		return nil
+	}
+	return s.Query.Blocks[0]
+}
+
+// Plain returns the inner block if each of its joined rows is a row of the source, and it could be given more columns.
+func (s *Source) Plain() *Block {
+	b := s.Inner()
+	if b == nil || b.Grouped || b.Distinct || b.Odd || b.Correlated || b.Qualify != nil || b.Query.Limit != 0 || s.renames || b.From == nil {
+		return nil
+	}
+	return b
+}
+
+// Order returns the keys of ORDER BY, unless they order several blocks together.
+func (b *Block) Order() []Order {
+	if len(b.Query.Blocks) > 1 {
+		return nil
+	}
+	return b.Query.Order
+}
+
+// Items returns what the block computes after its filter: its outputs, HAVING and ORDER BY.
+func (b *Block) Items() (items []*Expr) {
+	for _, output := range b.Outputs {
+		items = append(items, output.Expr)
+	}
+	items = append(items, b.Having, b.Qualify)
+	for _, order := range b.Order() {
+		if !slices.Contains(items, order.Expr) {
+			items = append(items, order.Expr)
+		}
+	}
+	return slices.DeleteFunc(items, func(e *Expr) bool { return e == nil })
+}
+
+// Conditions returns those that each joined row meets: of WHERE, and of the inner joins.
+func (b *Block) Conditions() []*Expr {
+	conditions := b.Where.Split("and")
+	for _, s := range b.From {
+		if s.Join == "inner" {
+			conditions = append(conditions, s.On...)
+		}
+	}
+	return conditions
+}
+
+// Find returns the expressions in all of the block's own clauses for which is holds.
+func (b *Block) Find(is func(*Expr) bool) (found []*Expr) {
+	if b.all == nil {
+		b.all = b.listAll()
+	}
+	for _, e := range b.all {
+		if is(e) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+func (b *Block) listAll() []*Expr {
+	whole := &Expr{Args: slices.Concat(b.Items(), b.Keys, b.Where.Split("and"))}
+	for _, s := range b.From {
+		whole.Args = append(whole.Args, s.On...)
+	}
+	seen := map[*Expr]bool{whole: true}
+	return whole.Find(func(e *Expr) bool {
+		isNew := !seen[e]
+		seen[e] = true
+		return isNew
+	})
+}
