@@ -97,6 +97,7 @@ linters:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/internal/checks
             - github.com/rowseal/rowseal/internal/evidence
+            - github.com/rowseal/rowseal/internal/format
             - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/replay
             - github.com/rowseal/rowseal/internal/sandbox

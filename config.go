@@ -211,6 +211,8 @@ type AskConfig struct {
 // ServeConfig is for the command serve.
 type ServeConfig struct {
 	Listen string `yaml:"listen"`
+	// URL is where people reach the server. Without it, a report's page is at the address that its request came to.
+	URL string `yaml:"url"`
 	// Hosts are the names by which clients reach the server, beside localhost and addresses.
 	Hosts             []string `yaml:"hosts"`
 	TLSCert           string   `yaml:"tls_cert"`

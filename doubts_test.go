@@ -190,7 +190,11 @@ func TestADoubtFollowsItsResultIntoAReport(t *testing.T) {
 	joined := must(over(t, run, "SELECT currency, paid * rate FROM s JOIN r USING (currency)", "s", sales, "r", rates))(t)
 	expect(t, said(joined.Warnings), "^!rows_dropped: the join to r loses 1 of 3 rows")
 
-	request := rowseal.ReportRequest{Markdown: "Half is {{" + half.Ref + "#half}}.\n\nThat is all.", HoldDoubted: true}
+	lines := stored(t, run, "SELECT o.id, total, quantity FROM orders o JOIN items ON order_id = o.id")
+	expect(t, said(must(over(t, run, "SELECT sum(total) FROM l", "l", lines))(t).Warnings), "^!double_counted: .*turned 7 rows into 10")
+	expect(t, said(must(over(t, run, "SELECT sum(quantity) FROM l", "l", lines))(t).Warnings), "^$")
+
+	request := rowseal.ReportRequest{Markdown: "It is {{" + half.Ref + "#half}}.\n\nThat is all.", HoldDoubted: true}
 	if code := codeOf(run.PublishReport(ctx, request)); code != fault.Doubted {
 		t.Error(code)
 	}
@@ -201,7 +205,7 @@ func TestADoubtFollowsItsResultIntoAReport(t *testing.T) {
 	request.Explanations = &[]rowseal.Explanation{{Ref: doubted, Code: "double_counted", Reason: "Each <item> is billed the whole."}}
 	first := must(run.PublishReport(ctx, request))(t)
 	for _, report := range []*rowseal.Report{first, must(run.RefreshReport(ctx, first.Ref))(t).Report} {
-		expect(t, report.Text, `(?s)^Half is 302.5 \(doubt 1\).*> Doubt 1: sum\(o.total\) counts.*The author says: Each`)
+		expect(t, report.Text, `(?s)^It is 302.5.\n\n> In doubt \(302.5\): sum\(o.total\) counts.*The author says: Each.*That is all.$`)
 		expect(t, asJSON(report.Warnings), `"doubt":true.*"explanation":"Each`)
 		page := must(run.RenderReport(ctx, report.Ref, nil))(t)
 		expect(t, string(page), `(?s)cited doubtful.*302.5</a>.</p><p class="notice doubt">.*Each &lt;item&gt;.*That is all`)
@@ -214,19 +218,30 @@ func TestDoubtsInScripts(t *testing.T) {
 	run := as(open(t, trapsOn(t, "duckdb")), "")
 	const load = "orders, items, products = (execute_sql_query('FROM ' + t) for t in ['orders', 'items', 'products'])\n"
 	const lines, priced = "m = orders.merge(items, left_on='id', right_on='order_id')\n", "m = items.merge(products, left_on='product_id', right_on='id')\n"
+	const joined = "j = execute_sql_query('SELECT o.id, total, quantity FROM orders o JOIN items ON order_id = o.id')\n"
 	for code, want := range map[string]string{
-		lines + "result = m.total.sum()":                                                                         "^!double_counted: the merge on line 2 made 7 rows into 10",
-		lines + "result = m[m.total > 0].groupby('status').agg(t=('total', 'sum'))":                              "^!double_counted: ",
-		lines + "result = m.pivot_table('total', 'status', aggfunc='sum')":                                       "^!double_counted: ",
-		lines + "result = m.merge(products, how='left', left_on='product_id', right_on='id').total.sum()":        "^!double_counted: the merge on line 2",
-		lines + "result = m.quantity.sum() + orders.total.sum()":                                                 "^$",
-		lines + "result = m.drop_duplicates('order_id').total.sum()":                                             "^$",
-		lines + "result = m.groupby('product_id').total.sum()":                                                   "^$",
-		priced + "result = m.groupby('kind').quantity.sum()":                                                     "^!rows_dropped: the merge on line 2 lost 2 of 10 rows",
-		priced + "m['value'] = m.quantity * m.price\nresult = m.value.sum()":                                     "^!rows_dropped: ",
-		"result = items.merge(products, how='left', left_on='product_id', right_on='id').quantity.sum()":         "^$",
-		"result = items.merge(products[products.price > 3], left_on='product_id', right_on='id').quantity.sum()": "^$",
-		"result = execute_sql_query(\"FROM orders WHERE status = 'payed'\").total.sum()":                         "^!no_such_value: ",
+		lines + "result = m.total.sum()":                                                                                                            "^!double_counted: the join or merge on line 2 made 7 rows into 10",
+		lines + "result = m[m.total > 0].groupby('status').agg(t=('total', 'sum'))":                                                                 "^!double_counted: ",
+		lines + "result = m.pivot_table('total', 'status', aggfunc='sum')":                                                                          "^!double_counted: ",
+		lines + "result = m.merge(products, how='left', left_on='product_id', right_on='id').total.sum()":                                           "^!double_counted: the join or merge on line 2",
+		lines + "m['net'] = m.total * 0.8\nresult = m.groupby('status').net.sum()":                                                                  "^!double_counted: ",
+		"result = orders.set_index('id')[['total']].join(items.set_index('order_id')).total.sum()":                                                  "^!double_counted: ",
+		"food = execute_sql_query('FROM products WHERE price < 3')\nresult = items.merge(food, left_on='product_id', right_on='id').quantity.sum()": "^$",
+		lines + "m['worth'] = m.total * 0.5 * m.quantity\nresult = m.worth.sum()":                                                                   "^$",
+		"result = f'Total {orders.total.sum()}, up 7% on last year'":                                                                                "^!not_from_data: ",
+		"result = {'vat_rate': 0.19, 'vat': orders.total.sum() * 0.19}":                                                                             "^$",
+		"result = orders.groupby(pd.cut(orders.total, [0, 27.5, 72.5, 150]), observed=False).size().rename(str)":                                    "^$",
+		lines + "result = m.quantity.sum() + orders.total.sum()":                                                                                    "^$",
+		lines + "result = m.drop_duplicates('order_id').total.sum()":                                                                                "^$",
+		lines + "result = m.groupby('product_id').total.sum()":                                                                                      "^$",
+		priced + "result = m.groupby('kind').quantity.sum()":                                                                                        "^!rows_dropped: the merge on line 2 lost 2 of 10 rows",
+		priced + "m['value'] = m.quantity * m.price\nresult = m.value.sum()":                                                                        "^!rows_dropped: ",
+		"result = items.merge(products, how='left', left_on='product_id', right_on='id').quantity.sum()":                                            "^$",
+		"result = items.merge(products[products.price > 3], left_on='product_id', right_on='id').quantity.sum()":                                    "^$",
+		"result = execute_sql_query(\"FROM orders WHERE status = 'payed'\").total.sum()":                                                            "^!no_such_value: ",
+
+		joined + "result = j.total.sum()":                                          "^!double_counted: the join or merge on line 2 made 7 rows into 10",
+		joined + "result = j.quantity.sum() + j.drop_duplicates('id').total.sum()": "^$",
 
 		"result = 532.06 / 2328.6":                                                               "^!not_from_data: the result's number",
 		"result = 'Revenue grew 45%'":                                                            "^!not_from_data: ",

@@ -171,6 +171,7 @@ func TestAPrincipalSeesAPhysicalCopy(t *testing.T) {
 			compare := func(tb rapid.TB, sql string) (ran bool) {
 				got, err := outcome(t, east, strings.ReplaceAll(sql, "$S", schema))
 				want, wantErr := outcome(t, physical, strings.NewReplacer("$S", partSchema, "metric('gmv')", "sum(orders.amount)").Replace(sql))
+				got = strings.ReplaceAll(got, schema, partSchema) // which a warning may quote
 				if got != want || leaks(fault.From(err)) {
 					tb.Errorf("%s\n\tgot  %.400s %+v\n\twant %.400s %v", sql, got, fault.From(err), want, wantErr)
 				}

@@ -2,6 +2,8 @@ package rowseal
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -44,6 +46,7 @@ func open(config Config, earlier *Service) (*Service, error) {
 	s.life, s.end = context.WithCancel(context.Background())
 
 	s.host = &caller.Host{
+		Pages:   config.pages(),
 		Catalog: sources, Store: s.store.Value, Observe: s.observe, Unlogged: s.tellUnlogged,
 		Timeout: config.SQL.Timeout, Retention: config.Retention.Interactive, MaxInputMB: 2 * config.SQL.MaxResultMB,
 	}
@@ -131,6 +134,14 @@ func (c Config) rules() catalog.Rules {
 			return catalog.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256, Auditor: p.Auditor}
 		}),
 	}
+}
+
+// pages is in the store, or in the cache if the store is shared.
+func (c Config) pages() string {
+	if strings.Contains(c.Store, "://") {
+		return filepath.Join(c.Cache, "pages")
+	}
+	return filepath.Join(c.Store, "pages")
 }
 
 // policy has no table granted yet.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/chart"
 	"github.com/rowseal/rowseal/internal/checks"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/script"
@@ -106,10 +107,19 @@ type ChartRequest struct {
 	Ref string `json:"ref"`
 	// Mark is bar, line, area or point. Bars and areas are stacked.
 	Mark string `json:"mark"`
-	// X, Y and Color name columns. Color may be empty.
+	// X, Y and Color name columns. Color may be empty. Y may list several, parted by commas.
 	X     string `json:"x"`
-	Y     string `json:"y"`
+	Y     string `json:"y" jsonschema_description:"A column, or several series as a,b."`
 	Color string `json:"color,omitempty"`
+	Title string `json:"title,omitempty"`
+	// XFormat and YFormat are those of a citation, for the axes of X and Y.
+	XFormat string `json:"x_format,omitempty" jsonschema_description:"As in a citation: %b %Y."`
+	YFormat string `json:"y_format,omitempty" jsonschema_description:"As in a citation: $,.0f or .0%."`
+	// Horizontal lays the bars on their side.
+	Horizontal bool `json:"horizontal,omitempty"`
+	// Line, if it is set, is a value at which a line is drawn, such as a target.
+	Line      *float64 `json:"reference_line,omitempty"`
+	LineLabel string   `json:"reference_label,omitempty"`
 }
 
 // Chart is a step whose outputs are chart.png and chart.vl.json, made from the same data.
@@ -134,7 +144,7 @@ func (r *Run) RunPython(ctx context.Context, request PythonRequest) (*StepResult
 
 // MakeChart makes a Vega-Lite spec of a stored table, and a picture of it. It needs the sandbox.
 func (r *Run) MakeChart(ctx context.Context, request ChartRequest) (*Chart, error) {
-	made, err := r.service.makers.Scripts.Chart(ctx, r.run, script.ChartRequest(request))
+	made, err := r.service.makers.Scripts.Chart(ctx, r.run, chart.Request(request))
 	if err != nil {
 		return nil, err
 	}

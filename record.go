@@ -33,6 +33,8 @@ type Status struct {
 	// State is empty, [StateRetracted], [StateRetired] or [StateExpired].
 	State  string `json:"status,omitempty"`
 	Reason string `json:"status_reason,omitempty"`
+	// Caution is the reason for which another version of a report was retracted, that ran the same SQL or code.
+	Caution string `json:"caution,omitempty"`
 	// Gone says that the content has expired, whatever the State.
 	Gone bool `json:"-"`
 }
@@ -68,11 +70,13 @@ type Record struct {
 	Usage  *Usage          `json:"resource_usage,omitempty"`
 
 	// A query has these. ByScript says that it ran under a script's row cap.
-	ByScript bool   `json:"by_script,omitempty"`
-	Source   string `json:"source,omitempty"`
-	Engine   string `json:"engine,omitempty"`
-	SQL      string `json:"sql,omitempty"`
-	SafeSQL  string `json:"safe_sql,omitempty"`
+	ByScript bool `json:"by_script,omitempty"`
+	// RepeatedBy gives, for each column whose values a join has repeated, the column that is their key.
+	RepeatedBy map[string]string `json:"repeated_by,omitempty"`
+	Source     string            `json:"source,omitempty"`
+	Engine     string            `json:"engine,omitempty"`
+	SQL        string            `json:"sql,omitempty"`
+	SafeSQL    string            `json:"safe_sql,omitempty"`
 	// SentSQL is set where it differs from SafeSQL. It has parameters, and never their values.
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
@@ -192,7 +196,8 @@ func recordOf(a *evidence.Artifact) *Record {
 		Ref: a.Ref, Kind: a.Kind, Run: a.Run, Created: a.Created, Expires: a.Expires, Principal: a.Principal,
 		ContentHash: a.ContentHash, MediaType: a.MediaType, Size: a.Size, Columns: columnsOf(a.Columns), RowCount: a.RowCount,
 		Truncated: a.Truncated, Warnings: a.Warnings, Limits: a.Limits, Usage: (*Usage)(a.Usage),
-		ByScript: a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
+		RepeatedBy: a.RepeatedBy,
+		ByScript:   a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
 		ResultType: a.ResultType, Code: a.Code, CodeHash: a.CodeHash, Environment: (*Environment)(a.Environment), Seed: a.Seed,
 		Stdout: a.Stdout, Chart: a.Chart, Playbook: (*PlaybookUse)(a.Playbook), Skills: a.Skills, Expect: a.Expect,
 		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,

@@ -2,10 +2,13 @@ package rowseal_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
@@ -14,7 +17,7 @@ import (
 
 func TestReports(t *testing.T) {
 	t.Parallel()
-	config := rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, SQL: rowseal.SQLConfig{MaxRows: 10}}
+	config := rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, SQL: rowseal.SQLConfig{MaxRows: 10, Doubts: new(false)}}
 	run := open(t, config).NewRun(rowseal.RunOptions{})
 	refs := strings.NewReplacer(
 		"$TOP", stored(t, run, `SELECT 'Store 17' AS store, 2025 AS year, 1234567.891 AS revenue, -0.1234::DOUBLE AS growth, 1987 AS units, NULL AS gap, '<b>*x*</b>' AS odd,
@@ -22,6 +25,8 @@ func TestReports(t *testing.T) {
 		"$CUT", stored(t, run, "FROM orders ORDER BY order_id"),
 		"$SAMPLE", stored(t, run, "SELECT count(*) FROM orders USING SAMPLE 7 ROWS"),
 		"$DRAWN", stored(t, run, "SELECT name FROM products ORDER BY random() LIMIT 1"),
+		"$DAYS", stored(t, run, `SELECT TIMESTAMP '2026-01-01' + to_months(product_id::INT - 1) AS day, 'St. Lucia' AS place, [110, 12345][product_id] AS n,
+			product_id * 28 / 59 AS share, 1e-9 AS tiny FROM products WHERE product_id < 3 ORDER BY 1`),
 		"$BARE", stored(t, run, "SELECT 6 * 7"),
 	)
 	cases, err := os.ReadFile("testdata/reports.txt")
@@ -36,7 +41,10 @@ func TestReports(t *testing.T) {
 		markdown = strings.ReplaceAll(refs.Replace(strings.ReplaceAll(markdown, "@", "{{$TOP#0.growth|.1%}}")), `\n`, "\n")
 		got := ""
 		if report, err := run.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: markdown, Question: "Which stores sold over $5,000 in the last 90 days?"}); err != nil {
-			got = "refused " + err.Error() + " " + fault.From(err).Hint
+			got = "refused " + err.Error() + " " + fault.From(err).Hint + " and:"
+			for _, problem := range fault.From(err).Problems {
+				got += " " + string(problem.Code)
+			}
 		} else {
 			got = "passes " + report.Text
 		}
@@ -102,4 +110,81 @@ func TestADecimalInADictIsAMeasureAndNoLabel(t *testing.T) {
 	if report.Text != "It is 3.75." || !bytes.Contains(stored.Content, []byte(`"labels":["East"]`)) {
 		t.Errorf("%s", stored.Content)
 	}
+}
+
+func TestARefreshHoldsTheWordsToTodaysValues(t *testing.T) {
+	t.Parallel()
+	for markdown, want := range map[string]string{
+		"It moved by {{$#0.change|abs}}.":                      `^It moved by 120.\n\n> Note: 120: its sign has changed.*"before":"-120","after":"\+120"`,
+		"It fell by {{$#0.change|abs}}.":                       `^contradicted: on line 1, the text says "fell by", and change is 120`,
+		"West has {{$#region=West.change}}.":                   `^West has 9. .*"before":"7","after":"9"`,
+		"It is {{$#1.change}}, of 2 regions.":                  `Note: 2: this number was typed, and today's evidence no longer`,
+		"The goal of {{given:5}} is {{$#region=East.change}}.": `^The goal of 5 \(given\) is 120. `,
+	} {
+		file := write(t, t.TempDir()+"/s.csv", "region,change\nEast,-120\nWest,7\n")
+		run := onFiles(t, rowseal.Source{Path: file})
+		first := must(run.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: strings.ReplaceAll(markdown, "$", stored(t, run, "FROM s ORDER BY region"))}))(t)
+		write(t, file, "region,change\nEast,120\nNorth,1\nWest,9\n")
+		refresh, err := run.RefreshReport(t.Context(), first.Ref)
+		if err != nil {
+			expect(t, err.Error(), want)
+			continue
+		}
+		again := must(run.ReadReport(t.Context(), refresh.Ref))(t)
+		expect(t, again.Text+" "+asJSON(again.Moved), "(?s)"+want)
+	}
+}
+
+func TestARetractionShowsWhereverItsReportsDo(t *testing.T) {
+	t.Parallel()
+	run, ctx := onFiles(t, rowseal.Source{Path: "examples/shop"}), t.Context()
+	query := stored(t, run, "SELECT category, count(*) AS n FROM products GROUP BY 1 ORDER BY 1")
+	first := must(run.PublishReport(ctx, rowseal.ReportRequest{Markdown: "{{" + query + "}}"}))(t)
+	second := must(run.RefreshReport(ctx, first.Ref))(t)
+	must(run.Retract(ctx, query, "counts twice"))(t)
+	third := must(run.RefreshReport(ctx, second.Ref))(t)
+	for _, report := range []*rowseal.Report{first, second.Report, third.Report} {
+		shown := []string{asJSON(must(run.ReadReport(ctx, report.Ref))(t)), string(must(os.ReadFile(report.Page))(t))}
+		for _, format := range []string{"html", "md", "json"} {
+			var out bytes.Buffer
+			must(run.ExportArtifact(ctx, report.Ref, format, &out))(t)
+			shown = append(shown, out.String())
+		}
+		for _, text := range append(shown, fmt.Sprint(sheetsOf(t, run, report.Ref))) {
+			expect(t, text, "counts twice")
+		}
+	}
+	expect(t, string(must(os.ReadFile(first.Page))(t)), `<figcaption><b class="retracted">Retracted. counts twice`)
+	expect(t, asJSON(must(run.ListArtifacts(ctx, rowseal.ListRequest{Reports: true}))(t)), `"version":2,"caution":"counts twice".*"status":"retracted"`)
+	must(run.VerifyStore(ctx, ""))(t)
+}
+
+// sheetsOf exports a report as a workbook, and gives each sheet's rows as a spreadsheet shows them.
+func sheetsOf(t *testing.T, run *rowseal.Run, ref string) map[string][][]string {
+	var out bytes.Buffer
+	must(run.ExportArtifact(t.Context(), ref, "xlsx", &out))(t)
+	book, sheets := must(excelize.OpenReader(&out))(t), map[string][][]string{}
+	for _, name := range book.GetSheetList() {
+		sheets[name] = must(book.GetRows(name))(t)
+	}
+	return sheets
+}
+
+func TestAReportIsDeliveredWithItsTablesChartsAndFiles(t *testing.T) {
+	t.Parallel()
+	run, ctx := start(t, "examples/shop"), t.Context()
+	prices := stored(t, run, "SELECT category, sum(list_price) AS total, max(list_price) AS top FROM products GROUP BY 1 ORDER BY 1")
+	step := must(run.RunPython(ctx, rowseal.PythonRequest{Code: "load('p').to_excel('prices.xlsx'); result = 1", Inputs: []rowseal.NamedRef{{Name: "p", Ref: prices}}}))(t)
+	chart := must(run.MakeChart(ctx, rowseal.ChartRequest{
+		Ref: prices, Mark: "bar", X: "category", Y: "total, top", Title: "Prices", YFormat: "$,.0f", Horizontal: true, Line: new(500.0), LineLabel: "Target",
+	}))(t)
+	expect(t, string(chart.Spec), `"x":\{"axis":\{"labelExpr".*"field":"y".*"yOffset".*"type":"rule".*"title":"Prices"`)
+	markdown := fmt.Sprintf("{{%s|category=Kind; total=Sum:$,.0f}}\n\n{{%s}}\n\nAll of it: {{%s}}", prices, chart.Ref, step.Outputs[0].Ref)
+	report := must(run.PublishReport(ctx, rowseal.ReportRequest{Markdown: markdown}))(t)
+	expect(t, string(must(os.ReadFile(report.Page))(t)), `(?s)href="#c1-0-1".*<img src="data:image/png.*download="prices.xlsx" href="data:application/octet-stream;base64,UEs.*<header id="c1-0-1".*0.total`)
+	var document bytes.Buffer
+	must(run.ExportArtifact(ctx, report.Ref, "md", &document))(t)
+	expect(t, document.String(), `(?s)!\[chart\]\(data:image/png;base64,iVBOR.*\[prices.xlsx\]\(data:`)
+	sheets := sheetsOf(t, run, report.Ref)
+	expect(t, fmt.Sprint(sheets["Table 1"][:2], sheets["Sources"][1]), `^\[\[Kind Sum top\] \[\w+ \$[\d,]+ .*\[Table 1 artifact://\w+/q1 products .*SELECT category`)
 }

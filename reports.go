@@ -33,7 +33,9 @@ type Explanation struct {
 type Report struct {
 	Ref string `json:"report_ref"`
 	// Text is Markdown with the values filled in, and notes on those that need one.
-	Text    string `json:"text"`
+	Text string `json:"text"`
+	// Page is set when it is published: its URL under [RunOptions.ServerURL], or else the path of its HTML file.
+	Page    string `json:"page,omitempty"`
 	Version int    `json:"version"`
 	// Latest is the ref of the newest version, where that is another.
 	Latest string `json:"latest,omitempty"`
@@ -41,6 +43,9 @@ type Report struct {
 	// Cites lists the artifacts that the values came from.
 	Cites    []string        `json:"cites"`
 	Warnings []fault.Warning `json:"warnings"`
+	// Previous is the version that a refresh made this one from, and Moved what differs from it.
+	Previous string `json:"previous,omitempty"`
+	Moved    []Move `json:"moved,omitempty"`
 }
 
 // Refresh is a new version of a report, with the values that Moved.
@@ -95,7 +100,8 @@ func (r *Run) RefreshReport(ctx context.Context, ref string) (*Refresh, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Refresh{Report: reportOf(next.Report), Previous: ref, Moved: lists.Map(next.Moved, func(m report.Move) Move { return Move(m) })}, nil
+	public := reportOf(next)
+	return &Refresh{Report: public, Previous: ref, Moved: public.Moved}, nil
 }
 
 // RetireReport ends one version's hold on what it cites, which may then expire. Its text stays.
@@ -108,8 +114,9 @@ func (r *Run) RetireReport(ctx context.Context, ref string) (*ArtifactSummary, e
 }
 
 func reportOf(r *publish.Report) *Report {
-	public := &Report{Ref: r.Ref, Text: r.Text.Text(), Version: r.Version, Status: Status(r.Status)}
+	public := &Report{Ref: r.Ref, Text: r.Text.Text(), Page: r.Page, Version: r.Version, Status: Status(r.Status)}
 	public.Cites, public.Warnings = append([]string{}, r.Cites...), slices.Clone(r.Warnings)
+	public.Previous, public.Moved = r.Text.Previous, lists.Map(r.Text.Moved, func(m report.Move) Move { return Move(m) })
 	if r.Latest != r.Ref {
 		public.Latest = r.Latest
 	}

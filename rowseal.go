@@ -105,6 +105,8 @@ type RunOptions struct {
 	OwnSourcesOnly bool
 	// MaxWait, if it is set, is how long a query or a script waits for its turn before it gets the code busy.
 	MaxWait time.Duration
+	// ServerURL, if it is set, is where rowseal's pages are served. A report's page is then an address there, and not a file.
+	ServerURL string
 }
 
 // NewRun begins a run.

@@ -274,9 +274,9 @@ func TestADoubtedAnswerIsSentBackOnce(t *testing.T) {
 		want  string
 	}{
 		{[]string{trap, answer, sql("SELECT count(*) FROM notes WHERE note = 'Zanzibar'"), say("There is {{$ref2#value}}.")}, `^ok doubted ok ok => There is 1.$`},
-		{[]string{trap, answer, answer}, `(?s)^ok doubted ok => There are 0 \(doubt 1\).*Doubt 1: no notes.note is 'zanzibar'`},
-		{[]string{trap, answer}, `^ok doubted => There are 0 \(doubt 1\)`},
-		{[]string{trap, explained}, `(?s)^ok ok => There are 0 \(doubt 1\).*The author says: So it is.`},
+		{[]string{trap, answer, answer}, `(?s)^ok doubted ok => There are 0.*In doubt \(0\): no notes.note is 'zanzibar'`},
+		{[]string{trap, answer}, `(?s)^ok doubted => There are 0.*In doubt`},
+		{[]string{trap, explained}, `(?s)^ok ok => There are 0.*In doubt.*The author says: So it is.`},
 	} {
 		for _, hidden := range []bool{false, true} {
 			model := scripted(t, c.turns...)

@@ -58,6 +58,7 @@ const (
 	Forbidden         Code = "forbidden"
 	Retracted         Code = "retracted"
 	Expired           Code = "expired"
+	Contradicted      Code = "contradicted"
 	Doubted           Code = "doubted"
 	UnsupportedNumber Code = "unsupported_number"
 	Corrupt           Code = "corrupt"
@@ -79,7 +80,7 @@ func (c Code) Retryable() bool {
 		UnstablePagination, TooManyJoins, CartesianJoin, CostCap, InputTooLarge, ColumnNotFound,
 		QueryFailed, SourceUnavailable,
 		PythonSyntax, PythonError, NoDataUsed, CheckFailed, NoResult, ResultMismatch, InputTruncated,
-		Busy, InvalidArgument, UnsupportedNumber, Doubted:
+		Busy, InvalidArgument, UnsupportedNumber, Contradicted, Doubted:
 		return true
 	default:
 		return false

@@ -27,6 +27,8 @@ type Error struct {
 	AvailableColumns []string `json:"available_columns,omitempty"`
 	// Matches accompanies [UnsupportedNumber]: citations that would give the number that was typed.
 	Matches []string `json:"matches,omitempty"`
+	// Problems lists all that is wrong with a report, where that is more than one thing.
+	Problems []Problem `json:"problems,omitempty"`
 	// Traceback holds the frames of a failed script that lie in the script itself.
 	Traceback string `json:"traceback,omitempty"`
 	// Stdout is the start of what a failed script printed.
@@ -37,6 +39,16 @@ type Error struct {
 	MaxAttempts int    `json:"max_attempts,omitempty"`
 
 	listsChoices bool
+}
+
+// Problem is one of several things that are wrong with a text. Its fields are as in an [Error].
+type Problem struct {
+	Code    Code     `json:"code"`
+	Message string   `json:"message"`
+	Hint    string   `json:"hint,omitempty"`
+	Line    int      `json:"line,omitempty"`
+	Column  int      `json:"column,omitempty"`
+	Excerpt *Excerpt `json:"excerpt,omitempty"`
 }
 
 // Excerpt is part of one line of SQL or Python, split around the place at fault.

@@ -12,12 +12,11 @@ import (
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/publish"
-	"github.com/rowseal/rowseal/internal/report"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 var formatsOfMedia = map[string][]string{
-	table.MediaType: {"parquet"}, "application/json": {"json"}, "application/pdf": {"pdf"}, report.MediaType: {"json"},
+	table.MediaType: {"parquet"}, "application/json": {"json"}, "application/pdf": {"pdf"},
 	"image/png": {"png"}, "image/jpeg": {"jpg", "jpeg"}, "image/svg+xml": {"svg"}, "image/gif": {"gif"}, "image/webp": {"webp"},
 }
 
@@ -31,7 +30,7 @@ func Formats(r *evidence.Record) []string {
 	case r.RowCount != nil:
 		return []string{"csv", "json", "parquet", "xlsx"}
 	case r.Kind == evidence.KindReport:
-		return []string{"html", "md", "json"}
+		return []string{"html", "md", "json", "xlsx"}
 	default:
 		return storedFormats(r)
 	}
@@ -71,7 +70,7 @@ func convert(ctx context.Context, c *caller.Call, a *evidence.Artifact, format s
 	if err := caller.RequireResult(a); err != nil {
 		return err
 	}
-	if slices.Contains(storedFormats(&a.Record), format) {
+	if a.Kind != evidence.KindReport && slices.Contains(storedFormats(&a.Record), format) {
 		_, err := w.Write(a.Content)
 		return err
 	}

@@ -40,6 +40,10 @@ func (c *Call) Whole(ctx context.Context, ref string) (*evidence.Artifact, error
 		retraction := fault.Warning{Code: string(fault.Retracted), Message: "this has been retracted: " + a.Reason}
 		a.Warnings = slices.Insert(a.Warnings, 0, retraction)
 	}
+	if a.State != evidence.Retracted && a.Caution != "" {
+		caution := fault.Warning{Code: string(fault.Retracted), Message: "another version ran the same SQL or code, and was retracted: " + a.Caution}
+		a.Warnings = slices.Insert(a.Warnings, 0, caution)
+	}
 	return a, c.Store.Load(ctx, a)
 }
 

@@ -15,6 +15,8 @@ import (
 
 // Host is what all callers share.
 type Host struct {
+	// Pages is the folder of reports' HTML files.
+	Pages   string
 	Catalog *catalog.Catalog
 	Store   *evidence.Opener
 	// Timeout bounds all that a call waits for while its grants are checked.
@@ -34,6 +36,7 @@ type Options struct {
 	Source         string
 	OwnSourcesOnly bool
 	MaxWait        time.Duration
+	ServerURL      string
 }
 
 // Run is one command, connection or question. It is safe for concurrent use.

@@ -137,3 +137,8 @@ func (v *View) MetricSQL(id string) (table, expression string) {
 	}
 	return "", ""
 }
+
+// HasEntity reports whether a granted table has a name that [Entity] gives a word for.
+func (v *View) HasEntity(entity string) bool {
+	return slices.ContainsFunc(v.access.granted, func(e *entry) bool { return Entity(e.Name) == entity })
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/suggest"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -32,28 +33,93 @@ func Script(spec json.RawMessage) string {
 	return fmt.Sprintf("%s\n\nresult = draw(%s)\n", drawing, literal)
 }
 
-// Spec returns a spec that holds its data. columns maps x, y and color to columns of t; color may be empty.
-// The fields are called after those channels, since Vega-Lite reads dots and brackets in a field's name.
-func Spec(t *table.Table, mark string, columns map[string]string) (json.RawMessage, error) {
-	if !slices.Contains(Marks, mark) {
-		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", mark).WithChoices("The marks are", Marks)
+// Request says how to draw a table. Its JSON is kept in the step's record.
+type Request struct {
+	Ref        string   `json:"ref"`
+	Mark       string   `json:"mark"`
+	X          string   `json:"x"`
+	Y          string   `json:"y"`
+	Color      string   `json:"color,omitempty"`
+	Title      string   `json:"title,omitempty"`
+	XFormat    string   `json:"x_format,omitempty"`
+	YFormat    string   `json:"y_format,omitempty"`
+	Horizontal bool     `json:"horizontal,omitempty"`
+	Line       *float64 `json:"reference_line,omitempty"`
+	LineLabel  string   `json:"reference_label,omitempty"`
+}
+
+type object = map[string]any
+
+// Spec returns a spec that holds its data. The fields are called after their channels, since Vega-Lite
+// reads dots and brackets in a field's name.
+func Spec(t *table.Table, r Request) (json.RawMessage, error) {
+	if !slices.Contains(Marks, r.Mark) {
+		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", r.Mark).WithChoices("The marks are", Marks)
 	}
 	if t.Len() == 0 || t.Len() > mostRows {
 		return nil, fault.New(fault.InvalidArgument, "a chart needs 1 to %d rows, and the table has %d", mostRows, t.Len()).
 			WithHint("Aggregate in SQL first.")
 	}
-	values := make([]map[string]any, t.Len())
-	for i := range values {
-		values[i] = map[string]any{}
+	series, err := seriesOf(t, r)
+	if err != nil {
+		return nil, err
 	}
-	encoding := map[string]map[string]any{}
+	var values []object
+	var encoding map[string]object
+	for _, y := range series {
+		var more []object
+		more, encoding, err = encode(t, r.Mark, map[string]string{"x": r.X, "y": y, "color": r.Color})
+		if err != nil {
+			return nil, err
+		}
+		for i := 0; len(series) > 1 && i < len(more); i++ {
+			more[i]["color"] = y
+		}
+		values = append(values, more...)
+	}
+	if len(series) > 1 {
+		encoding["y"]["title"], encoding["color"] = "", channelOf("color", "", "nominal")
+	}
+	spec := object{
+		"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "width": 640, "height": 360,
+		"mark": object{"type": r.Mark, "tooltip": true}, "encoding": encoding, "data": object{"values": values},
+	}
+	if err := finish(spec, encoding, r, len(series) > 1); err != nil {
+		return nil, err
+	}
+	return json.Marshal(spec)
+}
+
+// seriesOf returns the one column that y names, or the several that it lists.
+func seriesOf(t *table.Table, r Request) ([]string, error) {
+	if _, err := find(t, r.Y); err == nil || !strings.Contains(r.Y, ",") {
+		return []string{r.Y}, nil
+	}
+	series := lists.Map(strings.Split(r.Y, ","), strings.TrimSpace)
+	for _, name := range series {
+		if _, err := find(t, name); err != nil {
+			return nil, err
+		}
+		if !isNumeric(t, name) || r.Color != "" || len(series) > mostColors {
+			return nil, fault.New(fault.InvalidArgument, "several series must be up to %d columns of numbers, and take no color", mostColors)
+		}
+	}
+	return series, nil
+}
+
+// encode gives the data and the channels for columns, which maps x, y and color to columns of t. color may be empty.
+func encode(t *table.Table, mark string, columns map[string]string) (values []object, encoding map[string]object, _ error) {
+	values, encoding = make([]object, t.Len()), map[string]object{}
+	for i := range values {
+		values[i] = object{}
+	}
 	for _, channel := range []string{"x", "y", "color"} {
 		if channel == "color" && columns[channel] == "" {
 			continue
 		}
 		cells, err := find(t, columns[channel])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		kind := kindOf(cells.DataType())
 		// Bars stand on categories, such as years, and so do colours.
@@ -67,17 +133,14 @@ func Spec(t *table.Table, mark string, columns map[string]string) (json.RawMessa
 			seen[values[i][channel]] = true
 		}
 		if channel == "color" && len(seen) > mostColors {
-			return nil, fault.New(fault.InvalidArgument, "%s has %d values, and a chart has %d colours", columns[channel], len(seen), mostColors).
+			return nil, nil, fault.New(fault.InvalidArgument, "%s has %d values, and a chart has %d colours", columns[channel], len(seen), mostColors).
 				WithHint("Keep the largest, and group the rest in SQL.")
 		}
 	}
 	if encoding["x"]["type"] != "quantitative" && encoding["y"]["type"] != "quantitative" {
-		return nil, fault.New(fault.InvalidArgument, "neither x nor y is a number").WithHint("Count or sum in SQL first.")
+		return nil, nil, fault.New(fault.InvalidArgument, "neither x nor y is a number").WithHint("Count or sum in SQL first.")
 	}
-	return json.Marshal(map[string]any{
-		"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "width": 640, "height": 360,
-		"mark": map[string]any{"type": mark, "tooltip": true}, "encoding": encoding, "data": map[string]any{"values": values},
-	})
+	return values, encoding, nil
 }
 
 func channelOf(field, title, kind string) map[string]any {

@@ -5,14 +5,17 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.dates import DateFormatter
 
 
 def draw(text: str) -> Any:
     spec = json.loads(text)
     with open("chart.vl.json", "w") as file:
         file.write(text)
-    mark, encoding = spec["mark"]["type"], spec["encoding"]
-    data = pd.DataFrame(spec["data"]["values"]).dropna(subset=["x", "y"])
+    main, *overlays = spec.get("layer", [spec])
+    mark, encoding, extras = main["mark"]["type"], main["encoding"], spec["usermeta"]
+    channels = {encoding[channel]["field"]: channel for channel in "xy"}
+    data = pd.DataFrame(spec["data"]["values"]).dropna(subset=["x", "y"]).rename(columns=channels)
     if "color" not in encoding:
         data["color"] = ""
     # A chart whose values lie along x is drawn on its side.
@@ -27,7 +30,16 @@ def draw(text: str) -> Any:
     labels = list(dict.fromkeys(data[key])) if encoding[key]["type"] == "nominal" else []
     if labels:
         data[key] = data[key].map({label: place for place, label in enumerate(labels)})
-    handles = stack(axes, data, mark, key, value) if mark in ("bar", "area") else trace(axes, data, mark, key)
+    if mark in ("bar", "area"):
+        handles = fill(axes, data, mark, key, value, beside=extras["beside"])
+    else:
+        handles = trace(axes, data, mark, key)
+    for field, ticks in extras["ticks"].items():
+        getattr(axes, channels[field] + "axis").set_major_formatter(formatter(ticks))
+    if overlays:
+        rule(axes, value, overlays[0]["encoding"][value]["datum"], overlays[1]["mark"]["text"])
+    if "title" in spec:
+        axes.set_title(spec["title"], loc="left", fontweight="bold", wrap=True)
     if labels:
         step = max(len(labels) // 40, 1)
         tilted = not sideways and sum(len(str(label)) + 2 for label in labels[::step]) > 70
@@ -37,7 +49,9 @@ def draw(text: str) -> Any:
         axes.invert_yaxis()
     if "color" in encoding:
         names = [str(name) for name in dict.fromkeys(data["color"])]
-        figure.legend(handles, names, title=encoding["color"]["title"], loc="outside right upper", frameon=False)
+        figure.legend(
+            handles, names, title=encoding["color"]["title"] or None, loc="outside right upper", frameon=False
+        )
     axes.set(xlabel=encoding["x"]["title"], ylabel=encoding["y"]["title"], axisbelow=True)
     axes.grid(axis="x" if sideways else "y", color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
@@ -51,18 +65,42 @@ def trace(axes: Any, data: pd.DataFrame, mark: str, key: str) -> list[Any]:
     return [axes.plot(rows["x"], rows["y"], **style)[0] for rows in groups]
 
 
-def stack(axes: Any, data: pd.DataFrame, mark: str, key: str, value: str) -> list[Any]:
-    """Stacks gains upwards and losses downwards from zero, as Vega-Lite does."""
+def fill(axes: Any, data: pd.DataFrame, mark: str, key: str, value: str, *, beside: bool) -> list[Any]:
+    """Stacks gains upwards and losses downwards from zero, as Vega-Lite does, or puts the series side by side."""
     wide = data.pivot_table(value, key, "color", "sum", fill_value=0, sort=False).sort_index()
-    places = wide.index
-    width = places.to_series().diff().min() * 0.8 if len(places) > 1 else 0.8
+    places, count = wide.index, len(wide.columns) if beside else 1
+    one = pd.Timedelta(days=1) if isinstance(places, pd.DatetimeIndex) else 1
+    width = (places.to_series().diff().min() if len(places) > 1 else one) * 0.8 / count
     gains, losses, handles = 0, 0, []
-    for _, values in wide.items():
+    for number, (_, values) in enumerate(wide.items()):
         base = (values >= 0) * gains + (values < 0) * losses
         if mark == "area":
-            fill = axes.fill_betweenx if key == "y" else axes.fill_between
-            handles.append(fill(places, base, base + values, alpha=0.85))
+            shade = axes.fill_betweenx if key == "y" else axes.fill_between
+            handles.append(shade(places, base, base + values, alpha=0.5 if beside else 0.85))
         else:
-            handles.append((axes.barh if key == "y" else axes.bar)(places, values, width, base))
-        gains, losses = gains + values.clip(lower=0), losses + values.clip(upper=0)
+            shift = width * (number - (count - 1) / 2 if beside else 0)
+            handles.append((axes.barh if key == "y" else axes.bar)(places + shift, values, width, base))
+        if not beside:
+            gains, losses = gains + values.clip(lower=0), losses + values.clip(upper=0)
     return handles
+
+
+def formatter(ticks: dict[str, Any]) -> Any:
+    if "date" in ticks:
+        return DateFormatter(ticks["date"])
+
+    def label(value: float, _: int) -> str:
+        digits = format(abs(value) / ticks["scale"], ticks["digits"])
+        return f"{'-' if value < 0 else ''}{ticks['before']}{digits}{ticks['after']}"
+
+    return label
+
+
+def rule(axes: Any, along: str, at: float, label: str) -> None:
+    style = {"color": "0.25", "linestyle": "--", "linewidth": 1}
+    if along == "y":
+        axes.axhline(at, **style)
+        axes.text(0.995, at, label, transform=axes.get_yaxis_transform(), ha="right", va="bottom")
+    else:
+        axes.axvline(at, **style)
+        axes.text(at, 0.005, " " + label, transform=axes.get_xaxis_transform(), ha="left", va="bottom")

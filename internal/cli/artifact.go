@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
 )
 
 func (a *app) artifact() *cobra.Command {
@@ -101,39 +96,4 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 		printResult(a.out, *artifact.Result)
 	}
 	printWarnings(a.log, artifact.Warnings)
-}
-
-type exported struct {
-	Ref       string          `json:"ref"`
-	Path      string          `json:"path"`
-	Truncated bool            `json:"truncated"`
-	Warnings  []fault.Warning `json:"warnings"`
-}
-
-func (a *app) export(short string) *cobra.Command {
-	var out string
-	command := &cobra.Command{
-		Use:   "export REF --out FILE",
-		Short: short,
-		Args:  cobra.ExactArgs(1),
-		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			if out == "" {
-				return errors.New("--out must name the file to write")
-			}
-			var content bytes.Buffer
-			record, err := s.ExportArtifact(cmd.Context(), args[0], strings.TrimPrefix(filepath.Ext(out), "."), &content)
-			if err != nil {
-				return err
-			}
-			if err := atomicfile.Write(out, content.Bytes(), 0o666); err != nil {
-				return unwritable(out, err)
-			}
-			return answer(a, exported{record.Ref, out, record.Truncated, record.Warnings}, nil, func(exported) {
-				fmt.Fprintln(a.out, "Wrote", printable(out))
-				printWarnings(a.log, record.Warnings)
-			})
-		}),
-	}
-	command.Flags().StringVar(&out, "out", "", "the file to write; its extension picks the format")
-	return command
 }

@@ -61,10 +61,18 @@ func kindOf(artifact rowseal.ArtifactSummary) string {
 	return artifact.Kind
 }
 
+// markOf words what has become of an artifact, and why.
+func markOf(status rowseal.Status) string {
+	if status.State == "" && status.Caution != "" {
+		return "same work retracted: " + status.Caution
+	}
+	return strings.TrimSuffix(status.State+": "+status.Reason, ": ")
+}
+
 func (a *app) printArtifacts(list *rowseal.ArtifactList) {
 	var rows [][]any
 	for _, artifact := range list.Artifacts {
-		rows = append(rows, []any{artifact.Ref, kindOf(artifact), when(artifact.Created), artifact.Principal, artifact.State, artifact.About})
+		rows = append(rows, []any{artifact.Ref, kindOf(artifact), when(artifact.Created), artifact.Principal, markOf(artifact.Status), artifact.About})
 	}
 	printList(a.out, "ref,kind,created,principal,status,about", rows)
 	a.printNext(list.Next)
@@ -86,8 +94,8 @@ func (a *app) lineage() *cobra.Command {
 
 func (a *app) printNode(margin string, node *rowseal.Lineage) {
 	line := fmt.Sprintf("%s%s  %s  %s", margin, node.Ref, kindOf(node.ArtifactSummary), runewidth.Truncate(printable(node.About), widestCell, "…"))
-	if node.State != "" {
-		line += "  [" + node.State + "]"
+	if mark := markOf(node.Status); mark != "" {
+		line += "  [" + printable(mark) + "]"
 	}
 	if node.Truncated {
 		line += "  [truncated]"

@@ -11,6 +11,7 @@ import (
 func (a *app) chart() *cobra.Command {
 	var request rowseal.ChartRequest
 	var out string
+	var line float64
 	command := &cobra.Command{
 		Use:   "chart REF --mark M --x COLUMN --y COLUMN",
 		Short: "Turn a stored table into a Vega-Lite spec and a picture",
@@ -19,6 +20,9 @@ func (a *app) chart() *cobra.Command {
 			request.Ref = args[0]
 			if request.X == "" || request.Y == "" {
 				return errors.New("--x and --y must each name a column")
+			}
+			if cmd.Flags().Changed("reference-line") {
+				request.Line = &line
 			}
 			chart, err := s.MakeChart(cmd.Context(), request)
 			if err == nil && out != "" {
@@ -30,8 +34,14 @@ func (a *app) chart() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&request.Mark, "mark", "bar", "bar, line, area or point")
 	flags.StringVar(&request.X, "x", "", "the column along the bottom")
-	flags.StringVar(&request.Y, "y", "", "the column up the side")
+	flags.StringVar(&request.Y, "y", "", "the column up the side, or several parted by commas")
 	flags.StringVar(&request.Color, "color", "", "a column that splits the rows into series")
+	flags.StringVar(&request.Title, "title", "", "a title")
+	flags.StringVar(&request.XFormat, "x-format", "", "the format of x, as in a citation: %b %Y")
+	flags.StringVar(&request.YFormat, "y-format", "", "the format of y, as in a citation: $,.0f")
+	flags.BoolVar(&request.Horizontal, "horizontal", false, "lay the bars on their side")
+	flags.Float64Var(&line, "reference-line", 0, "a value at which to draw a line, such as a target")
+	flags.StringVar(&request.LineLabel, "reference-label", "", "that line's label")
 	flags.StringVar(&out, "out", "", "a folder to copy chart.png and chart.vl.json to")
 	return command
 }

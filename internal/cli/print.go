@@ -57,6 +57,11 @@ func printError(w io.Writer, failure *fault.Error) {
 	if failure.Hint != "" {
 		fmt.Fprintln(w, "hint:", printableLines(failure.Hint))
 	}
+	for _, p := range failure.Problems {
+		if p.Code != failure.Code {
+			printError(w, &fault.Error{Code: p.Code, Message: p.Message, Hint: p.Hint, Line: p.Line, Excerpt: p.Excerpt})
+		}
+	}
 	if failure.Retryable && failure.Attempt < failure.MaxAttempts {
 		fmt.Fprintf(w, "attempt %d of %d; run the corrected script with --repair %s\n", failure.Attempt, failure.MaxAttempts, failure.Ref)
 	}

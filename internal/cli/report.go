@@ -12,7 +12,7 @@ import (
 func (a *app) report() *cobra.Command {
 	return group("report", "Publish texts whose every number is filled in from evidence",
 		a.publish(), a.list("List the reports, latest first", true), a.refresh(),
-		a.export("Write a report as one .html page in which each number opens its evidence, or as .md or .json"),
+		a.export("Write a report as one .html page in which each number opens its evidence, or as .md, .xlsx or .json"),
 		&cobra.Command{
 			Use: "show REF", Short: "Show a report as it was published", Args: cobra.ExactArgs(1),
 			RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
@@ -58,9 +58,23 @@ func (a *app) printReport(report *rowseal.Report) {
 	if report.State != "" {
 		fmt.Fprintf(a.out, "%s\n\n", printable(strings.TrimSuffix("This report is "+report.State+": "+report.Reason, ": ")))
 	}
+	if report.State != rowseal.StateRetracted && report.Caution != "" {
+		fmt.Fprintf(a.out, "Another version ran the same SQL or code, and was retracted: %s\n\n", printable(report.Caution))
+	}
 	fmt.Fprintf(a.out, "%s\n\nReport: %s, version %d\n", printableLines(report.Text), report.Ref, report.Version)
+	if report.Page != "" {
+		fmt.Fprintln(a.out, "Page:", printable(report.Page))
+	}
 	if report.Latest != "" {
 		fmt.Fprintln(a.out, "There is a newer version:", report.Latest)
+	}
+	var rows [][]any
+	for _, move := range report.Moved {
+		rows = append(rows, []any{int64(move.Line), strings.Join(append(move.Labels, move.Path), " "), move.Before, move.After})
+	}
+	if rows != nil {
+		fmt.Fprintln(a.out)
+		printList(a.out, "line,what moved,before,after", rows)
 	}
 }
 
@@ -71,15 +85,8 @@ func (a *app) refresh() *cobra.Command {
 			refresh, err := s.RefreshReport(cmd.Context(), args[0])
 			return answer(a, refresh, err, func(refresh *rowseal.Refresh) {
 				a.printReport(refresh.Report)
-				var rows [][]any
-				for _, move := range refresh.Moved {
-					rows = append(rows, []any{int64(move.Line), strings.Join(append(move.Labels, move.Path), " "), move.Before, move.After})
-				}
-				fmt.Fprintln(a.out)
-				if rows == nil {
-					fmt.Fprintln(a.out, "Nothing has moved.")
-				} else {
-					printList(a.out, "line,what moved,before,after", rows)
+				if len(refresh.Moved) == 0 {
+					fmt.Fprintln(a.out, "\nNothing has moved.")
 				}
 			})
 		}),

@@ -3,6 +3,7 @@ package doubt
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,18 +19,31 @@ func (c *check) constants(b *shape.Block) {
 		return
 	}
 	hasData := slices.ContainsFunc(b.Outputs, func(o shape.Output) bool { return !isConstant(o.Expr) })
+	var figures []*shape.Expr
 	for _, output := range b.Outputs {
 		e := output.Expr
 		switch {
 		case e.Is(shape.Text) && e.LooksLikeName && output.Name == "":
 			c.doubt(finding{fault.NotFromData, e.Span, nil, fmt.Sprintf("%s is read as a text, and not as a column, so each row has that word", e), c.columnsHint(b, e.Name)})
+		case hasData && isSetting(b, e):
 		case isConstant(e) && slices.ContainsFunc(literalsOf(e), func(literal *shape.Expr) bool { return isFigure(literal, hasData) }):
-			c.doubt(finding{
-				fault.NotFromData, e.Span, nil, fmt.Sprintf("%s is written in the query, and does not depend on the data", e),
-				"Compute it from the tables. A figure of your own, such as a target, is written {{given:…}} in a report.",
-			})
+			figures = append(figures, e)
 		}
 	}
+	if figures == nil {
+		return
+	}
+	message := fmt.Sprintf("%s is written in the query, and does not depend on the data", figures[0])
+	if len(figures) > 1 {
+		message += fmt.Sprintf("; so are %d more of its columns", len(figures)-1)
+	}
+	c.doubt(finding{fault.NotFromData, figures[0].Span, nil, message, "Compute it from the tables. A figure of your own, such as a target, is written {{given:…}} in a report."})
+}
+
+// isSetting reports whether a constant is also used on the data, as the bound of a band or a quantile is, and so only labels its row.
+func isSetting(b *shape.Block, constant *shape.Expr) bool {
+	return len(b.Find(func(e *shape.Expr) bool { return e.Kind == constant.Kind && e.Same(constant) })) > 1 && !slices.ContainsFunc(b.Keys, constant.Same) ||
+		constant.Is(shape.Column) && b.Find(func(e *shape.Expr) bool { return e.Is(shape.Operator) && slices.ContainsFunc(e.Args, constant.Same) }) != nil
 }
 
 // isConstant reports whether an expression has one value, whatever the tables hold.
@@ -66,9 +80,14 @@ func literalsOf(e *shape.Expr) (literals []*shape.Expr) {
 	return literals
 }
 
+var figureInText = regexp.MustCompile(`\d ?%|[$€£¥] ?\d|\d[.,]\d`)
+
 // isFigure reports whether a literal could pass for a finding. Beside real data, a small integer or a year is a label.
 func isFigure(literal *shape.Expr, besideData bool) bool {
 	n, err := strconv.ParseFloat(strings.Trim(strings.ReplaceAll(literal.Name, ",", ""), "$%€£¥ "), 64)
+	if literal.Is(shape.Text) && !besideData && figureInText.MatchString(literal.Name) {
+		return true
+	}
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) || n == 0 || n == 1 {
 		return false
 	}

@@ -58,6 +58,9 @@ func dayIn(e *shape.Expr) (time.Time, bool) {
 func (c *check) days(b *shape.Block) {
 	for _, k := range comparisonsOf(b) {
 		day, isDay := dayIn(k.bound)
+		if k.subject.Is(shape.Call, "datetime") && len(k.subject.Args) == 1 {
+			k.subject = k.subject.Args[0]
+		}
 		h := c.homeOf(k.subject)
 		if !isDay || h == nil || k.operator != "<=" && k.operator != "=" || k.subject.Type() == "DATE" && !c.driver.TypesByValue {
 			continue

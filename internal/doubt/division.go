@@ -90,5 +90,6 @@ func isRoundedOnPurpose(b *shape.Block, division *shape.Expr) bool {
 		return key.Has(func(e *shape.Expr) bool { return is(e) || e.Kind == division.Kind && e.Same(division) })
 	})
 	isQuarter := division.Args[1].Is(shape.Number, "3") && division.Args[0].Is(shape.Operator, "+", "-")
-	return b.Find(rounds) != nil || division.Args[1].Is(shape.Number) && (isKey || isQuarter)
+	picksRow := b.Find(func(e *shape.Expr) bool { return e.Is(shape.Operator, "in", "=") && slices.Contains(e.Args, division) }) != nil // as a median does
+	return b.Find(rounds) != nil || picksRow || division.Args[1].Is(shape.Number) && (isKey || isQuarter)
 }

@@ -25,8 +25,8 @@ type Subject struct {
 	SQL   string
 	Query *guard.Query
 	Rows  *table.Table
-	// OverResults says that its tables are stored results.
-	OverResults bool
+	// RepeatedBy is set if its tables are stored results. It has that of each, by its name.
+	RepeatedBy map[string]map[string]string
 }
 
 // kinds are tried on each block, in this order, which puts first what is most often wrong.
@@ -75,13 +75,14 @@ type check struct {
 }
 
 // Raise returns the doubts, and then the plain warnings. Its probes take at most budget together.
-// The caller holds a place in the source's queue.
+// It sets the RepeatedBy of the subject's rows. The caller holds a place in the source's queue.
 func Raise(ctx context.Context, subject Subject, budget time.Duration) []fault.Warning {
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	c := &check{Subject: subject, driver: subject.View.Source.Driver, ctx: ctx, asked: map[string]*answer{}, tables: map[string]*shape.Table{}}
 	c.attempt("the query's shape", c.read)
 	if c.Statement != nil {
+		c.attempt("repeated rows", func() { c.Rows.RepeatedBy = c.repeatedColumns() })
 		for _, kind := range kinds {
 			for _, b := range c.Blocks {
 				c.attempt(kind.about, func() { kind.test(c, b) })

@@ -21,7 +21,7 @@ func (c *check) droppedRows(b *shape.Block) {
 	if b.Grouped || len(b.From) < 2 || !c.isRoot(b) {
 		return
 	}
-	if first := b.From[0]; c.OverResults || first.Inner() != nil && first.Inner().Grouped { // its rows are totals already
+	if first := b.From[0]; c.RepeatedBy != nil || first.Inner() != nil && first.Inner().Grouped { // its rows are totals already
 		c.droppedOf(b, first)
 	}
 }
@@ -137,9 +137,10 @@ func (c *check) countDropped(b *shape.Block, kept []step, partner step, filters 
 	for _, s := range kept[1:] {
 		from += " JOIN " + s.source.SQL + " ON " + strings.Join(lists.Map(s.links, func(l link) string { return l.condition.SQL() }), " AND ")
 	}
-	var items, on, names []string
+	var items, on, names, own []string
 	for i, l := range partner.links {
 		name := fmt.Sprint("rowseal_key", i+1)
+		own = append(own, l.from.String())
 		items, on, names = append(items, l.to.SQL()+" AS "+name), append(on, l.from.SQL()+" = "+name), append(names, l.to.Name)
 	}
 	from += " LEFT JOIN (SELECT DISTINCT " + strings.Join(items, ", ") + " FROM " + partner.source.SQL + ") partners ON " + strings.Join(on, " AND ")
@@ -153,11 +154,22 @@ func (c *check) countDropped(b *shape.Block, kept []step, partner step, filters 
 	if lost == 0 || !c.isDeclaredUnique(partner.source, names) && !c.isFoundUnique(partner.source, names) {
 		return
 	}
-	// In a breakdown by the partner, a stray row or a few that name none leave each group's figure right.
-	isSlight := isByPartner && (lost == 1 || lost == keyless) && 20*lost < a.count(0)
+	// In a breakdown by the partner, a stray row, or rows that name none, leave each group's figure right.
+	isSlight := isByPartner && (lost == keyless && c.isByIdentity(b, partner.source) || (lost == 1 || lost == keyless) && 20*lost < a.count(0))
 	c.add(finding{
 		fault.RowsDropped, l.condition.Span, a,
-		fmt.Sprintf("the join to %s loses %s of %s of %s, whose %s has no partner there", partner.source.Label(), lost, a.count(0).of("row"), kept[0].source.Label(), l.from),
+		fmt.Sprintf("the join to %s loses %s of %s of %s, whose %s has no partner there", partner.source.Label(), lost, a.count(0).of("row"), kept[0].source.Label(), strings.Join(own, " with ")),
 		fmt.Sprintf("Write LEFT JOIN to keep them, or say that they are left out. To see them, add WHERE %s IS NULL to that.", l.to),
 	}, !isSlight)
+}
+
+// isByIdentity reports whether a block has a group for each row of a source, as with uses for each coupon.
+func (c *check) isByIdentity(b *shape.Block, s *shape.Source) bool {
+	var names []string
+	for _, key := range b.Keys {
+		if key.Is(shape.Column) && key.Source == s {
+			names = append(names, key.Name)
+		}
+	}
+	return names != nil && (c.isDeclaredUnique(s, names) || c.isFoundUnique(s, names))
 }

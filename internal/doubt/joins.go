@@ -73,10 +73,10 @@ func (c *check) testLink(l link, matches bool) {
 	switch {
 	case a.count(0) == 0:
 	case objection != "":
-		message := fmt.Sprintf("%s is matched with %s, but %s. As it is, %s of its %s find a partner", from, to, objection, a.count(1), a.count(0).of("value"))
+		message := fmt.Sprintf("%s is matched with %s, but %s. In the whole table, %s of %s find a partner this way", from, to, objection, a.count(1), a.count(0).of("row"))
 		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, instead})
 	case a.count(1) == 0 && c.ask(to.query("1", to.column+" IS NOT NULL")+" LIMIT 1").hasRow():
-		message := fmt.Sprintf("%s never matches %s: none of its %s is there", from, to, a.count(0).of("value"))
+		message := fmt.Sprintf("%s never matches %s, in any of its %s", from, to, a.count(0).of("row"))
 		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, "Look at the values of both columns with list_tables, and join on the ones that hold the same keys."})
 	}
 }
@@ -88,7 +88,7 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 	}
 	for _, l := range bothWays([]link{l}) {
 		from, to := l.from.Home(), l.to.Home()
-		if better := c.betterPartner(from, to); better != "" && isIdentity(to) {
+		if better := c.betterPartner(from, to); better != "" && (isIdentity(to) || isIdentity(from) && c.namesAnotherTable(to, from)) {
 			partner := to.Source.Table.Name + "." + better
 			return fmt.Sprintf("it is %s that holds the values of %s.%s", partner, from.Source.Table.Name, from.Name), fmt.Sprintf("Match %s with %s.", l.from, partner)
 		}
@@ -102,10 +102,25 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 			return fmt.Sprintf("%s refers to %s.%s", column.Name, target[0], target[1]), fmt.Sprintf("Join through %s, by the foreign_keys that list_tables gives.", target[0])
 		}
 	}
+	for _, l := range bothWays([]link{l}) {
+		if from, to := l.from.Home(), l.to.Home(); isIdentity(from) && c.namesAnotherTable(to, from) {
+			return to.Name + " is named after another table", "Join through the table that it is named after."
+		}
+	}
 	if isKey(from) && isKey(to) && (len(from.Source.Table.References) > 0 || len(to.Source.Table.References) > 0) {
 		return "each is the key of its own table, and neither refers to the other", "Join by the foreign_keys that list_tables gives, through other tables if need be."
 	}
 	return "", ""
+}
+
+// namesAnotherTable reports whether a column is named as the key of a table that is neither its own nor its partner's.
+func (c *check) namesAnotherTable(column, partner *shape.Expr) bool {
+	entity := catalog.Entity(column.Name)
+	if !catalog.LooksLikeKey(column.Name) || entity == "" || slices.Contains([]string{entityOf(column.Source.Table), entityOf(partner.Source.Table), catalog.Entity(partner.Name)}, entity) {
+		return false
+	}
+	isVariant := strings.Contains(entityOf(partner.Source.Table), entity) // customer_id, with customer_details
+	return !isVariant && c.View.HasEntity(entity)
 }
 
 func isKeyPart(column *shape.Expr) bool { return isKey(column) || refers(column) }

@@ -120,6 +120,7 @@ func (c *check) wasMet(b *shape.Block, condition *shape.Expr) bool {
 type home struct {
 	*shape.Expr
 	with, from, column string
+	isMasked           bool
 }
 
 // homeOf returns nil where that cannot be read by itself.
@@ -130,7 +131,7 @@ func (c *check) homeOf(column *shape.Expr) *home {
 	e := column.Home()
 	switch s := e.Source; {
 	case s.Table != nil:
-		return &home{Expr: e, from: s.Table.SQLName, column: c.View.Grammar().Quote(e.Name)}
+		return &home{Expr: e, from: s.Table.SQLName, column: c.View.Grammar().Quote(e.Name), isMasked: c.View.Granted(s.Table.Name).Masks[e.Name] != ""}
 	case s.Query != nil && !s.Query.Correlated():
 		return &home{Expr: e, with: s.Block.Query.With(), from: s.SQL, column: e.SQL()}
 	default:

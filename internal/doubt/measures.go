@@ -65,6 +65,15 @@ func valueColumns(e *shape.Expr) (columns []*shape.Expr) {
 	return columns
 }
 
+// base returns the columns whose rows the measure is over. In a - b those are a's: b may be looked up for each row, as a cost is.
+func (m measure) base() []*shape.Expr {
+	e := m.Args[0].Meant()
+	for m.Is(shape.Call, "sum", "total") && e.Is(shape.Operator, "-") && valueColumns(e.Args[0]) != nil {
+		e = e.Args[0].Meant()
+	}
+	return valueColumns(e)
+}
+
 // contributes returns the conditions under which a row changes the measure.
 func (m measure) contributes() []string {
 	conditions := sqlOf(slices.DeleteFunc(slices.Clone(m.Extras), func(e *shape.Expr) bool { return !e.Is(shape.Operator) }))
@@ -89,7 +98,7 @@ func (c *check) inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Blo
 			continue
 		}
 		definition := column.Definition()
-		if definition.Has(func(e *shape.Expr) bool { return e.Window || e.Is(shape.Subquery) }) || valueColumns(definition) == nil {
+		if definition.Has(isBeyondRow) || valueColumns(definition) == nil {
 			return nil, nil
 		}
 		innerColumns = append(innerColumns, valueColumns(definition)...)

@@ -26,7 +26,13 @@ func (c *check) nulls(b *shape.Block) {
 		for _, condition := range b.Where.Split("and") {
 			c.leftOutForNull(b, condition)
 		}
+		for _, m := range measuresOf(b) {
+			if len(m.Args) == 1 && m.Args[0].Is(shape.Case) && len(m.Args[0].Args) <= 3 && m.written == m.Expr {
+				c.leftOutForNull(b, m.Args[0].Args[0])
+			}
+		}
 		c.nullOnTop(b)
+		c.namelessOnTop(b)
 		c.countedWithoutPartner(b)
 	}
 }
@@ -126,12 +132,29 @@ func (c *check) nullOnTop(b *shape.Block) {
 	}
 }
 
+// namelessOnTop finds a ranking of groups that is led by the rows that have no key.
+func (c *check) namelessOnTop(b *shape.Block) {
+	if !c.isRoot(b) || len(b.Keys) != 1 || b.Query.Limit <= 0 || b.Order() == nil || !b.Order()[0].Has((*shape.Expr).IsAggregate) || c.Rows.Len() == 0 {
+		return
+	}
+	shown := slices.IndexFunc(b.Outputs, func(o shape.Output) bool { return o.Expr.Same(b.Keys[0]) })
+	if shown < 0 || len(b.Outputs) != len(c.Rows.Columns) || c.Rows.Row(0)[shown] != nil {
+		return
+	}
+	if a := c.askIn(b, overRows(b, "count(*), count("+b.Keys[0].SQL()+")", filtersOf(b)...)); a.count(1) > 0 {
+		c.doubt(finding{
+			fault.NullTrap, b.Keys[0].Span, a, fmt.Sprintf("the top row is that of the %s where %s is NULL", (a.count(0) - a.count(1)).of("row"), b.Keys[0]),
+			fmt.Sprintf("Add WHERE %s IS NOT NULL.", b.Keys[0]),
+		})
+	}
+}
+
 // countedWithoutPartner finds count(*) for each row of a table, where an outer join makes none count as one.
 func (c *check) countedWithoutPartner(b *shape.Block) {
 	counts := b.Find(func(e *shape.Expr) bool {
 		return isMeasure(e) && e.Name == "count" && len(e.Args) == 1 && e.Args[0].Is(shape.Star) && e.Extras == nil
 	})
-	if len(counts) != 1 || len(measuresOf(b)) > 1 || b.Keys == nil || len(b.From) != 2 || b.From[1].Join != "left" {
+	if len(counts) != 1 || len(measuresOf(b)) > 1 || b.Keys == nil || len(b.From) < 2 || slices.ContainsFunc(b.From[1:], func(s *shape.Source) bool { return s.Join != "left" }) {
 		return
 	}
 	for _, l := range bothWays(linksOf(b)) {

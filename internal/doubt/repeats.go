@@ -13,12 +13,15 @@ import (
 
 // doubleCounting finds a measure over rows that a join repeats within a group.
 func (c *check) doubleCounting(b *shape.Block) {
+	c.windowSums(b)
+	c.distinctSums(b)
 	for _, m := range measuresOf(b) {
 		if m.columns == nil {
 			c.countedPairs(b, m)
 			continue
 		}
-		r := c.repetitionOf(b, m.columns, m.contributes())
+		c.repeatedInInput(b, m)
+		r := c.repetitionOf(b, m.base(), m.contributes())
 		if r == nil || r.isHarmlessTo(b, m) {
 			continue
 		}
@@ -36,6 +39,42 @@ func (r *repetition) isHarmlessTo(b *shape.Block, m measure) bool {
 		return isByOwnColumn && 2*r.own < 3*r.groups
 	}
 	return m.Is(shape.Call, "avg", "mean", "median") && r.isEven
+}
+
+// windowSums is [check.doubleCounting] for a sum over each partition of the joined rows.
+func (c *check) windowSums(b *shape.Block) {
+	for _, e := range b.Find(func(e *shape.Expr) bool { return e.Is(shape.Call, "sum") && e.Window && !b.Grouped && len(e.Args) == 1 }) {
+		partitioned := *b
+		partitioned.Keys = e.Extras // its keys of order too, so that only rows that it cannot tell apart count
+		if columns := valueColumns(e.Args[0]); columns != nil {
+			if r := c.repetitionOf(&partitioned, columns, nil); r != nil {
+				c.doubt(finding{fault.DoubleCounted, e.Span, r.answer, fmt.Sprintf("%s counts each %s row %s", e, r.of, r), "Sum before the join to " + r.by + "."})
+			}
+		}
+	}
+}
+
+// distinctSums finds sum(DISTINCT …) as a cure for a join's repeats. It also drops rows that merely have the same value.
+func (c *check) distinctSums(b *shape.Block) {
+	for _, e := range b.Find(func(e *shape.Expr) bool {
+		return e.Is(shape.Call, "sum", "avg") && e.Distinct && !e.Window && len(e.Args) == 1
+	}) {
+		columns := valueColumns(e.Args[0])
+		if columns == nil || len(b.From) < 2 {
+			continue
+		}
+		r := c.repetitionOf(b, columns, nil)
+		if r == nil {
+			continue
+		}
+		if a := c.askIn(b, around("sum(n)", overRows(b, "count(DISTINCT "+e.Args[0].SQL()+") AS n", filtersOf(b)...)+groupBy(keysOf(b)...))); a != nil && a.count(0) < r.own {
+			c.doubt(finding{
+				fault.DoubleCounted, e.Span, a,
+				fmt.Sprintf("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s", e, r.by, a.count(0).of("value"), r.own.of("row"), r.of),
+				fmt.Sprintf("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", r.by),
+			})
+		}
+	}
 }
 
 // countedPairs finds a count of rows that are no one table's, as when two joins each repeat the other's rows.
@@ -74,7 +113,7 @@ func (c *check) repeatedRows(b *shape.Block) {
 	}
 	var columns []*shape.Expr
 	for _, output := range b.Outputs {
-		if output.Expr.Has(func(e *shape.Expr) bool { return e.Window || e.Is(shape.Subquery) }) {
+		if output.Expr.Has(isBeyondRow) {
 			return
 		}
 		columns = append(columns, output.Expr.Columns()...)
@@ -101,113 +140,4 @@ func hasTwoAlike(rows *table.Table) bool {
 		seen[row] = true
 	}
 	return rows.Len() > mostCompared
-}
-
-// repetition says that own rows of a table became joined rows, in so many groups.
-type repetition struct {
-	*answer
-	of, by              string
-	joined, own, groups count
-	// isEven says that within each group, every row is repeated as often as the others.
-	isEven bool
-}
-
-func (r *repetition) String() string {
-	times := fmt.Sprintf("%.1f times on average", float64(r.joined)/float64(r.own))
-	if strings.HasPrefix(times, "1.0 ") {
-		times = "once or more"
-	}
-	return fmt.Sprintf("%s: %s became %s in the join to %s", times, r.own.of("row"), r.joined, r.by)
-}
-
-// repetitionOf measures whether a block repeats the rows that some columns are of. It returns nil if it does not.
-func (c *check) repetitionOf(b *shape.Block, columns []*shape.Expr, conditions []string) *repetition {
-	by := c.repeaters(b, columns, b.Keys)
-	if by == nil || !runsAlone(b) {
-		return nil
-	}
-	marker := &marker{check: c}
-	from, ids := marker.mark(b, columns)
-	if ids == nil {
-		return nil
-	}
-	keys, items, names := keysOf(b), []string{"count(*) AS n"}, []string(nil)
-	for i, key := range keys {
-		names = append(names, fmt.Sprint("key", i+1))
-		items = append(items, key+" AS "+names[i])
-	}
-	conditions = slices.Concat(filtersOf(b), conditions, []string{ids[0] + " IS NOT NULL"})
-	byRow := "SELECT " + strings.Join(items, ", ") + " FROM " + from + where(conditions...) + groupBy(slices.Concat(keys, ids)...)
-	byGroup := around("sum(n) AS joined_rows, count(*) AS own_rows, max(n) - min(n) AS spread", byRow) + groupBy(names...)
-	a := c.askIn(b, around("sum(joined_rows), sum(own_rows), count(*), max(spread)", byGroup))
-	if a.count(0) <= a.count(1) {
-		return nil
-	}
-	a.quotesDataset = marker.enteredDataset
-	return &repetition{a, strings.Join(marker.tables, " and "), by[0].Label(), a.count(0), a.count(1), a.count(2), a.count(3) == 0}
-}
-
-// repeaters returns the sources that may repeat the rows of some columns, in their block or in one that it reads.
-func (c *check) repeaters(b *shape.Block, columns, keys []*shape.Expr) (by []*shape.Source) {
-	sources := sourcesOf(columns)
-	if open := c.undetermined(b, sources, keys); len(open) > 0 {
-		return largestFirst(open)
-	}
-	for _, s := range sources {
-		if inner, innerColumns := c.inside(s, columns); inner != nil {
-			by = append(by, c.repeaters(inner, innerColumns, nil)...)
-		}
-	}
-	return by
-}
-
-// marker writes a FROM clause anew, so that the rows of some columns can be told apart after its joins.
-type marker struct {
-	*check
-	// tables are those that the rows are of.
-	tables         []string
-	enteredDataset bool
-	marks          int
-}
-
-// mark returns the clause, and the expressions that identify a row. There are none if it cannot be done.
-func (m *marker) mark(b *shape.Block, columns []*shape.Expr) (from string, ids []string) {
-	replaced := map[*shape.Source]string{}
-	for _, s := range sourcesOf(columns) {
-		switch inner, innerColumns := m.inside(s, columns); {
-		case inner != nil:
-			innerFrom, innerIDs := m.mark(inner, innerColumns)
-			if innerIDs == nil {
-				return "", nil
-			}
-			var items []string
-			for _, column := range s.Columns {
-				if column.Name != "" && s.Column(column.Name).Definition() == column.Expr.Meant() {
-					items = append(items, column.Expr.SQL()+" AS "+column.Written)
-				}
-			}
-			for _, id := range innerIDs {
-				ids = append(ids, m.newName())
-				items = append(items, id+" AS "+ids[len(ids)-1])
-			}
-			replaced[s] = "(" + inner.Query.OwnWith() + "SELECT " + strings.Join(items, ", ") + " FROM " + innerFrom + where(filtersOf(inner)...) + ") " + s.Qualifier
-			m.enteredDataset = m.enteredDataset || s.Table != nil
-			continue
-		case s.Block != b || s.Table == nil && (s.Query == nil || s.Query.Correlated()):
-			return "", nil
-		case s.Table != nil && s.Table.Key != nil:
-			ids = append(ids, lists.Map(s.Table.Key, func(name string) string { return s.Column(name).SQL() })...)
-		default:
-			ids = append(ids, m.newName())
-			all := strings.TrimPrefix(s.Qualifier+".*", ".")
-			replaced[s] = "(SELECT " + all + ", row_number() OVER () AS " + ids[len(ids)-1] + " FROM " + s.SQL + ") " + s.Qualifier
-		}
-		m.tables = lists.Union(m.tables, s.Label())
-	}
-	return b.FromSQL(replaced), ids
-}
-
-func (m *marker) newName() string {
-	m.marks++
-	return fmt.Sprint("rowseal_row", m.marks)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/shape"
 )
 
@@ -18,6 +19,7 @@ import (
 func (c *check) texts(b *shape.Block) {
 	for _, order := range b.Order() {
 		c.orderedAsText(order.Expr, order.Expr, nil)
+		c.orderedAsFormatted(b, order.Expr)
 	}
 	for _, e := range b.Find(shape.Of(shape.Call, "min", "max", "sum", "total", "avg")) {
 		switch {
@@ -40,6 +42,12 @@ func (c *check) texts(b *shape.Block) {
 		}
 		if c.driver.TypesByValue {
 			c.comparedAcrossTypes(k, isRange)
+			c.datesSpelledApart(k, isRange)
+		}
+	}
+	for _, e := range b.Find(shape.Of(shape.Operator, "in")) {
+		if c.driver.TypesByValue && len(e.Args) > 1 {
+			c.comparedAcrossTypes(comparison{e, e.Args[0].Meant(), e.Args[1], "="}, false)
 		}
 	}
 }
@@ -154,29 +162,19 @@ func (c *check) summedAsText(e *shape.Expr) {
 	c.add(finding{fault.ComparedAsText, e.Span, a, message, hint}, !onlyMarks)
 }
 
-// comparedAcrossTypes doubts a comparison of a text with a number where, as in SQLite, every text is the greater.
-func (c *check) comparedAcrossTypes(k comparison, isRange bool) {
-	if literalIn(k.bound) != k.bound || !plainNumber.MatchString(k.bound.Name) {
+// orderedAsFormatted doubts an order by numbers that the query has made texts of.
+func (c *check) orderedAsFormatted(b *shape.Block, key *shape.Expr) {
+	if !key.Meant().Is(shape.Call, "printf", "format", "to_char") || !runsAlone(b) {
 		return
 	}
-	const outcome = "is a text and %s is a number, so the text is always the greater and they are never equal"
-	subject := k.subject
-	if subject.Is(shape.Column) && subject.Home().Definition() != nil {
-		subject = subject.Home().Definition()
-	}
-	switch {
-	case k.bound.Is(shape.Number) && subject.Is(shape.Call, "strftime", "substr", "substring", "date", "trim", "lower", "upper", "replace"):
-		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.subject, k.bound), fmt.Sprintf("Write '%s' in quotes, or CAST(%s AS INTEGER).", k.bound, k.subject)})
-	case k.bound.Is(shape.Text) && (subject.Is(shape.Call, "count", "sum", "avg", "total", "round", "length") || subject.Is(shape.Operator, "+", "-", "*", "/")):
-		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.bound, k.subject), fmt.Sprintf("Write %s without quotes.", k.bound.Name)})
-	case typeHas(k.subject, "DATE", "TIME") && !isText(k.subject) || k.subject.Type() == "ANY" && k.bound.Is(shape.Number) && isRange:
-		h := c.homeOf(k.subject)
-		if a := c.ask(h.query("count(*)", "typeof("+h.column+") = 'text'")); a.count(0) > 0 {
-			c.doubt(finding{
-				fault.ComparedAsText, k.condition.Span, a,
-				fmt.Sprintf("%s is compared as a number, and %s is a text in %s, so that is always the greater", k.bound, h, a.count(0).of("row")),
-				fmt.Sprintf("For a date, write it whole, as in '2025-01-01', or compare strftime('%%Y', %s) with a year in quotes. For a number, CAST the column.", k.subject),
-			})
-		}
+	a := c.askIn(b, overOutput(b, key.SQL()+" AS v")+" LIMIT "+strconv.Itoa(sampled))
+	values := slices.Sorted(slices.Values(a.texts()))
+	numbers := lists.Map(values, func(text string) float64 {
+		n, _ := asNumber(strings.Trim(strings.ReplaceAll(text, ",", ""), "$€£¥% "))
+		return n
+	})
+	if !slices.Contains(numbers, 0) && !slices.IsSorted(numbers) {
+		message := fmt.Sprintf("%s makes texts of %s, so they are ordered by their characters", key, count(len(values)).of("number"))
+		c.doubt(finding{fault.ComparedAsText, key.Span, a, message, "Order by the number itself."})
 	}
 }

@@ -130,6 +130,10 @@ func (c *check) absentValues(b *shape.Block, f *filter, present []*shape.Expr, a
 	selects := f.isPositive() && b.Where.Has(func(e *shape.Expr) bool { return e == f.condition })
 	isPrecaution := found > 0 && (!selects || 3*found > 2*len(named))
 	stored := c.storedValues(f.home)
+	isRespelling := func(e *shape.Expr) bool {
+		return respellings(e.Name, lists.Map(c.presentOf(f, named), func(e *shape.Expr) string { return e.Name })) != nil
+	}
+	isPrecaution = isPrecaution || f.operator != "=" && !f.isPositive()
 	others := slices.DeleteFunc(slices.Clone(stored), func(value string) bool {
 		return slices.ContainsFunc(named, func(e *shape.Expr) bool { return e.Name == value })
 	})
@@ -139,7 +143,7 @@ func (c *check) absentValues(b *shape.Block, f *filter, present []*shape.Expr, a
 		}
 		written := strings.Trim(value.Name, "%")
 		near := respellings(written, others)
-		if near == nil && isPrecaution {
+		if near == nil && (isPrecaution || isRespelling(value)) {
 			continue
 		}
 		if near == nil {
@@ -177,6 +181,8 @@ func noSuchValue(f *filter, value *shape.Expr, stored int) string {
 func valuesHint(h *home, near, stored []string) string {
 	const few = 8
 	switch {
+	case h.isMasked:
+		return "This column is masked, so a filter sees only what the mask gives."
 	case catalog.LookSecret(h.Name, stored) || slices.Equal(stored, []string{""}):
 		return "Check the spelling, and that this is the right column."
 	case len(near) > 0:
@@ -204,7 +210,7 @@ func respellings(written string, stored []string) (near []string) {
 	squeezed := strings.ReplaceAll(word, " ", "")
 	for _, value := range stored {
 		folded := suggest.Fold(value)
-		isShort := len(squeezed) > 1 && initials(folded) == squeezed || len(folded) > 1 && initials(word) == folded
+		isShort := abbreviates(squeezed, folded) || abbreviates(folded, word)
 		if folded == word || isShort || suggest.IsSlip(word, folded) {
 			near = append(near, value)
 		}
@@ -215,6 +221,15 @@ func respellings(written string, stored []string) (near []string) {
 
 func distance(folded, value string) int {
 	return levenshtein.ComputeDistance(folded, suggest.Fold(value))
+}
+
+// abbreviates reports whether a word is the initials of some others, perhaps with one letter more or less: US and USA, for United States.
+func abbreviates(word, words string) bool {
+	letters := initials(words)
+	if len(letters) == 1 && len(words) == 3 {
+		return word == words[:2]
+	}
+	return len(word) > 1 && len(letters) > 1 && len(word)-len(letters) <= 1 && strings.HasPrefix(word, letters)
 }
 
 func initials(words string) (letters string) {

@@ -49,5 +49,10 @@ func (a *Artifact) Rows(ctx context.Context) (*table.Table, error) {
 	if a.RowCount == nil {
 		return nil, nil
 	}
-	return table.FromParquet(ctx, a.Columns, a.Content)
+	rows, err := table.FromParquet(ctx, a.Columns, a.Content)
+	if err != nil {
+		return nil, err
+	}
+	rows.RepeatedBy = a.RepeatedBy
+	return rows, nil
 }

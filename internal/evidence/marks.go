@@ -9,6 +9,8 @@ import (
 // The kinds of mark.
 const (
 	Retracted = "retracted"
+	// Cautioned is for a report that has the SQL or code of a version that was retracted.
+	Cautioned = "cautioned"
 	// Retired is for a report or a playbook.
 	Retired = "retired"
 	// Expired is set when an artifact's content is removed.
@@ -68,8 +70,14 @@ func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
 }
 
 // Retract marks ref and all that was derived from it, and returns their refs in the order of their making.
-func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string) (refs []string, _ error) {
+// It cautions some other reports.
+func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string, cautioned []string) (refs []string, _ error) {
 	err := s.write(ctx, entry, func(tx *sql.Tx) (err error) {
+		for _, other := range cautioned {
+			if err := set(ctx, tx, entry, Mark{other, Cautioned, reason}); err != nil {
+				return err
+			}
+		}
 		refs, err = texts(ctx, tx, below+"SELECT a.ref FROM kin JOIN artifacts a ON a.ref = kin.ref ORDER BY a.id", ref)
 		for i := 0; i < len(refs) && err == nil; i++ {
 			mark := Mark{refs[i], Retracted, reason}
@@ -81,6 +89,11 @@ func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string) (
 		return err
 	})
 	return refs, err
+}
+
+// Descendants returns the refs of an artifact and of all that was derived from it.
+func (s *Store) Descendants(ctx context.Context, ref string) ([]string, error) {
+	return texts(ctx, s.db, below+"SELECT ref FROM kin", ref)
 }
 
 // Now is the time as records hold it.

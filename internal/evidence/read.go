@@ -16,6 +16,8 @@ type Status struct {
 	// State is empty, [Retracted], [Retired] or [Expired].
 	State  string `json:"status,omitempty"`
 	Reason string `json:"status_reason,omitempty"`
+	// Caution is the reason for which another version of a report was retracted, that ran the same SQL or code.
+	Caution string `json:"caution,omitempty"`
 	// Gone says that the content has expired, whatever the State.
 	Gone bool `json:"-"`
 }
@@ -76,7 +78,9 @@ func (s *Store) status(ctx context.Context, r *Record) (status Status, _ error) 
 	marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject = $1", r.Ref)
 	for _, mark := range marks {
 		status.Gone = status.Gone || mark.Kind == Expired
-		if status.State != Retracted {
+		if mark.Kind == Cautioned {
+			status.Caution = mark.Value
+		} else if status.State != Retracted {
 			status.State, status.Reason = mark.Kind, mark.Value
 		}
 	}
@@ -185,6 +189,11 @@ func (s *Store) Series(ctx context.Context, key string) (series Series, err erro
 func (s *Store) Latest(ctx context.Context, firstVersion string) (ref string, err error) {
 	err = s.db.QueryRowContext(ctx, "SELECT ref FROM artifacts WHERE series = $1 ORDER BY version DESC LIMIT 1", firstVersion).Scan(&ref)
 	return ref, err
+}
+
+// Versions returns all those of a report.
+func (s *Store) Versions(ctx context.Context, firstVersion string) ([]*Artifact, error) {
+	return s.find(ctx, "series = $1 ORDER BY version", firstVersion)
 }
 
 func corrupt(ref, cause string) *fault.Error {

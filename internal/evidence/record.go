@@ -53,11 +53,13 @@ type Record struct {
 	Usage  *Usage          `json:"resource_usage,omitempty"`
 
 	// A query has these. ByScript says that it ran under a script's row cap.
-	ByScript bool   `json:"by_script,omitempty"`
-	Source   string `json:"source,omitempty"`
-	Engine   string `json:"engine,omitempty"`
-	SQL      string `json:"sql,omitempty"`
-	SafeSQL  string `json:"safe_sql,omitempty"`
+	ByScript bool `json:"by_script,omitempty"`
+	// RepeatedBy gives, for each column whose values a join has repeated, the column that is their key.
+	RepeatedBy map[string]string `json:"repeated_by,omitempty"`
+	Source     string            `json:"source,omitempty"`
+	Engine     string            `json:"engine,omitempty"`
+	SQL        string            `json:"sql,omitempty"`
+	SafeSQL    string            `json:"safe_sql,omitempty"`
 	// SentSQL is set where it differs from SafeSQL. It has parameters, and never their values.
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
@@ -212,7 +214,7 @@ func NewTable(ref Ref, kind string, t *table.Table) (*Artifact, error) {
 // OutlineTable is [NewTable] without the content, which [Artifact.Fill] must add.
 func OutlineTable(ref Ref, kind string, t *table.Table) *Artifact {
 	a := New(ref, kind, table.MediaType, nil)
-	a.Columns, a.RowCount = t.Columns, new(t.Len())
+	a.Columns, a.RowCount, a.RepeatedBy = t.Columns, new(t.Len()), t.RepeatedBy
 	return a
 }
 

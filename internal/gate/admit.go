@@ -84,7 +84,9 @@ func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *h
 	} else if err != nil {
 		return fault.New(fault.InvalidArgument, "the body of the request did not arrive whole")
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
+	here := *c
+	here.Options.ServerURL = cmp.Or(config.URL, addressOf(r))
+	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, &here))
 	defer cancel()
 	defer context.AfterFunc(c.inForce, cancel)()
 	r = r.WithContext(ctx)
@@ -109,4 +111,12 @@ func checkPlace(config rowseal.ServeConfig, r *http.Request) error {
 		return fault.New(fault.Forbidden, "the request comes from another site's page")
 	}
 	return nil
+}
+
+// addressOf is where a request was sent. Its Host has been checked.
+func addressOf(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
 }

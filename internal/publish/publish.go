@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
@@ -29,6 +28,8 @@ type Report struct {
 	Text *report.Report
 	// Latest is the ref of its newest version.
 	Latest string
+	// Page is the address or the path of its page, if it has just been published.
+	Page string
 }
 
 var publishReport = caller.NewAction("publish_report", caller.Acts)
@@ -42,7 +43,7 @@ func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, er
 		}
 		sources := map[string]*report.Source{}
 		for _, citation := range text.Citations {
-			if sources[citation.Ref] != nil {
+			if citation.Given || sources[citation.Ref] != nil {
 				continue
 			}
 			sources[citation.Ref], err = citable(ctx, c, citation.Ref)
@@ -53,10 +54,7 @@ func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, er
 		if err := text.Explain(request.Explanations, sources); err != nil {
 			return nil, err
 		}
-		if err := text.Fill(sources); err != nil {
-			return nil, err
-		}
-		if err := text.Check(sources, func() []*report.Source { return recent(ctx, c, sources) }); err != nil {
+		if err := text.Compose(sources); err != nil {
 			return nil, err
 		}
 		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
@@ -87,22 +85,6 @@ func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*repor
 	return source, err
 }
 
-// recent gives the caller's latest small results, among which may be the value that a typed number was copied from.
-func recent(ctx context.Context, c *caller.Call, cited map[string]*report.Source) (sources []*report.Source) {
-	const lookedAt, most, largest = 100, 30, 1 << 20
-	latest, _ := c.Store.List(ctx, "", false, math.MaxInt64, lookedAt) // they only improve a hint
-	for _, a := range latest {
-		hasValues := a.RowCount != nil || a.ResultType != ""
-		if cited[a.Ref] != nil || a.Principal != c.Principal || a.Size > largest || !hasValues || len(sources) == most {
-			continue
-		}
-		if source, err := citable(ctx, c, a.Ref); err == nil {
-			sources = append(sources, source)
-		}
-	}
-	return sources
-}
-
 // commit stores a report as the next version after firstVersion, or as a first.
 func commit(ctx context.Context, c *caller.Call, text *report.Report, sources map[string]*report.Source, firstVersion string) (*Report, error) {
 	content, err := json.Marshal(text)
@@ -116,5 +98,10 @@ func commit(ctx context.Context, c *caller.Call, text *report.Report, sources ma
 		derive.Inherit(a, sources[ref].Artifact)
 	}
 	a.Warnings = text.Notes // which say what its reader must know of the inherited ones
-	return &Report{Artifact: a, Text: text, Latest: a.Ref}, c.Keep(ctx, a)
+	if err := c.Keep(ctx, a); err != nil {
+		return nil, err
+	}
+	published := &Report{Artifact: a, Text: text, Latest: a.Ref}
+	published.deliver(c, sources)
+	return published, nil
 }

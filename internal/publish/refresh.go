@@ -7,20 +7,15 @@ import (
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive/rerun"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/report"
 )
-
-// Refreshed is a new version of a report, with the values that Moved.
-type Refreshed struct {
-	*Report
-	Moved []report.Move
-}
 
 var refreshReport = caller.NewAction("refresh_report", caller.Acts)
 
 // Refresh makes all that a report came from again, under its maker's present grant, and publishes the same text as a new version.
-func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref string) (*Refreshed, error) {
-	return caller.Logged(ctx, run, refreshReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Refreshed, error) {
+func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, refreshReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) {
 		old, err := load(ctx, c, ref)
 		if err != nil {
 			return nil, err
@@ -47,13 +42,12 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			byOldRef[a.Ref], byNewRef[renewed] = source, source
 			oldHashes[a.Ref] = a.ContentHash
 		}
-		text, moved, err := old.Text.Refresh(byOldRef, oldHashes)
+		text, err := old.Text.Refresh(byOldRef, oldHashes)
 		if err != nil {
 			return nil, err
 		}
-		text.Notes = append(text.Notes, retractionNotes(old)...)
-		next, err := commit(ctx, c, text, byNewRef, old.FirstVersion)
-		return &Refreshed{next, moved}, err
+		text.Previous, text.Notes = old.Ref, append(text.Notes, retractionNotes(old)...)
+		return commit(ctx, c, text, byNewRef, old.FirstVersion)
 	})
 }
 
@@ -64,9 +58,13 @@ func retractionNotes(old *Report) (notes []fault.Warning) {
 			notes = append(notes, note)
 		}
 	}
+	reason := old.Caution
 	if old.State == evidence.Retracted {
-		const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: "
-		notes = append(notes, fault.Warning{Code: string(fault.Retracted), Message: message + old.Reason})
+		reason = old.Reason
+	}
+	if reason != "" {
+		const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: %s"
+		notes = lists.Union(notes, fault.Warning{Code: string(fault.Retracted), Message: old.Text.Say(message, reason)})
 	}
 	return notes
 }

@@ -3,8 +3,10 @@ package publish
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"html/template"
 	"io"
+	"os"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
@@ -53,6 +55,7 @@ func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
 			return nil, err
 		}
 		r.State = cmp.Or(r.State, evidence.Retired)
+		_ = os.Remove(pagePath(c, ref)) // which would keep what may now expire
 		return r, c.Mark(ctx, evidence.Mark{Subject: ref, Kind: evidence.Retired})
 	})
 }
@@ -89,23 +92,34 @@ func viewOf(ctx context.Context, c *caller.Call, r *Report) (*report.View, error
 	return view, nil
 }
 
-// Export writes a report, which has been authorised and loaded, as html or md.
-func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
+func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.View, error) {
 	r, err := decode(ctx, c, a)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	view, err := viewOf(ctx, c, r)
+	return viewOf(ctx, c, r)
+}
+
+// Export writes a report, which has been authorised and loaded, as html, md, xlsx or json.
+func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
+	view, err := wholeView(ctx, c, a)
 	if err != nil {
 		return err
 	}
-	if format == "html" {
+	switch {
+	case format == "html":
 		return view.WritePage(w)
+	case format == "xlsx":
+		return view.WriteWorkbook(w)
+	case format == "md":
+		_, err = io.WriteString(w, view.Document())
+	case a.Status == evidence.Status{}:
+		_, err = w.Write(a.Content) // which has the record's hash
+	default:
+		err = json.NewEncoder(w).Encode(struct {
+			evidence.Status
+			*report.Report
+		}{a.Status, view.Report})
 	}
-	text := view.Text()
-	if a.State == evidence.Retracted {
-		text = "> This report has been retracted.\n\n" + text
-	}
-	_, err = io.WriteString(w, text+"\n")
 	return err
 }

@@ -28,6 +28,7 @@ func (r *Report) noteDoubts(source *Source) {
 		if !warning.Doubt && !slices.Contains(worthNoting, warning.Code) {
 			continue
 		}
+		warning = r.inLanguage(warning)
 		warning.From = cmp.Or(warning.From, source.Ref)
 		at := slices.IndexFunc(r.Notes, warning.Repeats)
 		if at < 0 {
@@ -50,7 +51,7 @@ func (e Explanation) concerns(source *Source, warning fault.Warning) bool {
 	return e.Code == warning.Code && (e.Ref == source.Ref || e.Ref == warning.From)
 }
 
-// Explain sets the author's explanations, before [Report.Fill]. Each must be of a warning on a result that is cited.
+// Explain sets the author's explanations, before [Report.Compose]. Each must be of a warning on a result that is cited.
 func (r *Report) Explain(explanations []Explanation, sources map[string]*Source) error {
 	if len(explanations) > MaxCited {
 		return fault.New(fault.InputTooLarge, "a report may have %d explanations", MaxCited)
@@ -89,14 +90,4 @@ func (r *Report) RequireExplanations() error {
 	}
 	return fault.New(fault.Doubted, "the data casts doubt on what the answer cites: %s", strings.Join(bare, ", ")).
 		WithHint("Correct the query by the doubt's hint, and cite the new result. If it is right as it is, call publish_report with explanations. The reader sees any doubt that stays.")
-}
-
-// doubtNumber counts the doubts among the notes from 1, up to the note at a place.
-func (r *Report) doubtNumber(at int) (number int) {
-	for _, note := range r.Notes[:at+1] {
-		if note.Doubt {
-			number++
-		}
-	}
-	return number
 }

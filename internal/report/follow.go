@@ -8,34 +8,11 @@ import (
 	"time"
 )
 
-var (
-	sentenceEnd  = regexp.MustCompile(`[.!?;]\s|[。！？；\n]`)
-	paragraphEnd = regexp.MustCompile(`\n\s*\n`)
-	sectionEnd   = regexp.MustCompile(`\n#`)
-)
-
-// around returns the bounds of the sentence, paragraph or section that a citation is in.
-func (r *Report) around(c Citation, end *regexp.Regexp) (from, to int) {
-	if r.ends == nil {
-		r.ends = map[*regexp.Regexp][][]int{}
-		for _, kind := range []*regexp.Regexp{sentenceEnd, paragraphEnd, sectionEnd} {
-			r.ends[kind] = kind.FindAllStringIndex(r.prose(), -1)
-		}
-	}
-	for _, at := range r.ends[end] {
-		if at[0] >= c.End {
-			return from, at[0]
-		}
-		from = at[1]
-	}
-	return from, len(r.Markdown)
-}
-
 // citesLabelOf reports whether the text around c has the host fill in the name of c's row.
 func (r *Report) citesLabelOf(c Citation, end *regexp.Regexp) bool {
-	from, to := r.around(c, end)
+	near := r.around(c.span(), end)
 	return slices.ContainsFunc(r.Citations, func(other Citation) bool {
-		return other.Start >= from && other.Start < to && other.Ref == c.Ref && slices.Equal(other.Labels, c.Labels) && len(c.Labels) > 0 && c.Labels[0] == other.Value
+		return near.has(other.span()) && other.Ref == c.Ref && slices.Equal(other.Labels, c.Labels) && len(c.Labels) > 0 && c.Labels[0] == other.Value
 	})
 }
 
@@ -46,9 +23,9 @@ func (r *Report) namesOf(c Citation) (names []string) {
 		return nil
 	}
 	for _, end := range []*regexp.Regexp{sentenceEnd, paragraphEnd, sectionEnd} {
-		from, to := r.around(c, end)
+		near := r.around(c.span(), end)
 		for _, label := range c.Labels {
-			if label != c.Value && mentions(r.prose()[from:to], label) {
+			if label != c.Value && isNamedIn(r.prose()[near.start:near.end], label) {
 				names = append(names, label)
 			}
 		}
@@ -59,8 +36,8 @@ func (r *Report) namesOf(c Citation) (names []string) {
 	return names
 }
 
-// mentions looks for a label as whole words in any case, and for a month by its name.
-func mentions(prose, label string) bool {
+// isNamedIn looks for a label as whole words in any case, and for a month by its name.
+func isNamedIn(prose, label string) bool {
 	spellings := regexp.QuoteMeta(strings.ToValidUTF8(label, ""))
 	if month, err := time.Parse("2006-01", strings.TrimSuffix(strings.TrimSuffix(label, "T00:00:00"), "-01")); err == nil {
 		spellings += month.Format("|January|Jan|1月")
@@ -79,14 +56,14 @@ func follow(root *node, c Citation, names []string) (path string, found bool) {
 	if root == nil {
 		return "", false
 	}
-	list, _ := root.find(c.Path[:at[0]], root)
+	list := root.find(c.Path[:at[0]])
 	if list == nil || list.keys != nil { // a key is its own name
 		return c.Path, true
 	}
 	for _, wanted := range [][]string{c.Labels, names} {
 		var paths []string
 		for i := range list.size {
-			if labels := list.child(i).labels(); !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(labels, name) }) {
+			if labels := list.at(i).labels(); !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(labels, name) }) {
 				paths = append(paths, strings.Trim(c.Path[:at[0]]+"."+strconv.Itoa(i)+"."+c.Path[at[1]:], "."))
 			}
 		}

@@ -1,26 +1,16 @@
 package report
 
 import (
-	"bytes"
-	"crypto/rand"
 	"embed"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html/template"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
-
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/lists"
 )
@@ -38,17 +28,6 @@ var page = template.Must(template.New("").Funcs(template.FuncMap{
 	"string": func(raw json.RawMessage) string { return string(raw) },
 }).ParseFS(files, "page.html"))
 
-// markdown lacks the parsers of HTML, which so stays text.
-var markdown = goldmark.New(goldmark.WithParser(parser.NewParser(
-	parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-	parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-)), goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.CJK))
-
-func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
-}
-
 // View is a report with all that its page shows.
 type View struct {
 	*Report
@@ -64,9 +43,9 @@ type View struct {
 // wholePage and article are what the templates "page" and "report" show.
 type (
 	wholePage struct {
-		Title string
-		Style template.CSS
-		Body  template.HTML
+		Title, Language string
+		Style           template.CSS
+		Body            template.HTML
 	}
 	article struct {
 		View   *View
@@ -78,17 +57,82 @@ type (
 // place is a citation on a page.
 type place struct {
 	Citation
-	ID    string
-	Image template.URL
-	// Doubtful says that a note concerns it.
-	Doubtful bool
+	View *View
+	ID   string
+	// Content is that of a picture or a file.
+	Content template.URL
+	// Doubtful says that a note concerns it. Retraction is the reason for one of its result.
+	Doubtful   bool
+	Retraction string
+}
+
+// Caption says how much of a table is shown.
+func (p place) Caption() string { return p.View.caption(p.Table) }
+
+// cell is a measure in an embedded table, with what its evidence shows.
+type cell struct {
+	ID, Text, Value, Column, Row string
+}
+
+// Cells returns a table's measures.
+func (p place) Cells() (cells []cell) {
+	for r, row := range p.Table.Rows {
+		var labels []string
+		for c, text := range row {
+			if !p.Table.Numeric[c] {
+				labels = append(labels, text)
+			}
+		}
+		for c, text := range row {
+			if !p.Table.Numeric[c] {
+				continue
+			}
+			one := cell{ID: fmt.Sprint(p.ID, "-", r, "-", c), Text: text, Value: text, Column: p.Table.Columns[c], Row: strings.Join(labels, ", ")}
+			if p.Table.Values != nil {
+				one.Value, one.Column = p.Table.Values[r][c], fmt.Sprint(r, ".", p.Table.Keys[c])
+			}
+			cells = append(cells, one)
+		}
+	}
+	return cells
+}
+
+// shownNote is a warning on a page.
+type shownNote struct {
+	fault.Warning
+	View *View
 }
 
 // panel is the evidence behind the citations of one artifact.
 type panel struct {
 	*Source
 	Places []place
+	Notes  []shownNote
 	Link   string
+}
+
+// Notice says what a reader must know first: that the report is retracted, or that another version of it is.
+func (v *View) Notice() string { return v.NoticeOf(v.Stored.Status) }
+
+// NoticeOf is [View.Notice] for a report with a status.
+func (r *Report) NoticeOf(status evidence.Status) string {
+	switch {
+	case status.State == evidence.Retracted:
+		return r.Say("This report has been retracted: %s", status.Reason)
+	case status.Caution != "":
+		return r.Say("Another version ran the same SQL or code, and was retracted: %s", status.Caution)
+	default:
+		return ""
+	}
+}
+
+// dataURL holds the content. Within img even SVG runs nothing, and anything else can only be saved.
+func (s *Source) dataURL(isPicture bool) template.URL {
+	mediaType := "application/octet-stream"
+	if isPicture {
+		mediaType = s.MediaType
+	}
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(s.Content))
 }
 
 // WritePage writes one self-contained page, which has no script and asks for nothing.
@@ -97,7 +141,7 @@ func (v *View) WritePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.ExecuteTemplate(w, "page", wholePage{Title: v.Title(), Style: template.CSS(Style), Body: body})
+	return page.ExecuteTemplate(w, "page", wholePage{Title: v.Title(), Language: v.Language(), Style: template.CSS(Style), Body: body})
 }
 
 // HTML returns the report and its panels of evidence, for a page that has [Style].
@@ -105,12 +149,20 @@ func (v *View) HTML() (template.HTML, error) {
 	refs := v.Refs()
 	panels, places := make([]panel, len(refs)), make([]place, len(v.Citations))
 	for i, c := range v.Citations {
+		places[i] = place{Citation: c, View: v, ID: fmt.Sprint("c", i+1)}
+		if c.Given {
+			continue
+		}
 		source, p := v.Sources[c.Ref], &panels[slices.Index(refs, c.Ref)]
-		places[i] = place{Citation: c, ID: fmt.Sprint("c", i+1), Doubtful: c.Doubts != nil || source.Truncated || source.State == evidence.Retracted}
-		if c.Picture && source.Content != nil { // within img, even SVG runs nothing
-			places[i].Image = template.URL("data:" + source.MediaType + ";base64," + base64.StdEncoding.EncodeToString(source.Content))
+		if source.State == evidence.Retracted {
+			places[i].Retraction = source.Reason
+		}
+		places[i].Doubtful = c.Doubts != nil || source.Truncated || places[i].Retraction != ""
+		if (c.Picture || c.File != "") && source.Content != nil {
+			places[i].Content = source.dataURL(c.Picture)
 		}
 		p.Source, p.Places = source, append(p.Places, places[i])
+		p.Notes = lists.Map(source.Warnings, func(w fault.Warning) shownNote { return shownNote{v.inLanguage(w), v} })
 		if v.Link != nil {
 			p.Link = v.Link(c.Ref)
 		}
@@ -121,78 +173,4 @@ func (v *View) HTML() (template.HTML, error) {
 		err = page.ExecuteTemplate(&out, "report", article{View: v, Prose: prose, Panels: panels})
 	}
 	return template.HTML(out.String()), err
-}
-
-// render puts the values in after the Markdown has been read, so that none can be taken for markup.
-func (v *View) render(places []place) (template.HTML, error) {
-	stand := rand.Text()
-	source := []byte(v.replaced(func(i int, _ Citation) string { return stand + strconv.Itoa(i) + "x" }))
-	document := markdown.Parser().Parse(text.NewReader(source))
-	dropImages(document)
-	var rendered bytes.Buffer
-	if err := markdown.Renderer().Render(&rendered, source, document); err != nil {
-		return "", err
-	}
-	var failure error
-	write := func(name string, data any) string {
-		var out strings.Builder
-		if err := page.ExecuteTemplate(&out, name, data); err != nil {
-			failure = err
-		}
-		return out.String()
-	}
-	// Each doubt is shown once, under the first paragraph, list, table or heading that it concerns.
-	var doubts []int
-	shown := 0
-	newDoubts := func() (html string) {
-		for ; shown < len(doubts); shown++ {
-			html += write("note", v.Notes[doubts[shown]])
-		}
-		return html
-	}
-	// A tag is matched whole, so that a citation in one of its attributes is left alone.
-	standIn := regexp.MustCompile(`<p>` + stand + `(\d+)x</p>|<[^>]*>|` + stand + `(\d+)x`)
-	html := standIn.ReplaceAllStringFunc(rendered.String(), func(found string) string {
-		groups := standIn.FindStringSubmatch(found)
-		i, err := strconv.Atoi(groups[1] + groups[2])
-		if err != nil && endsBlock.MatchString(found) {
-			return found + newDoubts()
-		} else if err != nil {
-			return found
-		}
-		doubts = lists.Union(doubts, places[i].Doubts...)
-		switch cited := write("citation", places[i]); {
-		case groups[1] == "":
-			return cited
-		case places[i].Table == nil && !places[i].Picture:
-			return "<p>" + cited + "</p>" + newDoubts()
-		default:
-			return cited + newDoubts()
-		}
-	})
-	html += newDoubts()
-	for at, note := range v.Notes {
-		if !slices.Contains(doubts, at) {
-			html += write("note", note)
-		}
-	}
-	return template.HTML(html), failure
-}
-
-var endsBlock = regexp.MustCompile(`^</(p|ul|ol|table|pre|h\d)>$`)
-
-// dropImages leaves the words of each picture that the author pointed to, which a page would have to fetch.
-func dropImages(parent ast.Node) {
-	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
-		dropImages(child)
-		if child.Kind() != ast.KindImage {
-			continue
-		}
-		words := ast.NewEmphasis(1)
-		for child.HasChildren() {
-			words.AppendChild(words, child.FirstChild())
-		}
-		parent.ReplaceChild(parent, child, words)
-		child = words
-	}
 }

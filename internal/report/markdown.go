@@ -1,9 +1,12 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/fault"
 )
 
 var markup = regexp.MustCompile("[\\\\*\\[\\]<>|~`]|\\b_|_\\b|^#|&#?\\w+;|://")
@@ -13,35 +16,69 @@ func inert(text string) string {
 	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
 }
 
-// Text is Markdown with the values filled in, and the notes after it.
+// Text is Markdown with the values filled in. Each doubt follows the first paragraph that it concerns, and other notes come last.
 func (r *Report) Text() string {
-	text := strings.TrimSpace(r.replaced(func(_ int, c Citation) string {
-		marks := ""
+	withDoubts, shown := &Report{Markdown: r.Markdown, Citations: slices.Clone(r.Citations)}, map[int]bool{}
+	for _, c := range r.Citations {
+		end := min(r.around(c.span(), paragraphEnd).end, len(strings.TrimRight(r.Markdown, " \t\r\n")))
 		for _, at := range c.Doubts {
-			marks += fmt.Sprintf(" (doubt %d)", r.doubtNumber(at))
+			if !shown[at] {
+				about := cmp.Or(c.Text, r.Say(map[bool]string{false: "the table", true: "the chart"}[c.Picture]))
+				doubt := r.quote(r.Say("In doubt (%s): %s", inert(about), inert(r.Notes[at].Message)), r.Notes[at])
+				withDoubts.Citations = append(withDoubts.Citations, Citation{Start: end, End: end, Text: doubt})
+			}
+			shown[at] = true
 		}
-		switch {
-		case c.Picture:
-			return "![chart](" + c.Ref + ")" + marks
-		case c.Table != nil && marks != "":
-			return c.Table.markdown() + "\n" + marks[1:] + "\n"
-		case c.Table != nil:
-			return c.Table.markdown()
-		default:
-			return inert(c.Text) + marks
-		}
-	}))
+	}
+	slices.SortStableFunc(withDoubts.Citations, func(a, b Citation) int { return a.Start - b.Start })
+	text := strings.TrimSpace(withDoubts.filled(func(_ int, c Citation) string { return r.markdownOf(c) }))
 	for at, note := range r.Notes {
-		kind := "Note"
-		if note.Doubt {
-			kind = fmt.Sprint("Doubt ", r.doubtNumber(at))
-		}
-		text += "\n\n> " + kind + ": " + inert(note.Message)
-		if note.Explanation != "" {
-			text += "\n>\n> The author says: " + inert(note.Explanation)
+		if !shown[at] {
+			text += r.quote(r.Say("Note: %s", inert(note.Message)), note)
 		}
 	}
 	return defuse(text)
+}
+
+// quote sets the words of a note apart, with the author's on it.
+func (r *Report) quote(words string, note fault.Warning) string {
+	if note.Explanation != "" {
+		words += "\n>\n> " + r.Say("The author says:") + " " + inert(note.Explanation)
+	}
+	return "\n\n> " + words
+}
+
+func (r *Report) markdownOf(c Citation) string {
+	switch {
+	case c.Start == c.End, c.isBoundOnP(): // these are rowseal's own words
+		return c.Text
+	case c.Given:
+		return inert(c.Text) + " " + r.Say("(given)")
+	case c.Picture:
+		return "![chart](" + c.Ref + ")"
+	case c.File != "":
+		return "[" + inert(c.File) + "](" + c.Ref + ")"
+	case c.Table != nil && r.caption(c.Table) != "":
+		return c.Table.markdown() + "\n" + r.caption(c.Table) + "\n"
+	case c.Table != nil:
+		return c.Table.markdown()
+	default:
+		return inert(c.Text)
+	}
+}
+
+// Document is the report as a file of its own: with any retraction first, and with its pictures and files within it.
+func (v *View) Document() string {
+	text := v.Text()
+	for _, c := range v.Citations {
+		if source := v.Sources[c.Ref]; (c.Picture || c.File != "") && source.Content != nil {
+			text = strings.ReplaceAll(text, "]("+c.Ref+")", "]("+string(source.dataURL(c.Picture))+")")
+		}
+	}
+	if notice := v.Notice(); notice != "" {
+		text = "> " + defuse(inert(notice)) + "\n\n" + text
+	}
+	return text + "\n"
 }
 
 var (
@@ -77,9 +114,6 @@ func (g *Grid) markdown() string {
 			text += "| " + cell + " "
 		}
 		text += "|\n"
-	}
-	if len(g.Rows) < g.RowCount {
-		text += "\n" + g.Caption() + "\n"
 	}
 	return text
 }

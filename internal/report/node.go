@@ -2,14 +2,15 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowseal/rowseal/internal/format"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -25,13 +26,28 @@ type node struct {
 	keys  []string
 	// columns is set for a table.
 	columns []string
+	// parent holds it, at index. It is nil for a root.
+	parent *node
+	index  int
+
+	// These are what has been worked out of a list's rows.
+	indexes, byDimension map[string]map[string][]int
+	byColumn             map[string][]float64
 }
 
 // root returns nil for content that has no values.
 func (s *Source) root() *node {
+	if s.values == nil {
+		s.values = s.decode()
+	}
+	return s.values
+}
+
+func (s *Source) decode() *node {
 	if s.Table == nil && (s.MediaType != "application/json" || s.ResultType == "") {
 		return nil
-	} else if s.Table == nil {
+	}
+	if s.Table == nil {
 		decoder := json.NewDecoder(bytes.NewReader(s.Content))
 		decoder.UseNumber()
 		root := decode(decoder)
@@ -70,7 +86,7 @@ func decode(decoder *json.Decoder) *node {
 	case json.Number:
 		return &node{text: token.String(), number: true}
 	case string: // which is how a script's decimals are stored
-		return &node{text: token, number: strings.Contains(token, ".") && isNumber(token)}
+		return &node{text: token, number: strings.Contains(token, ".") && format.IsNumber(token)}
 	case nil:
 		return &node{text: null}
 	default:
@@ -85,56 +101,115 @@ func (n *node) key(i int) string {
 	return strconv.Itoa(i)
 }
 
+func (n *node) at(i int) *node {
+	child := n.child(i)
+	child.parent, child.index = n, i
+	return child
+}
+
+// isList reports whether it has items by their places. row returns the item of a list that a cell is in, or nil.
+func (n *node) isList() bool { return n.child != nil && n.keys == nil }
+
+func (n *node) row() *node {
+	if n.parent == nil || n.parent.keys == nil || n.parent.parent == nil || !n.parent.parent.isList() {
+		return nil
+	}
+	return n.parent
+}
+
+// name is its column or its key, if it has one. title is what a message calls it.
+func (n *node) name() string {
+	if n.parent == nil || n.parent.keys == nil {
+		return ""
+	}
+	return n.parent.keys[n.index]
+}
+
+func (n *node) title() string { return cmp.Or(n.name(), "the value") }
+
+// value is zero for what is no number.
+func (n *node) value() float64 {
+	value, _ := strconv.ParseFloat(n.text, 64)
+	return value
+}
+
+// plain writes a value that has no format.
+func (n *node) plain() string {
+	if n.number {
+		return format.Plain(n.text)
+	}
+	return format.PlainTime(n.text)
+}
+
+// formatted writes a value, and reports whether the format is one for its kind.
+func (n *node) formatted(f format.Format) (text string, fits bool) {
+	switch t, isTime := format.Time(n.text); {
+	case f.Date != "" && isTime:
+		return f.Moment(t), true
+	case f.Given && f.Date == "" && (n.number || format.IsNumber(n.text)):
+		return f.Number(n.text), true
+	default:
+		return n.plain(), !f.Given
+	}
+}
+
+// member finds a dict's by its key, and a list's by its place or by the values of its row.
 func (n *node) member(key string) *node {
 	i := slices.Index(n.keys, key)
-	if index, err := strconv.Atoi(key); n.keys == nil && err == nil {
-		i = index
+	if place, err := strconv.Atoi(key); n.keys == nil && err == nil {
+		i = place
 		if i < 0 {
 			i += n.size
+		}
+	} else if n.isList() && strings.Contains(key, "=") {
+		if rows := n.rowsWith(key); len(rows) == 1 {
+			i = rows[0]
 		}
 	}
 	if i < 0 || i >= n.size {
 		return nil
 	}
-	return n.child(i)
+	return n.at(i)
 }
 
-// find follows a path, in which a key may itself have dots. It also returns what holds the value.
-func (n *node) find(path string, holder *node) (found, in *node) {
-	if path == "" || path == "value" && n.child == nil && n == holder {
-		return n, holder
+// find follows a path, in which a key may itself have dots.
+func (n *node) find(path string) *node {
+	if path == "" || path == "value" && n.child == nil && n.parent == nil {
+		return n
 	}
 	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '.') {
 		if child := n.member(path[:end]); child != nil {
-			found, in = child.find(strings.TrimPrefix(path[end:], "."), n)
-			if found != nil {
-				return found, in
+			if found := child.find(strings.TrimPrefix(path[end:], ".")); found != nil {
+				return found
 			}
 		}
 	}
 	if n.columns != nil && n.size == 1 { // one row needs no number
-		if row := n.child(0); row.member(path) != nil {
-			return row.member(path), row
+		if row := n.at(0); row.member(path) != nil {
+			return row.member(path)
 		} else if path == "value" && row.size == 1 {
-			return row.child(0), row
+			return row.at(0)
 		}
 	}
-	if rest, wrapped := strings.CutPrefix(path, "value."); wrapped && n == holder { // as a step's reply shows it
-		return n.find(rest, &node{})
+	if rest, wrapped := strings.CutPrefix(path, "value."); wrapped && n.parent == nil { // as a step's reply shows it
+		return n.find(rest)
 	}
 	if n.columns != nil && path == "row_count" {
-		return &node{text: strconv.Itoa(n.size), number: true}, n
+		return &node{text: strconv.Itoa(n.size), number: true, parent: n}
 	}
-	return nil, nil
+	return nil
 }
 
 // walk visits single values until visit returns false.
 func (n *node) walk(path string, visit func(path string, value *node) bool) bool {
+	if n == nil {
+		return true
+	}
 	if n.child == nil {
 		return visit(strings.TrimPrefix(path, "."), n)
 	}
 	for i := range n.size {
-		if !n.child(i).walk(path+"."+n.key(i), visit) {
+		if !n.at(i).walk(path+"."+n.key(i), visit) {
 			return false
 		}
 	}
@@ -153,21 +228,4 @@ func (n *node) examples() (paths []string) {
 		paths = append(paths, "row_count")
 	}
 	return paths
-}
-
-var labelling = regexp.MustCompile(`(?i:(^|[_ ])(id|no|number|code|key|year|yr|fy|quarter|qtr|wk|month|week|day|hour|rank|zip|period|cohort))$|[a-z]Id$|[年月号]份?$`)
-
-// isLabel tells a cell that names its row from one that measures it.
-func isLabel(column string, cell *node) bool {
-	return cell.child == nil && cell.text != null && (!cell.number || labelling.MatchString(column))
-}
-
-// labels returns the cells of a row that name it, or nothing if n is no row.
-func (n *node) labels() (labels []string) {
-	for i, key := range n.keys {
-		if cell := n.child(i); isLabel(key, cell) && len(labels) < 8 && len(cell.text) <= 200 {
-			labels = append(labels, cell.text)
-		}
-	}
-	return labels
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,15 +17,53 @@ type Move struct {
 	After  string   `json:"after"`
 }
 
-// Refresh returns the report on new artifacts. renewed gives each by the ref that it takes the place
-// of, and was gives the old content hashes.
-func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Report, []Move, error) {
-	sources, followed := map[string]*Source{}, map[int]bool{}
-	var lost error
-	next, err := Parse(r.replaced(func(i int, c Citation) string {
-		source := renewed[c.Ref]
+// Refresh returns the report on new artifacts, with what has Moved. renewed gives each by the ref that
+// it takes the place of, and was gives the old content hashes. Its words are checked as a new report's are.
+func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Report, error) {
+	markdown, followed, err := r.rewritten(renewed)
+	if err != nil {
+		return nil, err
+	}
+	next, err := Parse(markdown, r.Question)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[string]*Source{}
+	for _, source := range renewed {
 		sources[source.Ref] = source
-		if names := r.namesOf(c); names != nil {
+	}
+	for _, e := range r.Explanations {
+		next.Explanations = append(next.Explanations, Explanation{renewed[e.Ref].Ref, e.Code, e.Reason})
+	}
+	next.fill(sources)
+	for _, t := range next.unsupported() {
+		next.question(t.span, next.Markdown[t.start:t.end], "this number was typed, and today's evidence no longer bears it out")
+	}
+	next.checkWords()
+	next.Moved = []Move{}
+	for i, old := range r.Citations {
+		now := &next.Citations[i]
+		isRedrawn := (now.Picture || now.File != "") && sources[now.Ref].ContentHash != was[old.Ref]
+		if move := next.compare(old, now, isRedrawn, followed[i]); move.Before != move.After {
+			next.Moved = append(next.Moved, move)
+		}
+	}
+	if err := next.refusal(); err != nil {
+		return nil, fault.From(err).WithHint("The words no longer fit today's data. Write the report anew.")
+	}
+	return next, nil
+}
+
+// rewritten returns the Markdown with the new refs. A row that the words name is followed to its new place.
+func (r *Report) rewritten(renewed map[string]*Source) (markdown string, followed map[int]bool, lost error) {
+	followed = map[int]bool{}
+	markdown = r.replaced(func(i int, c Citation) string {
+		if c.Given {
+			return r.Markdown[c.Start:c.End]
+		}
+		source := renewed[c.Ref]
+		followed[i] = strings.Contains(c.Path, "=")
+		if names := r.namesOf(c); names != nil && !followed[i] {
 			path, found := follow(source.root(), c, names)
 			c.Path, followed[i] = path, true
 			if !found && lost == nil {
@@ -34,54 +71,38 @@ func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Re
 					At(r.Markdown, c.Start, c.End).WithHint("Write the report anew.")
 			}
 		}
-		return "{{" + strings.TrimSuffix(strings.TrimSuffix(source.Ref+"#"+c.Path, "#")+"|"+c.Format, "|") + "}}"
-	}), r.Question)
-	if lost != nil {
-		return nil, nil, lost
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, e := range r.Explanations {
-		next.Explanations = append(next.Explanations, Explanation{renewed[e.Ref].Ref, e.Code, e.Reason})
-	}
-	if err := next.Fill(sources); err != nil {
-		return nil, nil, err
-	}
-	moves := []Move{}
-	for i, now := range next.Citations {
-		old := r.Citations[i]
-		move := Move{Line: 1 + strings.Count(r.Markdown[:old.Start], "\n"), Ref: now.Ref, Path: now.Path, Labels: now.Labels, Before: old.Text, After: now.Text}
-		if old.Was != nil {
-			old.Labels = old.Was
-		}
-		switch {
-		case now.Picture && sources[now.Ref].ContentHash != was[old.Ref]:
-			move.Before, move.After = "a chart", "a different chart"
-		case now.Table != nil && old.Table != nil:
-			move.Before, move.After = old.Table.differences(now.Table)
-		case !followed[i] && !slices.Equal(old.Labels, now.Labels) && !next.citesLabelOf(now, paragraphEnd):
-			next.Citations[i].Was = old.Labels
-			next.Notes = append(next.Notes, fault.Warning{Code: "row_changed", Message: fmt.Sprintf("%s: now from the row of %s, and at first from that of %s.",
-				now.Text, strings.Join(now.Labels, ", "), strings.Join(old.Labels, ", "))})
-		}
-		if move.Before != move.After {
-			moves = append(moves, move)
-		}
-	}
-	return next, moves, nil
+		c.Ref = source.Ref
+		return c.written()
+	})
+	return markdown, followed, lost
 }
 
-// differences words how two tables differ, whatever the order of their rows. It gives nothing if they do not.
-func (g *Grid) differences(now *Grid) (before, after string) {
-	changed := 0
-	for _, row := range now.Rows {
-		if !slices.ContainsFunc(g.Rows, func(old []string) bool { return slices.Equal(old, row) }) {
-			changed++
-		}
+// compare says how a citation has moved, and notes a change that its text does not show.
+func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool) Move {
+	move := Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Labels: now.Labels, Before: old.Text, After: now.Text}
+	if isSameValue(old.Value, now.Value) { // though an older release may have written it otherwise
+		move.Before = move.After
 	}
-	if changed == 0 && g.RowCount == now.RowCount {
-		return "", ""
+	if old.Was != nil {
+		old.Labels = old.Was
 	}
-	return fmt.Sprintf("a table of %d rows", g.RowCount), fmt.Sprintf("%d rows, with %d changed among those shown", now.RowCount, changed)
+	switch {
+	case isRedrawn && now.Picture:
+		move.Before, move.After = "a chart", "a different chart"
+	case isRedrawn:
+		move.Before, move.After = "a file", "a new file"
+	case now.Table != nil && old.Table != nil:
+		move.Before, move.After = old.Table.differences(now.Table)
+	case !isFollowed && !slices.Equal(old.Labels, now.Labels) && !r.citesLabelOf(*now, paragraphEnd):
+		now.Was = old.Labels
+		r.Notes = append(r.Notes, r.note("row_changed", []string{now.Text},
+			"now from the row of %s, and at first from that of %s", strings.Join(now.Labels, ", "), strings.Join(old.Labels, ", ")))
+	}
+	if before, _ := valueOf(old.Value); now.format.Abs && now.cell != nil && before*now.cell.value() < 0 {
+		signed := now.format
+		signed.Abs, signed.Plus = false, true
+		move.Before, move.After = signed.Number(old.Value), signed.Number(now.Value)
+		r.Notes = append(r.Notes, r.note("sign_changed", []string{now.Text}, "its sign has changed, and the format hides that: it was %s, and is now %s", move.Before, move.After))
+	}
+	return move
 }

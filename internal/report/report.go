@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/format"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -34,9 +35,20 @@ type Report struct {
 	// Explanations are by the refs that are cited.
 	Explanations []Explanation `json:"explanations,omitempty"`
 
-	blanked string
+	// Previous is the version that a refresh made this one from, and Moved what differs from it.
+	Previous string `json:"previous,omitempty"`
+	Moved    []Move `json:"moved,omitempty"`
+
+	blanked, language string
 	// ends holds the places of each kind of break in the prose.
 	ends map[*regexp.Regexp][][]int
+
+	// These are set while it is composed.
+	sources    map[string]*Source
+	lists      []*node
+	mentioned  map[mentionsKey][]mention
+	problems   []*fault.Error
+	questioned int
 }
 
 // Citation is the bytes [Start, End) of the Markdown, and what they stand for.
@@ -54,17 +66,20 @@ type Citation struct {
 	Was []string `json:"was,omitempty"`
 	// Doubts are the places in the report's Notes of those on its result.
 	Doubts []int `json:"doubts,omitempty"`
-	// Table or Picture is set for what is embedded.
-	Table   *Grid `json:"table,omitempty"`
-	Picture bool  `json:"picture,omitempty"`
+	// Table, Picture or File is set for what is embedded. File is a name.
+	Table   *Grid  `json:"table,omitempty"`
+	Picture bool   `json:"picture,omitempty"`
+	File    string `json:"file,omitempty"`
+	// Given says that Text is the author's own figure. It then has no Ref.
+	Given bool `json:"given,omitempty"`
+
+	cell   *node
+	format format.Format
 }
 
-// Grid is the first rows of a table, as text.
-type Grid struct {
-	Columns  []string   `json:"columns"`
-	Numeric  []bool     `json:"numeric"`
-	Rows     [][]string `json:"rows"`
-	RowCount int        `json:"row_count"`
+// written is the citation as an author would write it.
+func (c Citation) written() string {
+	return "{{" + strings.TrimSuffix(strings.TrimSuffix(c.Ref+"#"+c.Path, "#")+"|"+c.Format, "|") + "}}"
 }
 
 // Source is an artifact that may be cited, with its content.
@@ -75,16 +90,21 @@ type Source struct {
 	// Lineage is the artifact, and all that it came from.
 	Lineage []*evidence.Artifact
 
+	values      *node
+	uncommented []string
+	definitions map[string]string
 	// literals holds the numbers of the code, and says of each whether it is a bound.
 	literals map[string]bool
 }
 
 var (
-	citation = regexp.MustCompile(`\{\{\s*(artifact://[^\s#|{}\\]+)\s*(?:#([^|{}\n]*?))?\s*(?:\\?\|([^{}\n]*))?\}\}|!\[[^\]\n]*\]\((artifact://[^\s)]+)\)`)
-	title    = regexp.MustCompile(`(?m)^[# ]*(\S.*)$`)
+	citation = regexp.MustCompile(`\{\{\s*(artifact://[^\s#|{}\\]+)\s*(?:#([^|{}\n]*?))?\s*(?:\\?\|([^{}\n]*))?\}\}|!\[[^\]\n]*\]\((artifact://[^\s)]+)\)` +
+		`|\{\{\s*given\s*[:：]([^{}\n]{1,60})\}\}`)
+	strayBraces = regexp.MustCompile(`\{\{([^{}\n]*\}\})?`)
+	title       = regexp.MustCompile(`(?m)^[# ]*(\S.*)$`)
 )
 
-const howToCite = "Write {{REF#value}} for a single value, {{REF#0.column}} for a cell, {{REF#key}} for a named value, and {{REF}} for a table or a chart; REF is a whole ref, artifact://…."
+const howToCite = "Write {{REF#value}} for a single value, {{REF#0.column}} or {{REF#country=Peru.column}} for a cell, {{REF#key}} for a named value, and {{REF}} for a table or a chart; REF is a whole ref, artifact://…."
 
 // Parse finds the citations.
 func Parse(markdown, question string) (*Report, error) {
@@ -97,13 +117,20 @@ func Parse(markdown, question string) (*Report, error) {
 	r := &Report{Question: question, Markdown: markdown, Citations: []Citation{}, Notes: []fault.Warning{}}
 	for _, at := range citation.FindAllStringSubmatchIndex(markdown, MaxCitations+1) {
 		group := func(n int) string { return strings.TrimSpace(markdown[max(at[2*n], 0):max(at[2*n+1], 0)]) }
-		r.Citations = append(r.Citations, Citation{Start: at[0], End: at[1], Ref: group(1) + group(4), Path: group(2), Format: group(3)})
+		r.Citations = append(r.Citations, Citation{
+			Start: at[0], End: at[1], Ref: group(1) + group(4), Path: group(2), Format: group(3),
+			Text: group(5), Given: at[10] >= 0,
+		})
 	}
 	if len(r.Citations) > MaxCitations || len(r.Refs()) > MaxCited {
 		return nil, fault.New(fault.InputTooLarge, "a report may have %d citations of %d artifacts", MaxCitations, MaxCited).WithHint("Embed tables with {{REF}}.")
 	}
-	if at := strings.Index(r.prose(), "{{"); at >= 0 {
-		return nil, fault.New(fault.InvalidArgument, "this is not a citation").At(markdown, at, at+2).WithHint(howToCite)
+	for _, at := range strayBraces.FindAllStringIndex(r.prose(), -1) {
+		r.refuse(fault.New(fault.InvalidArgument, "this is not a citation").WithHint(howToCite), span{at[0], at[0] + 2})
+		r.blanked = r.blanked[:at[0]] + strings.Repeat("\x00", at[1]-at[0]) + r.blanked[at[1]:]
+		if len(r.problems) == mostProblems {
+			break
+		}
 	}
 	return r, nil
 }
@@ -117,7 +144,7 @@ func Decode(content []byte) (*Report, error) {
 // Refs lists the artifacts that are cited, each once.
 func (r *Report) Refs() (refs []string) {
 	for _, c := range r.Citations {
-		if !slices.Contains(refs, c.Ref) {
+		if !c.Given && !slices.Contains(refs, c.Ref) {
 			refs = append(refs, c.Ref)
 		}
 	}
@@ -135,6 +162,22 @@ func (r *Report) replaced(fill func(i int, c Citation) string) string {
 	return out.String() + r.Markdown[from:]
 }
 
+// relation matches the sign before a p-value, which "< 0.001" has for itself.
+var relation = regexp.MustCompile(`[=<＝] ?\x00`)
+
+func (c Citation) isBoundOnP() bool { return c.Text == format.BelowP && format.IsNumber(c.Value) }
+
+// filled is [Report.replaced] for a reader.
+func (r *Report) filled(fill func(i int, c Citation) string) string {
+	text := r.replaced(func(i int, c Citation) string {
+		if c.isBoundOnP() {
+			return "\x00" + fill(i, c)
+		}
+		return strings.ReplaceAll(fill(i, c), "\x00", "")
+	})
+	return strings.ReplaceAll(relation.ReplaceAllString(text, ""), "\x00", "")
+}
+
 // prose is the Markdown with NUL over the citations, so that all else keeps its place.
 func (r *Report) prose() string {
 	if r.blanked == "" {
@@ -145,7 +188,7 @@ func (r *Report) prose() string {
 
 // Title is the first line of the text.
 func (r *Report) Title() string {
-	line := []rune(strings.TrimSpace(append(title.FindStringSubmatch(r.replaced(func(_ int, c Citation) string { return c.Text })), "", "")[1]))
+	line := []rune(strings.TrimSpace(append(title.FindStringSubmatch(r.filled(func(_ int, c Citation) string { return c.Text })), "", "")[1]))
 	if len(line) > 120 {
 		return string(line[:120]) + "…"
 	}

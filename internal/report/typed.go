@@ -1,21 +1,16 @@
 package report
 
 import (
-	"cmp"
-	"maps"
-	"math/big"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/text/width"
 )
 
 // typed is a number in the prose, at the bytes [start, end), with the words around it on its line.
 type typed struct {
-	start, end    int
+	span
 	digits        string
 	before, after string
 }
@@ -33,7 +28,7 @@ var (
 		`|(?-i:\b(?:Step|Table|Figure|Chart|Section|Note) \d\d?(?::|\.(?:\s|$)|\)| shows| above| below))` +
 		`|\b(?:19|20)\d\d ?年|\b(?:[01]?\d ?[-–至到] ?)?[01]?\d ?月(?: ?[0-3]?\d ?[日号])?|\b[1-4] ?季度`)
 	// notDate matches what the above takes for a date, and is not.
-	dayFirst, monthFirst = regexp.MustCompile(`^\d[^/:]* [A-Z][a-z]+$`), regexp.MustCompile(`(?i)^(?:week|KW|` + months + `).*([.,]\d|%)$`)
+	dayFirst, monthFirst = regexp.MustCompile(`^\d[^/:]* [A-Z][A-Za-z]+$`), regexp.MustCompile(`(?i)^(?:week|KW|` + months + `).*([.,]\d|%)$`)
 	endsInMonth          = regexp.MustCompile(`(?i) ` + months + `$`)
 
 	number = regexp.MustCompile(`\p{Nd}+(?:,\p{Nd}{3})*(?:[.．]\p{Nd}+)?|[¼-¾⅐-⅞]|(?:百分之|[一二三四五六七八九两][十百千万亿])[一二三四五六七八九十百千万亿零点]*|十[一二三四五六七八九万亿]|[二三四五六七八九两]成` +
@@ -57,6 +52,13 @@ var (
 		` (?:day|week|month|year) [a-z]{3}| [a-z]+s with the (?:most|least|highest|lowest|largest)| (?:largest|biggest|smallest|highest|lowest|best|worst|top|most)\b| ?[天日周](?:内|均|留存|移动|滚动))`)
 )
 
+var (
+	bareFraction = regexp.MustCompile(`[\s<>=≤≥]\.$`)
+	noClaim      = words(`{no-claim}`)
+	// claimsAllTheSame matches what noClaim does only to see where a number ends: a fraction, or more digits than it allows.
+	claimsAllTheSame = words(`/\d+ of$|^(?:per|each|every|每)\D*1[0,]*[1-9.]|^out of (?:5|100?)[.,]?\d*[1-9]|^out of (?:50|1000|5000?)|^\pL+ \d(?:[.,]?\d+|%)$|^(?:ex|in|co|cr|sp|不|包)\D* ?0\.?\d+$`)
+)
+
 // typedNumbers finds the numbers of the prose, less its dates and the numbering of its lists.
 func (r *Report) typedNumbers() (all []typed) {
 	prose := r.prose()
@@ -66,11 +68,20 @@ func (r *Report) typedNumbers() (all []typed) {
 		}
 		return strings.Repeat("\x00", len(found))
 	})
+	masked = noClaim().ReplaceAllStringFunc(masked, func(found string) string {
+		if claimsAllTheSame.in(found) {
+			return found
+		}
+		return strings.Repeat("\x00", len(found))
+	})
 	item := 0
 	for _, at := range number.FindAllStringIndex(masked, -1) {
 		before, after := prose[max(at[0]-40, 0):at[0]], prose[at[1]:min(at[1]+40, len(prose))]
 		after, _, _ = strings.Cut(after, "\n")
-		t := typed{at[0], at[1], strings.ReplaceAll(width.Fold.String(prose[at[0]:at[1]]), ",", ""), before[strings.LastIndexByte(before, '\n')+1:], after}
+		t := typed{span{at[0], at[1]}, strings.ReplaceAll(width.Fold.String(prose[at[0]:at[1]]), ",", ""), before[strings.LastIndexByte(before, '\n')+1:], after}
+		if bareFraction.MatchString(t.before) { // as in p < .001
+			t.start, t.digits, t.before = t.start-1, "0."+t.digits, strings.TrimSuffix(t.before, ".")
+		}
 		major, _, section := strings.Cut(t.digits, ".")
 		heading := strings.HasPrefix(t.before, "#") && !measured.MatchString(after) && !counted.MatchString(after)
 		if n, err := strconv.Atoi(major); err == nil && n >= 1 && n <= item+1 && (listed.MatchString(t.before) && (afterListed.MatchString(after) && !section || heading) ||
@@ -82,99 +93,3 @@ func (r *Report) typedNumbers() (all []typed) {
 	}
 	return all
 }
-
-// excuses holds the numbers that the question and the cited rows' labels have.
-type excuses struct {
-	asked, labels map[string]bool
-	sources       []*Source
-}
-
-func (r *Report) excuses(sources map[string]*Source) excuses {
-	e := excuses{asked: map[string]bool{}, labels: map[string]bool{}, sources: slices.Collect(maps.Values(sources))}
-	add := func(to map[string]bool, text string) {
-		for _, at := range number.FindAllStringIndex(text, -1) {
-			digits := exact(strings.ReplaceAll(width.Fold.String(text[at[0]:at[1]]), ",", ""))
-			to[digits] = true
-			if money.MatchString(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
-				to["unit "+digits] = true
-			}
-		}
-	}
-	add(e.asked, r.Question)
-	for _, c := range r.Citations {
-		names := slices.Concat(c.Labels, []string{strings.TrimLeft(rowNumber.ReplaceAllString(c.Path, "."), ".")})
-		if c.Table != nil {
-			names = append(names, c.Table.Columns...)
-			for _, row := range c.Table.Rows {
-				for column, cell := range row {
-					if !c.Table.Numeric[column] {
-						names = append(names, cell)
-					}
-				}
-			}
-		}
-		for _, name := range names {
-			// A date would excuse every small number, and a decimal that JSON holds as text is no name.
-			if !isNumber(name) || !strings.Contains(name, ".") {
-				add(e.labels, dateInLabel.ReplaceAllString(name, "$1"))
-			}
-		}
-	}
-	return e
-}
-
-var rowNumber, dateInLabel = regexp.MustCompile(`(^|\.)-?\d+(\.|$)`), regexp.MustCompile(`(\d{4})-\d\d(-\d\d)?([T ][\d:.+]+)?`)
-
-func (e excuses) inCode(digits string, asBound bool) bool {
-	return slices.ContainsFunc(e.sources, func(s *Source) bool {
-		has, bound := s.codeHas(digits)
-		return has && (bound || !asBound)
-	})
-}
-
-// chosen reports whether the code has a number that the words give as a choice. An amount must be a bound there, and not just a LIMIT.
-func (e excuses) chosen(t typed, hasUnit bool) bool {
-	spans := spanning.MatchString(t.after)
-	if !spans && !choosing.MatchString(t.before) {
-		return false
-	}
-	digits, asBound := cmp.Or(spelled[strings.ToLower(t.digits)], t.digits), hasUnit && !spans && !ranking.MatchString(t.before)
-	for unit, words := range unitWords {
-		if isNumber(digits) && (words.MatchString(t.after) || unit == "%" && strings.Contains(t.after, "percentile")) {
-			scaled, _ := new(big.Rat).SetString(digits)
-			return e.inCode(scaled.Mul(scaled, units[unit]).FloatString(8), asBound) || unit == "%" && e.inCode(digits, asBound)
-		}
-	}
-	return e.inCode(digits, asBound)
-}
-
-var ranking = regexp.MustCompile(`(?i)(?:top|bottom)[ -]$|[前后]$`)
-
-// cover reports whether a number is no finding. isValue says that some citable value equals it.
-func (e excuses) cover(t typed, isValue func() bool) bool {
-	hasUnit := money.MatchString(t.before) || measured.MatchString(t.after)
-	key := exact(t.digits)
-	if hasUnit {
-		key = "unit " + key
-	}
-	switch {
-	case e.asked[key] || e.labels[key] || e.chosen(t, hasUnit):
-		return true
-	case inName.MatchString(t.before) && !hasUnit && !strings.Contains(t.digits, "."), !isNumber(t.digits) && (strings.HasPrefix(t.after, "月") || strings.HasSuffix(t.before, "双")):
-		return true
-	case !yearLike.MatchString(t.digits) || t.end-t.start > len(t.digits) && t.end-t.start < 2*len(t.digits) || hasUnit:
-		return false
-	case temporal.MatchString(t.before):
-		return true
-	}
-	// What looks like a year is one, unless its words or the evidence make it an amount.
-	year, _ := strconv.Atoi(t.digits)
-	known, related, count := e.inCode(t.digits, false), relating.MatchString(t.before), counted.MatchString(t.after)
-	if age := time.Now().Year() - year; !known && (age > 12 || age < -12) {
-		return related && !count && !isValue()
-	}
-	return !quantity.MatchString(t.before) && (known || !isValue() && !stated.MatchString(t.before) && (!count || related && t.before != ""))
-}
-
-// spelled has the words that spans of time are often given in.
-var spelled = map[string]string{"twelve": "12", "fourteen": "14", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90", "三十": "30", "九十": "90"}

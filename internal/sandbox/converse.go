@@ -13,13 +13,14 @@ import (
 
 func (s *step) start() error {
 	type given struct {
-		Name  string   `json:"name"`
-		File  string   `json:"file"`
-		Types []string `json:"types"`
+		Name       string            `json:"name"`
+		File       string            `json:"file"`
+		Types      []string          `json:"types"`
+		RepeatedBy map[string]string `json:"repeated_by"`
 	}
 	inputs := make([]given, len(s.job.Inputs))
 	for i, input := range s.job.Inputs {
-		inputs[i] = given{input.Name, fmt.Sprintf("%d.parquet", i+1), typesOf(input.Columns)}
+		inputs[i] = given{input.Name, fmt.Sprintf("%d.parquet", i+1), typesOf(input.Columns), input.RepeatedBy}
 		if err := s.give(inputs[i].File, input.Parquet); err != nil {
 			return fault.From(err)
 		}
@@ -109,7 +110,7 @@ func (s *step) broker(ctx context.Context, sql string, line int) error {
 		s.refused = append(s.refused, refusal)
 		return send(s.channel, map[string]any{"error": refusal, "number": len(s.refused)}, nil)
 	}
-	return send(s.channel, map[string]any{"types": typesOf(result.Columns)}, result)
+	return send(s.channel, map[string]any{"types": typesOf(result.Columns), "repeated_by": result.RepeatedBy}, result)
 }
 
 func typesOf(columns []table.Column) []string {

@@ -28,8 +28,8 @@ func warningsOf(noted map[string][]string) (warnings []fault.Warning) {
 // merges words the doubts that a child can raise. It gives each as a line and two counts.
 var merges = []fault.Warning{
 	{
-		Code: fault.DoubleCounted, Message: "the merge on line %d made %d rows into %d, and their values are then summed or averaged",
-		Hint: "Sum before the merge, or aggregate the other frame first, so that it has one row for each key.",
+		Code: fault.DoubleCounted, Message: "the join or merge on line %d made %d rows into %d, and their values are then summed or averaged",
+		Hint: "Sum before joining, or aggregate the other side first, so that it has one row for each key.",
 	},
 	{
 		Code: fault.RowsDropped, Message: "the merge on line %d lost %d of %d rows, for want of a partner, and the rest are then summed or averaged",

@@ -49,6 +49,8 @@ type Input struct {
 	Name    string
 	Columns []table.Column
 	Parquet []byte
+	// RepeatedBy is that of [table.Table].
+	RepeatedBy map[string]string
 }
 
 // Outcome is what a step that succeeded made.

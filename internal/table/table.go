@@ -21,6 +21,8 @@ type Table struct {
 	// Columns may repeat a name. Data's fields never do, since Parquet readers refuse that.
 	Columns []Column
 	Data    arrow.RecordBatch
+	// RepeatedBy gives, for each field whose values a join has repeated, the field that is their key.
+	RepeatedBy map[string]string
 }
 
 // WideInteger is the type of integers that do not fit 64 bits.

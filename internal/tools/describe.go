@@ -99,7 +99,7 @@ const expectHelp = `Checks on the result, each with "check" and its fields: tota
 
 func (d describer) makeChart() string {
 	return "Chart a stored table, without writing code. x, y and color name its columns; aggregate and order the rows in SQL first. " +
-		"Gives an image and a Vega-Lite spec. For any other kind of chart, use run_python."
+		"Gives an image and a Vega-Lite spec; cite artifact_ref in a report. For any other kind of chart, use run_python."
 }
 
 func (d describer) readArtifact() string {
@@ -124,9 +124,12 @@ func (d describer) runPlaybook() string {
 }
 
 func (d describer) publishReport() string {
-	return "Publish your answer, as Markdown. Never type a number from a result: cite it, and the host fills it in. " +
-		"{{REF#value}} is a single value, {{REF#0.revenue}} a cell by row (from 0) and column, {{REF#key}} or {{REF#rows.0.x}} a part of a dict, " +
-		"and {{REF}} on its own line embeds a table or chart. REF is a whole artifact:// ref. " +
-		"A format may follow |, as in {{REF#share|.1%}}: ,.2f $,.0f +.1f .1% .1M abs,.0f. " +
-		"There is no arithmetic: compute differences and shares first. Years and dates may be typed."
+	return "Publish your answer, as Markdown, and give the user the page that comes back. Never type a number from a result: cite it, and the host fills it in. " +
+		"{{REF#value}} is a single value, {{REF#0.revenue}} a cell by row (from 0) and column, {{REF#country=Peru.revenue}} a cell by its row's key, " +
+		"and {{REF#key}} or {{REF#rows.0.x}} a part of a dict. REF is a whole artifact:// ref. " +
+		"A format may follow |, as in {{REF#share|.1%}}: ,.2f $,.0f +.1f .1M abs,.0f .1e, p for a p-value, %b %Y for a date. " +
+		".1% multiplies by 100 and .1M divides by a million; each adds its own sign. " +
+		"{{REF}} on its own line embeds a table, a chart or a script's file; {{REF|country; total=Revenue:$,.0f; share:.1%}} chooses, names and formats columns. " +
+		"There is no arithmetic: compute differences, shares and counts first. You may type years, dates, and facts of the cited code, such as top 3, 90 days or 95% CI. " +
+		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them."
 }

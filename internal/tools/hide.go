@@ -89,13 +89,18 @@ func (t Traits) ErrorWithoutValues(failure *fault.Error) *fault.Error {
 		Code: failure.Code, Message: "the details are withheld, as they may quote a value", Retryable: failure.Retryable,
 		Line: failure.Line, Ref: failure.Ref, Attempt: failure.Attempt, MaxAttempts: failure.MaxAttempts,
 	}
+	for _, p := range failure.Problems {
+		bare.Problems = append(bare.Problems, fault.Problem{Code: p.Code, Line: p.Line, Column: p.Column})
+	}
 	switch code := failure.Code; {
 	case t.takesSQL && code.Retryable() && code != fault.QueryFailed:
 		return failure
 	case slices.Contains(quoteless, code):
 		bare.Message, bare.Hint = failure.Message, failure.Hint
 	case code == fault.UnsupportedNumber:
-		bare.Message, bare.Hint = failure.Message, "Cite it, as in {{REF#0.column}}."
+		bare.Message, bare.Hint = failure.Message, "Cite it, as in {{REF#0.column}}, or write a figure of your own as {{given:95%}}."
+	case code == fault.Contradicted:
+		bare.Column, bare.Hint = failure.Column, "The words beside this citation do not fit its value. Cite labels, and show a change with its sign and no word of direction."
 	case code == fault.InvalidArgument && !t.checksInputs:
 		bare.Message = failure.Message
 		if failure.ListsChoices() {

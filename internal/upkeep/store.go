@@ -6,7 +6,6 @@ import (
 	"context"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
@@ -14,43 +13,10 @@ import (
 )
 
 var (
-	retractArtifact = caller.NewAction("retract_artifact", caller.Acts)
-	collectExpired  = caller.NewAction("collect_expired", caller.Acts)
-	verifyStore     = caller.NewAction("verify_store", caller.Acts)
-	copyStore       = caller.NewAction("copy_store", caller.Acts)
+	collectExpired = caller.NewAction("collect_expired", caller.Acts)
+	verifyStore    = caller.NewAction("verify_store", caller.Acts)
+	copyStore      = caller.NewAction("copy_store", caller.Acts)
 )
-
-const longestReason = 2000
-
-// Retract marks an artifact as wrong, with all that was derived from it, and returns those that the caller may read.
-func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evidence.Artifact, error) {
-	arguments := map[string]string{"ref": ref, "reason": reason}
-	return caller.Logged(ctx, run, retractArtifact, arguments, func(c *caller.Call) ([]*evidence.Artifact, error) {
-		if strings.TrimSpace(reason) == "" || len(reason) > longestReason || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
-			return nil, fault.New(fault.InvalidArgument, "a retraction needs a reason, of up to 2,000 bytes of text")
-		}
-		a, err := c.Record(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		if err := run.RequireMaker(a); err != nil {
-			return nil, err
-		}
-		var refs []string
-		err = c.Write(func(entry *evidence.Entry) (err error) {
-			refs, err = c.Store.Retract(ctx, entry, ref, reason)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		marked, err := c.Store.GetAll(ctx, refs)
-		if err != nil {
-			return nil, err
-		}
-		return c.Readable(ctx, marked)
-	})
-}
 
 // Collect removes the content of what has expired, or was made before cutoff.
 func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.Collection, error) {

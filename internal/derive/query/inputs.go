@@ -28,10 +28,12 @@ func (m *Maker) reviewWithInputs(ctx context.Context, d *derive.Derivation, requ
 // ReviewOver checks a query whose only tables are inputs that have been authorised.
 func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request, inputs []derive.Input) (*Reviewed, error) {
 	var tables []catalog.Result
+	repeatedBy := map[string]map[string]string{}
 	for _, input := range inputs {
 		if slices.ContainsFunc(tables, func(t catalog.Result) bool { return strings.EqualFold(t.Name, input.Name) }) {
 			return nil, fault.New(fault.InvalidArgument, "two inputs are called %s, which SQL reads in any case", input.Name)
 		}
+		repeatedBy[input.Name] = input.RepeatedBy
 		tables = append(tables, catalog.Result{Name: input.Name, Hash: input.ContentHash + input.ResultType, Parquet: func() ([]byte, error) {
 			if err := c.Store.Load(ctx, input.Artifact); err != nil {
 				return nil, err
@@ -51,7 +53,7 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 	if err != nil {
 		return nil, err
 	}
-	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, spent: time.Since(began)}, nil
+	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, repeatedBy: repeatedBy, spent: time.Since(began)}, nil
 }
 
 // pointElsewhere says which source has a table that was named on another, if the caller may query it there.

@@ -57,7 +57,7 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 			result.Result, err = q.View.Run(ctx, q.Query, limits)
 			result.took = time.Since(began)
 			if err == nil && m.Doubts && !q.Replayed {
-				subject := doubt.Subject{View: q.View, SQL: q.SQL, Query: q.Query, Rows: result.Table, OverResults: q.OverInputs}
+				subject := doubt.Subject{View: q.View, SQL: q.SQL, Query: q.Query, Rows: result.Table, RepeatedBy: q.repeatedBy}
 				result.doubts = doubt.Raise(ctx, subject, m.budget(q.View.Source, result.took))
 			}
 			return err

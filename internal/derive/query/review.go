@@ -19,6 +19,8 @@ type Reviewed struct {
 	Query *guard.Query
 	// OverInputs says that its tables are stored results.
 	OverInputs bool
+	// repeatedBy has that of each input, by its name.
+	repeatedBy map[string]map[string]string
 	// Replayed says that its rows are only to be compared, so that no doubt is sought.
 	Replayed bool
 	// spent is the part of the query's time that its review took.

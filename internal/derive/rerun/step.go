@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/chart"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -52,16 +53,16 @@ func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.N
 }
 
 func (r stepRecipe) renewChart(ctx context.Context, maker *caller.Run, data string) (*derive.Product, error) {
-	var request script.ChartRequest
+	var request chart.Request
 	if err := json.Unmarshal(r.stored.Chart, &request); err != nil {
 		return nil, err
 	}
 	request.Ref = data
-	chart, err := r.Scripts.Chart(ctx, maker, request)
+	drawn, err := r.Scripts.Chart(ctx, maker, request)
 	if err != nil {
 		return nil, err
 	}
-	return chart.Product, nil
+	return drawn.Product, nil
 }
 
 // sourceOfQueries is empty for a step that made none.

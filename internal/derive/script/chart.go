@@ -10,15 +10,6 @@ import (
 	"github.com/rowseal/rowseal/internal/sandbox"
 )
 
-// ChartRequest asks for a chart of a stored table. Its JSON is kept in the step's record.
-type ChartRequest struct {
-	Ref   string `json:"ref"`
-	Mark  string `json:"mark"`
-	X     string `json:"x"`
-	Y     string `json:"y"`
-	Color string `json:"color,omitempty"`
-}
-
 // Chart is a step that drew a Vega-Lite spec.
 type Chart struct {
 	*derive.Product
@@ -28,9 +19,9 @@ type Chart struct {
 var makeChart = caller.NewAction("make_chart", caller.Acts)
 
 // Chart makes a spec of a stored table, and has the sandbox draw it.
-func (m *Maker) Chart(ctx context.Context, run *caller.Run, request ChartRequest) (*Chart, error) {
+func (m *Maker) Chart(ctx context.Context, run *caller.Run, request chart.Request) (*Chart, error) {
 	return caller.Logged(ctx, run, makeChart, request, func(c *caller.Call) (*Chart, error) {
-		asked, _ := json.Marshal(request) // strings cannot fail
+		asked, _ := json.Marshal(request) // Spec refuses the only thing that fails here, a line that is no number
 		// A partial table may be drawn: the chart is marked as truncated, like all that derives from it.
 		s := m.begin(c, Request{Inputs: []derive.NamedRef{{Name: "data", Ref: request.Ref}}, AllowTruncated: true}, Origin{Chart: asked})
 		defer s.End()
@@ -41,7 +32,7 @@ func (m *Maker) Chart(ctx context.Context, run *caller.Run, request ChartRequest
 		if err != nil {
 			return nil, err
 		}
-		spec, err := chart.Spec(rows, request.Mark, map[string]string{"x": request.X, "y": request.Y, "color": request.Color})
+		spec, err := chart.Spec(rows, request)
 		if err != nil {
 			return nil, err
 		}

@@ -18,6 +18,9 @@ import (
 	"github.com/rowseal/rowseal/internal/table"
 )
 
+// givenWhole matches a whole number that is assigned or added, and not one that is an argument or a bound.
+var givenWhole = regexp.MustCompile(`(?m)(?:[^<>=!]=|[+:])\s*(\d+)\s*(?:$|\}|#)`)
+
 // suspects returns the figures of a result that its code could have given without the data.
 func suspects(code string, figures []figure) (found []figure) {
 	written, _ := numeralsIn(code)
@@ -27,11 +30,22 @@ func suspects(code string, figures []figure) (found []figure) {
 		isAlone := len(figures) == 1 && !f.inText && f.value != 0 && f.value != 1
 		// A small whole number, such as a count of categories, may well survive a change of the data.
 		isRich := !f.isSetting() && !math.IsNaN(f.value) && !math.IsInf(f.value, 0)
-		if isWritten && (isRich || isAlone) || mayBeWorkedOut && (isRich || isAlone && f.value != math.Trunc(f.value)) {
+		if isUsedOnData(code, f) {
+			continue
+		}
+		isGiven := isAlone && slices.ContainsFunc(givenWhole.FindAllStringSubmatch(code, -1), func(m []string) bool { return m[1] == fmt.Sprint(f.value) })
+		if isWritten && isRich || isGiven || mayBeWorkedOut && (isRich || isAlone && f.value != math.Trunc(f.value)) {
 			found = append(found, f)
 		}
 	}
 	return found
+}
+
+// isUsedOnData reports whether a figure only echoes a setting: the code has it twice, or as the edge of a band.
+func isUsedOnData(code string, f figure) bool {
+	written, _ := numeralsIn(code)
+	times := len(slices.DeleteFunc(written, func(w figure) bool { return w.value != f.value }))
+	return times > 1 && !f.isShare || f.inText && !f.isShare && strings.Contains(code, "cut(")
 }
 
 // doubtConstants runs a script again on altered data, if its result has a number that the code could have given.
@@ -52,7 +66,7 @@ func (s *step) doubtConstants(ctx context.Context, job sandbox.Job, outcome *san
 		}
 		altered := figuresOf(again)
 		same := slices.DeleteFunc(suspected, func(f figure) bool { return !slices.Contains(altered, f) })
-		return s.constantDoubt(slices.DeleteFunc(same, s.isInData(ctx)), len(altered))
+		return s.constantDoubt(slices.DeleteFunc(same, s.mayBeData(ctx)), len(altered))
 	}
 	return s.ifWritten(suspected, unchecked)
 }
@@ -76,8 +90,8 @@ func (s *step) placeOf(figures []figure) []int {
 	return nil
 }
 
-// isInData returns a test for a figure that is a key, or is within a text, of the step's data. Those are not altered.
-func (s *step) isInData(ctx context.Context) func(figure) bool {
+// mayBeData returns a test for a figure that the code does not have, and that is a key or is within a text of the data. Those are not altered.
+func (s *step) mayBeData(ctx context.Context) func(figure) bool {
 	const mostRows = 100_000
 	inputs := lists.Map(s.broker.answers, func(a replay.Answer) *table.Table { return a.Rows })
 	for i := 0; s.isSealed() && i < len(s.Inputs); i++ {
@@ -101,7 +115,7 @@ func (s *step) isInData(ctx context.Context) func(figure) bool {
 		}
 		return values
 	})
-	return func(f figure) bool { return held()[f.value] }
+	return func(f figure) bool { return s.placeOf([]figure{f}) == nil && held()[f.value] }
 }
 
 // unaltered matches the names of the columns that altered.py leaves alone.

@@ -146,7 +146,7 @@ func sandboxInputs(ctx context.Context, inputs []derive.Input) (files []sandbox.
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, sandbox.Input{Name: input.Name, Columns: columns, Parquet: content})
+		files = append(files, sandbox.Input{Name: input.Name, Columns: columns, Parquet: content, RepeatedBy: input.RepeatedBy})
 	}
 	return files, nil
 }

@@ -2,8 +2,9 @@
 
 import functools
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from rowseal_worker import notes
 
 # The key in a frame's attrs, which pandas hands on to all that is made from the frame.
 MARK = "rowseal_merge"
+# The frames that came from a query with a filter, by their ids.
+filtered: "WeakValueDictionary[int, pd.DataFrame]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,12 @@ class Side:
     dropped: int
     # The columns of the other frame. Any that neither has were computed later.
     others: frozenset[Hashable]
+    # Those of them that were computed from this frame's alone.
+    computed: set[Hashable] = field(default_factory=set)
 
 
-# The sides of each merge that repeated or dropped a row. A frame's mark is a place in this list.
-merged: list[list[Side]] = []
+# The sides and the index of each merge that repeated or dropped a row. A frame's mark is a place in this list.
+merged: list[tuple[list[Side], pd.Index]] = []
 
 
 def install() -> None:
@@ -52,6 +57,7 @@ def install() -> None:
     _MergeOperation._get_join_info, _MergeOperation.get_result = finding_rows, merging
     for owner in (pd.DataFrame, pd.Series, GroupBy):
         owner.sum, owner.mean = watching(owner.sum), watching(owner.mean)
+    pd.DataFrame.__setitem__ = following_columns(pd.DataFrame.__setitem__)
 
 
 def is_repeated(origins: Any) -> Any:
@@ -70,34 +76,72 @@ def follow(operation: Any, result: pd.DataFrame, line: int) -> None:
     sides = []
     for own, other in ((0, 1), (1, 0)):
         frame, rows = frames[own], origins[own]
-        # A merge with rows that were picked out of a frame is meant to lose the rest.
-        may_lose = operation.how == "inner" and not is_selection(frames[other])
+        # A merge with rows that were picked out of a frame or a table, or with keys alone, is meant to lose the rest.
+        may_lose = operation.how == "inner" and not is_selection(frames[other]) and len(frames[other].columns) > 1
         dropped = len(frame) - np.count_nonzero(np.bincount(rows + 1)[1:]) if may_lose else 0
         if dropped or is_repeated(rows).any():
             sides.append(Side(line, names[own] - names[other], rows, len(frame), int(dropped), names[other]))
         for earlier, places in sides_of(frame):
             sides.append(replace(earlier, origins=np.where(rows >= 0, earlier.origins[places][rows], -1)))
-    result.attrs.pop(MARK, None)
-    if sides and isinstance(result.index, pd.RangeIndex):
-        result.attrs[MARK] = len(merged)
-        merged.append(sides)
+    mark(result, sides)
+
+
+def follow_join(frame: pd.DataFrame, keys: dict[str, str], line: int) -> None:
+    """Does the same for a join that SQL has made. keys gives, for each repeated column, the one that is its key."""
+    others = frozenset(frame.columns)
+    sides = []
+    for key in dict.fromkeys(keys.values()):
+        origins, distinct = pd.factorize(frame[key])
+        sides.append(Side(line, frozenset(c for c in keys if keys[c] == key), origins, len(distinct), 0, others))
+    mark(frame, sides)
+
+
+def mark(frame: pd.DataFrame, sides: list[Side]) -> None:
+    frame.attrs.pop(MARK, None)
+    if sides:
+        frame.attrs[MARK] = len(merged)
+        merged.append((sides, frame.index))
 
 
 def is_selection(frame: pd.DataFrame) -> bool:
     index = frame.index
-    return index.name is None and index.dtype.kind == "i" and len(index) > 0 and index.max() >= len(index)
+    return (
+        id(frame) in filtered
+        or index.name is None
+        and index.dtype.kind == "i"
+        and len(index) > 0
+        and index.max() >= len(index)
+    )
 
 
 def sides_of(data: pd.DataFrame | pd.Series) -> list[tuple[Side, Any]]:
     """Pairs each side with the places of data's rows in its merge, where their labels still tell."""
-    if MARK not in data.attrs or data.index.name is not None or data.index.dtype.kind != "i" or data.empty:
+    if MARK not in data.attrs or data.empty:
         return []
-    sides, places = merged[data.attrs[MARK]], data.index.to_numpy()
-    total = len(sides[0].origins)
-    is_renumbered = isinstance(data.index, pd.RangeIndex) and len(data) != total
-    if is_renumbered or places.min() < 0 or places.max() >= total:
+    (sides, labels), index = merged[data.attrs[MARK]], data.index
+    if index.equals(labels):
+        return [(side, np.arange(len(labels))) for side in sides]
+    # Rows that were picked out keep their places as labels, unless they have been numbered again.
+    are_places = isinstance(labels, pd.RangeIndex) and type(index) is pd.Index and index.name is None
+    if not are_places or index.dtype.kind != "i" or index.min() < 0 or index.max() >= len(labels):
         return []
-    return [(side, places) for side in sides]
+    return [(side, index.to_numpy()) for side in sides]
+
+
+def following_columns(assign: Callable[..., Any]) -> Callable[..., Any]:
+    """Counts a new column as a side's, if it has one value for each of that side's rows."""
+
+    @functools.wraps(assign)
+    def assigning(self: pd.DataFrame, name: Any, values: Any) -> None:
+        assign(self, name, values)
+        if not merged or not isinstance(name, str) or not isinstance(values, pd.Series) or values.dtype.kind != "f":
+            return
+        for side, places in sides_of(self):
+            rows = side.origins[places]
+            if is_repeated(rows).any() and values.nunique() > 1 and values.groupby(rows).nunique().max() == 1:
+                side.computed.add(name)
+
+    return assigning
 
 
 def watching(aggregate: Callable[..., Any]) -> Callable[..., Any]:
@@ -120,7 +164,7 @@ def examine(summed: Any) -> None:
     numbers = (data.to_frame() if isinstance(data, pd.Series) else data).select_dtypes(["number", "object"]).columns
     for side, places in sides_of(summed.obj if is_grouped else summed):
         rows = side.origins[places]
-        is_own = not side.columns.isdisjoint(numbers)
+        is_own = not (side.columns | side.computed).isdisjoint(numbers)
         if is_own:
             groups = summed.ngroup().to_numpy() if is_grouped else np.zeros(len(rows))
             pairs = pd.DataFrame({"group": groups, "row": rows})[rows >= 0]

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import sys
 import threading
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rowseal_worker import altered, failures, frames, notes, results, wire
+from rowseal_worker import altered, failures, frames, merges, notes, results, wire
 
 lost_digits = functools.partial(notes.note, "digits_lost")
 
@@ -28,11 +29,10 @@ class World:
         self.channel, self.folder, self.alteration = channel, folder, alteration
         self.talking = threading.Lock()
         self.has_read = False
-        self.types = {given["name"]: given["types"] for given in inputs}
-        self.paths = {given["name"]: os.path.join(folder, given["file"]) for given in inputs}
+        self.inputs = {given["name"]: given for given in inputs}
         if inputs:
-            self.types.setdefault("dataframe_ref", inputs[0]["types"])
-            self.paths.setdefault("dataframe_ref", self.paths[inputs[0]["name"]])
+            self.inputs.setdefault("dataframe_ref", inputs[0])
+        self.paths = {name: os.path.join(folder, given["file"]) for name, given in self.inputs.items()}
         self.given = Paths(self.paths)
 
     def names(self) -> dict[str, Any]:
@@ -66,7 +66,10 @@ class World:
         reply, body = self.ask({"kind": "query", "line": failures.current_line()}, text)
         self.has_read = True
         table = pa.ipc.open_stream(body, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
-        return self.as_frame(table, reply["types"], exact=exact)
+        frame = self.as_frame(table, reply, exact=exact)
+        if re.search(r"\b(where|having|limit)\b", text, re.IGNORECASE):
+            merges.filtered[id(frame)] = frame
+        return frame
 
     def load(self, name: str = "dataframe_ref", *, exact: bool = False) -> pd.DataFrame:
         """Reads one of the step's inputs."""
@@ -76,11 +79,15 @@ class World:
             raise LookupError(f"there is no input called {name!r}; the inputs are {list(self.paths)}")
         self.has_read = True
         table = pq.ParquetFile(self.paths[name], pre_buffer=False).read(use_threads=False)
-        return self.as_frame(table, self.types[name], exact=exact)
+        return self.as_frame(table, self.inputs[name], exact=exact)
 
-    def as_frame(self, table: pa.Table, types: list[str], *, exact: bool) -> pd.DataFrame:
-        frame = frames.to_pandas(table, types, exact=exact, warn=lost_digits)
-        return altered.alter(frame, drop_rows="rows" in self.alteration) if self.alteration else frame
+    def as_frame(self, table: pa.Table, about: dict[str, Any], *, exact: bool) -> pd.DataFrame:
+        frame = frames.to_pandas(table, about["types"], exact=exact, warn=lost_digits)
+        if self.alteration:
+            return altered.alter(frame, drop_rows="rows" in self.alteration)
+        if about.get("repeated_by"):
+            merges.follow_join(frame, about["repeated_by"], failures.current_line())
+        return frame
 
     def keep(self, name: str, value: Any) -> Any:
         """Stores a value as it is now, so that it can be cited, and returns it."""

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/width"
+
+	"github.com/rowseal/rowseal/internal/format"
+)
+
+// excuses holds the numbers that the question and the cited rows' labels have.
+type excuses struct {
+	asked, labels map[string]bool
+	sources       []*Source
+}
+
+func (r *Report) excuses() excuses {
+	e := excuses{asked: map[string]bool{}, labels: map[string]bool{}, sources: slices.Collect(maps.Values(r.sources))}
+	add := func(to map[string]bool, text string) {
+		for _, at := range number.FindAllStringIndex(text, -1) {
+			digits := format.Exact(strings.ReplaceAll(width.Fold.String(text[at[0]:at[1]]), ",", ""))
+			to[digits] = true
+			if money.MatchString(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
+				to["unit "+digits] = true
+			}
+		}
+	}
+	add(e.asked, r.Question)
+	for _, c := range r.Citations {
+		names := slices.Concat(c.Labels, []string{strings.TrimLeft(rowNumber.ReplaceAllString(c.Path, "."), ".")})
+		if c.Table != nil {
+			names = append(names, c.Table.Keys...)
+			for _, row := range c.Table.Rows {
+				for column, cell := range row {
+					if !c.Table.Numeric[column] {
+						names = append(names, cell)
+					}
+				}
+			}
+		}
+		for _, name := range names {
+			// A date would excuse every small number, and a decimal that JSON holds as text is no name.
+			if !format.IsNumber(name) || !strings.Contains(name, ".") {
+				add(e.labels, dateInLabel.ReplaceAllString(name, "$1"))
+			}
+		}
+	}
+	return e
+}
+
+var rowNumber, dateInLabel = regexp.MustCompile(`(^|\.)-?\d+(\.|$)`), regexp.MustCompile(`(\d{4})-\d\d(-\d\d)?([T ][\d:.+]+)?`)
+
+func (e excuses) inCode(digits string, asBound bool) bool {
+	return slices.ContainsFunc(e.sources, func(s *Source) bool {
+		has, bound := s.codeHas(digits)
+		return has && (bound || !asBound)
+	})
+}
+
+// chosen reports whether the code has a number that the words give as a choice. An amount must be a bound there, and not just a LIMIT.
+func (e excuses) chosen(t typed, hasUnit bool) bool {
+	spans := spanning.MatchString(t.after)
+	if !spans && !choosing.MatchString(t.before) {
+		return false
+	}
+	digits, asBound := cmp.Or(spelled[strings.ToLower(t.digits)], t.digits), hasUnit && !spans && !ranking.MatchString(t.before)
+	for unit, word := range unitWords {
+		if format.IsNumber(digits) && (word.in(t.after) || unit == "%" && strings.Contains(t.after, "percentile")) {
+			scaled, _ := new(big.Rat).SetString(digits)
+			return e.inCode(scaled.Mul(scaled, format.Units[unit]).FloatString(8), asBound) || unit == "%" && e.inCode(digits, asBound)
+		}
+	}
+	return e.inCode(digits, asBound)
+}
+
+var ranking = regexp.MustCompile(`(?i)(?:top|bottom)[ -]$|[前后]$`)
+
+// cover reports whether a number is no finding. isValue says that some citable value equals it.
+func (e excuses) cover(t typed, isValue func() bool) bool {
+	hasUnit := money.MatchString(t.before) || measured.MatchString(t.after)
+	key := format.Exact(t.digits)
+	if hasUnit {
+		key = "unit " + key
+	}
+	switch {
+	case e.asked[key] || e.labels[key] || e.chosen(t, hasUnit):
+		return true
+	case inName.MatchString(t.before) && !hasUnit && !strings.Contains(t.digits, "."), !format.IsNumber(t.digits) && (strings.HasPrefix(t.after, "月") || strings.HasSuffix(t.before, "双")):
+		return true
+	case !yearLike.MatchString(t.digits) || t.end-t.start > len(t.digits) && t.end-t.start < 2*len(t.digits) || hasUnit:
+		return false
+	case temporal.MatchString(t.before):
+		return true
+	}
+	// What looks like a year is one, unless its words or the evidence make it an amount.
+	year, _ := strconv.Atoi(t.digits)
+	known, related, count := e.inCode(t.digits, false), relating.MatchString(t.before), counted.MatchString(t.after)
+	if age := time.Now().Year() - year; !known && (age > 12 || age < -12) {
+		return related && !count && !isValue()
+	}
+	return !quantity.MatchString(t.before) && (known || !isValue() && !stated.MatchString(t.before) && (!count || related && t.before != ""))
+}
+
+// spelled has the words that spans of time are often given in.
+var spelled = map[string]string{"twelve": "12", "fourteen": "14", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90", "三十": "30", "九十": "90"}

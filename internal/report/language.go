@@ -1,0 +1,55 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/rowseal/rowseal/fault"
+)
+
+//go:embed chinese.txt
+var chineseText string
+
+// chinese has a translation for each English phrase, and a summary for each code of a warning.
+var chinese = sync.OnceValue(func() map[string]string {
+	phrases := map[string]string{}
+	for line := range strings.Lines(chineseText) {
+		english, translated, _ := strings.Cut(strings.TrimSpace(line), "  =  ")
+		phrases[english] = translated
+	}
+	return phrases
+})
+
+var han, latinWord = regexp.MustCompile(`\p{Han}`), regexp.MustCompile(`[A-Za-z]{2,}`)
+
+// Language is zh if the prose has more Chinese characters than English words, and otherwise en.
+func (r *Report) Language() string {
+	if r.language == "" {
+		r.language = "en"
+		if len(han.FindAllStringIndex(r.prose(), -1)) > len(latinWord.FindAllStringIndex(r.prose(), -1)) {
+			r.language = "zh"
+		}
+	}
+	return r.language
+}
+
+// Say is [fmt.Sprintf] in the report's language.
+func (r *Report) Say(english string, values ...any) string {
+	phrase := english
+	if r.Language() == "zh" {
+		phrase = cmp.Or(chinese()[english], english)
+	}
+	return fmt.Sprintf(phrase, values...)
+}
+
+// inLanguage puts a summary before a result's own warning, which is in English, if the report is not.
+func (r *Report) inLanguage(warning fault.Warning) fault.Warning {
+	if summary := chinese()[warning.Code]; r.Language() == "zh" && summary != "" {
+		warning.Message = summary + "（" + warning.Message + "）"
+	}
+	return warning
+}
