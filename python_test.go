@@ -25,6 +25,7 @@ func newBench(t *testing.T, python rowseal.PythonConfig) bench {
 	testenv.Python(t)
 	service, err := rowseal.Open(rowseal.Config{
 		Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Python: python, Store: t.TempDir(), Cache: testenv.OwnCache(t),
+		SQL: rowseal.SQLConfig{Doubts: new(false)}, // its tables are written in their queries
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -85,5 +85,9 @@ func convert(ctx context.Context, c *caller.Call, a *evidence.Artifact, format s
 	if err != nil {
 		return err
 	}
+	if format == "xlsx" && a.State == evidence.Retracted { // of the formats of a table, only this has a place to say so
+		notice := table.TextSheet("Retracted", []string{"Result", "Reason"}, [][]string{{a.Ref, a.Reason}})
+		return table.WriteWorkbook(w, []table.Sheet{notice, {Name: "Result", Table: rows}})
+	}
 	return tableWriters[format](rows, w)
 }

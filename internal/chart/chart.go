@@ -80,6 +80,9 @@ func Spec(t *table.Table, r Request) (json.RawMessage, error) {
 	if len(series) > 1 {
 		encoding["y"]["title"], encoding["color"] = "", channelOf("color", "", "nominal")
 	}
+	if err := checkPercent(values, r); err != nil {
+		return nil, err
+	}
 	spec := object{
 		"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "width": 640, "height": 360,
 		"mark": object{"type": r.Mark, "tooltip": true}, "encoding": encoding, "data": object{"values": values},

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.dates import DateFormatter
+from matplotlib.ticker import MaxNLocator
 
 
 def draw(text: str) -> Any:
@@ -34,6 +35,8 @@ def draw(text: str) -> Any:
         handles = fill(axes, data, mark, key, value, beside=extras["beside"])
     else:
         handles = trace(axes, data, mark, key)
+    if not labels and pd.api.types.is_integer_dtype(data[key]):  # there is no year 2022.5
+        getattr(axes, key + "axis").set_major_locator(MaxNLocator(integer=True))
     for field, ticks in extras["ticks"].items():
         getattr(axes, channels[field] + "axis").set_major_formatter(formatter(ticks))
     if overlays:

@@ -3,6 +3,8 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/format"
@@ -84,5 +86,20 @@ func addLine(spec object, along string, r Request) error {
 	}
 	delete(spec, "mark")
 	delete(spec, "encoding")
+	return nil
+}
+
+// checkPercent refuses the format % on an axis whose values are percentages already.
+func checkPercent(values []object, r Request) error {
+	for field, written := range map[string]string{"x": r.XFormat, "y": r.YFormat} {
+		isLarge := func(row object) bool {
+			value, _ := strconv.ParseFloat(fmt.Sprint(row[field]), 64) // what is no number is not large
+			return math.Abs(value) > 10
+		}
+		if f, _ := format.Parse(written); f.Unit == "%" && slices.ContainsFunc(values, isLarge) {
+			return fault.New(fault.InvalidArgument, "the format %q multiplies by a hundred, and %s has values above 10, so they are no fractions", written, field).
+				WithHint("Chart the fraction, or give the format .0f.")
+		}
+	}
 	return nil
 }

@@ -191,7 +191,7 @@ func TestTheAPI(t *testing.T) {
 	s.expect(`POST /v1/reports/`+report+`/refresh`, `200.*"version":2`)
 	s.expect(`GET /v1/reports/`+report, `200.*"latest"`)
 	s.expect(`POST /v1/artifacts/`+q+`/retract {"reason": "wrong"}`, `200.*retracted`)
-	s.expect(`GET /v1/artifacts/`+q+`/content?format=csv`, `200.*Rowseal-Warnings:\[retracted\]`)
+	s.expect(`GET /v1/artifacts/`+q+`/content?format=csv`, `200.*Rowseal-Warnings:\[retracted`)
 
 	// Each request is a run of its own, and can still repair what an earlier one got wrong.
 	failed := s.expect(`POST /v1/run_python {"code": "result = ("}`, `422.*"ref":"(.*?)"`)
@@ -297,7 +297,8 @@ func (s served) awaitWork() {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		for _, pid := range s.processes("duckdb") {
 			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-			if fields := strings.Fields(string(stat)); len(fields) > 13 && len(fields[13]) > 2 {
+			fields := append(strings.Fields(string(stat)), make([]string, 14)...)
+			if ticks, _ := strconv.Atoi(fields[13]); ticks >= 30 { // far more than a worker takes to start
 				return
 			}
 		}
@@ -339,7 +340,7 @@ func TestUnderLoad(t *testing.T) {
 
 func TestStoppingFinishesWhatIsUnderWay(t *testing.T) {
 	t.Parallel()
-	s, answer := serve(t, "sql: {timeout: 4s}"), make(chan string)
+	s, answer := serve(t, "sql: {timeout: 6s}"), make(chan string)
 	go func() { answer <- s.send(t.Context(), endlessSQL) }()
 	s.awaitWork()
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)

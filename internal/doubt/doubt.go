@@ -96,7 +96,7 @@ func Raise(ctx context.Context, subject Subject, budget time.Duration) []fault.W
 }
 
 func (c *check) read() {
-	c.Statement = shape.Reader{Grammar: c.View.Grammar(), Table: c.tableAt, Metric: c.View.MetricSQL}.Read(c.Subject.SQL)
+	c.Statement = shape.Reader{Grammar: c.View.Grammar(), Table: c.tableAt, Metric: c.View.MetricSQL}.Read(c.SQL)
 	if c.Statement != nil {
 		c.hasRows = blocksWithRows(c.Statement.Query, c.Rows)
 	}
@@ -141,7 +141,7 @@ func (c *check) warn(f finding) { c.add(f, false) }
 func (c *check) add(f finding, isDoubt bool) {
 	w := fault.Warning{Code: f.code, Message: f.message, Hint: f.hint, Doubt: isDoubt}
 	if f.at != (shape.Span{}) {
-		w = w.At(c.Subject.SQL, f.at.Start, f.at.End)
+		w = w.At(c.SQL, f.at.Start, f.at.End)
 	}
 	if f.by != nil && !f.by.quotesDataset {
 		w.Probe = f.by.sql

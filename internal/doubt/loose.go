@@ -25,7 +25,7 @@ func (c *check) orWithoutBrackets(b *shape.Block) {
 		if alone.Is(shape.Operator, "and") {
 			longer, alone = alone, longer
 		}
-		isBracketed := strings.HasSuffix(strings.TrimSpace(c.Subject.SQL[:longer.Start]), "(") && strings.HasPrefix(strings.TrimSpace(c.Subject.SQL[longer.End:]), ")")
+		isBracketed := strings.HasSuffix(strings.TrimSpace(c.SQL[:longer.Start]), "(") && strings.HasPrefix(strings.TrimSpace(c.SQL[longer.End:]), ")")
 		if !longer.Is(shape.Operator, "and") || !alone.Is(shape.Operator, "=", "like") || isBracketed {
 			continue
 		}

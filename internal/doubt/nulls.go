@@ -19,7 +19,7 @@ func (c *check) nulls(b *shape.Block) {
 		case hasNull:
 			c.comparedWithNull(e)
 		case e.Name == "not in" && e.Args[1].Is(shape.Subquery) && !c.wasMet(b, e):
-			c.notInWithNull(b, e)
+			c.notInWithNull(e)
 		}
 	}
 	if runsAlone(b) {
@@ -56,7 +56,7 @@ func (c *check) mayBeNull(e *shape.Expr) bool {
 	return p == nil || p.Nulls > 0
 }
 
-func (c *check) notInWithNull(b *shape.Block, e *shape.Expr) {
+func (c *check) notInWithNull(e *shape.Expr) {
 	for _, inner := range e.Args[1].Query.Blocks {
 		item := onlyOutput(inner)
 		if item == nil || !runsAlone(inner) || !c.mayBeNull(item) || slices.Contains(inner.Query.Operators, "intersect") || slices.Contains(inner.Query.Operators, "except") {

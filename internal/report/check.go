@@ -21,12 +21,18 @@ func (r *Report) Compose(sources map[string]*Source) error {
 func (r *Report) checkWords() {
 	for _, c := range r.measuresIn(span{0, len(r.Markdown)}) {
 		r.checkLabel(c)
+		r.checkName(c)
 		r.checkExtreme(c)
+		r.checkPlace(c)
+		r.checkOrder(c)
+		r.checkStep(c)
 		r.checkDirection(c)
 		r.checkUnit(c)
 		r.checkSignificance(c)
 	}
 	r.checkSizes()
+	r.checkCaptions()
+	r.noteLookalikes()
 }
 
 // mostProblems bounds those in a refusal, and the notes on a text's wording.

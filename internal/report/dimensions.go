@@ -2,14 +2,16 @@ package report
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/internal/format"
 )
 
-var labelling = regexp.MustCompile(`(?i:(^|[_ ])(id|no|number|code|key|year|yr|fy|quarter|qtr|wk|month|week|day|hour|rank|zip|period|cohort|cluster))$|[a-z]Id$|[年月号]份?$`)
+var labelling = regexp.MustCompile(`(?i:(^|[_ ])(id|no|number|code|key|year|yr|fy|quarter|qtr|wk|month|week|day|hour|rank|zip|period|cohort|cluster|p?class|tier))$|[a-z]Id$|[年月号]份?$`)
 
 // isLabel tells a cell that names its row from one that measures it.
 func (n *node) isLabel() bool {
@@ -116,4 +118,27 @@ func (n *node) rank() (above, below int) {
 		}
 	}
 	return above, below
+}
+
+var ofYearsSpan, ofMonthsSpan = words(`^[ -]?(years?\b|年)`), words(`^[ -]?(months?\b|个月)`)
+
+// spansDates is for "over 5 years", where the first and last dates of a cited row are in so many.
+func (r *Report) spansDates(c claim) bool {
+	for _, cited := range r.citedIn(r.around(c.span, paragraphEnd)) {
+		var times []time.Time
+		for i := 0; cited.cell.parent != nil && i < len(cited.cell.parent.keys); i++ {
+			if t, isTime := format.Time(cited.cell.parent.at(i).text); isTime {
+				times = append(times, t)
+			}
+		}
+		if len(times) < 2 || !overSpan.in(c.before) {
+			continue
+		}
+		first, last := slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+		months := math.Round(last.Sub(first).Hours() / 24 / 30.44)
+		if ofYearsSpan.in(c.after) && math.Round(months/12) == c.value || ofMonthsSpan.in(c.after) && months == c.value {
+			return true
+		}
+	}
+	return false
 }

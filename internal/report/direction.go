@@ -53,6 +53,7 @@ func (r *Report) directionOf(c *Citation) (direction int, word string, isNoun bo
 func (r *Report) checkDirection(c *Citation) {
 	r.checkMove(c)
 	r.checkCorrelation(c)
+	r.checkTarget(c)
 	said, word, isNoun := r.directionOf(c)
 	value, name := c.cell.value(), spaced(c.cell.name())
 	if said == 0 || value == 0 || value < 0 && !c.format.Abs && (isNoun || said < 0) { // its sign is there to see
@@ -110,3 +111,17 @@ func (r *Report) checkCorrelation(c *Citation) {
 }
 
 var namesRelation = words(`(?:{positive}|{negative}) (?:correlat|relat|associat|slope|trend)|(?:correlation|relationship|association|slope|trend)[^,]* (?:is|was) (?:\w+ )?(?:{positive}|{negative})|相关`)
+
+var (
+	beatsTarget   = words(`(?:\b(?:beat|exceed\w*|above|over|ahead of)(?: \S+){0,2} {target} by|(?:超出|超过|高于)了?{target}) ?{currency}?$`)
+	missesTarget  = words(`(?:\b(?:miss\w*|below|under|short of|behind)(?: \S+){0,2} {target} by|(?:低于|落后于?){target}) ?{currency}?$`)
+	isOverATarget = words(`\b(?:vs|over|above) {target}|variance`)
+)
+
+// checkTarget notes "beat the target by" beside a value that is below it, and the reverse.
+func (r *Report) checkTarget(c *Citation) {
+	before := r.before(c.span())
+	if isOverATarget.in(spaced(c.cell.name())) && (beatsTarget.in(before) && c.cell.value() < 0 || missesTarget.in(before) && c.cell.value() > 0) {
+		r.question(c.span(), c.Text, "the text says %q, and the values are the other way round", beatsTarget().FindString(before)+missesTarget().FindString(before))
+	}
+}

@@ -41,7 +41,7 @@ func (r *Report) noteDoubts(source *Source) {
 		}
 		for i, c := range r.Citations {
 			if c.Ref == source.Ref && warning.Doubt {
-				r.Citations[i].Doubts = append(c.Doubts, at)
+				r.Citations[i].Doubts = append(r.Citations[i].Doubts, at)
 			}
 		}
 	}

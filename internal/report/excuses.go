@@ -34,6 +34,9 @@ func (r *Report) excuses() excuses {
 	}
 	add(e.asked, r.Question)
 	for _, c := range r.Citations {
+		if c.Given { // it is marked where it is given, and may then be repeated
+			add(e.asked, c.Text)
+		}
 		names := slices.Concat(c.Labels, []string{strings.TrimLeft(rowNumber.ReplaceAllString(c.Path, "."), ".")})
 		if c.Table != nil {
 			names = append(names, c.Table.Keys...)

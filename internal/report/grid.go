@@ -2,8 +2,8 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +75,9 @@ func (n *node) grid(spec string) (*Grid, *fault.Error) {
 	if refusal != nil {
 		return nil, refusal
 	}
+	if !hasRows {
+		n = n.flattened()
+	}
 	shown := min(n.size, embeddedRows)
 	g := &Grid{RowCount: n.size, Rows: make([][]string, shown), Values: make([][]string, shown)}
 	for _, column := range columns {
@@ -94,6 +97,20 @@ func (n *node) grid(spec string) (*Grid, *fault.Error) {
 	return g, nil
 }
 
+// flattened returns a dict of the single values within n, at any depth, by their paths.
+func (n *node) flattened() *node {
+	var values []*node
+	flat := &node{keys: []string{}, child: func(i int) *node { return values[i] }}
+	n.walk("", func(path string, value *node) bool {
+		flat.size++
+		if flat.size <= embeddedRows {
+			flat.keys, values = append(flat.keys, path), append(values, &node{text: value.text, number: value.number})
+		}
+		return true
+	})
+	return flat
+}
+
 // add writes a column. Unless isAlike, its cells are values of different things, and each has its own decimals.
 func (g *Grid) add(column gridColumn, cells []*node, forAll, isAlike bool) {
 	var measures []float64
@@ -104,8 +121,9 @@ func (g *Grid) add(column gridColumn, cells []*node, forAll, isAlike bool) {
 		}
 	}
 	f, largest := column.format, slices.Max(append(measures, 0))
+	roundsAway := f.Given && f.Unit != "%" && f.Decimals == 0 && largest < 1
 	// A format for the whole table passes over the columns that it cannot be meant for.
-	if forAll && (f.Date == "" && measures == nil || f.Unit == "%" && (largest > 10 || isWhole && largest > 1)) {
+	if forAll && (f.Date == "" && measures == nil || f.Unit == "%" && (largest > 10 || isWhole && largest > 1) || roundsAway) {
 		f = format.Format{}
 	}
 	if (!f.Given || f.Date != "") && measures != nil && isAlike {
@@ -116,11 +134,22 @@ func (g *Grid) add(column gridColumn, cells []*node, forAll, isAlike bool) {
 		if f.Given && (cell.isMeasure() || !forAll || f.Date != "") {
 			text, _ = cell.formatted(f)
 		}
+		if cell.text == null && cell.child == nil {
+			text = "–"
+		}
 		g.Rows[i], g.Values[i] = append(g.Rows[i], text), append(g.Values[i], cell.text)
 	}
 	g.Columns, g.Keys, g.Numeric = append(g.Columns, column.heading), append(g.Keys, column.key), append(g.Numeric, measures != nil)
-	g.Formats = append(g.Formats, map[bool]string{true: f.Spreadsheet()}[f.Given])
+	spreadsheet := ""
+	if f.Given {
+		spreadsheet = f.Spreadsheet()
+	} else if !slices.ContainsFunc(cells, func(cell *node) bool { return !isDay.MatchString(cell.plain()) }) {
+		spreadsheet = "yyyy-mm-dd"
+	}
+	g.Formats = append(g.Formats, spreadsheet)
 }
+
+var isDay = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|NULL)$`)
 
 // decimalsFor is how many a column needs, so that its middling value can be read.
 func decimalsFor(measures []float64, isWhole bool) int {
@@ -140,7 +169,7 @@ func (r *Report) caption(g *Grid) string {
 }
 
 // differences words how two tables differ, whatever the order of their rows. It gives nothing if they do not.
-func (g *Grid) differences(now *Grid) (before, after string) {
+func (r *Report) differences(g, now *Grid) (before, after string) {
 	was, is := g.Values, now.Values
 	if was == nil { // it was written by other rules, so its numbers are compared as they were shown
 		was, is = g.Rows, now.Values
@@ -157,7 +186,7 @@ func (g *Grid) differences(now *Grid) (before, after string) {
 	if changed == 0 && g.RowCount == now.RowCount {
 		return "", ""
 	}
-	return fmt.Sprintf("a table of %d rows", g.RowCount), fmt.Sprintf("%d rows, with %d changed among those shown", now.RowCount, changed)
+	return r.Say("a table of %d rows", g.RowCount), r.Say("%d rows, with %d changed among those shown", now.RowCount, changed)
 }
 
 // isSameValue allows for floats that were summed in another order.

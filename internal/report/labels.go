@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 // mention is a place where the prose, or a citation of a label, names a value of one of a list's dimensions.
@@ -20,6 +21,8 @@ type mention struct {
 	dimension, value string
 	// isOfRow says that some row has the value. A year or a month is a mention even if none has.
 	isOfRow bool
+	// isAlias says that the words are not the value itself, but what people also call it.
+	isAlias bool
 }
 
 var (
@@ -36,8 +39,9 @@ func (r *Report) mentions(list *node, sentence span) (found []mention) {
 	}
 	prose := r.prose()[sentence.start:sentence.end]
 	for dimension, values := range list.dimensions() {
+		isAlias := false
 		add := func(start, end int, value string) {
-			found = append(found, mention{span{sentence.start + start, sentence.start + end}, dimension, value, values[value] != nil})
+			found = append(found, mention{span{sentence.start + start, sentence.start + end}, dimension, value, values[value] != nil, isAlias})
 		}
 		switch {
 		case strings.HasSuffix(dimension, ofYears):
@@ -54,8 +58,11 @@ func (r *Report) mentions(list *node, sentence span) (found []mention) {
 			}
 		default:
 			for value := range values {
-				for _, at := range placesOf(value, dimension, prose) {
-					add(at.start, at.end, value)
+				for _, name := range lists.Union([]string{value}, aliasesOf(value, values)...) {
+					isAlias = name != value
+					for _, at := range placesOf(name, dimension, prose) {
+						add(at.start, at.end, value)
+					}
 				}
 			}
 		}
@@ -63,7 +70,7 @@ func (r *Report) mentions(list *node, sentence span) (found []mention) {
 	for _, c := range r.citedIn(sentence) {
 		if row := c.cell.row(); row != nil && row.parent == list && !c.cell.isMeasure() {
 			for dimension, value := range namesOfCell(c.cell) {
-				found = append(found, mention{c.span(), dimension, value, true})
+				found = append(found, mention{c.span(), dimension, value, true, false})
 			}
 		}
 	}
@@ -157,14 +164,21 @@ func (r *Report) checkLabel(c *Citation) {
 	for _, dimension := range slices.Sorted(maps.Keys(names)) {
 		own := names[dimension]
 		mentions := slices.DeleteFunc(slices.Clone(r.mentions(row.parent, sentence)), func(m mention) bool { return m.dimension != dimension })
-		given := r.labelOf(c, mentions, cited)
+		given, inTurn := r.labelOf(c, mentions, cited), isInTurn.in(r.wordsOf(sentence)) && len(mentions) == len(cited)
+		if inTurn {
+			given = &mentions[slices.Index(cited, c)]
+		}
 		if given == nil || slices.Contains(slices.Collect(maps.Values(names)), given.value) || strings.Contains(c.cell.name(), given.value) {
 			continue
 		}
-		nearby := r.wordsOf(span{min(given.end, c.Start), min(c.End+20, sentence.end)})
+		nearby := r.wordsOf(span{min(given.end, c.Start), min(c.End+30, sentence.end)})
 		isFar := !given.isOfRow && len(strings.Fields(r.wordsOf(span{given.end, c.Start}))) > 3
-		if isShifted.in(nearby) || isFar || r.hasOtherReading(c, own, given, mentions, cited) {
+		if isShifted.in(nearby) || isFar || !inTurn && r.hasOtherReading(c, own, given, mentions, cited) {
 			continue
+		}
+		if given.isAlias {
+			r.question(c.span(), c.Text, "the text speaks of %s, and the value is that of %s", r.shown(given.span), own)
+			return
 		}
 		r.contradict(c.span(), fmt.Sprintf("the text gives %s to %s, and it is from the row of %s", c.Text, r.shown(given.span), strings.Join(row.labels(), ", ")),
 			"Cite the row by its key, as in {{REF#column=value.measure}}, or cite its label too.")
@@ -200,24 +214,25 @@ func (r *Report) shown(at span) string {
 	return r.Markdown[at.start:at.end]
 }
 
-var highest, lowest, isQualified = words(`{highest}`), words(`{lowest}`), words(`{qualified}`)
-
-// checkExtreme notes "leads" and "lowest" beside a row that is so in none of its columns.
-func (r *Report) checkExtreme(c *Citation) {
-	row, sentence := c.cell.row(), r.sentence(c.span())
-	before := r.before(c.span())
-	if row == nil || row.parent.size < 3 || len(row.labels()) != 1 || strings.Contains(before, "\x00") || isQualified.in(r.wordsOf(sentence)) {
+// checkName notes a value that the words call by the name of another column, or of another key of its dict.
+func (r *Report) checkName(c *Citation) {
+	dict, own := c.cell.parent, c.cell.name()
+	sentence := strings.ToLower(r.wordsOf(r.sentence(c.span())))
+	isNamed := func(key, text string) bool {
+		return placesOf(strings.ToLower(spaced(key)), "", strings.ToLower(text)) != nil
+	}
+	if own == "" || isNamed(own, sentence) || len(r.measuresIn(r.sentence(c.span()))) > 1 {
 		return
 	}
-	word := highest().FindString(before) + lowest().FindString(before)
-	if word == "" || highest.in(before) && lowest.in(before) || len(r.rowsNamedIn(span{sentence.start, c.Start})) != 1 {
-		return
-	}
-	for i := range row.size {
-		above, below := row.at(i).rank()
-		if row.at(i).isMeasure() && (highest.in(before) && above == 0 || below == 0 && (lowest.in(before) || i == c.cell.index && word == "best")) {
+	noun := strings.Join(append(nextWord().FindStringSubmatch(r.after(c.span())), "")[1:], "")
+	hasLabelsForKeys := dict.name() != ""
+	for i, key := range dict.keys {
+		isGiven := isNamed(key, noun) && c.format.Unit == "" || hasLabelsForKeys && isNamed(key, r.before(c.span())) && !isShifted.in(sentence) && !isAgainst.in(sentence)
+		if dict.at(i).isMeasure() && isGiven && !namesColumn(noun, own) {
+			r.question(c.span(), c.Text, "the text speaks of %s, and the value is that of %s", key, own)
 			return
 		}
 	}
-	r.question(c.span(), c.Text, "the text says %q, and other rows of the result go further", word)
 }
+
+var isAgainst, isInTurn = words(`\b(than|vs|versus|unlike|compared|controlling|holding|adjust\w+)\b|[比较]|控制`), words(`respectively|分别`)

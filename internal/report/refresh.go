@@ -88,11 +88,11 @@ func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool
 	}
 	switch {
 	case isRedrawn && now.Picture:
-		move.Before, move.After = "a chart", "a different chart"
+		move.Before, move.After = r.Say("a chart"), r.Say("a different chart")
 	case isRedrawn:
-		move.Before, move.After = "a file", "a new file"
+		move.Before, move.After = r.Say("a file"), r.Say("a new file")
 	case now.Table != nil && old.Table != nil:
-		move.Before, move.After = old.Table.differences(now.Table)
+		move.Before, move.After = r.differences(old.Table, now.Table)
 	case !isFollowed && !slices.Equal(old.Labels, now.Labels) && !r.citesLabelOf(*now, paragraphEnd):
 		now.Was = old.Labels
 		r.Notes = append(r.Notes, r.note("row_changed", []string{now.Text},

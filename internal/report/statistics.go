@@ -17,7 +17,7 @@ var (
 	boundsP      = words(`(?:\bp(?:[- ]?values?)?|p ?值)(?: is| was| are| were|均|都)?(?: well| far|远)? ?({over}|{under}) ?$`)
 	usualLevels  = []float64{0.0001, 0.001, 0.005, 0.01, 0.05, 0.1}
 	namesLevel   = words(`^%? ?{level}`)
-	setsAlpha    = words(`(α|\balpha)( ?=| of)? ?$`)
+	setsAlpha    = words(`(α|\balpha|significance (?:level|threshold)|显著性水平)( ?=| of| is| was|[取为设定]+)? ?$`)
 	namesSpread  = words(`^% ?{interval}`)
 	levelBefore  = words(`(confidence level|置信水平|置信度)( of| is|为|[:：])? ?$`)
 	computesOne  = words(`{interval-code}`)
@@ -92,7 +92,7 @@ func (r *Report) isBoundOnP(c claim) bool {
 
 // isLevel is for "95% CI", where the step computed an interval at that level, and for "the 5% level", where it computed a p-value.
 func (r *Report) isLevel(c claim) bool {
-	if namesLevel.in(c.after) || setsAlpha.in(c.before) {
+	if namesLevel.in(c.after) || setsAlpha.in(c.before) || strings.HasSuffix(c.before, " at ") && saysSignificant.in(c.before) {
 		return slices.Contains(usualLevels, c.value/map[bool]float64{true: 100, false: 1}[c.unit == "%"]) && r.pValuesNear(c.span) != nil
 	}
 	if !namesSpread.in(c.after) && !levelBefore.in(c.before) {
@@ -134,12 +134,51 @@ func (r *Report) checkSignificance(c *Citation) {
 		return
 	}
 	const hint = "Say what the p-value shows."
+	level, isStated := r.levelOf(c)
 	switch p := c.cell.value(); {
-	case p > 0.1 && !denies.in(sentence):
+	case p > level && !denies.in(sentence) && (isStated || p > 0.1):
 		r.contradict(c.span(), "the text says significant, and the p-value is "+c.Text, hint)
 	case p < 0.001 && deniesSignificance.in(sentence):
 		r.contradict(c.span(), "the text says not significant, and the p-value is "+c.Text, hint)
+	case p > level && !denies.in(sentence) && !isMarginal.in(sentence), p < level && deniesSignificance.in(sentence):
+		r.question(c.span(), c.Text, "at the level of %g, the p-value says otherwise than the text", level)
 	}
 }
+
+var isMarginal = words(`marginal|borderline|weak|nearly|almost|边缘|接近`)
+
+// levelOf returns the level of significance that a citation's sentence states, or else the usual one.
+func (r *Report) levelOf(c *Citation) (level float64, isStated bool) {
+	sentence := r.sentence(c.span())
+	for _, at := range number.FindAllStringIndex(r.prose()[sentence.start:sentence.end], -1) {
+		typed := span{sentence.start + at[0], sentence.start + at[1]}
+		value, _ := valueOf(r.prose()[typed.start:typed.end])
+		value *= scaleOf(unitAt(r.after(typed)))
+		if value > 0 && value <= 0.1 && (namesLevel.in(r.after(typed)) || setsAlpha.in(r.before(typed))) {
+			return value, true
+		}
+	}
+	return 0.05, false
+}
+
+var ofTerms, namesTerms = words(`^ ?(?:\w+ )?{terms}`), words(`coef|param|weight|importance|系数`)
+
+// countsTerms is for "4 predictors" and "the other 3 variables", of a cited model. Its intercept may be among its terms.
+func (r *Report) countsTerms(c claim) bool {
+	return ofTerms.in(c.after) && slices.ContainsFunc(r.sourcesNear(c.span), func(s *Source) bool {
+		for i := 0; s.root() != nil && i < len(s.root().keys); i++ {
+			spare := float64(s.root().at(i).size) - c.value
+			if isOthers.in(c.before) {
+				spare--
+			}
+			if namesTerms.in(s.root().keys[i]) && (spare == 0 || spare == 1) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+var isOthers = words(`(other|remaining|其[他余]) ?$`)
 
 var deniesSignificance = words(`\b(not|no|\w+n't)( statistically)? significant|\binsignificant|不显著|(没有|无)显著`)

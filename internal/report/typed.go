@@ -56,7 +56,7 @@ var (
 	bareFraction = regexp.MustCompile(`[\s<>=≤≥]\.$`)
 	noClaim      = words(`{no-claim}`)
 	// claimsAllTheSame matches what noClaim does only to see where a number ends: a fraction, or more digits than it allows.
-	claimsAllTheSame = words(`/\d+ of$|^(?:per|each|every|每)\D*1[0,]*[1-9.]|^out of (?:5|100?)[.,]?\d*[1-9]|^out of (?:50|1000|5000?)|^\pL+ \d(?:[.,]?\d+|%)$|^(?:ex|in|co|cr|sp|不|包)\D* ?0\.?\d+$`)
+	claimsAllTheSame = words(`/\d+ of$|^(?:per|each|every|每)\D*1[0,]*[1-9.]|^out of (?:5|100?)[.,]?\d*[1-9]|^out of (?:50|1000|5000?)|^{named-part} \d(?:[.,]?\d+|%)$|^(?:ex|in|co|cr|sp|不|包)\D* ?0\.?\d+$`)
 )
 
 // typedNumbers finds the numbers of the prose, less its dates and the numbering of its lists.

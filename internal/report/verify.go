@@ -32,8 +32,8 @@ func (r *Report) verify(t typed, e excuses) bool {
 		c.value, c.unit = 100*value, "%"
 	}
 	isCount := c.unit == "" && value == math.Trunc(value) && !money.MatchString(t.before)
-	return r.isBoundOnP(c) || r.isLevel(c) || r.isBound(c) || isChoice(c, e) || r.isInLabel(c) ||
-		isCount && (r.countsWhatIsListed(c) || r.countsRows(c) || r.isRank(c))
+	return r.isBoundOnP(c) || r.isLevel(c) || r.isBound(c) || isChoice(c, e) || r.isInLabel(c) || r.isRatio(c) ||
+		isCount && (r.countsWhatIsListed(c) || r.countsRows(c) || r.countsTerms(c) || r.spansDates(c) || r.isRank(c))
 }
 
 var (
@@ -81,7 +81,7 @@ func (r *Report) countsRows(c claim) bool {
 		size := float64(list.size)
 		switch {
 		case c.value < 1 || c.value > size:
-		case ranked.in(c.before) && !ofSpans.in(c.after), c.value == size && ofGroups.in(c.after):
+		case ranked.in(c.before) && !ofSpans.in(c.after), c.value == size && (ofGroups.in(c.after) || countsAll(c)):
 			return true
 		case ofSpans.in(c.after) && overSpan.in(c.before) && list.isOverTime():
 			return true
@@ -93,6 +93,16 @@ func (r *Report) countsRows(c claim) bool {
 		}
 	}
 	return false
+}
+
+var (
+	isAllOf, ofThings       = words(`\b(the|all|these|our) $`), words(`^ [a-z]+s\b`)
+	ofKinds, isGainedOrLost = words(`^ ?[个位家种类名款]\p{Han}`), words(`(?:{rose}|{fell}|新增|流失|失去|[有仅])\p{Han}{0,3} ?$`)
+)
+
+// countsAll reports whether the words count all that there is, as "the 3 reps" and 3位代表 do.
+func countsAll(c claim) bool {
+	return !ofSpans.in(c.after) && (isAllOf.in(c.before) && ofThings.in(c.after) || ofKinds.in(c.after) && !isGainedOrLost.in(c.before))
 }
 
 // namesColumn reports whether one of the first two words of a text is a word of a column's name.
@@ -136,14 +146,7 @@ func (r *Report) isRank(c claim) bool {
 			rows = append(rows, row)
 		}
 	}
-	hasPlace := func(row *node) bool {
-		for i := range row.size {
-			if above, below := row.at(i).rank(); row.at(i).isMeasure() && (float64(above+1) == c.value || float64(below+1) == c.value && lowest.in(c.before+c.after)) {
-				return true
-			}
-		}
-		return float64(row.index+1) == c.value
-	}
+	hasPlace := func(row *node) bool { return row.hasPlace(c.value, lowest.in(c.before+c.after)) }
 	return slices.ContainsFunc(rows, hasPlace) || rows == nil && c.value == 1
 }
 
@@ -151,13 +154,15 @@ var (
 	isOver, isUnder = words(`{over}(?: the)? ?{currency}?$`), words(`{under}(?: the)? ?{currency}?$`)
 	isAbout         = words(`{about} ?{currency}?$`)
 	overAfter       = words(`^\S{0,3}(\+|以上| or more)`)
+	ofWhole         = words(`^% of (the |our )?(total|revenue|sales|all|whole)`)
 	nextWord        = words(`^ ?(?:([a-z]{3,})|(\p{Han}))`)
-	isGrammar       = words(`^(and|but|with|for|the|while|which|from|again|mark|exactly|[的了和与，])$`)
+	isGrammar       = words(`^(and|but|with|for|the|while|which|from|again|mark|exactly|times|[的了和与，])$`)
 )
 
 // isBound is for "more than 70%", beside a cited value that is so, and not far from it.
 func (r *Report) isBound(c claim) bool {
-	bound, meets := c.value*scaleOf(c.unit), func(value, bound float64) bool { return value == bound }
+	bound := c.value * scaleOf(c.unit)
+	var meets func(value, bound float64) bool
 	switch {
 	case isUnder.in(c.before) && !strings.Contains(c.before, "不低于"):
 		meets = func(value, bound float64) bool {
@@ -174,6 +179,15 @@ func (r *Report) isBound(c claim) bool {
 	}
 	noun := strings.Join(append(nextWord().FindStringSubmatch(c.after), "")[1:], "")
 	for _, cited := range r.measuresIn(r.sentence(c.span)) {
+		isShareOfRow := func(i int) bool {
+			beside := cited.cell.row().at(i)
+			return beside.isMeasure() && isPart.in(spaced(beside.name())) && meets(beside.value(), bound)
+		}
+		for i := 0; c.unit == "%" && ofWhole.in(c.after) && cited.cell.row() != nil && i < cited.cell.row().size; i++ {
+			if isShareOfRow(i) {
+				return true
+			}
+		}
 		after := r.after(cited.span())
 		unit := cmp.Or(cited.format.Unit, unitAt(after))
 		value := cited.cell.value()
@@ -192,12 +206,13 @@ func (r *Report) isBound(c claim) bool {
 }
 
 var (
-	isWithinSpan = words(`^ ?{span}(之?内|以来|未|没有|[的里中])`)
-	atThreshold  = words(`^ ?(?:{span} )?{threshold}`)
-	isSetting    = words(`\b(k|lag|seed|window|degree|alpha|aged?)[ =-]*$|满 ?$`)
-	startsRange  = words(`^(?:%| ?{span})? ?(?:[-–~～至到]|to|and) ?{currency}?(\d+(?:\.\d+)?)`)
-	endsRange    = words(`(\d+(?:\.\d+)?)%? ?(?:[-–~～至到]|to|and) ?{currency}?$`)
-	isBetween    = words(`\bfrom {currency}?(\d[\d.]* to {currency}?)?$|从 ?[\d.至到]*$`)
+	isWithinSpan         = words(`^ ?{span}(之?内|以来|未|没有|[的里中])`)
+	atThreshold          = words(`^ ?(?:{span} )?{threshold}`)
+	isSetting            = words(`\b(k|lag|seed|window|degree|alpha|aged?)[ =-]*$|满 ?$`)
+	startsRange          = words(`^(?:%| ?{span})? ?(?:[-–~～至到]|to|and) ?{currency}?(\d+(?:\.\d+)?)`)
+	endsRange            = words(`(\d+(?:\.\d+)?)%? ?(?:[-–~～至到]|to|and) ?{currency}?$`)
+	isTarget, setsTarget = words(`^%?(?: \w+ly| ?元的?| ?的)? ?{target}`), words(`{target}(?: of| is| was|[为是值])? ?{currency}?$`)
+	isBetween            = words(`\bfrom {currency}?(\d[\d.]* to {currency}?)?$|从 ?[\d.至到]*$`)
 )
 
 // isChoice is for "within 90 days", "500 or more" and "18–25", where the cited code has those numbers.
@@ -209,6 +224,8 @@ func isChoice(c claim, e excuses) bool {
 		return false
 	case otherEnd != "" && !isBetween.in(c.before): // "from 18 to 25" would be a change
 		return e.inCode(digits, false) && e.inCode(otherEnd, false)
+	case isTarget.in(c.after) || setsTarget.in(c.before):
+		return e.inCode(digits, false)
 	case atThreshold.in(c.after):
 		return e.inCode(digits, true)
 	default:

@@ -100,7 +100,7 @@ func TestOnlyScratchCanBeWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := s.Run(t.Context(), Job{Inputs: []Input{{"sales", rows.Columns, content}}, Code: `import os
+	outcome, err := s.Run(t.Context(), Job{Inputs: []Input{{Name: "sales", Columns: rows.Columns, Parquet: content}}, Code: `import os
 path, done = inputs["sales"], []
 for n, change in enumerate([
     lambda: open(path, "w"), lambda: os.remove(path), lambda: os.chmod(path, 0o666), lambda: os.truncate(path, 0),

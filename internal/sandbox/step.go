@@ -35,7 +35,10 @@ type Job struct {
 }
 
 // The ways in which a job's data may be altered.
-const Values, ValuesAndRows = "values", "values and rows"
+const (
+	Values        = "values"
+	ValuesAndRows = "values and rows"
+)
 
 // Skill is a file of the operator's, whose Functions a script may call.
 type Skill struct {

@@ -105,7 +105,7 @@ func (c *cursor) operator() (name string, next int) {
 		return "", c.at
 	}
 	next = c.at + 1
-	for next < c.end && c.Tokens[next].Start == c.Tokens[next-1].End && strings.Contains("<>=!~|&/:*@#", c.Word(next)) {
+	for next < c.end && c.Tokens[next].Start == c.Tokens[next-1].End && strings.Contains(operatorMarks, c.Word(next)) {
 		next++
 	}
 	name = c.written(c.at, next)
@@ -188,3 +188,6 @@ func (c *cursor) typeName() string {
 	}
 	return name
 }
+
+// operatorMarks are the characters that join into one operator.
+const operatorMarks = "<>=!~|&/:*@#"
