@@ -77,6 +77,15 @@ type FileFormat struct {
 	Verbatim *bool `yaml:"verbatim"`
 	// Types gives columns their types, by name.
 	Types map[string]string `yaml:"types"`
+	// Null lists the marks that stand for no value, in every column.
+	Null []string `yaml:"null"`
+	// Comment is how the lines start that are not data. Escape stands before a quote within quotes.
+	Comment string `yaml:"comment"`
+	Escape  string `yaml:"escape"`
+	// FirstYear is the first of the hundred years that two digits stand for. The default is 1969.
+	FirstYear int `yaml:"first_year"`
+	// Pattern, for an entry of Files, makes one table of the files that it matches.
+	Pattern string `yaml:"pattern"`
 }
 
 // Dataset is a logical table. With neither Table nor SQL it describes the table of its own name.

@@ -68,7 +68,7 @@ const slowScript = 2 * time.Second
 // It returns the queue for scripts, and the catalog of earlier.
 func (s *Service) share(earlier *Service) (*queue.Queue, *catalog.Catalog) {
 	c := s.config
-	box := sandbox.New(sandbox.Options{Python: c.environment(), Tier: c.Python.Tier, Limits: c.Python.limits(), Progress: c.Progress})
+	box := sandbox.New(c.sandbox())
 	s.sandbox = &shared.Part[*sandbox.Sandbox]{Value: box}
 	s.store = &shared.Part[*evidence.Opener]{Value: &evidence.Opener{Place: c.Store, Blobs: c.Blobs}}
 	if earlier == nil {
@@ -106,12 +106,19 @@ func (s *Service) catalogOptions() catalog.Options {
 		Sources: lists.MapValues(c.Sources, Source.spec), Rules: c.rules(), Policy: c.policy(),
 		ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout, Concurrent: c.SQL.MaxConcurrent,
 		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Cache: c.Cache, Progress: c.Progress,
+		AsWorkbook: func(ctx context.Context, content []byte) ([]byte, error) {
+			return sandbox.AsWorkbook(ctx, c.sandbox(), content)
+		},
 		Pin: s.store.Value.Pin, MaskKey: s.store.Value.MaskKey,
 	}
 	if c.MaskKey != "" {
 		options.MaskKey = func(context.Context) (string, error) { return c.MaskKey, nil }
 	}
 	return options
+}
+
+func (c *Config) sandbox() sandbox.Options {
+	return sandbox.Options{Python: c.environment(), Tier: c.Python.Tier, Limits: c.Python.limits(), Progress: c.Progress}
 }
 
 func (s Source) spec() catalog.Spec {

@@ -285,10 +285,7 @@ result = 1`}, "ok 1.")
 		}
 		specs = append(specs, chart.Spec)
 	}
-	python := os.Getenv("ROWSEAL_TEST_PYTHON")
-	if python == "" {
-		testenv.Skip(t, "ROWSEAL_TEST_PYTHON does not name a Python with vl-convert-python")
-	}
+	python := testenv.ClientPython(t)
 	for _, spec := range specs {
 		svg, err := exec.Command(python, "-X", "utf8", "-c", "import sys, vl_convert; print(vl_convert.vegalite_to_svg(sys.argv[1], allowed_base_urls=[]))", string(spec)).CombinedOutput()
 		if err != nil || !strings.Contains(string(svg), "식품 $x$") || !strings.Contains(string(svg), "role-mark") {

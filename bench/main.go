@@ -17,6 +17,7 @@
 //	bench scale             time and memory at ten times the usual size
 //	bench dbhub             a query through MCP, beside DBHub
 //	bench join              a join of two stored results of a million rows, beside plain DuckDB
+//	bench parts             a folder of 1,000 Parquet parts, beside plain DuckDB
 //	bench tools             the tokens of the MCP tool list
 //	bench masks             a first query among 3,006 tables, with 2,500 masks and with none
 //	bench spill             a query that does not fit its memory, beside plain DuckDB
@@ -48,7 +49,7 @@ var (
 	alone = map[string]func(context.Context, string) error{
 		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
 		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
-		"join": joinResults, "tools": toolList, "lookups": lookups,
+		"join": joinResults, "parts": partitions, "tools": toolList, "lookups": lookups,
 	}
 )
 

@@ -23,6 +23,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/dbt"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/queue"
 )
 
@@ -41,6 +42,7 @@ type Options struct {
 	Concurrent int
 	Cache      string
 	Progress   func(string)
+	AsWorkbook ingest.AsWorkbook
 	// MaskKey gives the key of the hash mask.
 	MaskKey func(context.Context) (string, error)
 	// Pin keeps value under name for good, unless there is one already, and returns the one that is kept.
@@ -115,7 +117,7 @@ func (s *Source) connect(earlier *Catalog) {
 	} else {
 		s.Queue = queue.New("queries", s.options.Concurrent, slowQuery)
 	}
-	s.connection = newConnection(how, s.options.Progress)
+	s.connection = newConnection(how, s.options.Progress, s.options.AsWorkbook)
 }
 
 // predecessorOf finds the source with the same data, under the same name if there are several.

@@ -8,12 +8,14 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/ingest"
 )
 
 // connection keeps the last good reading of a source, and makes new ones in the background, one at a time.
 type connection struct {
 	opening
-	progress func(string)
+	progress   func(string)
+	asWorkbook ingest.AsWorkbook
 	// life ends when the last user closes the connection.
 	life context.Context
 	end  context.CancelFunc
@@ -53,8 +55,8 @@ const (
 	inUseFor = 15 * time.Minute
 )
 
-func newConnection(how opening, progress func(string)) *connection {
-	c := &connection{opening: how, progress: progress, users: 1}
+func newConnection(how opening, progress func(string), asWorkbook ingest.AsWorkbook) *connection {
+	c := &connection{opening: how, progress: progress, asWorkbook: asWorkbook, users: 1}
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
 }

@@ -60,6 +60,9 @@ func (s *Source) locate() (err error) {
 		return err
 	}
 	s.ID = fmt.Sprintf("%s-%.8x", s.Driver.Name(), sha256.Sum256([]byte(place)))
+	if s.spec.Format.Pattern != "" {
+		return invalid("the source %s has a pattern of its own", s.Name).WithHint("Put it under files, below the name of the table that it makes.")
+	}
 	for _, format := range append(slices.Collect(maps.Values(s.spec.Files)), s.spec.Format) {
 		if err := ingest.CheckFormat(format); err != nil {
 			return err

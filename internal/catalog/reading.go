@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -81,7 +82,7 @@ func (c *connection) isSameFile(r *reading) bool {
 
 func (c *connection) readFiles(last *reading) (*reading, error) {
 	// A file outside the grant is never given to the engine, which so could not read it if the guard let it.
-	options := ingest.Options{Paths: c.Paths, Tables: c.mainTables(), Format: c.Format, Files: c.Files, Cache: c.limits.Cache, Progress: c.progress}
+	options := ingest.Options{Paths: c.Paths, Tables: c.mainTables(), Format: c.Format, Files: c.Files, AsWorkbook: c.asWorkbook, Cache: c.limits.Cache, Progress: c.progress}
 	if c.currentEngine() == nil {
 		c.useEngine(duckdb.NewFiles(c.limits))
 	}
@@ -102,6 +103,9 @@ func (c *connection) readFiles(last *reading) (*reading, error) {
 // describe completes r with its engine's schema. It returns same in its place if that has an equal one.
 func describe(ctx context.Context, r, same *reading) (_ *reading, err error) {
 	r.schema, err = r.engine.Schema(ctx)
+	if failure := fault.From(err); err != nil && (failure.Code == fault.QueryFailed || failure.Code == fault.ColumnNotFound) {
+		return nil, engine.Unusable("the source", errors.New("listing its tables fails: "+failure.Message))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -172,6 +172,7 @@ func (snap *snapshot) scan(sql string) *sqltext.Text {
 // guardOver returns a guard that has policy, some tables, and what it must know of the database.
 func (snap *snapshot) guardOver(tables []*Table, policy guard.Policy) (*guard.Guard, error) {
 	policy.Database, policy.OwnFunctions, policy.Types = snap.schema.Database, snap.schema.OwnFunctions, snap.schema.Types
+	policy.AllowFunctions = slices.Concat(policy.AllowFunctions, snap.schema.PureFunctions)
 	for _, t := range tables {
 		policy.Tables = append(policy.Tables, t.forGuard())
 	}

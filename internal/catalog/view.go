@@ -66,12 +66,15 @@ func (v *View) Reads(query *guard.Query) (tables []*Table) {
 	return tables
 }
 
-// Tables lists all that are granted, those with a Failure included. It defines only datasets and
+// Tables lists all that are granted, those with a Failure included, but no part beside its whole. It defines only datasets and
 // metrics. One that the database is too slow for has that as its Failure, or is left without the metric.
 func (v *View) Tables(ctx context.Context) []*Table {
-	tables := make([]*Table, len(v.access.granted))
 	metrics := v.metricsByTable()
-	for i, e := range v.access.granted {
+	listed := slices.DeleteFunc(slices.Clone(v.access.granted), func(e *entry) bool {
+		return e.PartOf != "" && v.access.byName[e.PartOf] != nil && e.dataset == nil && metrics[e] == nil
+	})
+	tables := make([]*Table, len(listed))
+	for i, e := range listed {
 		tables[i] = v.known(e)
 		if e.dataset != nil || metrics[e] != nil {
 			tables[i] = v.listed(ctx, e, metrics[e])

@@ -16,10 +16,7 @@ import (
 
 func TestThePythonClients(t *testing.T) {
 	t.Parallel()
-	python := os.Getenv("ROWSEAL_TEST_PYTHON")
-	if python == "" {
-		testenv.Skip(t, "ROWSEAL_TEST_PYTHON does not name a Python with pandas and pydantic-ai")
-	}
+	python := testenv.ClientPython(t)
 	// The model asks for a count, and then repeats the one that it was given.
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

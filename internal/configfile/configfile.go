@@ -65,7 +65,10 @@ func expand(node *yaml.Node) (err error) {
 		})
 		node.Tag, node.Style = "", 0
 	}
-	for _, child := range node.Content {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Value == "null" { // the name of a setting, and not YAML's word for nothing
+			child.Tag = "!!str"
+		}
 		err = errors.Join(err, expand(child))
 	}
 	return err

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"net/url"
 	"regexp"
 	"strings"
@@ -34,6 +37,28 @@ func ParseURL(address string) (*url.URL, error) {
 
 // Unavailable is the error for a server that cannot be reached or that turns the account away.
 func Unavailable(server string, cause error) *fault.Error {
-	return fault.New(fault.SourceUnavailable, "%s cannot be used: %s", server, Redact(strings.Join(strings.Fields(cause.Error()), " "))).
-		WithHint("Try again. If it goes on, check that the server is running, and the URL's host, user, password and database.")
+	if errors.As(cause, new(*tls.CertificateVerificationError)) || errors.As(cause, new(x509.UnknownAuthorityError)) || lacksTLS.MatchString(cause.Error()) {
+		return Unusable(server, cause)
+	}
+	return cannotBeUsed(server, cause).WithHint("Try again. If it goes on, check that the server is running, and the URL's host, user, password and database.")
 }
+
+// Unusable is the final error for a server that answers, and will not serve this URL.
+func Unusable(server string, cause error) *fault.Error {
+	failure := cannotBeUsed(server, cause).WithHint("No query can run until the operator mends the source's URL or its account.")
+	failure.Retryable = false
+	return failure
+}
+
+// Unsupported is the final error for a product that speaks an engine's protocol, and lacks what keeps a session safe.
+func Unsupported(product string) *fault.Error {
+	return Unusable(product, errors.New("it lacks the session settings and catalogs that rowseal needs")).
+		WithHint("The operator can reach it through Trino, which has a connector for it.")
+}
+
+func cannotBeUsed(server string, cause error) *fault.Error {
+	return fault.New(fault.SourceUnavailable, "%s cannot be used: %s", server, Redact(strings.Join(strings.Fields(cause.Error()), " ")))
+}
+
+// lacksTLS matches the drivers' words for a server without it. Neither has a type for that.
+var lacksTLS = regexp.MustCompile(`^[^\n]*server (refused TLS connection|does not support TLS)$`)

@@ -31,6 +31,9 @@ func advise(failure *fault.Error, query *guard.Query) *fault.Error {
 	if failure.Code == fault.QueryFailed && query.SQL() != query.Logical() && strings.Contains(failure.Message, "GROUP BY") {
 		return failure.WithHint("List in GROUP BY every column that is not aggregated. A dataset or a restricted table has no primary key to stand for the others.")
 	}
+	if failure.Code == fault.QueryFailed && strings.Contains(failure.Message, "'sum(INTERVAL)'") {
+		return failure.WithHint("Sum the seconds, as in to_seconds(sum(epoch(x))).")
+	}
 	if failure.Code == fault.QueryFailed && failure.Hint == "" {
 		return failure.WithHint("Correct the query, in the SQL of %s.", query.Dialect())
 	}

@@ -16,6 +16,8 @@ type Schema struct {
 	Tables   []Table
 	// OwnFunctions and Types are those of [guard.Policy].
 	OwnFunctions, Types []string
+	// PureFunctions are those of its extensions that a query may call.
+	PureFunctions []string
 	// Unreadable holds an error for each table that could not be opened, by name.
 	Unreadable map[string]*fault.Error
 
@@ -29,6 +31,8 @@ type Table struct {
 	NeedsSchema bool
 	// Indirect marks a view or a partition, whose rows are another table's too.
 	Indirect bool
+	// PartOf is the table that has its rows, for a partition or the like. It is not listed beside that one.
+	PartOf string
 	// RowSecurity says that the database's own policies hold rows back from the account.
 	RowSecurity bool
 	Columns     []table.Column
@@ -68,6 +72,14 @@ func (s *Schema) AddColumn(t Table, column table.Column) {
 func (s *Schema) AddComment(schema, name, column, comment string) {
 	if i, known := s.index[[2]string{schema, name}]; known && comment != "" {
 		s.Tables[i].Comments[column] = comment
+	}
+}
+
+// Fold makes one table a part of another. It passes over tables that were not added.
+func (s *Schema) Fold(part, whole [2]string) {
+	i, hasPart := s.index[part]
+	if j, hasWhole := s.index[whole]; hasPart && hasWhole {
+		s.Tables[i].PartOf = s.Tables[j].String()
 	}
 }
 

@@ -43,7 +43,10 @@ type body struct {
 	held []row
 	last int
 
-	blank, repeated, short, subtotals, footer tally
+	// endsUnlabelled says that the first cell of the last row is empty.
+	endsUnlabelled bool
+
+	blank, comments, repeated, short, subtotals, footer tally
 }
 
 func (b *body) read() error {
@@ -66,7 +69,10 @@ func (b *body) read() error {
 func (b *body) take(r row) error {
 	filled := r.filled()
 	switch {
-	case r.line <= b.after:
+	case r.line <= b.after || r.line >= b.until:
+		return nil
+	case b.width > 1 && strings.HasPrefix(r.cells[0], "# ") && (len(r.cells) != b.width && !b.stored || b.columns[0].typed()):
+		b.comments.add(r)
 		return nil
 	case filled == 0 && (b.width > 1 || b.stored): // in a single column of text, "" is a missing value
 		b.blank.add(r)
@@ -132,7 +138,7 @@ func (b *body) emit(r row) error {
 	case len(r.cells) < row{cells: b.header}.reach() && !b.stored:
 		b.short.add(r)
 	}
-	b.last = r.line
+	b.last, b.endsUnlabelled = r.line, r.cells[0] == ""
 	if len(b.held) > 0 && b.width > 1 && mayBeTotal(r.first()) {
 		b.subtotals.add(r)
 	}
@@ -140,11 +146,13 @@ func (b *body) emit(r row) error {
 }
 
 func (b *body) describe(report *Report) {
-	if b.blank.count > 0 {
-		report.note("blank and left out: %s", b.blank)
-	}
-	if b.repeated.count > 0 {
-		report.note("the header again, and left out: %s", b.repeated)
+	for _, rows := range []struct {
+		what string
+		tally
+	}{{"blank", b.blank}, {"comments,", b.comments}, {"the header again,", b.repeated}} {
+		if rows.count > 0 {
+			report.note("%s and left out: %s", rows.what, rows.tally)
+		}
 	}
 	if b.footer.count > 0 && b.format.SkipFooter == nil {
 		report.warn("rows_skipped", "%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
@@ -152,9 +160,9 @@ func (b *body) describe(report *Report) {
 		report.note("the footer, left out: %s", b.footer)
 	}
 	if b.short.count > 0 {
-		report.warn("short_rows", "fewer fields than the header has, so the last columns are NULL: %s", b.short)
+		report.warn("short_rows", "fewer fields than the header has, so the last columns are NULL: %s; if those lines are remarks, set comment to how they start", b.short)
 	}
 	if b.subtotals.count > 0 && b.format.SkipFooter == nil {
-		report.warn("subtotals", "kept as data, though labelled as a total, so sums may count twice: %s", b.subtotals)
+		report.warn("subtotals", "kept as data, though labelled as a total, so sums may count twice: %s; set skip_footer to %d to agree", b.subtotals, b.footer.count)
 	}
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // revision goes up when the same file would convert to a different table, or is kept in another way.
-const revision = 5
+const revision = 6
 
 // keptFor is how long a version stays at least, so that a query which was promised it can open it.
 const keptFor = 10 * time.Second

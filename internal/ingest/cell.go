@@ -10,8 +10,8 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// The built-in formats that reduceFormats leaves: hh:mm:ss for a date, and hh:mm for a time of day.
-const dateMark, clockMark = 21, 20
+// The built-in formats that reduceFormats leaves: hh:mm:ss for a date, hh:mm for a time of day, and 0% for a duration.
+const dateMark, clockMark, durationMark = 21, 20, 9
 
 var (
 	literalParts = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i)general|e[+-]`)
@@ -36,7 +36,8 @@ func (b *workbook) reduceFormats() {
 		id, mark := *cmp.Or(style.NumFmtID, new(0)), 0
 		code, custom := codes[id]
 		switch letters := strings.ToLower(literalParts.ReplaceAllString(code, "")); {
-		case duration.MatchString(code):
+		case duration.MatchString(code), !custom && id == 46:
+			mark = durationMark
 		case zeroPadded.MatchString(code):
 			mark = id
 		case strings.ContainsAny(letters, "yd"), strings.Contains(letters, "mmm"):
@@ -56,6 +57,9 @@ func (b *workbook) value(stored, shown string) string {
 	}
 	if stored != "" && len(shown) > len(stored) && strings.Trim(stored, "0123456789") == "" && strings.TrimLeft(strings.ReplaceAll(shown, "-", ""), "0") == strings.TrimLeft(stored, "0") {
 		return shown
+	}
+	if days, err := strconv.ParseFloat(stored, 64); err == nil && strings.HasSuffix(shown, "%") {
+		return spellDuration(days)
 	}
 	colons := strings.Count(shown, ":")
 	if colons == 0 {

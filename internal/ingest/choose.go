@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,7 @@ func (c *column) candidates() (fitting []*reading) {
 			fitting = append(fitting, r)
 		}
 	}
-	if len(fitting) > 1 && !slices.ContainsFunc(fitting[1:], func(r *reading) bool { return r.sum != fitting[0].sum }) {
+	if len(fitting) > 1 && (fitting[0].family == clocks || !slices.ContainsFunc(fitting[1:], func(r *reading) bool { return r.sum != fitting[0].sum })) {
 		return fitting[:1]
 	}
 	return fitting
@@ -52,6 +53,8 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 		switch {
 		case len(fitting) == 0:
 			c.explainText(report)
+		case len(c.padded) > 0 && c.forced == "" && fitting[0].name == "point" && versionName.MatchString(c.name):
+			report.note("%s is text, to keep 1.10 apart from 1.1", c.name)
 		case len(fitting) == 1 && fitting[0].name == "comma" && s.commas && len(usage[numbers]) > 1 && c.forced == "":
 			report.warn("ambiguous", "the column %s stays text: it has decimal commas or lists, where others have points; set its type under types", c.name)
 		case len(fitting) == 1 && fitting[0].mayBeCodes() && c.forced+s.format.Decimal == "":
@@ -81,6 +84,7 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 		if c.chosen != nil {
 			names[len(names)-1] = c.chosen.name
 			c.explain(report)
+			c.warnOfGuesses(s.format, report)
 		}
 	}
 	return names, nil
@@ -114,13 +118,15 @@ func (c *column) explainText(report *Report) {
 		return
 	}
 	switch r := c.nearest(); {
+	case c.flagged > 0 && 2*(c.flagged+r.hits) > c.tried:
+		report.warn("mixed_column", "the column %s stays text: its numbers have flags or units beside them; take them off in the query, and set its type to text under types to agree", c.name)
 	case r.hits == 0:
 	case r.digits && r.family == numbers:
 		report.note("%s is text, to keep every digit", c.name)
 	case r.misses.count == 0:
 		report.warn("mixed_column", "the column %s stays text: it mixes units or time zones, or has fractions beside numbers too long for a float; set its type under types to read it all the same", c.name)
-	case r.hits > 1 && r.misses.count <= 1+r.hits/10:
-		report.warn("mixed_column", "the column %s stays text: line %d is not a %s as most others are; correct it, or set the type to text under types",
+	case r.misses.count <= max(r.hits, len(c.words)) && r.family == numbers, r.hits > 1 && r.misses.count <= 1+r.hits/10:
+		report.warn("mixed_column", "the column %s stays text: line %d is not a %s as others are; if it marks a missing value, list that under null, or else set the type to text under types",
 			c.name, r.misses.first, r.family)
 	}
 }
@@ -137,7 +143,6 @@ func (c *column) explain(report *Report) {
 		{r.traits&percent != 0, "percentages, as fractions of 1"},
 		{r.traits >= currency, "the sign " + currencyOf(r.traits)},
 		{r.family == dates && r.traits&ordered != 0, "dates in the order " + r.name},
-		{r.traits&shortYear != 0, "two-digit years, from 1969 to 2068"},
 		{c.missing.count > 0, "marks for no value, read as NULL (" + c.missing.String() + ")"},
 	} {
 		if trait.has {
@@ -146,5 +151,25 @@ func (c *column) explain(report *Report) {
 	}
 	if found != nil {
 		report.note("%s has %s", c.name, strings.Join(found, ", "))
+	}
+}
+
+var versionName = regexp.MustCompile(`(?i)version|\b(ver|rev|release|build|firmware|section|clause)\b|版本`)
+
+// warnOfGuesses tells of what the cells leave open, and the chosen reading has settled.
+func (c *column) warnOfGuesses(format Format, report *Report) {
+	if c.chosen.traits&shortYear != 0 && format.FirstYear == 0 {
+		report.warn("ambiguous", "the column %s has years of two digits, which are taken to lie from %d to %d; set first_year to the first that they can mean",
+			c.name, usualFirstYear, usualFirstYear+99)
+	}
+	if c.chosen.family == durations && c.forced == "" {
+		report.warn("in_hours", "the column %s has durations, and is read in hours, so 1:30 is 1.5; under types, set it to double to agree, or to duration or text", c.name)
+	}
+	for number := range c.padded {
+		if c.plain[number] && c.forced == "" && c.chosen.name == "point" {
+			report.warn("ambiguous", "the column %s is read as numbers, so cells that differ only in a last zero, as versions may, are equal; "+
+				"under types, set it to double to agree, or to text", c.name)
+			return
+		}
 	}
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,11 +13,12 @@ import (
 type family string
 
 const (
-	texts    family = "text"
-	booleans family = "boolean"
-	numbers  family = "number"
-	dates    family = "date"
-	clocks   family = "time"
+	texts     family = "text"
+	booleans  family = "boolean"
+	numbers   family = "number"
+	dates     family = "date"
+	clocks    family = "time"
+	durations family = "duration"
 )
 
 // traits is what a reading found in a cell, or in any of a column's.
@@ -75,7 +77,7 @@ func (r *reading) fits() bool {
 
 func readings(s *sheet, only family) (all []*reading) {
 	add := func(of family, name string, parse func(string) (string, traits)) {
-		if only == "" || only == of {
+		if only == "" || only == of || only == numbers && of == durations {
 			all = append(all, &reading{family: of, name: name, parse: parse})
 		}
 	}
@@ -87,10 +89,15 @@ func readings(s *sheet, only family) (all []*reading) {
 	}
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
 		if cmp.Or(s.format.DateOrder, order) == order {
-			add(dates, order, newDateParser(order, s.format.DateOrder != "").parse)
+			add(dates, order, newDateParser(order, s.format).parse)
 		}
 	}
 	add(clocks, "time", parseTime)
+	if only == durations {
+		add(durations, "duration", parseDuration)
+	} else {
+		add(durations, "hours", parseHours)
+	}
 	return all
 }
 
@@ -124,6 +131,7 @@ func familyOf(cell string) family {
 func isMissing(cell string) bool {
 	switch cell {
 	case "", "NA", "N/A", "n/a", "N/a", "na", "n.a.", "NaN", "nan", "NaT", "null", "NULL", "Null", "None", `\N`, "-", "--", "–", "—", "?",
+		".", "..", "...", "…", ":", "*", "**", "***", "---", "/", "n.d.", "N.A.", "N.D.", "(NA)", "(X)", "(D)", "[x]", "[z]", "[c]",
 		"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!":
 		return true
 	default:
@@ -141,11 +149,19 @@ type column struct {
 	written, chosen *reading
 	cells           int
 	missing         tally
+	// words are the first few different cells that no reading took. However often they come, they rule none out for good.
+	words []string
+	// flagged counts the cells such as "12.3 p" and "<0.5", and tried all that were tried.
+	flagged, tried int
+	// padded holds the first numbers that end in a zero after the point, without it. plain holds the first others.
+	padded, plain map[string]bool
 }
+
+var flaggedNumber = regexp.MustCompile(`^(?:[<>≤≥~] ?-?[\d.,]+|-?\d[\d.,]*(?: ?[*†]+| \(?[\pL°/%]{1,4}\)?))$`)
 
 func newColumn(name string, s *sheet) *column {
 	forced, of := typeOf(s.format.Types[name])
-	c := &column{name: name, forced: forced, all: readings(s, of)}
+	c := &column{name: name, forced: forced, all: readings(s, of), padded: map[string]bool{}, plain: map[string]bool{}}
 	c.live = slices.Clone(c.all)
 	return c
 }
@@ -169,10 +185,15 @@ func (c *column) add(cell string, line int) string {
 		}
 		return cell
 	}
+	if slices.Contains(c.words, trimmed) {
+		return cell
+	}
+	c.tried++
+	c.noteSpelling(trimmed)
 	var value string
 	var found traits
 	var previous *reading
-	spent := false
+	spent, taken := false, false
 	for _, r := range c.live {
 		if previous == nil || previous.family != r.family || found&universal == 0 {
 			value, found = r.parse(trimmed)
@@ -185,6 +206,7 @@ func (c *column) add(cell string, line int) string {
 			continue
 		}
 		r.hits, r.traits, r.altered = r.hits+1, r.traits|found, r.altered || value != cell
+		taken = true
 		r.lengths |= 1 << len(trimmed)
 		if found&universal == 0 {
 			r.sum = 31*r.sum + maphash.String(seed, value)
@@ -193,10 +215,29 @@ func (c *column) add(cell string, line int) string {
 			out = value
 		}
 	}
+	if !taken && flaggedNumber.MatchString(trimmed) {
+		c.flagged++
+	}
+	if !taken && len(c.words) < 3 {
+		c.words = append(c.words, strings.Clone(trimmed))
+	}
 	if spent {
 		c.live = slices.DeleteFunc(c.live, func(r *reading) bool { return r.misses.count == patience })
 	}
 	return out
+}
+
+// noteSpelling keeps what would show that 1.10 is a version, and not the number 1.1.
+func (c *column) noteSpelling(cell string) {
+	point := strings.IndexByte(cell, '.')
+	if c.tried > trialRows || point < 0 {
+		return
+	}
+	if short := strings.TrimRight(cell, "0"); short != cell && len(short) > point+1 {
+		c.padded[short] = true
+	} else {
+		c.plain[cell] = true
+	}
 }
 
 // typed reports whether the cells so far are something other than text.
@@ -223,6 +264,6 @@ func (c *column) sqlType() string {
 	case r.traits&fraction != 0:
 		return "DOUBLE"
 	default:
-		return map[family]string{booleans: "BOOLEAN", numbers: "BIGINT", dates: "DATE", clocks: "TIME"}[r.family]
+		return map[family]string{booleans: "BOOLEAN", numbers: "BIGINT", dates: "DATE", clocks: "TIME", durations: "INTERVAL"}[r.family]
 	}
 }

@@ -68,12 +68,12 @@ func (j *job) content() *io.SectionReader { return io.NewSectionReader(j.file, 0
 
 // convert returns an error only for what is no fault of the file's.
 func (j *job) convert() ([]part, error) {
-	load := func(*part) error { return flawed("Save it as .xlsx or .csv.", "its format is not supported") }
+	load := j.loadDelimited
 	switch kindOf(j.file.Name()) {
 	case workbookFile:
-		return j.loadWorkbook()
-	case delimitedFile:
-		load = j.loadDelimited
+		return j.loadWorkbook(j.content())
+	case foreignFile:
+		return j.loadForeign()
 	case jsonFile:
 		load = j.loadJSON
 	case parquetFile:
@@ -143,7 +143,9 @@ func (j *job) throughScratch(write func(io.Writer) error, use func() error) erro
 }
 
 func (j *job) loadParquet(*part) error {
-	return j.exec("CREATE TABLE target.data AS FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
+	var metadata string // there is none unless pandas wrote the file
+	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.file.Name())).Scan(&metadata)
+	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) + " FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
 }
 
 // literal quotes a path that is to be read.

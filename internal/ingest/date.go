@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -38,11 +39,17 @@ var (
 )
 
 // dateParser keeps the layout that fitted last in front.
-type dateParser struct{ layouts []dateLayout }
+type dateParser struct {
+	layouts []dateLayout
+	// firstYear is the first of the hundred that two digits stand for.
+	firstYear int
+}
 
-func newDateParser(order string, asked bool) *dateParser {
-	p := &dateParser{slices.Concat(plainDates, usualDates[order])}
-	if asked {
+const usualFirstYear = 1969
+
+func newDateParser(order string, format Format) *dateParser {
+	p := &dateParser{slices.Concat(plainDates, usualDates[order]), cmp.Or(format.FirstYear, usualFirstYear)}
+	if format.DateOrder != "" {
 		p.layouts = append(p.layouts, unusualDates[order]...)
 	}
 	return p
@@ -63,6 +70,9 @@ func (p *dateParser) parse(cell string) (string, traits) {
 			continue
 		}
 		p.layouts[0], p.layouts[i] = l, p.layouts[0]
+		if l.traits&shortYear != 0 {
+			date = date.AddDate(p.firstYear+(date.Year()-p.firstYear%100)%100-date.Year(), 0, 0)
+		}
 		value, found := day, unzoned
 		if l.layout != time.DateOnly {
 			value = date.Format(time.DateOnly)

@@ -3,15 +3,19 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 const (
@@ -29,6 +33,9 @@ type delimited struct {
 	declared, oldMac bool
 	// inches admits a quote within a field that has none around it.
 	inches bool
+	// requoted has the quotes rewritten first, with escape as their escape if it is set.
+	requoted bool
+	escape   byte
 }
 
 var separatorLine = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
@@ -59,10 +66,12 @@ func (j *job) loadDelimited(p *part) error {
 	if _, extension := split(j.file.Name()); d.delimiter != noDelimiter && d.delimiter != map[string]rune{".csv": ',', ".tsv": '\t'}[extension] {
 		p.Report.note("fields separated by %q", d.delimiter)
 	}
-	s := &sheet{rows: d.rows, format: j.format, commas: d.delimiter == ',', report: p.Report}
+	s := &sheet{rows: d.rows, format: j.format, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.format.Delimiter == "", report: p.Report}
+	if j.format.Escape != "" && j.format.Escape != `"` {
+		d.requoted, d.escape = true, j.format.Escape[0]
+	}
 	err = j.loadSheet(p, s)
-	if errors.Is(err, csv.ErrBareQuote) {
-		d.inches = true
+	for d.relax(err) {
 		err = j.loadSheet(p, s)
 	}
 	if wrong, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -71,8 +80,23 @@ func (j *job) loadDelimited(p *part) error {
 	return damage(err)
 }
 
+// relax admits one more way of quoting after an error, and reports whether there was one left to try.
+func (d *delimited) relax(err error) bool {
+	switch {
+	case errors.Is(err, csv.ErrBareQuote) && !d.inches:
+		d.inches = true
+	case errors.Is(err, csv.ErrQuote) && !d.requoted:
+		d.requoted = true
+	case errors.Is(err, csv.ErrQuote) && d.escape == 0 && d.format.Escape == "":
+		d.escape = '\\'
+	default:
+		return false
+	}
+	return true
+}
+
 func unclosed(line int) error {
-	return flawed(`A field that starts with a quote must end with one, and a quote within it is written "".`, "line %d has a quote that is not closed, or text after one", line)
+	return flawed(`A field that starts with a quote must end with one, and a quote within it is written "". If it is written another way, set escape.`, "line %d has a quote that is not closed, or text after one", line)
 }
 
 func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {
@@ -81,31 +105,43 @@ func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {
 	return r
 }
 
-// sniff picks the delimiter that gives the most rows one length. A comma loses a tie, as it also
-// stands in numbers.
+// sniff picks the delimiter that gives the most rows one shape. A comma loses a tie, as it also stands in numbers.
 func (d *delimited) sniff(head []byte) rune {
 	best, most := noDelimiter, 0
 	for _, delimiter := range "\t;|," {
-		r := d.reader(bytes.NewReader(head), delimiter)
-		r.LazyQuotes = true
-		rows, _ := r.ReadAll() // lazy quotes leave no error
-		rows = slices.DeleteFunc(rows, func(row []string) bool { return len(row) == 1 && strings.TrimSpace(row[0]) == "" })
-		first := slices.IndexFunc(rows, func(row []string) bool { return len(row) > 1 })
-		// Below a line without it, the delimiter must start a table with a header. Otherwise it is punctuation.
-		if first < 0 || first > 0 && (first+1 == len(rows) || len(rows[first+1]) == 1 || slices.ContainsFunc(rows[first], isValue) && first == 1) {
-			continue
-		}
-		lengths := map[int]int{}
-		for _, row := range rows[first:] {
-			lengths[len(row)]++
-		}
-		for length, count := range lengths {
-			if length > 1 && count > most && (first == 0 && delimiter == ',' || 2*lengths[1] <= len(rows)-first && first < max(titleRows, count)) {
-				best, most = delimiter, count
-			}
+		if size := d.largestBlock(head, delimiter); size > most {
+			best, most = delimiter, size
 		}
 	}
 	return best
+}
+
+// largestBlock counts the rows that a delimiter gives the commonest length, with their empty ends or without.
+func (d *delimited) largestBlock(head []byte, delimiter rune) (size int) {
+	r := d.reader(bytes.NewReader(head), delimiter)
+	r.LazyQuotes = true // which leaves no error
+	var rows []row
+	for cells, err := r.Read(); err == nil; cells, err = r.Read() {
+		line, _ := r.FieldPos(0)
+		if next := (row{line, lists.Map(cells, tidy)}); next.filled() > 0 && line >= *cmp.Or(d.format.HeaderRow, new(0)) && !d.format.isComment(next) {
+			rows = append(rows, next)
+		}
+	}
+	for _, length := range []func(row) int{row.reach, func(r row) int { return len(r.cells) }} {
+		counts, firsts := map[int]int{}, map[int]int{}
+		for i, r := range slices.Backward(rows) {
+			counts[length(r)], firsts[length(r)] = counts[length(r)]+1, i
+		}
+		for width, count := range counts {
+			// Below lines without it, a delimiter is punctuation, unless it starts a table or is in most of them.
+			first := firsts[width]
+			isUsual := 2*counts[1] <= len(rows) && (first == 0 || count > 1)
+			if width > 1 && count > size && (isUsual || first == 0 && delimiter == ',' || count > 1 && namesValues(rows[first], below(rows, first))) {
+				size = count
+			}
+		}
+	}
+	return size
 }
 
 func isValue(cell string) bool { return familyOf(strings.TrimSpace(cell)) != texts }
@@ -124,7 +160,14 @@ func (d *delimited) rows(use func(row) error) error {
 			return r
 		}))
 	}
+	if d.requoted {
+		mark := string(d.delimiter)
+		lines = transform.NewReader(lines, &requoter{delimiter: mark[len(mark)-1], escape: d.escape})
+	}
 	r := d.reader(bufio.NewReaderSize(lines, 64<<10), d.delimiter)
+	if utf8.RuneCountInString(d.format.Comment) == 1 { // so that a quote within a comment is none
+		r.Comment, _ = utf8.DecodeRuneInString(d.format.Comment)
+	}
 	r.ReuseRecord = true
 	for {
 		content.room = longestRow

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ const (
 	jsonFile
 	parquetFile
 	workbookFile
-	// foreignFile is a spreadsheet of a kind that is not read, which its owner should hear of.
+	// foreignFile is a spreadsheet that is turned into a workbook first.
 	foreignFile
 )
 
@@ -62,48 +63,74 @@ func tableNames(paths []string) map[string]string {
 	return names
 }
 
-// Find lists the data files among paths and in the folders among them, in full and in order.
-func Find(paths []string) ([]string, error) {
-	var found []string
+// found is what some paths hold.
+type found struct {
+	// files are data files, and folders of Parquet parts.
+	files []string
+	// passedOver are the subfolders that have data files and are no table.
+	passedOver []string
+}
+
+// find lists what is among paths and in the folders among them, in full and in order.
+func find(paths []string) (f found, _ error) {
 	for _, given := range paths {
 		path, err := filepath.Abs(given)
 		if err != nil {
-			return nil, err
+			return f, err
 		}
-		files, err := dataFiles(path)
-		if err != nil {
-			return nil, Unreadable(given, err)
+		if err := f.add(path); err != nil {
+			return f, Unreadable(given, err)
 		}
-		found = append(found, files...)
 	}
-	slices.Sort(found)
-	return slices.Compact(found), nil
+	slices.Sort(f.files)
+	f.files = slices.Compact(f.files)
+	return f, nil
 }
 
-func dataFiles(path string) ([]string, error) {
-	const known = "CSV, TSV, JSON, Parquet or xlsx file"
+const knownKinds = "CSV, TSV, JSON, Parquet or spreadsheet file"
+
+func (f *found) add(path string) error {
 	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		if kindOf(path) == otherFile {
-			return nil, errors.New("it is not a " + known)
-		}
-		return []string{path}, nil
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir() && kindOf(path) == otherFile:
+		return errors.New("it is not a " + knownKinds)
+	case !info.IsDir() || isPartsFolder(path):
+		f.files = append(f.files, path)
+		return nil
 	}
 	entries, err := os.ReadDir(path)
-	var files []string
+	before := len(f.files) + len(f.passedOver)
 	for _, entry := range entries {
-		// In a folder, .txt is more often prose than a table; and Excel keeps a lock as ~$NAME.
-		name := entry.Name()
-		if _, extension := split(name); !entry.IsDir() && kindOf(name) != otherFile && extension != ".txt" && name[0] != '.' && !strings.HasPrefix(name, "~$") &&
-			!strings.HasSuffix(name, ".schema.json") {
-			files = append(files, filepath.Join(path, name))
+		switch within := filepath.Join(path, entry.Name()); {
+		case isDataFile(entry), entry.IsDir() && !isHidden(entry) && isPartsFolder(within):
+			f.files = append(f.files, within)
+		case entry.IsDir() && !isHidden(entry) && hasData(within, 2):
+			f.passedOver = append(f.passedOver, within)
 		}
 	}
-	if err == nil && len(files) == 0 {
-		err = errors.New("the folder has no " + known)
+	if err == nil && len(f.files)+len(f.passedOver) == before {
+		return errors.New("the folder has no " + knownKinds)
 	}
-	return files, err
+	return err
+}
+
+// isHidden is also true of the lock that Excel keeps as ~$NAME.
+func isHidden(entry fs.DirEntry) bool {
+	return entry.Name()[0] == '.' || strings.HasPrefix(entry.Name(), "~$")
+}
+
+// isDataFile judges one in a folder, where .txt is more often prose than a table.
+func isDataFile(entry fs.DirEntry) bool {
+	_, extension := split(entry.Name())
+	return !entry.IsDir() && !isHidden(entry) && kindOf(entry.Name()) != otherFile && extension != ".txt" && !strings.HasSuffix(entry.Name(), ".schema.json")
+}
+
+// hasData reports whether a folder has a data file, down to some depth.
+func hasData(folder string, depth int) bool {
+	entries, _ := os.ReadDir(folder) // one that cannot be listed has none to tell of
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return isDataFile(entry) || entry.IsDir() && !isHidden(entry) && depth > 1 && hasData(filepath.Join(folder, entry.Name()), depth-1)
+	})
 }

@@ -3,8 +3,10 @@ package ingest
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +21,10 @@ type Format struct {
 	HeaderRow, SkipFooter                   *int
 	Verbatim                                *bool
 	Types                                   map[string]string
+	Null                                    []string
+	Comment, Escape                         string
+	FirstYear                               int
+	Pattern                                 string
 }
 
 // Overlay returns f, with what it leaves unset taken from base.
@@ -26,7 +32,12 @@ func Overlay(f, base Format) Format {
 	types := map[string]string{}
 	maps.Copy(types, base.Types)
 	maps.Copy(types, f.Types)
+	if f.Null == nil {
+		f.Null = base.Null
+	}
 	return Format{
+		Null: f.Null, Comment: cmp.Or(f.Comment, base.Comment), Escape: cmp.Or(f.Escape, base.Escape),
+		FirstYear: cmp.Or(f.FirstYear, base.FirstYear), Pattern: cmp.Or(f.Pattern, base.Pattern),
 		Encoding: cmp.Or(f.Encoding, base.Encoding), Delimiter: cmp.Or(f.Delimiter, base.Delimiter), Decimal: cmp.Or(f.Decimal, base.Decimal),
 		DateOrder: cmp.Or(f.DateOrder, base.DateOrder), HeaderRow: cmp.Or(f.HeaderRow, base.HeaderRow), SkipFooter: cmp.Or(f.SkipFooter, base.SkipFooter),
 		Verbatim: cmp.Or(f.Verbatim, base.Verbatim), Types: types,
@@ -36,8 +47,12 @@ func Overlay(f, base Format) Format {
 func (f Format) verbatim() bool { return f.Verbatim != nil && *f.Verbatim }
 
 func (f Format) delimiter() rune {
-	r, _ := utf8.DecodeRuneInString(strings.NewReplacer(`\t`, "\t", "tab", "\t").Replace(f.Delimiter))
+	r, _ := utf8.DecodeRuneInString(strings.NewReplacer(`\t`, "\t", "tab", "\t", "none", string(noDelimiter)).Replace(f.Delimiter))
 	return r
+}
+
+func (f Format) isComment(r row) bool {
+	return f.Comment != "" && strings.HasPrefix(r.first(), f.Comment)
 }
 
 var decimalType = regexp.MustCompile(`^DECIMAL\((3[0-8]|[12]?\d), ?\d\d?\)$`)
@@ -45,12 +60,12 @@ var decimalType = regexp.MustCompile(`^DECIMAL\((3[0-8]|[12]?\d), ?\d\d?\)$`)
 // typeOf returns the type that a name under Types stands for, and its family.
 func typeOf(name string) (sqlType string, of family) {
 	name = strings.ToUpper(name)
-	sqlType = cmp.Or(map[string]string{"TEXT": "VARCHAR", "STRING": "VARCHAR", "INTEGER": "BIGINT", "INT": "BIGINT", "FLOAT": "DOUBLE"}[name], name)
+	sqlType = cmp.Or(map[string]string{"TEXT": "VARCHAR", "STRING": "VARCHAR", "INTEGER": "BIGINT", "INT": "BIGINT", "FLOAT": "DOUBLE", "DURATION": "INTERVAL"}[name], name)
 	if decimalType.MatchString(sqlType) {
 		return sqlType, numbers
 	}
 	return sqlType, map[string]family{
-		"VARCHAR": texts, "BOOLEAN": booleans, "BIGINT": numbers, "DOUBLE": numbers, "DATE": dates, "TIMESTAMP": dates, "TIME": clocks,
+		"VARCHAR": texts, "BOOLEAN": booleans, "BIGINT": numbers, "DOUBLE": numbers, "DATE": dates, "TIMESTAMP": dates, "TIME": clocks, "INTERVAL": durations,
 	}[sqlType]
 }
 
@@ -62,8 +77,16 @@ func CheckFormat(f Format) error {
 	switch _, err := htmlindex.Get(cmp.Or(f.Encoding, "utf-8")); {
 	case err != nil:
 		return wrong("encoding", f.Encoding, "Use a name such as utf-8, utf-16le, windows-1252, gb18030, big5, shift_jis or euc-kr.")
-	case utf8.RuneCountInString(f.Delimiter) > 1 && f.delimiter() != '\t' || strings.ContainsAny(f.Delimiter, "\"\r\n\x00"):
-		return wrong("delimiter", f.Delimiter, "Give one character, or tab.")
+	case utf8.RuneCountInString(f.Delimiter) > 1 && f.delimiter() != '\t' && f.Delimiter != "none" || strings.ContainsAny(f.Delimiter, "\"\r\n\x00"):
+		return wrong("delimiter", f.Delimiter, "Give one character, tab or none.")
+	case len(f.Escape) > 1 || strings.ContainsAny(f.Escape, "\r\n\x00"):
+		return wrong("escape", f.Escape, "Give one character, such as a backslash.")
+	case strings.ContainsAny(f.Comment, "\"\r\n\x00,;|\t"):
+		return wrong("comment", f.Comment, "Give how a comment starts, such as #. It cannot have a quote or a delimiter.")
+	case f.FirstYear != 0 && (f.FirstYear < 1000 || f.FirstYear > 2900):
+		return wrong("first_year", strconv.Itoa(f.FirstYear), "Give the first of the hundred years that two digits stand for, such as 1930.")
+	case !isPattern(f.Pattern):
+		return wrong("pattern", f.Pattern, "Give one such as sales_*.csv, or 2025/*.csv for files in a subfolder. It cannot leave the source's folder.")
 	case !slices.Contains([]string{"", "point", "comma"}, f.Decimal):
 		return wrong("decimal", f.Decimal, "Use point for 1,234.5 or comma for 1.234,5.")
 	case !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, f.DateOrder):
@@ -73,8 +96,13 @@ func CheckFormat(f Format) error {
 	}
 	for _, name := range f.Types {
 		if _, of := typeOf(name); of == "" {
-			return wrong("a column's type", name, "Use text, boolean, integer, double, decimal(P,S), date, timestamp or time.")
+			return wrong("a column's type", name, "Use text, boolean, integer, double, decimal(P,S), date, timestamp, time or duration.")
 		}
 	}
 	return nil
+}
+
+func isPattern(pattern string) bool {
+	_, err := filepath.Match(pattern, "")
+	return pattern == "" || err == nil && filepath.IsLocal(pattern)
 }

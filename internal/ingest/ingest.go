@@ -25,13 +25,17 @@ type Options struct {
 	// Tables, unless it is nil, names the tables that are wanted.
 	Tables []string
 	// Format holds for every file. Files overrides it for one, by its name or its table's.
-	Format   Format
-	Files    map[string]Format
-	Cache    string
-	Progress func(string)
+	Format     Format
+	Files      map[string]Format
+	AsWorkbook AsWorkbook
+	Cache      string
+	Progress   func(string)
 	// Earlier is what the same options gave before. The files that have not changed since are not looked into.
 	Earlier *Loaded
 }
+
+// AsWorkbook turns an .xls, .xlsb or .ods file into an .xlsx file.
+type AsWorkbook func(ctx context.Context, content []byte) ([]byte, error)
 
 // Loaded is the tables of some files, by name.
 type Loaded struct {
@@ -53,7 +57,7 @@ func (l *Loaded) Outdated(tables []string) bool {
 func (l *Loaded) Torn(tables []string) bool {
 	return slices.ContainsFunc(tables, func(table string) bool {
 		v := l.origins[table]
-		return v != nil && v.Parts[0].Form == duckdb.InPlace && !v.current()
+		return v != nil && v.Parts[0].IsReadInPlace() && !v.current()
 	})
 }
 
@@ -79,33 +83,49 @@ func (r *Report) warn(code, format string, args ...any) {
 // Load returns a table for each file or sheet, named after it. A file that cannot be read does not
 // stop the others: its error is listed under its table's name. If nothing has changed, it returns Earlier.
 func Load(ctx context.Context, options Options) (*Loaded, error) {
-	found, err := Find(options.Paths)
+	found, err := find(options.Paths)
 	if err != nil {
 		return nil, err
 	}
-	names := tableNames(found)
+	groups := options.groups(&found)
+	names := tableNames(found.files)
 	l := &Loaded{Reports: map[string]Report{}, Unreadable: map[string]*fault.Error{}, versions: map[string]*version{}, origins: map[string]*version{}}
-	for key := range options.Files {
-		if !slices.ContainsFunc(found, func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }) {
+	for key, format := range options.Files {
+		isFor := func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }
+		if format.Pattern == "" && !slices.ContainsFunc(found.files, isFor) {
 			l.Unreadable[key] = fault.New(fault.InvalidConfig, "files has settings for %s, which is not among the data", key).WithHint("Use the name of the file or of its table.")
 		}
 	}
 	c := converter{Options: options}
 	defer c.close()
-	claims := map[string][]part{}
-	for _, path := range found {
-		if options.Tables != nil && !slices.ContainsFunc(options.Tables, func(table string) bool { return mayName(table, path, names[path]) }) {
-			continue
+	for _, path := range found.files {
+		if options.Tables == nil || slices.ContainsFunc(options.Tables, func(table string) bool { return mayName(table, path, names[path]) }) {
+			l.versions[path], err = c.load(ctx, path, names[path])
 		}
-		v, err := c.load(ctx, path, names[path])
 		if err != nil {
 			return nil, fault.From(err)
 		}
-		l.versions[path] = v
-		for _, p := range v.Parts {
+	}
+	for name, members := range groups {
+		if options.Tables == nil || slices.Contains(options.Tables, name) {
+			l.versions[groupKey(name)], err = c.loadGroup(ctx, name, members)
+		}
+		if err != nil {
+			return nil, fault.From(err)
+		}
+	}
+	claims := map[string][]part{}
+	for _, path := range slices.Sorted(maps.Keys(l.versions)) {
+		for _, p := range l.versions[path].Parts {
 			if key := facts.FoldASCII(p.Table); options.Tables == nil || slices.Contains(options.Tables, p.Table) {
-				claims[key], l.origins[p.Table] = append(claims[key], p), v
+				claims[key], l.origins[p.Table] = append(claims[key], p), l.versions[path]
 			}
+		}
+	}
+	for _, folder := range found.passedOver {
+		if name := filepath.Base(folder); options.Tables == nil && claims[facts.FoldASCII(name)] == nil {
+			l.Unreadable[name] = fault.New(fault.UnreadableFile, "the subfolder %s has data files, and is passed over", name).
+				WithHint("The operator can add it to the source's paths, or make one table of its files with a pattern under files.")
 		}
 	}
 	if options.Earlier != nil && maps.Equal(l.versions, options.Earlier.versions) {
@@ -127,7 +147,7 @@ func Load(ctx context.Context, options Options) (*Loaded, error) {
 
 // mayName reports whether table may be that of a file, or of one of its sheets.
 func mayName(table, path, name string) bool {
-	return table == name || kindOf(path) == workbookFile && strings.HasPrefix(table, name+"_")
+	return table == name || kindOf(path) >= workbookFile && strings.HasPrefix(table, name+"_")
 }
 
 // wanted names the tables that a file was to give.

@@ -56,7 +56,7 @@ func underBands(upper, lower row, below []row) []string {
 		case name == "":
 			names[i], band = above[i], ""
 		case uses[name] > 1 && band != "":
-			names[i], spans = band+" "+name, spans || above[i] == ""
+			names[i], spans = band+" "+name, spans || above[i] == "" || i > 0 && above[i] == above[i-1]
 		}
 		if names[i] != "" && taken[names[i]] {
 			return nil

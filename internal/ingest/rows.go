@@ -25,6 +25,16 @@ func (r row) filled() (n int) {
 	return n
 }
 
+// labels is like filled, but a text that is repeated across columns counts once, as a group's label does.
+func (r row) labels() (n int) {
+	for i, cell := range r.cells {
+		if cell != "" && (i == 0 || cell != r.cells[i-1] || cell[0] <= '9') {
+			n++
+		}
+	}
+	return n
+}
+
 // reach is the place, from 1, of the last cell that has anything in it.
 func (r row) reach() int {
 	n := len(r.cells)
@@ -53,6 +63,8 @@ type sheet struct {
 	stored bool
 	// commas says that commas separate the fields, which speaks for a decimal point.
 	commas bool
+	// unsplit says that no delimiter was found.
+	unsplit bool
 	// report is what is known before the rows are read.
 	report Report
 }
@@ -73,6 +85,9 @@ func (s *sheet) each(use func(row) error) error {
 		readErr = s.rows(func(r row) error {
 			if len(r.cells) > maxColumns && r.reach() > maxColumns {
 				return flawed("", "line %d has more than %d columns", r.line, maxColumns)
+			}
+			if s.format.isComment(r) {
+				return nil
 			}
 			start := len(cells)
 			for _, cell := range r.cells[:min(len(r.cells), maxColumns)] {

@@ -54,6 +54,9 @@ func (j *job) saveSmall(p *part) error {
 
 // survivesParquet writes the table to path, and reports whether it comes back with the same columns.
 func (j *job) survivesParquet(p *part, path string) bool {
+	if slices.ContainsFunc(p.Columns, func(c table.Column) bool { return c.Type == "INTERVAL" }) { // which Parquet holds only in part
+		return false
+	}
 	if _, err := j.db.ExecContext(j.ctx, "COPY target.data TO "+sqltext.QuoteString(path)+" (FORMAT parquet)"); err != nil {
 		return false
 	}

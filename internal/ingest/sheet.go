@@ -26,9 +26,10 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 	}
 	var b *body
 	var chosen []string
+	var delimited tally
 	longest := 0
 	pass := func(out io.Writer, most int) error {
-		b = &body{sheet: s, layout: l}
+		b, delimited = &body{sheet: s, layout: l}, tally{}
 		for i, name := range l.names(&Report{}) {
 			b.columns = append(b.columns, newColumn(name, s))
 			if i < len(chosen) {
@@ -39,9 +40,12 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 		record := make([]string, l.width+1) // the extra field keeps a row of one NULL from being a blank line
 		b.use = func(r row) error {
 			size := 0
+			if s.unsplit && strings.ContainsAny(r.cells[0], ",;\t|") {
+				delimited.add(r)
+			}
 			for i, c := range b.columns {
 				record[i] = ""
-				if i < len(r.cells) && r.cells[i] != "" {
+				if i < len(r.cells) && r.cells[i] != "" && !slices.Contains(s.format.Null, r.cells[i]) {
 					record[i] = c.add(r.cells[i], r.line)
 				}
 				size += 2*len(record[i]) + 3
@@ -72,7 +76,13 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 				return err
 			}
 			p.Report = report
-			return j.store(p, b, longest)
+			if delimited.count > 0 && b.columns[0].chosen == nil {
+				p.Report.warn("one_column", "it is read as one column, though there are delimiters in %s; set delimiter to the one that parts its fields, or to none to agree", delimited)
+			}
+			if err := j.store(p, b, longest); err != nil {
+				return err
+			}
+			return j.warnOfTotal(p, b)
 		})
 		if wider, ok := errors.AsType[errWider](err); ok {
 			l.width, err = int(wider), nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/steady"
 )
 
@@ -31,6 +32,10 @@ type version struct {
 	// name is the file's table's, and stamp describes the file. There is no stamp while it is being written.
 	name  string
 	stamp fs.FileInfo
+	// within describes what a folder of parts has. members are the files of a pattern, and matches lists those as they are now.
+	within  map[string]fs.FileInfo
+	members []*version
+	matches func() []string
 }
 
 // part is a file's table or one of its sheets.
@@ -42,8 +47,21 @@ type part struct {
 
 // current reports whether the file is as it was, and the cache still has its tables.
 func (v *version) current() bool {
-	info, err := os.Stat(v.Path)
-	return err == nil && v.stamp != nil && steady.Same(v.stamp, info) && v.intact()
+	if v.matches != nil && !slices.Equal(v.matches(), lists.Map(v.members, func(m *version) string { return m.Path })) {
+		return false
+	}
+	for path, stamp := range v.within {
+		if !isUnchanged(path, stamp) {
+			return false
+		}
+	}
+	isOutdated := func(member *version) bool { return !member.current() }
+	return (v.matches != nil || isUnchanged(v.Path, v.stamp) && v.intact()) && !slices.ContainsFunc(v.members, isOutdated)
+}
+
+func isUnchanged(path string, stamp fs.FileInfo) bool {
+	info, err := os.Stat(path)
+	return err == nil && stamp != nil && steady.Same(stamp, info)
 }
 
 func (v *version) intact() bool {
@@ -90,6 +108,9 @@ func (c *converter) load(ctx context.Context, path, name string) (*version, erro
 		return nil, err
 	}
 	v.name = name
+	if v.failed() && kindOf(path) == foreignFile { // or each look at the folder would start a sandbox for it
+		v.stamp, _ = os.Stat(path)
+	}
 	if earlier != nil && v.failed() && reflect.DeepEqual(v, earlier) { // it is as unreadable as it was
 		return earlier, nil
 	}
@@ -119,10 +140,11 @@ func (c *converter) read(ctx context.Context, path, name string) (*version, erro
 	switch {
 	case err != nil:
 		return nil, Unreadable(path, err)
+	case info.IsDir():
+		return c.readParts(ctx, path, info, name)
 	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
 		return nil, Unreadable(path, errors.New("it is not an ordinary file"))
-	// DuckDB reads a path as a pattern, and would have to list the folder to match it.
-	case kindOf(path) == parquetFile && info.Size() > 0 && duckdb.ReadsInPlace() && !strings.ContainsAny(path, "*?["):
+	case kindOf(path) == parquetFile && info.Size() > 0 && canReadInPlace(path):
 		file := duckdb.File{Table: name, Path: path, Form: duckdb.InPlace, Version: rand.Text()}
 		return &version{Path: path, stamp: info, Parts: []part{{File: file, Report: Report{Name: filepath.Base(path)}}}}, nil
 	}
@@ -144,6 +166,11 @@ func (c *converter) read(ctx context.Context, path, name string) (*version, erro
 	}
 	v.stamp = info
 	return v, nil
+}
+
+// canReadInPlace is false of a path that DuckDB would take for a pattern, and have to list a folder for.
+func canReadInPlace(path string) bool {
+	return duckdb.ReadsInPlace() && !strings.ContainsAny(path, "*?[")
 }
 
 // readUnfinished reads a file that a program has open for writing. If lines are being added to it,

@@ -3,12 +3,16 @@ package ingest
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"errors"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/rowseal/rowseal/fault"
 )
 
 // largestWorkbook bounds what a workbook may unpack to.
@@ -21,11 +25,11 @@ type workbook struct {
 }
 
 // loadWorkbook makes a table of each sheet that has anything in it: FILE for the only one, or else FILE_SHEET.
-func (j *job) loadWorkbook() (parts []part, err error) {
+func (j *job) loadWorkbook(content *io.SectionReader) (parts []part, err error) {
 	var book *workbook
 	var sheets []string
 	j.advance(0)
-	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(); return err })
+	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(content); return err })
 	if book != nil {
 		defer book.Close()
 	}
@@ -58,6 +62,26 @@ func (j *job) loadWorkbook() (parts []part, err error) {
 	return parts, nil
 }
 
+// largestForeign bounds a spreadsheet that must be turned into a workbook first.
+const largestForeign = 50 << 20
+
+// loadForeign keeps no failure in the cache, since the cause may be the sandbox's and not the file's.
+func (j *job) loadForeign() ([]part, error) {
+	const hint = "Save it as .xlsx or .csv."
+	if j.size > largestForeign {
+		return nil, Unreadable(j.file.Name(), flawed(hint, "a file of its kind may have %d MB", largestForeign>>20))
+	}
+	content, err := io.ReadAll(j.content())
+	if err != nil {
+		return nil, Unreadable(j.file.Name(), err)
+	}
+	content, err = j.AsWorkbook(j.ctx, content)
+	if err != nil {
+		return nil, Unreadable(j.file.Name(), flawed(hint, "%s", fault.From(err).Message))
+	}
+	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+}
+
 // guarded takes the library's error, or its panic, for a flaw in the workbook.
 func guarded(read func() error) (err error) {
 	defer func() {
@@ -72,8 +96,8 @@ func guarded(read func() error) (err error) {
 	return flawed("Save it again as .xlsx, without a password.", "it is not a sound workbook: %v", err)
 }
 
-func (j *job) openWorkbook() (book *workbook, sheets []string, err error) {
-	file, err := excelize.OpenReader(j.content(), excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.folder})
+func (j *job) openWorkbook(content *io.SectionReader) (book *workbook, sheets []string, err error) {
+	file, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.folder})
 	if err != nil {
 		return nil, nil, err
 	}

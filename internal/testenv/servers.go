@@ -53,3 +53,13 @@ func Server(t testing.TB, name string) string {
 }
 
 var trinoTurn = flock.New(filepath.Join(os.Getenv("ROWSEAL_TEST_SERVERS"), "trino.lock"))
+
+// ClientPython returns a Python that has the packages which CI installs for the tests, such as pandas.
+func ClientPython(t testing.TB) string {
+	t.Helper()
+	python := os.Getenv("ROWSEAL_TEST_PYTHON")
+	if python == "" {
+		Skip(t, "ROWSEAL_TEST_PYTHON does not name a Python with the packages of .ci/run")
+	}
+	return python
+}

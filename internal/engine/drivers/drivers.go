@@ -39,6 +39,9 @@ func ForScheme(scheme string) *engine.Driver {
 // ForFile returns the driver of a database file, and nil for any other path.
 func ForFile(path string) *engine.Driver {
 	extension := strings.ToLower(filepath.Ext(path))
+	if extension == ".db" && duckdb.IsDatabase(path) { // which both engines' users choose
+		return duckdb.Driver
+	}
 	return find(func(d *engine.Driver) bool { return slices.Contains(d.Extensions, extension) })
 }
 

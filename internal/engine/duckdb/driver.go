@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"context"
+	"os"
 
 	dialect "github.com/rowseal/rowseal/guard/duckdb"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -19,4 +20,19 @@ var Driver = &engine.Driver{
 		Last4: "CASE WHEN length(%[1]s) <= 4 THEN '****' ELSE '****' || right(%[1]s, 4) END",
 		Hash:  "left(sha256(CAST(%s AS VARCHAR) || %s), 32)",
 	},
+}
+
+// IsDatabase reports whether a file starts as DuckDB's databases do.
+func IsDatabase(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	magic := make([]byte, 4)
+	_, err = file.ReadAt(magic, 8) // after a checksum
+	return err == nil && string(magic) == "DUCK"
 }

@@ -26,6 +26,23 @@ type File struct {
 	// Columns and Rows describe the table. Without Columns, a worker looks them up.
 	Columns []table.Column
 	Rows    int64
+	// Members are the files of a table in the form Parts or Union.
+	Members []File
+	// Constants are columns that a member of a union adds to its own: by name, the SQL of their value.
+	Constants [][2]string
+}
+
+// IsReadInPlace reports whether each query reads a source's own file for it.
+func (f File) IsReadInPlace() bool { return f.inPlace() != nil }
+
+func (f File) inPlace() (paths []string) {
+	if f.Form == InPlace {
+		return []string{f.Path}
+	}
+	for _, member := range f.Members {
+		paths = append(paths, member.inPlace()...)
+	}
+	return paths
 }
 
 // Form is how a [File] holds its table.
@@ -39,6 +56,10 @@ const (
 	InPlace
 	// InMemory is a small Parquet file that a worker reads once, when it starts.
 	InMemory
+	// Parts is a folder whose members are in place, and have their partitions in their paths.
+	Parts
+	// Union is the rows of members of any form, with the columns matched by name.
+	Union
 )
 
 func (f File) key() string { return f.Table + "\x00" + f.Path + "\x00" + f.Version }
@@ -138,7 +159,7 @@ func (e *Files) Query(ctx context.Context, query *guard.Query, maxBytes int64) (
 		}
 	}
 	for n := 0; n < len(e.files) && len(needed)+len(extra) < filesPerWorker; n++ {
-		if file := e.files[(last+n)%len(e.files)]; !slices.Contains(names, file.Table) {
+		if file := e.files[(last+n)%len(e.files)]; !slices.Contains(names, file.Table) && file.Members == nil {
 			extra = append(extra, file)
 		}
 	}

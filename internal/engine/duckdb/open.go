@@ -20,6 +20,8 @@ type database struct {
 	conn   bindings.Connection
 	schema engine.Schema
 	begun  bool
+	// opened counts the files, so that each has a name of its own.
+	opened int
 }
 
 // Schema is the one that was read at the start, since the files are held open.
@@ -63,12 +65,12 @@ func open(options workerOptions) (worker.Database, error) {
 	}
 	var inPlace []string
 	counts := map[string]int64{}
-	for i, file := range options.Files {
-		counts[file.Table], err = db.add(i, file)
+	for _, file := range options.Files {
+		counts[file.Table], err = db.add(file)
 		if err != nil {
 			schema.Unreadable[file.Table] = unreadable(file.Path, err)
-		} else if file.Form == InPlace {
-			inPlace = append(inPlace, file.Path)
+		} else {
+			inPlace = append(inPlace, file.inPlace()...)
 		}
 	}
 	if err := db.describe(&schema, counts); err != nil {
@@ -77,6 +79,7 @@ func open(options workerOptions) (worker.Database, error) {
 	if err := db.lock(inPlace, spill); err != nil {
 		return nil, err
 	}
+	db.dropUnreadableViews(&schema)
 	db.schema = schema
 	return &db, errors.Join(worker.LimitMemory(options.Limits.MaxMemory), confine(inPlace, spill))
 }
@@ -104,38 +107,6 @@ func (db *database) use(path string) error {
 		name += "_db"
 	}
 	return db.exec(fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY); USE %[2]s", sqltext.QuoteString(path), sqltext.QuoteName(name)))
-}
-
-// add makes a view of a file and counts its rows, which each form has at hand.
-func (db *database) add(i int, file File) (int64, error) {
-	path := sqltext.QuoteString(file.Path)
-	parquet := "read_parquet(" + sqltext.QuoteString(Unglobbed(file.Path)) + ", hive_partitioning = false)"
-	from := parquet
-	var err error
-	switch file.Form {
-	case Attached:
-		from = fmt.Sprintf("rowseal_file_%d.main.data", i)
-		err = db.exec(fmt.Sprintf("ATTACH %s AS rowseal_file_%d (READ_ONLY)", path, i))
-	case InMemory:
-		from = fmt.Sprintf("rowseal_files.main.data_%d", i)
-		err = db.exec("ATTACH IF NOT EXISTS ':memory:' AS rowseal_files; CREATE TABLE " + from + " AS FROM " + parquet)
-	}
-	if err != nil {
-		return 0, err
-	}
-	if err := db.exec("CREATE VIEW " + sqltext.QuoteName(file.Table) + " AS FROM " + from); err != nil || file.Columns != nil {
-		return file.Rows, err
-	}
-	count, err := db.rows("SELECT count(*) FROM " + from)
-	if err != nil {
-		return 0, err
-	}
-	return count[0][0].(int64), nil
-}
-
-// Unglobbed escapes what DuckDB would read as a pattern in a path.
-func Unglobbed(path string) string {
-	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
 
 func (db *database) describe(schema *engine.Schema, counts map[string]int64) error {

@@ -11,8 +11,13 @@ import (
 var Driver = &engine.Driver{
 	Title: "MySQL", Dialect: dialect.Dialect(), Schemes: []string{"mysql", "mariadb"},
 	Lax: true, NullsFirst: "asc",
-	Open: func(ctx context.Context, url string, _ engine.Options) (engine.Engine, error) {
-		return Open(ctx, url)
+	Open: func(ctx context.Context, url string, options engine.Options) (engine.Engine, error) {
+		e, err := Open(ctx, url)
+		if err != nil {
+			return nil, err
+		}
+		e.others = otherDatabases(url, options.Tables)
+		return e, nil
 	},
 	Spelling: engine.Spelling{
 		AsText: "CONVERT(%s USING utf8mb4)", TextType: "TEXT",

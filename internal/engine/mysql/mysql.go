@@ -7,6 +7,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +27,9 @@ type Engine struct {
 	// killer has connections of its own, so that a query can be stopped while db has none to spare.
 	killer            *sql.DB
 	database, version string
-	dialect           guard.Dialect
+	// others are the databases that are listed beside its own.
+	others  []string
+	dialect guard.Dialect
 	// pins sets a session up. It lacks only the time limit, in seconds.
 	pins string
 }
@@ -66,9 +69,12 @@ func connect(ctx context.Context, config *mysql.Config) (*Engine, error) {
 	var caseless bool
 	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
 	defer cancel()
+	if err := e.refuseLookalike(ctx); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	err = e.db.QueryRowContext(ctx, "SELECT database(), version(), @@sql_mode, @@lower_case_table_names > 0").Scan(&e.database, &e.version, &mode, &caseless)
 	if err != nil {
-		return nil, errors.Join(engine.Unavailable("MySQL", err), e.Close())
+		return nil, errors.Join(unavailable(err), e.Close())
 	}
 	if caseless {
 		e.dialect = dialect.CaselessDialect()
@@ -83,6 +89,29 @@ func connect(ctx context.Context, config *mysql.Config) (*Engine, error) {
 	return e, nil
 }
 
+var lookalike = regexp.MustCompile(`(?i)TiDB|Doris`)
+
+// refuseLookalike names a product that speaks MySQL's protocol and cannot be set up as MySQL is.
+func (e *Engine) refuseLookalike(ctx context.Context) error {
+	var version, comment string
+	if err := e.db.QueryRowContext(ctx, "SELECT version(), @@version_comment").Scan(&version, &comment); err != nil {
+		return unavailable(err)
+	}
+	if product := lookalike.FindString(version + " " + comment); product != "" {
+		return engine.Unsupported(product)
+	}
+	return nil
+}
+
+// unavailable tells what waiting cannot mend: a refused, locked or expired account, a missing database, an unknown setting.
+func unavailable(err error) *fault.Error {
+	refusal, isRefusal := errors.AsType[*mysql.MySQLError](err)
+	if isRefusal && slices.Contains([]uint16{1044, 1045, 1049, 1064, 1130, 1193, 1231, 1698, 1820, 1862, 3118, 3159, 4151}, refusal.Number) {
+		return engine.Unusable("MySQL", err)
+	}
+	return engine.Unavailable("MySQL", err)
+}
+
 // Query implements [engine.Engine].
 func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) (*engine.Result, error) {
 	if err := engine.Screen(query, e.dialect); err != nil {
@@ -90,7 +119,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	}
 	conn, id, err := e.session(ctx)
 	if err != nil {
-		return nil, engine.Unavailable("MySQL", err)
+		return nil, unavailable(err)
 	}
 	defer conn.Close()
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -17,7 +18,7 @@ var systemDatabases = []string{"mysql", "sys", "information_schema", "performanc
 func (e *Engine) each(ctx context.Context, sql string, use func(), into ...any) error {
 	conn, _, err := e.session(ctx)
 	if err != nil {
-		return engine.Unavailable("MySQL", err)
+		return unavailable(err)
 	}
 	defer conn.Close()
 	defer conn.ExecContext(ctx, "ROLLBACK") //nolint:errcheck // the next session finds a lost connection
@@ -38,12 +39,22 @@ func (e *Engine) each(ctx context.Context, sql string, use func(), into ...any) 
 	return nil
 }
 
-// Schema implements [engine.Engine]. It lists the URL's own database alone.
+// Schema implements [engine.Engine]. It lists the URL's own database, and the others that are named.
 func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	schema := &engine.Schema{Dialect: e.dialect, Version: e.version}
-	if slices.Contains(systemDatabases, strings.ToLower(e.database)) {
-		return schema, nil
+	for _, database := range lists.Union([]string{e.database}, e.others...) {
+		if slices.Contains(systemDatabases, strings.ToLower(database)) {
+			continue
+		}
+		if err := e.describe(ctx, database, schema); err != nil {
+			return nil, err
+		}
 	}
+	return schema, nil
+}
+
+func (e *Engine) describe(ctx context.Context, database string, schema *engine.Schema) error {
+	ofDatabase := "table_schema = '" + strings.NewReplacer(`\`, `\\`, "'", "''").Replace(database) + "'"
 	// Joining these two in SQL is slow on MariaDB, and would match names that differ in case.
 	var name, comment string
 	var estimate int64
@@ -51,28 +62,28 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	views := map[string]bool{}
 	estimates, comments := map[string]int64{}, map[string]string{}
 	err := e.each(ctx, `SELECT table_name, coalesce(table_rows, -1), if(table_type = 'VIEW', '', coalesce(table_comment, '')), table_type = 'VIEW'
-		FROM information_schema.tables WHERE table_schema = database()`,
+		FROM information_schema.tables WHERE `+ofDatabase,
 		func() { estimates[name], comments[name], views[name] = estimate, comment, view }, &name, &estimate, &comment, &view)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var column table.Column
 	err = e.each(ctx, `SELECT table_name, column_name, column_type, column_comment FROM information_schema.columns
-		WHERE table_schema = database() AND privileges LIKE '%select%' ORDER BY CAST(table_name AS BINARY), ordinal_position`, func() {
+		WHERE `+ofDatabase+` AND privileges LIKE '%select%' ORDER BY CAST(table_name AS BINARY), ordinal_position`, func() {
 		if !strings.Contains(column.Type, "'") { // the values of an enum keep their case
 			column.Type = strings.ToUpper(column.Type)
 		}
-		schema.AddColumn(engine.Table{Schema: e.database, Name: name, Indirect: views[name], Rows: estimates[name]}, column)
-		schema.AddComment(e.database, name, column.Name, comment)
-		schema.AddComment(e.database, name, "", comments[name])
+		schema.AddColumn(engine.Table{Schema: database, Name: name, NeedsSchema: database != e.database, Indirect: views[name], Rows: estimates[name]}, column)
+		schema.AddComment(database, name, column.Name, comment)
+		schema.AddComment(database, name, "", comments[name])
 	}, &name, &column.Name, &column.Type, &comment)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	key := engine.KeyColumn{Schema: e.database}
-	return schema, e.each(ctx, `SELECT table_name, constraint_name, column_name,
+	key := engine.KeyColumn{Schema: database}
+	return e.each(ctx, `SELECT table_name, constraint_name, column_name,
 		coalesce(referenced_table_schema, ''), coalesce(referenced_table_name, ''), coalesce(referenced_column_name, '')
-		FROM information_schema.key_column_usage WHERE table_schema = database() AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
+		FROM information_schema.key_column_usage WHERE `+ofDatabase+` AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
 		ORDER BY table_name, constraint_name, ordinal_position`,
 		func() { schema.AddKeyColumn(key) }, &key.Table, &key.Key, &key.Column, &key.TargetSchema, &key.TargetTable, &key.Target)
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 // sslModes maps the names of MySQL's own clients to the driver's.
-var sslModes = map[string]string{"disabled": "false", "preferred": "preferred", "required": "skip-verify", "verify_identity": "true"}
+var sslModes = map[string]string{"disabled": "false", "preferred": "preferred", "required": "skip-verify", "verify_ca": "true", "verify_identity": "true"}
 
 // configOf passes on only the options that it knows: others of the driver's would allow several
 // statements, or let the server read this machine's files.
@@ -26,22 +27,51 @@ func configOf(address string) (*mysql.Config, error) {
 	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 	config.Passwd, _ = u.User.Password()
 	config.Timeout, config.TLSConfig, config.Logger = patience, "preferred", &mysql.NopLogger{}
+	mode, authority := "", ""
 	for option, values := range u.Query() {
-		switch value := values[0]; {
-		case option == "tls":
+		name, value := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(option)), values[0]
+		switch {
+		case name == "tls":
 			config.TLSConfig = value
-		case option == "ssl-mode" && sslModes[strings.ToLower(value)] != "":
-			config.TLSConfig = sslModes[strings.ToLower(value)]
-		case option == "socket":
+		case name == "sslmode" && sslModes[strings.ToLower(value)] != "":
+			mode = strings.ToLower(value)
+			config.TLSConfig = sslModes[mode]
+		case name == "sslca":
+			authority = value
+		case name == "socket":
 			config.Net, config.Addr = "unix", value
-		case option == "charset" && strings.HasPrefix(value, "utf8"):
+		case name == "charset" && strings.HasPrefix(value, "utf8"), name == "databases":
 		default:
 			return nil, fault.New(fault.InvalidConfig, "a MySQL URL cannot have this option or value: %.20s", option).
-				WithHint("The options are socket, and ssl-mode with DISABLED, PREFERRED, REQUIRED or VERIFY_IDENTITY.")
+				WithHint("The options are socket, databases, ssl-ca, and ssl-mode with DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY.")
 		}
+	}
+	// As in MySQL's own clients, an authority is used unless TLS is off, and the name is checked only on request.
+	if mode == "verify_ca" || authority != "" && config.TLSConfig != "false" {
+		host := ""
+		if mode != "verify_ca" && config.TLSConfig == "true" {
+			host = cmp.Or(u.Hostname(), "localhost")
+		}
+		config.TLSConfig = ""
+		config.TLS, err = trusting(authority, host)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if config.DBName == "" {
 		return nil, fault.New(fault.InvalidConfig, "a MySQL URL must name a database").WithHint("Write mysql://USER:PASSWORD@HOST/DATABASE.")
 	}
 	return config, nil
+}
+
+// otherDatabases are those that the URL lists, or that a granted table's name starts with.
+func otherDatabases(address string, tables []string) []string {
+	u, _ := engine.ParseURL(address) // it has been opened
+	names := strings.FieldsFunc(u.Query().Get("databases"), func(r rune) bool { return r == ',' || r == ' ' })
+	for _, table := range tables {
+		if database, _, isQualified := strings.Cut(table, "."); isQualified {
+			names = lists.Union(names, database)
+		}
+	}
+	return names
 }

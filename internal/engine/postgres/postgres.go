@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -37,15 +40,9 @@ const patience = 10 * time.Second
 
 // Open connects to the database that a postgres:// URL names. The PG variables and .pgpass apply.
 func Open(ctx context.Context, address string) (*Engine, error) {
-	u, err := engine.ParseURL(address)
+	config, schema, err := configOf(address)
 	if err != nil {
 		return nil, err
-	}
-	// Written out again, an @ in the password is escaped, and cannot be taken for the start of the host.
-	config, err := pgxpool.ParseConfig(u.String())
-	if err != nil {
-		cause := errors.Unwrap(err) // the error itself quotes the URL
-		return nil, fault.New(fault.InvalidConfig, "a PostgreSQL URL has a setting that cannot be used: %s", engine.Redact(fmt.Sprint(cause)))
 	}
 	config.MaxConns = engine.MostConnections
 	conn := config.ConnConfig
@@ -58,22 +55,46 @@ func Open(ctx context.Context, address string) (*Engine, error) {
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: c} }
 	e := &Engine{searchPath: "DEFAULT"}
+	if schema != "" {
+		e.searchPath = sqltext.QuoteName(schema)
+	}
 	e.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, engine.Unavailable("PostgreSQL", err)
 	}
-	// Left out, pg_catalog comes first, so that no function of the database hides a built-in one.
-	rows, err := e.rows(ctx, `SELECT pg_catalog.concat_ws(', ', pg_catalog.string_agg(pg_catalog.quote_ident(s), ', '), 'pg_temp')
-		FROM pg_catalog.unnest(pg_catalog.current_schemas(false)) s WHERE s <> 'pg_catalog'`)
-	if err == nil {
-		e.searchPath = rows[0][0]
-		err = e.loadTypes(ctx)
-	}
-	if err != nil {
+	if err := e.start(ctx); err != nil {
 		e.pool.Close()
 		return nil, err
 	}
 	return e, nil
+}
+
+// start learns what the server is, its search path and its types.
+func (e *Engine) start(ctx context.Context) error {
+	var version string
+	if err := e.pool.QueryRow(ctx, "SELECT pg_catalog.version()", pgx.QueryExecModeExec).Scan(&version); err != nil {
+		return unavailable(err)
+	}
+	if strings.Contains(version, "Redshift") {
+		return engine.Unsupported("Amazon Redshift")
+	}
+	// Left out, pg_catalog comes first, so that no function of the database hides a built-in one.
+	rows, err := e.rows(ctx, `SELECT pg_catalog.concat_ws(', ', pg_catalog.string_agg(pg_catalog.quote_ident(s), ', '), 'pg_temp')
+		FROM pg_catalog.unnest(pg_catalog.current_schemas(false)) s WHERE s <> 'pg_catalog'`)
+	if err != nil {
+		return err
+	}
+	e.searchPath = rows[0][0]
+	return e.loadTypes(ctx)
+}
+
+// unavailable tells what waiting cannot mend: a refused account, a missing database, an unknown setting.
+func unavailable(err error) *fault.Error {
+	refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
+	if isRefusal && (slices.Contains([]string{"28", "3D", "42", "22", "0A"}, refusal.Code[:2]) || strings.Contains(refusal.Message, "authentication failed")) {
+		return engine.Unusable("PostgreSQL", err)
+	}
+	return engine.Unavailable("PostgreSQL", err)
 }
 
 // Query implements [engine.Engine].
@@ -125,7 +146,7 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 	for attempt := 1; ; attempt++ {
 		conn, err := e.pool.Acquire(ctx)
 		if err != nil {
-			return engine.Unavailable("PostgreSQL", err)
+			return unavailable(err)
 		}
 		raw := conn.Conn().PgConn()
 		err = raw.Exec(ctx, begin).Close()

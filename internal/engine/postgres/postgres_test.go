@@ -29,8 +29,17 @@ func open(t *testing.T, address string) *Engine {
 }
 
 func TestContract(t *testing.T) {
+	for _, server := range []string{"postgres", "postgres18"} {
+		t.Run(server, func(t *testing.T) {
+			t.Parallel()
+			contract(t, server)
+		})
+	}
+}
+
+func contract(t *testing.T, server string) {
 	// The database's own defaults are the ones that would mislead the guard or the reading of values.
-	address, admin := testenv.Database(t, "postgres", setup+`DO $$ BEGIN EXECUTE replace('
+	address, admin := testenv.Database(t, server, setup+`DO $$ BEGIN EXECUTE replace('
 		ALTER DATABASE @ SET standard_conforming_strings = off; ALTER DATABASE @ SET DateStyle = German;
 		ALTER DATABASE @ SET IntervalStyle = sql_standard; ALTER DATABASE @ SET bytea_output = escape;
 		ALTER DATABASE @ SET extra_float_digits = -5; ALTER DATABASE @ SET client_encoding = LATIN1', '@', current_database()); END $$`)

@@ -20,18 +20,18 @@ const userSchemas = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' A
 // Nothing here may wait for a table's lock, as pg_partition_tree and pg_relation_size do.
 const columnsSQL = `
 WITH RECURSIVE partitions (root, member) AS (
-	SELECT oid, oid FROM pg_class WHERE relkind = 'p'
+	SELECT oid, oid FROM pg_class WHERE relkind = 'p' OR relkind = 'r' AND relhassubclass
 	UNION ALL SELECT root, inhrelid FROM partitions JOIN pg_inherits ON inhparent = member),
 totals AS MATERIALIZED (
-	SELECT root, sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p')::bigint AS total
+	SELECT root, sum(CASE WHEN reltuples > 0 THEN reltuples::bigint ELSE pg_stat_get_live_tuples(oid) END) FILTER (WHERE relkind <> 'p')::bigint AS total
 	FROM partitions JOIN pg_class ON oid = member GROUP BY root),
 tables AS MATERIALIZED (
 	SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid) AS visible,
 		c.relkind IN ('v', 'm') OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS indirect,
 		c.relrowsecurity AND row_security_active(c.oid) AS secured,
 		CASE WHEN c.relrowsecurity AND row_security_active(c.oid) THEN -1
+			WHEN total > 0 THEN total
 			WHEN c.reltuples > 0 THEN c.reltuples::bigint
-			WHEN c.relkind = 'p' THEN coalesce(total, 0)
 			WHEN c.relkind IN ('r', 'm') AND (c.reltuples = 0 OR pg_stat_get_live_tuples(c.oid) > 0) THEN pg_stat_get_live_tuples(c.oid)
 			ELSE -1 END AS estimate
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN totals ON root = c.oid
@@ -41,6 +41,16 @@ SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, attty
 FROM tables t JOIN pg_attribute a ON a.attrelid = t.oid
 WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(t.oid, attnum, 'SELECT')
 ORDER BY nspname, relname, attnum`
+
+// partsSQL pairs each partition with the table at its top. A table that inherits counts as one if it adds no column.
+const partsSQL = `
+WITH RECURSIVE parts (part, whole) AS (
+	SELECT inhrelid, inhparent FROM pg_inherits
+	WHERE NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = inhrelid AND attnum > 0 AND attinhcount = 0 AND NOT attisdropped)
+	UNION SELECT part, inhparent FROM parts JOIN pg_inherits ON inhrelid = whole JOIN pg_class c ON c.oid = whole AND c.relispartition)
+SELECT pn.nspname, p.relname, wn.nspname, w.relname
+FROM parts JOIN pg_class p ON p.oid = part JOIN pg_namespace pn ON pn.oid = p.relnamespace
+JOIN pg_class w ON w.oid = whole JOIN pg_namespace wn ON wn.oid = w.relnamespace WHERE w.relkind IN ('r', 'p') AND NOT w.relispartition ORDER BY 1, 2, 3, 4`
 
 const keysSQL = `
 SELECT n.nspname, c.relname, k.conname, a.attname, tn.nspname, t.relname, ta.attname
@@ -89,6 +99,17 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	names, err := e.rows(ctx, namesSQL)
 	if err != nil {
 		return nil, err
+	}
+	parts, err := e.rows(ctx, partsSQL)
+	if err != nil {
+		return nil, err
+	}
+	schema.PureFunctions, err = e.pureFunctions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range parts {
+		schema.Fold([2]string(row[:2]), [2]string(row[2:]))
 	}
 	for _, row := range keys {
 		schema.AddKeyColumn(engine.KeyColumn{Schema: row[0], Table: row[1], Key: row[2], Column: row[3], TargetSchema: row[4], TargetTable: row[5], Target: row[6]})

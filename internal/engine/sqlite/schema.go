@@ -33,9 +33,16 @@ func (db *database) Schema() (engine.Schema, error) {
 	for _, row := range statistics {
 		analysed[row[0]], _ = row[1].(int64)
 	}
+	shadows := db.shadows()
 	for _, row := range tables {
 		t := engine.Table{Schema: "main", Name: fmt.Sprint(row[0]), Indirect: row[1] != int64(1), Rows: -1}
 		columns, err := db.rows("SELECT name, type FROM pragma_table_xinfo(" + sqltext.QuoteString(t.Name) + ") WHERE hidden <> 1")
+		if whole := shadows[t.Name]; whole != "" {
+			t.Indirect, t.PartOf = true, whole
+		}
+		if err == nil && row[1] != int64(1) { // a view may call a function that only its own program has
+			_, err = db.rows("SELECT * FROM " + sqltext.QuoteName(t.Name) + " WHERE 0")
+		}
 		if count, ok := analysed[row[0]]; ok {
 			t.Rows = count
 		} else if err == nil && row[1] == int64(1) {
@@ -45,6 +52,7 @@ func (db *database) Schema() (engine.Schema, error) {
 		}
 		if err != nil {
 			schema.Unreadable[t.Name] = fault.New(fault.UnreadableFile, "the table %s cannot be read: %v", t.Name, err)
+			continue
 		}
 		for _, column := range columns {
 			schema.AddColumn(t, table.Column{Name: fmt.Sprint(column[0]), Type: cmp.Or(strings.ToUpper(fmt.Sprint(column[1])), "ANY")})
@@ -58,4 +66,16 @@ func (db *database) Schema() (engine.Schema, error) {
 		}
 	}
 	return schema, nil
+}
+
+// shadows gives the virtual table of each name under which a full-text or R-tree index may keep its workings.
+func (db *database) shadows() map[string]string {
+	virtual, _ := db.rows(`SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage = 0`) // as has just worked
+	shadows := map[string]string{}
+	for _, row := range virtual {
+		for suffix := range strings.FieldsSeq("config content data docsize idx segdir segments stat node parent rowid") {
+			shadows[fmt.Sprint(row[0], "_", suffix)] = fmt.Sprint(row[0])
+		}
+	}
+	return shadows
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"os"
+	"regexp"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -81,7 +83,25 @@ func bound(values []any) []driver.NamedValue {
 }
 
 func unreadable(path string, cause error) *fault.Error {
-	return fault.New(fault.UnreadableFile, "%s cannot be read as a SQLite database: %v", path, cause)
+	failure := fault.New(fault.UnreadableFile, "%s cannot be read as a SQLite database: %v", path, cause)
+	if usesWAL(path) && needsFolder.MatchString(cause.Error()) {
+		return failure.WithHint("It is in WAL mode, which needs a folder that can be written to, even to read. " +
+			"Copy it to one, with its -wal file if it has one, or have its owner run PRAGMA journal_mode = DELETE.")
+	}
+	return failure
+}
+
+var needsFolder = regexp.MustCompile(`unable to open|readonly`)
+
+func usesWAL(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	version := make([]byte, 1)
+	_, err = file.ReadAt(version, 18)
+	return err == nil && version[0] == 2
 }
 
 // Reset does nothing, since each statement is a transaction of its own.

@@ -1,0 +1,106 @@
+package duckdb
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/sqltext"
+)
+
+// add makes a view of a file and counts its rows, which each form has at hand.
+func (db *database) add(file File) (int64, error) {
+	query, err := db.queryOf(file)
+	if err != nil {
+		return 0, err
+	}
+	view := sqltext.QuoteName(file.Table)
+	if err := db.exec("CREATE VIEW " + view + " AS " + query); err != nil || file.Columns != nil {
+		return file.Rows, err
+	}
+	count, err := db.rows("SELECT count(*) FROM " + view)
+	if err != nil {
+		return 0, err
+	}
+	return count[0][0].(int64), nil
+}
+
+// queryOf opens a file, and returns a query of its rows.
+func (db *database) queryOf(file File) (string, error) {
+	db.opened++
+	parquet := "read_parquet(" + quotePath(file.Path) + ", hive_partitioning = false)"
+	switch file.Form {
+	case Attached:
+		name := fmt.Sprint("rowseal_file_", db.opened)
+		return "FROM " + name + ".main.data", db.exec("ATTACH " + sqltext.QuoteString(file.Path) + " AS " + name + " (READ_ONLY)")
+	case InMemory:
+		name := fmt.Sprint("rowseal_files.main.data_", db.opened)
+		return "FROM " + name, db.exec("ATTACH IF NOT EXISTS ':memory:' AS rowseal_files; CREATE TABLE " + name + " AS FROM " + parquet)
+	case Parts:
+		return db.queryOfParts(file.inPlace())
+	case Union:
+		return db.queryOfUnion(file.Members)
+	default:
+		return "SELECT " + db.columnsOf(file.Path) + " FROM " + parquet, nil
+	}
+}
+
+// queryOfParts matches columns by name only if the parts differ, since each query must then open them all.
+func (db *database) queryOfParts(paths []string) (string, error) {
+	list := "[" + strings.Join(lists.Map(paths, quotePath), ", ") + "]"
+	differ, err := db.rows(`SELECT count(DISTINCT columns) > 1 FROM (SELECT list((name, type, logical_type, scale) ORDER BY name) AS columns
+		FROM parquet_schema(` + list + `) WHERE type IS NOT NULL GROUP BY file_name)`)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("SELECT %s FROM read_parquet(%s, hive_partitioning = true, union_by_name = %v)", db.columnsOf(paths[0]), list, differ[0][0]), nil
+}
+
+func (db *database) queryOfUnion(members []File) (string, error) {
+	var queries []string
+	for _, member := range members {
+		query, err := db.queryOf(member)
+		if err != nil {
+			return "", err
+		}
+		constants := ""
+		for _, column := range member.Constants {
+			constants += ", " + column[1] + " AS " + sqltext.QuoteName(column[0])
+		}
+		queries = append(queries, "SELECT *"+constants+" FROM ("+query+")")
+	}
+	return strings.Join(queries, " UNION ALL BY NAME "), nil
+}
+
+// columnsOf returns what selects all of a Parquet file's columns.
+func (db *database) columnsOf(path string) string {
+	rows, _ := db.rows(PandasMetadataSQL(path)) // reading the file meets any error again
+	if len(rows) == 0 {
+		return "*"
+	}
+	return PandasColumns(fmt.Sprint(rows[0][0]))
+}
+
+func quotePath(path string) string { return sqltext.QuoteString(Unglobbed(path)) }
+
+// Unglobbed escapes what DuckDB would read as a pattern in a path.
+func Unglobbed(path string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
+}
+
+// dropUnreadableViews sets aside those of a database that no query can read, as when they name a file. Call it after lock.
+func (db *database) dropUnreadableViews(schema *engine.Schema) {
+	schema.Tables = slices.DeleteFunc(schema.Tables, func(t engine.Table) bool {
+		if !t.Indirect {
+			return false
+		}
+		err := db.exec("DESCRIBE FROM " + sqltext.QuoteName(t.Schema) + "." + sqltext.QuoteName(t.Name))
+		if err != nil {
+			schema.Unreadable[t.String()] = fault.New(fault.UnreadableFile, "the view %s cannot be read: it needs a file, a table or a function that is not in the database", t)
+		}
+		return err != nil
+	})
+}

@@ -1,0 +1,121 @@
+package ingest
+
+import (
+	"regexp"
+	"slices"
+)
+
+// block is rows that agree in shape: a table, a title or some notes.
+type block struct {
+	rows []row
+	// start is the place of its first row in the head. title is the line of that, or of the lone cells just above it.
+	start, title int
+}
+
+// size counts the cells that could be data.
+func (b block) size() (cells int) {
+	for _, r := range b.rows {
+		if r.filled() > 1 && !remark.MatchString(r.first()) {
+			cells += r.filled()
+		}
+	}
+	return cells
+}
+
+func (b block) isTable() bool {
+	return b.size() > b.rows[0].filled() && namesValues(b.rows[0], below(b.rows, 0))
+}
+
+// blocksOf parts rows wherever they widen, and wherever names that stand apart begin new columns of values.
+func blocksOf(head []row) []block {
+	blocks, fullest, edge := []block{{title: head[0].line}}, 0, 0
+	for i, r := range head {
+		if last := blocks[len(blocks)-1]; i > 0 && (widens(head, i, fullest, edge) || namesAnew(head, i, last.rows[0])) {
+			top := i
+			for top > last.start+1 && head[top-1].filled() == 1 {
+				top--
+			}
+			blocks, fullest, edge = append(blocks, block{start: i, title: head[top].line}), 0, 0
+		}
+		fullest, edge = max(fullest, r.labels()), max(edge, r.reach())
+		blocks[len(blocks)-1].rows = append(blocks[len(blocks)-1].rows, r)
+	}
+	return blocks
+}
+
+// widens reports whether a row and the next go well beyond the fullest row above them, and beyond their right edge.
+func widens(head []row, i, fullest, edge int) bool {
+	r, above := head[i], head[i-1]
+	isApart := r.line > above.line+1 || remark.MatchString(above.first())
+	isWider := r.reach() > edge && head[min(i+1, len(head)-1)].reach() > edge && (2*fullest <= r.filled() || isApart && fullest <= 2)
+	return isWider && (fullest == 1 || isApart || isHeader(r, below(head, i)))
+}
+
+// namesAnew reports whether a row is the header of another table than the one that starts with first.
+func namesAnew(head []row, i int, first row) bool {
+	r, above := head[i], head[i-1]
+	hasTitle := above.filled() == 1 && !pageNumber.MatchString(above.first())
+	if slices.Equal(r.cells, first.cells) && !hasTitle { // as on each page of a printed list
+		return false
+	}
+	hasGap := r.line > above.line+1 && i+1 < len(head) && head[i+1].line == r.line+1
+	isFuller := r.labels() > max(first.labels(), above.labels())
+	return r.filled() > 1 && (hasTitle || hasGap || isFuller || remark.MatchString(above.first())) && namesValues(r, below(head, i))
+}
+
+// below returns the rows that a row is compared with.
+func below(rows []row, i int) []row { return rows[i+1 : min(i+30, len(rows))] }
+
+var (
+	pageNumber = regexp.MustCompile(`(?i)\b(page|seite) \d|第 ?\d+ ?页`)
+	period     = regexp.MustCompile(`^(19|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?$`)
+	unit       = regexp.MustCompile(`^([(\[（].*[)\]）]|\D{0,8}[%°/²³€$£¥]\D{0,8}|[kmcµn]?[gmlsWVA]|k?Wh|[hk]?Pa|ppm|deg\w*|EUR|USD|GBP|CNY|[Uu]nits?|Einheit|单位|[万亿]?[元吨人])$`)
+)
+
+// isHeader takes a row for names if it has only text, or differs in kind from the rows below it.
+func isHeader(r row, below []row) bool {
+	differing, _ := compare(r, below)
+	return differing > 0 || !slices.ContainsFunc(r.cells, isValue)
+}
+
+// namesValues is the stricter test: the row stands above some column of values, and has none like those below it.
+func namesValues(r row, below []row) bool {
+	differing, alike := compare(r, below)
+	return differing > 0 && alike == 0
+}
+
+// isUnits is true of a row such as "kg, (cm), %", above numbers.
+func isUnits(r row, below []row) bool {
+	others := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return isMissing(cell) || unit.MatchString(cell) })
+	return 2*len(others) <= r.filled() && slices.ContainsFunc(r.cells, unit.MatchString) && namesValues(r, below)
+}
+
+// compare counts a row's cells that differ in kind from those below them, and its values that do not.
+// Where all of its values are periods, such as 2024 and 202401, those are a kind of their own.
+func compare(r row, below []row) (differing, alike int) {
+	kind := familyOf
+	if !slices.ContainsFunc(r.cells, func(cell string) bool { return isValue(cell) && !period.MatchString(cell) }) {
+		kind = func(cell string) family {
+			return map[bool]family{true: "period", false: familyOf(cell)}[period.MatchString(cell)]
+		}
+	}
+	for i, cell := range r.cells {
+		own, same, other := kind(cell), 0, 0
+		for _, next := range below {
+			if i >= len(next.cells) || isMissing(cell) || isMissing(next.cells[i]) || next.filled() < min(r.filled(), 2) {
+				continue
+			}
+			if kind(next.cells[i]) == own {
+				same++
+			} else {
+				other++
+			}
+		}
+		if other > 4*same || other >= max(same, 1) && own == texts {
+			differing++
+		} else if own != texts {
+			alike++
+		}
+	}
+	return differing, alike
+}
