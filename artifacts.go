@@ -122,6 +122,8 @@ type Page struct {
 type ListRequest struct {
 	Run     string `json:"run,omitempty"`
 	Reports bool   `json:"reports,omitempty"`
+	// VersionsOf keeps the versions of one report, by its [Record.FirstVersion].
+	VersionsOf string `json:"versions_of,omitempty"`
 	Page
 }
 
@@ -135,7 +137,9 @@ type ArtifactList struct {
 
 // ListArtifacts lists those that the run may read, latest first.
 func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*ArtifactList, error) {
-	list, err := browse.List(ctx, r.run, browse.ListRequest{Run: request.Run, Reports: request.Reports, Page: browse.Page(request.Page)})
+	list, err := browse.List(ctx, r.run, browse.ListRequest{
+		Run: request.Run, Reports: request.Reports, VersionsOf: request.VersionsOf, Page: browse.Page(request.Page),
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -215,6 +215,8 @@ type AskConfig struct {
 	MaxTokens      int64         `yaml:"max_tokens"`
 	MaxReplyTokens int64         `yaml:"max_reply_tokens"`
 	Timeout        time.Duration `yaml:"timeout"`
+	// ExtraBody has fields that are added to each request to the model, such as a reasoning effort.
+	ExtraBody *map[string]any `yaml:"extra_body"`
 }
 
 // ServeConfig is for the command serve.
@@ -232,6 +234,10 @@ type ServeConfig struct {
 	MaxWait time.Duration `yaml:"max_wait"`
 	// Drain is how long the requests under way get when the server is told to stop.
 	Drain time.Duration `yaml:"drain"`
+	// Session is how long a browser stays signed in.
+	Session time.Duration `yaml:"session"`
+	// OIDC, if it is set, lets people sign on who are not listed under principals.
+	OIDC *OIDCConfig `yaml:"oidc"`
 }
 
 // RetentionConfig says how long results are kept.

@@ -132,14 +132,12 @@ func (s Source) spec() catalog.Spec {
 
 func (c Config) rules() catalog.Rules {
 	return catalog.Rules{
-		Terms:    c.Terms,
-		Examples: lists.Map(c.Examples, func(e Example) catalog.Example { return catalog.Example(e) }),
-		Datasets: lists.MapValues(c.Datasets, func(d Dataset) catalog.Dataset { return catalog.Dataset(d) }),
-		Metrics:  lists.MapValues(c.Metrics, func(m Metric) catalog.Metric { return catalog.Metric(m) }),
-		Roles:    lists.MapValues(c.Roles, func(r Role) catalog.Role { return catalog.Role(r) }),
-		Principals: lists.MapValues(c.Principals, func(p Principal) catalog.Principal {
-			return catalog.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256, Auditor: p.Auditor}
-		}),
+		Terms:      c.Terms,
+		Examples:   lists.Map(c.Examples, func(e Example) catalog.Example { return catalog.Example(e) }),
+		Datasets:   lists.MapValues(c.Datasets, func(d Dataset) catalog.Dataset { return catalog.Dataset(d) }),
+		Metrics:    lists.MapValues(c.Metrics, func(m Metric) catalog.Metric { return catalog.Metric(m) }),
+		Roles:      lists.MapValues(c.Roles, func(r Role) catalog.Role { return catalog.Role(r) }),
+		Principals: lists.MapValues(c.Principals, Principal.forCatalog),
 	}
 }
 
@@ -167,4 +165,8 @@ func (p PythonConfig) limits() sandbox.Limits {
 	return sandbox.Limits{
 		MemoryMB: p.MaxMemoryMB, CPUSeconds: p.MaxCPUSeconds, WallTime: p.Timeout.Seconds(), DiskMB: p.MaxDiskMB, OutputMB: p.MaxOutputMB,
 	}
+}
+
+func (p Principal) forCatalog() catalog.Principal {
+	return catalog.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256, Auditor: p.Auditor}
 }

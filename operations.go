@@ -82,6 +82,11 @@ func (r *Run) LogRefusal(ctx context.Context, tool, arguments string, refusal er
 	return caller.LogRefusal(ctx, r.run, caller.ActionOf(tool), arguments, refusal)
 }
 
+// LogAnswer notes in the audit log that a question was answered by a report.
+func (r *Run) LogAnswer(ctx context.Context, question, report string) error {
+	return caller.LogRefusal(ctx, r.run, caller.ActionOf("ask"), map[string]string{"question": question, "ref": report}, nil)
+}
+
 // Collection is how many Artifacts lost their content, and the Bytes that this freed.
 type Collection struct {
 	Artifacts int   `json:"expired"`

@@ -90,7 +90,22 @@ func (r *Run) ReadReport(ctx context.Context, ref string) (*Report, error) {
 
 // RenderReport returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
 func (r *Run) RenderReport(ctx context.Context, ref string, link func(ref string) string) (template.HTML, error) {
-	return publish.Render(ctx, r.run, ref, link)
+	return r.RenderReportWith(ctx, ref, Rendering{Link: link})
+}
+
+// Rendering fits a report into a page.
+type Rendering struct {
+	// Link, if it is set, gives the address of an artifact's own page.
+	Link func(ref string) string
+	// Prefix starts each of its IDs, so that a page can have several reports.
+	Prefix string
+	// Language is en or zh, for the words around the report. The default is the report's own.
+	Language string
+}
+
+// RenderReportWith is [Run.RenderReport] with more choices.
+func (r *Run) RenderReportWith(ctx context.Context, ref string, how Rendering) (template.HTML, error) {
+	return publish.Render(ctx, r.run, ref, report.Rendering(how))
 }
 
 // RefreshReport runs all that a report came from again, on today's data and under its maker's

@@ -98,6 +98,8 @@ type Run struct {
 type RunOptions struct {
 	// Principal names one of [Config.Principals]. The caller has established that it is them.
 	Principal string
+	// Visitor, if it is set, has the role and attributes of a Principal that the configuration does not list.
+	Visitor *Principal
 	// Source, if it is set, is the only source that the run sees.
 	Source string
 	// OwnSourcesOnly keeps the operator's run to artifacts that were made from tables which it may
@@ -111,7 +113,13 @@ type RunOptions struct {
 
 // NewRun begins a run.
 func (s *Service) NewRun(options RunOptions) *Run {
-	return &Run{service: s, run: s.host.NewRun(caller.Options(options))}
+	own := caller.Options{
+		Principal: options.Principal, Source: options.Source, OwnSourcesOnly: options.OwnSourcesOnly, MaxWait: options.MaxWait, ServerURL: options.ServerURL,
+	}
+	if options.Visitor != nil {
+		own.Enrolled = s.host.Catalog.Enrol(options.Principal, options.Visitor.forCatalog())
+	}
+	return &Run{service: s, run: s.host.NewRun(own)}
 }
 
 // Dialects gives the dialect of each of the run's sources, by name. It opens none of them.
@@ -121,4 +129,13 @@ func (r *Run) Dialects() map[string]string {
 		dialects[source.Name] = source.Driver.Name()
 	}
 	return dialects
+}
+
+// SourceIDs gives the ID by which records and the log know each of the run's sources, by name.
+func (r *Run) SourceIDs() map[string]string {
+	ids := map[string]string{}
+	for _, source := range r.run.Sources() {
+		ids[source.Name] = source.ID
+	}
+	return ids
 }

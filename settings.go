@@ -85,7 +85,11 @@ func (c Config) complete() (Config, error) {
 	const terabyte, day = 1 << 20, 24 * time.Hour
 	atOnce := min(max(2*runtime.GOMAXPROCS(0), 4), 16)
 	c.Serve.Listen = cmp.Or(c.Serve.Listen, "127.0.0.1:8642")
+	var signOnMistake error
+	c.Serve.OIDC, signOnMistake = c.signOn()
 	mistakes := []error{
+		signOnMistake,
+		setting("serve.session", &c.Serve.Session, 12*time.Hour, 365*day),
 		setting("sql.max_rows", &c.SQL.MaxRows, c.policy().MaxRows, 1e9),
 		setting("sql.max_result_mb", &c.SQL.MaxResultMB, 256, 1024),
 		setting("sql.preview_rows", &c.SQL.PreviewRows, 200, 1e9),

@@ -93,6 +93,12 @@ func (r *Run) ValidateSQL(ctx context.Context, request SQLRequest) (*Validation,
 	return (*Validation)(approval), err
 }
 
+// RehearseSQL is [Run.ValidateSQL], and also has the engine find the query's columns and types. It fetches no row.
+func (r *Run) RehearseSQL(ctx context.Context, request SQLRequest) (*Validation, error) {
+	approval, err := r.service.makers.Queries.Rehearse(ctx, r.run, request.internal())
+	return (*Validation)(approval), err
+}
+
 // ValidateWithoutSource reviews a query under the configured limits, as if tables were granted in a
 // database of that dialect. It reads no data, and is not logged.
 func (s *Service) ValidateWithoutSource(dialect guard.Dialect, tables []guard.Table, sql string) (*Validation, error) {

@@ -20,6 +20,8 @@ type TablesRequest struct {
 	// Limit, if above zero, is how many tables to describe, or fewer if they are wide. Some of the
 	// rest are only named.
 	Limit int `json:"limit,omitempty"`
+	// Offset is how many of the first to pass over.
+	Offset int `json:"offset,omitempty"`
 }
 
 // TableList is the tables that match a request.

@@ -25,6 +25,8 @@ type Options struct {
 	Instructions string
 	// Progress, if set, is told in plain words what is about to be done.
 	Progress func(doing string)
+	// Earlier takes up a conversation that was begun elsewhere, oldest first.
+	Earlier []Exchange
 }
 
 // Conversation is a question and its follow-ups. It is not safe for concurrent use.
@@ -42,7 +44,9 @@ func New(service *rowseal.Service, model Model, options Options) *Conversation {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	return &Conversation{service: service, model: model, options: options}
+	c := &Conversation{service: service, model: model, options: options}
+	c.resume(options.Earlier)
+	return c
 }
 
 // Answer is a report, and the way to it.
@@ -52,6 +56,8 @@ type Answer struct {
 	Model  string `json:"model"`
 	Steps  []Step `json:"steps"`
 	Tokens int64  `json:"tokens"`
+	// Written is the report's Markdown as the model wrote it, with its citations.
+	Written string `json:"-"`
 }
 
 // Step is one call of a tool.
@@ -78,6 +84,9 @@ func (c *Conversation) Ask(ctx context.Context, question string) (*Answer, error
 		mistakes: map[string]int{}, final: map[string]bool{}, shown: map[string]bool{},
 		prompt: Prompt{System: c.earlier.System, Tools: c.earlier.Tools, Turns: append(slices.Clip(c.earlier.Turns), Turn{Text: question}), MaxTokens: config.Ask.MaxReplyTokens},
 	}
+	if config.Ask.ExtraBody != nil {
+		l.prompt.ExtraBody = *config.Ask.ExtraBody
+	}
 	timed, cancel := context.WithTimeoutCause(ctx, config.Ask.Timeout, exhausted("time", config.Ask.Timeout, "timeout"))
 	defer cancel()
 	var err error = fault.New(fault.InvalidArgument, "a question must have words, and at most %d bytes", longestQuestion)
@@ -90,10 +99,14 @@ func (c *Conversation) Ask(ctx context.Context, question string) (*Answer, error
 		if ctx.Err() != nil || timed.Err() != nil && fault.From(err).Code != fault.ModelFailed {
 			err = context.Cause(timed)
 		}
+		if l.wasSilent && ctx.Err() == nil {
+			err = fault.New(fault.BudgetExhausted, "%s was still silent when the question's time (%v) ran out", c.model.Name(), config.Ask.Timeout).
+				WithCause(fault.Silent).WithHint("Check that its service is up. For a slow model, raise ask.timeout.")
+		}
 		return l.answer, run.LogRefusal(ctx, "ask", question, err)
 	}
 	c.earlier, c.questions = l.prompt, questions
-	return l.answer, nil
+	return l.answer, run.LogAnswer(context.WithoutCancel(ctx), question, l.answer.Ref)
 }
 
 func (c *Conversation) system(config rowseal.AskConfig) string {
@@ -115,5 +128,7 @@ func exhausted(what string, limit any, setting string) *fault.Error {
 
 // asData marks a result, in a way that nothing within it can end.
 func asData(result json.RawMessage) string {
-	return "<data>\n" + strings.ReplaceAll(string(result), "</", `<\/`) + "\n</data>"
+	return dataStart + strings.ReplaceAll(string(result), "</", `<\/`) + dataEnd
 }
+
+const dataStart, dataEnd = "<data>\n", "\n</data>"

@@ -22,6 +22,8 @@ type Prompt struct {
 	Turns []Turn
 	// MaxTokens bounds the reply.
 	MaxTokens int64
+	// ExtraBody has the operator's own fields for the provider's request.
+	ExtraBody map[string]any
 }
 
 // Tool describes a tool. Schema is the JSON Schema of its arguments.
@@ -45,6 +47,10 @@ type Reply struct {
 	CutOff bool
 	// Tokens counts those read and written, or is zero if that is unknown.
 	Tokens int64
+	// CachedTokens are those among them that the provider read from its cache.
+	CachedTokens int64
+	// StandsFor has the steps of an earlier [Exchange], for the one reply that takes their place.
+	StandsFor []Step
 	// Native is the provider's own form of the reply, for what it needs to be sent back. It may be nil.
 	Native any
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/agent/anthropic"
 	"github.com/rowseal/rowseal/agent/openai"
+	"github.com/rowseal/rowseal/fault"
 )
 
 // api is a provider's wire format. The server behind it is a script.
@@ -64,7 +65,7 @@ var apis = map[string]api{
 				}
 				blocks += fmt.Sprintf(`,{"type":"tool_use","id":"c%d","name":"execute_sql","input":%s}`, i, arguments)
 			}
-			return fmt.Sprintf(`{"type":"message","role":"assistant","stop_reason":%q,"content":[%s],"usage":{"input_tokens":3,"cache_read_input_tokens":2,"output_tokens":2}}`, stop, blocks)
+			return fmt.Sprintf(`{"type":"message","role":"assistant","stop_reason":%q,"content":[%s],"usage":{"input_tokens":3,"cache_read_input_tokens":20,"output_tokens":2}}`, stop, blocks)
 		},
 		done: "end_turn", cut: "max_tokens", declined: "refusal",
 		resultsAfter: `mulled.*"id":"c1".*"tool_use_id":"c0".*"tool_use_id":"c1","is_error":true`,
@@ -164,4 +165,95 @@ func (i interrupted) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Re
 		go i.interrupt()
 	}
 	return i.Model.Reply(ctx, prompt)
+}
+
+// quirky is a service that refuses a request until it has what it wants, and then gives one reply.
+func quirky(t *testing.T, wants func(r *http.Request, body string) (refusal string), reply string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		if refusal := wants(r, string(body)); strings.HasPrefix(refusal, `{"choices"`) {
+			_, _ = io.WriteString(w, refusal)
+		} else if refusal != "" {
+			http.Error(w, refusal, http.StatusBadRequest)
+		} else {
+			_, _ = io.WriteString(w, reply)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestWhatEachServiceWants(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "k")
+	t.Setenv("ANTHROPIC_API_KEY", "k")
+	service := open(t, rowseal.AskConfig{ExtraBody: &map[string]any{"effort": map[string]any{"level": "low"}}})
+	chat, claude := apis["openai"], apis["anthropic"]
+	unless := func(pattern, refusal string) func(*http.Request, string) string {
+		return func(r *http.Request, body string) string {
+			if regexp.MustCompile(pattern).MatchString(r.URL.String() + " " + r.Header.Get("Api-Key") + " " + body) {
+				return ""
+			}
+			return refusal
+		}
+	}
+	hello, extra := chat.reply("stop", "Hello."), unless(`"effort":{"level":"low"}`, "{}")
+	for name, c := range map[string]struct {
+		api                api
+		wants              func(*http.Request, string) string
+		query, reply, want string
+	}{
+		"more room":    {chat, unless(`"max_tokens":32768`, chat.reply("length", "")), "", hello, "Hello."},
+		"Gemini":       {chat, unless("never", `[{"error":{"message":"API key not valid"}}]`), "", "", "refused.*API key not valid"},
+		"no credit":    {claude, unless("never", `{"error":{"message":"Your credit balance is too low"}}`), "", "", "out_of_quota"},
+		"Mistral":      {chat, extra, "", strings.Replace(hello, `"Hello."`, `[{"type":"thinking","thinking":[{"type":"text","text":"Hm"}]},{"type":"text","text":"Hello."}]`, 1), "Hello."},
+		"DashScope":    {chat, unless(`"enable_thinking":false`, `{"error":{"message":"enable_thinking must be set to false"}}`), "", hello, "Hello."},
+		"Azure":        {chat, unless(`^/chat/completions\?api-version=1 k `, "{}"), "?api-version=1", hello, "Hello."},
+		"Bedrock":      {claude, unless(`"messages":\[{"content":\[{"text":"Hi\?","cache_control".*`, "{}"), "", claude.reply("end_turn", "Hello."), "Hello."},
+		"open thought": {chat, extra, "", chat.reply("stop", "<think>I wonder"), ".*was empty"},
+		"thought":      {claude, extra, "", claude.reply("end_turn", "<thinking>Hm</thinking>Hello."), "Hello."},
+		"refusal":      {chat, extra, "", chat.reply("stop", "I'm sorry, but I can't help with that."), "unwilling"},
+		"no such data": {chat, extra, "", chat.reply("stop", "I can't help: the data has no costs."), "I can't help"},
+		"commentary": {chat, unless("^/responses", `{"error":{"message":"Use /v1/responses."}}`), "", `{"status":"completed","output":[` +
+			`{"type":"message","phase":"commentary","content":[{"type":"output_text","text":"Let me see. "}]},` +
+			`{"type":"message","phase":"final_answer","content":[{"type":"output_text","text":"Hello."}]}]}`, "Hello."},
+	} {
+		model, err := c.api.connect(quirky(t, c.wants, c.reply) + c.query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		answer, err := agent.New(service, model, agent.Options{}).Ask(t.Context(), "Hi?")
+		got := ""
+		if failure := fault.From(err); failure != nil {
+			got = failure.Cause + " " + failure.Message
+		} else {
+			got = answer.Text
+		}
+		if !regexp.MustCompile("^" + c.want).MatchString(got) {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+// wordy makes a new, wide query at each step, and counts three bytes of its prompt as a token.
+type wordy struct{ steps int }
+
+func (*wordy) Name() string { return "wordy" }
+
+func (w *wordy) Reply(_ context.Context, prompt *agent.Prompt) (*agent.Reply, error) {
+	sent, _ := json.Marshal(prompt)
+	w.steps++
+	if w.steps == 25 {
+		return &agent.Reply{Text: "Done.", Tokens: int64(len(sent) / 3)}, nil
+	}
+	sql := fmt.Sprintf(`{"sql":"SELECT range + %d, md5(range::TEXT), sha256(range::TEXT), repeat('x', 200) FROM range(500)"}`, w.steps)
+	return &agent.Reply{Calls: []agent.Call{{ID: "c", Tool: "execute_sql", Arguments: json.RawMessage(sql)}}, Tokens: int64(len(sent) / 3)}, nil
+}
+
+func TestTwentyFiveWideStepsFitTheDefaultBudget(t *testing.T) {
+	answer, err := agent.New(open(t, rowseal.AskConfig{}), &wordy{}, agent.Options{}).Ask(t.Context(), "Go on.")
+	if err != nil || len(answer.Steps) != 25 {
+		t.Fatal(err, len(answer.Steps))
+	}
+	t.Log(answer.Tokens)
 }

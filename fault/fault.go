@@ -29,6 +29,8 @@ type Error struct {
 	Matches []string `json:"matches,omitempty"`
 	// Problems lists all that is wrong with a report, where that is more than one thing.
 	Problems []Problem `json:"problems,omitempty"`
+	// Cause says why a model failed: [Refused], [OutOfQuota], [Silent] or [Unwilling].
+	Cause string `json:"cause,omitempty"`
 	// Traceback holds the frames of a failed script that lie in the script itself.
 	Traceback string `json:"traceback,omitempty"`
 	// Stdout is the start of what a failed script printed.
@@ -132,4 +134,23 @@ func head(text string) string {
 		return string(runes[:excerptReach]) + "…"
 	}
 	return text
+}
+
+// The causes of a model's failure.
+const (
+	// Refused is a service that turned the key or the request down.
+	Refused = "refused"
+	// OutOfQuota is an account over its rate limit, its quota or its credit.
+	OutOfQuota = "out_of_quota"
+	// Silent is a service that cannot be reached, is in trouble, or does not reply.
+	Silent = "silent"
+	// Unwilling is a model, or its provider's filter, that declines to answer.
+	Unwilling = "unwilling"
+)
+
+// WithCause returns a copy of e that has a cause.
+func (e *Error) WithCause(cause string) *Error {
+	with := *e
+	with.Cause = cause
+	return &with
 }

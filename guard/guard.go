@@ -64,6 +64,14 @@ func set(names []string) map[string]bool {
 
 // Check approves sql or returns a [*fault.Error] that says why not.
 func (g *Guard) Check(sql string) (*Query, error) {
+	query, err := g.check(sql)
+	if refusal := fault.From(err); refusal != nil && refusal.Code == fault.NotSelect {
+		return nil, welcomeRetry(refusal, sqltext.Scan(sql, g.grammar.Lexis))
+	}
+	return query, err
+}
+
+func (g *Guard) check(sql string) (*Query, error) {
 	asked, err := g.scan(sql)
 	if err != nil {
 		return nil, err

@@ -43,15 +43,17 @@ func (m *Model) Name() string { return "anthropic:" + m.name }
 func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, error) {
 	request := sdk.MessageNewParams{
 		Model: m.name, MaxTokens: prompt.MaxTokens, System: []sdk.TextBlockParam{{Text: prompt.System}}, Messages: messages(prompt),
-		CacheControl: sdk.NewCacheControlEphemeralParam(), // each request repeats the one before
 	}
+	// Each request repeats the one before. Bedrock and Vertex take the mark on a block, and not on the request.
+	last := request.Messages[len(request.Messages)-1].OfUser.Content
+	*last[len(last)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
 	for _, tool := range prompt.Tools {
 		request.Tools = append(request.Tools, sdk.ToolUnionParam{OfTool: &sdk.ToolParam{
 			Name: tool.Name, Description: sdk.String(tool.Description), InputSchema: param.Override[sdk.ToolInputSchemaParam](tool.Schema),
 		}})
 	}
 	exchange := &provider.Exchange{Model: m.Name(), KeyVariable: "ANTHROPIC_API_KEY", URLHint: "A base URL does not end in /v1."}
-	message, err := m.messages.New(ctx, request, option.WithMiddleware(exchange.Watch))
+	message, err := m.messages.New(ctx, request, option.WithMiddleware(provider.Adding(prompt.ExtraBody), exchange.Watch))
 	if err != nil || message == nil || message.StopReason == "" {
 		return nil, exchange.Failure(ctx, err)
 	}
@@ -60,8 +62,9 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 	}
 	usage := message.Usage
 	reply := &agent.Reply{
-		CutOff: message.StopReason != sdk.StopReasonEndTurn && message.StopReason != sdk.StopReasonToolUse,
-		Tokens: usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens + usage.OutputTokens,
+		CutOff:       message.StopReason != sdk.StopReasonEndTurn && message.StopReason != sdk.StopReasonToolUse,
+		Tokens:       usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens + usage.OutputTokens,
+		CachedTokens: usage.CacheReadInputTokens,
 	}
 	var blocks []sdk.ContentBlockParamUnion
 	for _, block := range message.Content {

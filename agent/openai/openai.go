@@ -6,8 +6,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"maps"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -33,6 +33,8 @@ type Model struct {
 	modern atomic.Bool
 	// moved says that the server has sent this model on to the Responses API.
 	moved atomic.Bool
+	// unthinking says that the server, as DashScope does, lets this model think only in a stream.
+	unthinking atomic.Bool
 }
 
 // New takes its key from OPENAI_API_KEY. baseURL defaults to OPENAI_BASE_URL, and then to OpenAI's own.
@@ -42,8 +44,18 @@ func New(name, baseURL string) (*Model, error) {
 		return nil, fault.New(fault.InvalidConfig, "openai:%s needs a key", name).
 			WithHint("Set OPENAI_API_KEY; or, for a server of your own, pass --base-url, as in http://localhost:11434/v1.")
 	}
-	options := append(sdk.DefaultClientOptions(), option.WithMaxRetries(provider.Retries), option.WithHTTPClient(provider.Client),
-		option.WithBaseURL(cmp.Or(baseURL, "https://api.openai.com/v1")))
+	address, query, _ := strings.Cut(cmp.Or(baseURL, "https://api.openai.com/v1"), "?")
+	options := append(sdk.DefaultClientOptions(), option.WithMaxRetries(provider.Retries), option.WithHTTPClient(provider.Client), option.WithBaseURL(address))
+	parameters, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, fault.New(fault.InvalidConfig, "what follows the ? of the base URL cannot be read")
+	}
+	for name := range parameters {
+		options = append(options, option.WithQuery(name, parameters.Get(name)))
+	}
+	if parameters.Has("api-version") { // Azure's, which takes its key in a header of its own
+		options = append(options, option.WithHeader("Api-Key", os.Getenv("OPENAI_API_KEY")))
+	}
 	m := &Model{chat: sdk.NewChatCompletionService(options...), responses: responses.NewResponseService(options...), name: name}
 	m.modern.Store(baseURL == "")
 	return m, nil
@@ -65,14 +77,16 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 	for _, tool := range prompt.Tools {
 		request.Tools = append(request.Tools, sdk.ChatCompletionFunctionTool(sdk.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description), Parameters: tool.Schema}))
 	}
-	completion, err := m.chat.New(ctx, request, option.WithMiddleware(exchange.Watch))
-	if refusal, ok := errors.AsType[*sdk.Error](err); ok && request.MaxTokens.Valid() && refusal.Param == "max_tokens" && strings.Contains(refusal.Message, "max_completion_tokens") {
-		m.modern.Store(true)
+	extra := map[string]any{}
+	if m.unthinking.Load() {
+		extra["enable_thinking"] = false
+	}
+	maps.Copy(extra, prompt.ExtraBody)
+	completion, err := m.chat.New(ctx, request, option.WithMiddleware(provider.Adding(extra), exchange.Watch))
+	if err != nil && m.learn(exchange.Message(), request, extra) {
 		return m.Reply(ctx, prompt)
-	} else if ok && strings.Contains(refusal.Message, "v1/responses") {
-		m.moved.Store(true)
-		return m.Reply(ctx, prompt)
-	} else if err != nil || completion == nil || len(completion.Choices) == 0 {
+	}
+	if err != nil || completion == nil || len(completion.Choices) == 0 {
 		return nil, exchange.Failure(ctx, err)
 	}
 	choice := completion.Choices[0]
@@ -81,7 +95,23 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 	}
 	reply := replyOf(choice.Message)
 	reply.CutOff, reply.Tokens = !slices.Contains(finished, choice.FinishReason), completion.Usage.TotalTokens
+	reply.CachedTokens = completion.Usage.PromptTokensDetails.CachedTokens
 	return reply, nil
+}
+
+// learn takes a server's refusal as word of what it wants, and reports whether the next request will differ.
+func (m *Model) learn(refusal string, sent sdk.ChatCompletionNewParams, extra map[string]any) bool {
+	switch {
+	case sent.MaxTokens.Valid() && strings.Contains(refusal, "max_completion_tokens"):
+		m.modern.Store(true)
+	case strings.Contains(refusal, "v1/responses"):
+		m.moved.Store(true)
+	case extra["enable_thinking"] == nil && strings.Contains(refusal, "enable_thinking") && !m.unthinking.Load():
+		m.unthinking.Store(true)
+	default:
+		return false
+	}
+	return true
 }
 
 // finished are the reasons that servers give for a reply that is whole.
@@ -89,15 +119,31 @@ var finished = []string{"", "stop", "tool_calls", "function_call", "eos", "eos_t
 
 var thoughts = regexp.MustCompile(`(?s)^.*</think>`)
 
+// contentOf also reads the list in which Mistral sends thinking and text, which goes back as it came.
+func contentOf(message sdk.ChatCompletionMessage) (text string, native any) {
+	var parts []struct{ Type, Text string }
+	raw := json.RawMessage(message.JSON.Content.Raw())
+	if json.Unmarshal(raw, &parts) != nil || parts == nil {
+		return thoughts.ReplaceAllString(message.Content, ""), message.Content
+	}
+	for _, part := range parts {
+		if part.Type == "text" {
+			text += part.Text
+		}
+	}
+	return text, raw
+}
+
 // replyOf keeps the reasoning and signatures that some servers insist on getting back.
 func replyOf(message sdk.ChatCompletionMessage) *agent.Reply {
-	native := map[string]any{"role": "assistant", "content": message.Content}
+	text, content := contentOf(message)
+	native := map[string]any{"role": "assistant", "content": content}
 	for _, key := range []string{"reasoning_content", "reasoning", "reasoning_details"} {
 		if raw := message.JSON.ExtraFields[key].Raw(); raw != "" && raw != "null" {
 			native[key] = json.RawMessage(raw)
 		}
 	}
-	reply := &agent.Reply{Text: thoughts.ReplaceAllString(message.Content, ""), Native: native}
+	reply := &agent.Reply{Text: text, Native: native}
 	var calls []map[string]any
 	for _, call := range message.ToolCalls {
 		id, arguments := cmp.Or(call.ID, rand.Text()[:9]), cmp.Or(call.Function.Arguments, "{}")

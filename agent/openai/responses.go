@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -29,11 +28,14 @@ func (m *Model) respond(ctx context.Context, prompt *agent.Prompt, exchange *pro
 			Strict: sdk.Bool(false), // or every argument would be required
 		}})
 	}
-	response, err := m.responses.New(ctx, request, option.WithMiddleware(exchange.Watch))
+	response, err := m.responses.New(ctx, request, option.WithMiddleware(provider.Adding(prompt.ExtraBody), exchange.Watch))
 	if err != nil || response == nil || response.Status == "" || response.Status == responses.ResponseStatusFailed {
 		return nil, exchange.Failure(ctx, err)
 	}
-	reply := &agent.Reply{Text: response.OutputText(), CutOff: response.Status != responses.ResponseStatusCompleted, Tokens: response.Usage.TotalTokens}
+	reply := &agent.Reply{
+		CutOff: response.Status != responses.ResponseStatusCompleted,
+		Tokens: response.Usage.TotalTokens, CachedTokens: response.Usage.InputTokensDetails.CachedTokens,
+	}
 	declined := response.IncompleteDetails.Reason == "content_filter"
 	var native []any
 	for _, item := range response.Output {
@@ -41,7 +43,12 @@ func (m *Model) respond(ctx context.Context, prompt *agent.Prompt, exchange *pro
 		if item.Type == "function_call" {
 			reply.Calls = append(reply.Calls, agent.Call{ID: item.CallID, Tool: item.Name, Arguments: json.RawMessage(cmp.Or(item.Arguments.OfString, "{}"))})
 		}
-		declined = declined || slices.ContainsFunc(item.Content, func(part responses.ResponseOutputMessageContentUnion) bool { return part.Type == "refusal" })
+		for _, part := range item.Content {
+			declined = declined || part.Type == "refusal"
+			if part.Type == "output_text" && item.Phase != "commentary" {
+				reply.Text += part.Text
+			}
+		}
 	}
 	reply.Native = native
 	if declined {

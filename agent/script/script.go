@@ -48,7 +48,12 @@ func (m *Model) Reply(_ context.Context, prompt *agent.Prompt) (*agent.Reply, er
 	taken := 0
 	for _, t := range prompt.Turns {
 		if t.Reply != nil {
-			taken++
+			taken += max(len(t.Reply.StandsFor), 1)
+			for _, step := range t.Reply.StandsFor {
+				if step.Ref != "" {
+					refs = append(refs, step.Ref)
+				}
+			}
 		}
 		for _, result := range t.Results {
 			if result.Ref != "" {

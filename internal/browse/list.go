@@ -26,9 +26,17 @@ func (p Page) withDefaults() (Page, error) {
 
 // ListRequest chooses artifacts. Its JSON is what the audit log keeps.
 type ListRequest struct {
-	Run     string `json:"run,omitempty"`
-	Reports bool   `json:"reports,omitempty"`
+	Run        string `json:"run,omitempty"`
+	Reports    bool   `json:"reports,omitempty"`
+	VersionsOf string `json:"versions_of,omitempty"`
 	Page
+}
+
+func (r ListRequest) find(ctx context.Context, store *evidence.Store, before int64, limit int) ([]*evidence.Artifact, error) {
+	if r.VersionsOf != "" {
+		return store.ListVersions(ctx, r.VersionsOf, before, limit)
+	}
+	return store.List(ctx, r.Run, r.Reports, before, limit)
 }
 
 // Listing is a page of artifacts. Next is set if there may be more.
@@ -53,7 +61,7 @@ func List(ctx context.Context, run *caller.Run, request ListRequest) (*Listing, 
 		list := &Listing{Artifacts: []*evidence.Artifact{}, Next: page.Before}
 		for seen := 0; list.Next > 0 && len(list.Artifacts) < page.Limit && seen < mostPassed; {
 			wanted := page.Limit - len(list.Artifacts)
-			found, err := c.Store.List(ctx, request.Run, request.Reports, list.Next, wanted)
+			found, err := request.find(ctx, c.Store, list.Next, wanted)
 			if err != nil {
 				return nil, err
 			}

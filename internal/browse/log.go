@@ -74,14 +74,15 @@ type logViewer struct {
 func (v *logViewer) hasSource(id string) bool { return slices.Contains(v.Entry.Sources, id) }
 
 func (v *logViewer) maySee(ctx context.Context, e *evidence.Entry) bool {
-	principal, principals := v.Principal, v.Catalog.Rules().Principals
-	_, known := principals[e.Principal]
+	principal := v.Principal
+	viewer, _ := v.Catalog.Principal(v.Grantee())
+	_, known := v.Catalog.Principal(e.Principal)
 	switch {
 	case v.IsOperator():
 		return true
 	case principal == "":
 		return slices.ContainsFunc(e.Sources, v.hasSource)
-	case principals[principal].Auditor:
+	case viewer.Auditor:
 		return known || slices.ContainsFunc(e.Sources, func(id string) bool { return v.hasSource(id) || v.hasAudited(ctx, id) })
 	default:
 		return principal == e.Principal && slices.ContainsFunc(e.Sources, v.hasSource)

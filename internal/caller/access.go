@@ -31,7 +31,7 @@ func (c *Call) mayRead(ctx context.Context, a *evidence.Artifact, patience time.
 func (c *Call) hasGrant(ctx context.Context, a *evidence.Artifact, read evidence.Read, patience time.Duration) (granted bool, err error) {
 	for _, source := range c.Sources() {
 		if source.ID == read.SourceID && !granted {
-			granted, err = c.covers(ctx, lookup{source, c.Principal, read.Table}, a, read, patience)
+			granted, err = c.covers(ctx, lookup{source, c.Grantee(), read.Table}, a, read, patience)
 		}
 	}
 	return granted, err
@@ -40,7 +40,7 @@ func (c *Call) hasGrant(ctx context.Context, a *evidence.Artifact, read evidence
 // covers reports whether the caller has the grant on one table that an artifact was made under.
 func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, read evidence.Read, patience time.Duration) (bool, error) {
 	if read.Table == "" {
-		return a.Principal == mine.principal || mine.principal == "", nil
+		return a.Principal == c.Principal || c.Principal == "", nil
 	}
 	view, t, err := c.lookUp(ctx, mine, patience)
 	switch {

@@ -60,7 +60,7 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 
 func attempt[T any](c *Call, work func(*Call) (T, error)) (result T, err error) {
 	defer Settle(&err)
-	if err := c.Catalog.Admit(c.Principal); err != nil {
+	if err := c.Catalog.Admit(c.Grantee()); err != nil {
 		return result, err
 	}
 	return work(c)

@@ -37,7 +37,12 @@ type Options struct {
 	OwnSourcesOnly bool
 	MaxWait        time.Duration
 	ServerURL      string
+	// Enrolled is the catalog's key for a principal that is not configured.
+	Enrolled string
 }
+
+// Grantee is what the catalog knows the principal by.
+func (o Options) Grantee() string { return cmp.Or(o.Enrolled, o.Principal) }
 
 // Run is one command, connection or question. It is safe for concurrent use.
 type Run struct {

@@ -51,9 +51,11 @@ type Options struct {
 
 // Catalog is all the sources. It is safe for concurrent use.
 type Catalog struct {
-	Sources map[string]*Source
-	options Options
-	results *results
+	// visitors holds each enrolled Principal by its key.
+	visitors sync.Map
+	Sources  map[string]*Source
+	options  Options
+	results  *results
 	// serving says that this process will go on, so that loading files need not hold a call up.
 	serving atomic.Bool
 }
@@ -136,14 +138,6 @@ func (c *Catalog) predecessorOf(s *Source) (found *Source) {
 // Rules returns what the operator has said of meaning and of access.
 func (c *Catalog) Rules() Rules { return c.options.Rules }
 
-// Admit refuses a principal that is not configured. The operator has no name.
-func (c *Catalog) Admit(principal string) error {
-	if _, known := c.options.Principals[principal]; principal != "" && !known {
-		return fault.New(fault.Unauthenticated, "there is no principal called %.100q", principal).WithHint("Name one that the configuration lists under principals.")
-	}
-	return nil
-}
-
 // Serve says that the process will go on. From then on, a call gets the code busy rather than outlast
 // its timeout while files are being loaded.
 func (c *Catalog) Serve() { c.serving.Store(true) }
@@ -196,7 +190,8 @@ func (c *Catalog) view(ctx context.Context, source *Source, principal string, re
 	if !governed {
 		return snap.operator, nil
 	}
-	return snap.viewFor(ctx, principal)
+	p, _ := c.Principal(principal)
+	return snap.viewFor(ctx, principal, p)
 }
 
 const askTheOperator = "The operator sees why with `rowseal doctor`."

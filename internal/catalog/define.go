@@ -65,7 +65,7 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 		return nil, err
 	}
 	values := map[string]any{}
-	for name, value := range v.source.options.Principals[v.principal].Attributes {
+	for name, value := range v.attributes {
 		values[name] = bindable(value, false)
 	}
 	if r.hashes() {

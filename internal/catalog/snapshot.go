@@ -194,14 +194,16 @@ func (snap *snapshot) quoted(t *Table) string {
 	return quote(t.Name)
 }
 
-func (snap *snapshot) viewFor(ctx context.Context, principal string) (*View, error) {
+func (snap *snapshot) viewFor(ctx context.Context, principal string, p Principal) (*View, error) {
 	if view, known := snap.views.Load(principal); known {
 		return view.(*View), nil
 	}
-	a := snap.accessOf(snap.source.options.Principals[principal].Role)
+	a := snap.accessOf(p.Role)
 	if err := a.placeRules(ctx); err != nil {
 		return nil, fault.From(err)
 	}
-	view, _ := snap.views.LoadOrStore(principal, snap.newView(principal, a))
+	own := snap.newView(principal, a)
+	own.attributes = p.Attributes
+	view, _ := snap.views.LoadOrStore(principal, own)
 	return view.(*View), nil
 }

@@ -19,8 +19,9 @@ type View struct {
 	Version string
 
 	// principal is empty for the operator, and for everyone where there are no roles.
-	principal string
-	access    *access
+	principal  string
+	attributes map[string]any
+	access     *access
 	// defined holds the *Table of each *entry whose definition works, and inferred the Keys of each file, by its name.
 	defined, inferred sync.Map
 	// answers has those of earlier probes.

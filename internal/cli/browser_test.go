@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,8 +53,8 @@ func (b browser) look(width, height int64, scheme string) {
 	}
 }
 
-// sound is true of a page that has its style, no script, nothing from elsewhere, and no need to scroll sideways.
-const sound = `getComputedStyle(document.body).margin == "0px" && !document.querySelector("script, [onerror]") && document.documentElement.scrollWidth <= innerWidth &&
+// sound is true of a page that has its style, no script but its own, nothing from elsewhere, and no need to scroll sideways.
+const sound = `getComputedStyle(document.body).margin == "0px" && !document.querySelector("script:not([src='/pages.js']), [onerror]") && document.documentElement.scrollWidth <= document.documentElement.clientWidth &&
 	performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`
 
 // sees waits until the visible text matches, and takes a screenshot.
@@ -75,6 +76,42 @@ func (b browser) sees(name, want string) {
 	}
 }
 
+// seesEverywhere looks at a page on a phone and on a desktop, light and dark, and has axe-core look too.
+func (b browser) seesEverywhere(name, want string) {
+	b.t.Helper()
+	for _, look := range []struct {
+		width  int64
+		scheme string
+	}{{375, "dark"}, {375, "light"}, {1280, "dark"}, {1280, "light"}} {
+		b.look(look.width, 860, look.scheme)
+		b.sees(fmt.Sprint(name, "-", look.width, "-", look.scheme), want)
+		if (look.width == 375) != (look.scheme == "dark") {
+			continue
+		}
+		if found := b.axe(); found != "" {
+			b.t.Error(name, look, found)
+		}
+	}
+}
+
+// says evaluates an expression that gives a text.
+func (b browser) says(expression string) string {
+	b.t.Helper()
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](expression))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return text
+}
+
+func (b browser) opens(s served, path string) { b.do(chromedp.Navigate(s.URL + path)) }
+
+func (b browser) signIn(s served, token string) {
+	b.opens(s, "/")
+	b.types("#token", token+"\r")
+	b.sees("home", "Ask your data")
+}
+
 func (b browser) types(selector, keys string) { b.do(chromedp.SendKeys(chromedp.CSS(selector), keys)) }
 func (b browser) clicks(selector string)      { b.do(chromedp.Click(chromedp.CSS(selector))) }
 
@@ -85,14 +122,14 @@ func TestThePages(t *testing.T) {
 	b.types("#token", "wrong\r")
 	b.sees("signin", "not valid")
 	b.types("#token", "boss\r")
-	b.sees("home", "Ask your data")
+	b.seesEverywhere("home", "Ask your data")
 	b.types("[name=question]", "Why did East China's revenue fall?\r")
-	b.sees("report", `fell by 22.1%.*Replay everything`)
+	b.sees("report", `fell by 22.1%.*Open the report`)
 
 	// By keyboard alone, a number opens its evidence.
 	b.types("a.cited", "\r")
-	b.sees("evidence", `Exact value\s+-0.22097.*orders.*The playbook contribution.*A query of`)
-	b.clicks(".evidence:has(:target) details:last-of-type summary")
+	b.seesEverywhere("evidence", `Exact value\s+-0.22097.*orders.*A query.*The playbook contribution`)
+	b.clicks(".evidence:has(:target) details summary")
 	b.sees("evidence-open", `o.status = 'paid'`)
 	b.look(1280, 860, "dark")
 	b.sees("evidence-dark", "Exact value")
@@ -108,27 +145,31 @@ func TestThePages(t *testing.T) {
 	b.look(375, 740, "dark")
 	b.do(chromedp.Navigate(s.URL+"/sql"), chromedp.SetValue(chromedp.CSS("textarea"), `SELECT '华东地区' AS 地区, '<img src=x onerror=alert(1)>' AS "<script>", * FROM products`))
 	b.clicks("[name=run]")
-	b.sees("narrow-sql", `Allowed.*<script>.*华东地区\s+<img src=x`)
-	b.clicks(".verdict a")
-	b.sees("narrow-artifact", "Result of a query.*Download xlsx")
+	b.sees("narrow-sql", `Result of a query.*<script>.*华东地区\s+<img src=x.*Download xlsx`)
 	ref := s.as("boss").expect(`POST /v1/execute_sql {"sql": "SELECT '<img src=x onerror=alert(1)>' AS a, count(*) AS n FROM customers"}`, `200.*"(artifact://.*?)"`)
 	report := s.as("boss").expect(`POST /v1/publish_report {"markdown": "# 华东地区的客户\n共有 {{`+ref+`#0.n}} 位客户。<script>alert()</script> ![x](http://127.0.0.1/x) {{`+ref+`#0.a}}"}`, `200.*"report_ref":"artifact://(.*?)"`)
 	b.do(chromedp.Navigate(s.URL + "/a/" + report))
 	b.sees("narrow-report", "共有 400 位客户。<script>.*<img src=x")
 
 	s.as("boss").expect(`POST /v1/run_python {"code": "result = execute_sql_query('FROM products')[:2]", "expect": [{"check": "total", "column": "list_price"}]}`, `422`)
-	for name, width := range map[string]int64{"narrow": 375, "wide": 1280} {
-		b.look(width, 860, "light")
-		for path, want := range map[string]string{"runs": "Reviewed analysis.*", "runs?refusals": "failed a check.*beyond the data", "reports": "华东地区的客户.*Why East China", "operations": `Total mismatches\s+100.0%.*dangerous_function.*Report\s+2`} {
-			b.do(chromedp.Navigate(s.URL + "/" + path))
-			b.sees(name+"-"+path, want)
-		}
+	s.as("east").expect(`POST /v1/execute_sql {"sql": "FROM customers WHERE region = 'east china'"}`, "200")
+	for path, want := range map[string]string{
+		"runs": "Reviewed analysis.*", "runs?refusals": "failed a check.*beyond the data", "reports": "华东地区的客户.*Why East China",
+		"operations": `Total mismatches\s+100.0%.*no_such_value.*dangerous_function.*Report\s+2`,
+	} {
+		b.opens(s, "/"+path)
+		b.seesEverywhere(path, want)
+	}
+	b.opens(s, "/runs")
+	refused := `[...document.links].filter(a => { const r = new XMLHttpRequest(); r.open("GET", a.href, false); r.send(); return r.status != 200 }).join()`
+	if links := b.says(refused); links != "" {
+		t.Error("an auditor is refused at", links)
 	}
 	b.clicks(".bar button")
 	b.types("#token", "east\r")
-	b.sees("east", "Nothing yet")
+	b.sees("east", "Nothing is here")
 	b.types("[name=question]", "Why?\r")
-	b.sees("unanswered", "could not be answered.*How far it got")
+	b.sees("unanswered", "Why.*How far it got")
 	b.do(chromedp.Navigate(s.URL + "/a/" + report))
 	b.sees("forbidden", "not open to you")
 }

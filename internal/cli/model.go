@@ -30,6 +30,7 @@ func (s *settings) askOver(file rowseal.AskConfig) rowseal.AskConfig {
 	return rowseal.AskConfig{
 		Model: cmp.Or(flags.Model, file.Model, os.Getenv("ROWSEAL_MODEL")), BaseURL: cmp.Or(flags.BaseURL, file.BaseURL), HideValues: flags.HideValues || file.HideValues,
 		MaxSteps: cmp.Or(flags.MaxSteps, file.MaxSteps), MaxTokens: cmp.Or(flags.MaxTokens, file.MaxTokens), MaxReplyTokens: file.MaxReplyTokens, Timeout: cmp.Or(flags.Timeout, file.Timeout),
+		ExtraBody: file.ExtraBody,
 	}
 }
 

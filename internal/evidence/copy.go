@@ -68,7 +68,7 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) error {
 	if err == nil {
 		_, err = to.ExecContext(ctx, "DELETE FROM head")
 	}
-	for _, table := range []string{"artifacts", "edges", "marks", "log", "head"} {
+	for _, table := range []string{"artifacts", "edges", "marks", "log", "head", "desk"} {
 		if err == nil {
 			err = copyRows(ctx, from, to, table)
 		}

@@ -83,7 +83,9 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 	switch {
 	case err != nil:
 	case version == 0:
-		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, Format))
+		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema+deskSchema, Format))
+	case version == 1:
+		_, err = db.ExecContext(ctx, "BEGIN IMMEDIATE; "+deskSchema+" PRAGMA user_version = 2; COMMIT")
 	case version > Format:
 		err = tooNew(version)
 	}

@@ -107,7 +107,10 @@ func setUp(ctx context.Context, db *sql.DB) error {
 	if err == nil && exists {
 		err = tx.QueryRowContext(ctx, "SELECT version FROM rowseal_format").Scan(&version)
 	} else if err == nil {
-		_, err = tx.ExecContext(ctx, fmt.Sprintf("%s INSERT INTO rowseal_format VALUES (%d)", postgresSchema, Format))
+		_, err = tx.ExecContext(ctx, fmt.Sprintf("%s INSERT INTO rowseal_format VALUES (%d)", postgresSchema+deskSchema, Format))
+	}
+	if err == nil && version == 1 {
+		_, err = tx.ExecContext(ctx, deskSchema+"UPDATE rowseal_format SET version = 2")
 	}
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the version of the store's layout. A store with a higher one is refused.
-const Format = 1
+const Format = 2
 
 // Store is the evidence. Several processes may use one at the same time.
 type Store struct {

@@ -26,6 +26,7 @@ type Request struct {
 	Search string `json:"search,omitempty"`
 	Source string `json:"source,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
+	Offset int    `json:"offset,omitempty"`
 }
 
 // List is the tables that match a request.
@@ -85,7 +86,9 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request Request) 
 			limit = min(limit, fit)
 		}
 		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, views, request.Search)
-		describe(timed, matches, limit, list)
+		passed := min(max(request.Offset, 0), len(matches))
+		describe(timed, matches[passed:], limit, list)
+		list.Total += passed
 		return list, ctx.Err()
 	})
 }

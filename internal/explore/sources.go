@@ -56,7 +56,7 @@ func (e Explorer) listEach(ctx context.Context, run *caller.Run, sources []*cata
 		asking.Go(func() {
 			l := &listings[i]
 			defer caller.Settle(&l.err)
-			l.view, l.err = run.Catalog.View(ctx, source, run.Principal)
+			l.view, l.err = run.Catalog.View(ctx, source, run.Grantee())
 			if l.err == nil {
 				l.tables, l.brokenMetrics = l.view.Tables(ctx), l.view.BrokenMetrics(ctx)
 			}

@@ -6,11 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
@@ -18,10 +14,11 @@ import (
 
 // Door is one way in: the API's, or the pages'.
 type Door struct {
-	// Token finds the token of a request.
-	Token func(*http.Request) string
+	// Proof finds who a request is from. Shows reports whether the request has anything that could be one.
+	Proof func(*Edition, *http.Request) (Proof, error)
+	Shows func(*http.Request) bool
 	// Refuse answers a request that may not come in.
-	Refuse func(http.ResponseWriter, *http.Request, error)
+	Refuse func(*Edition, http.ResponseWriter, *http.Request, error)
 	// Limit, if it is set, bounds a body in place of serve.max_body_mb.
 	Limit int64
 }
@@ -34,7 +31,7 @@ func (g *Gate) Admit(door Door, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		e := g.hold()
 		defer e.requests.Done()
-		c, err := e.identify(door, w, r)
+		c, err := g.identify(e, door, w, r)
 		if err == nil {
 			err = c.admit(door, next, w, r)
 		}
@@ -45,30 +42,27 @@ func (g *Gate) Admit(door Door, next http.Handler) http.Handler {
 		if c != nil {
 			principal = c.Options.Principal
 		}
-		if failure := fault.From(err); failure.Code != fault.Unauthenticated || door.Token(r) != "" { // not someone on the way to sign in
+		if failure := fault.From(err); failure.Code != fault.Unauthenticated || door.Shows(r) { // not someone on the way to sign in
 			g.refusals.add(e.service, principal, r, failure)
 		}
-		door.Refuse(w, r, err)
+		if fault.From(err).Code == fault.Unauthenticated {
+			e.challenge(w, r)
+		}
+		door.Refuse(e, w, r, err)
+	})
+}
+
+// Anyone lets every request through to next, with the edition in force.
+func (g *Gate) Anyone(next func(*Edition, http.ResponseWriter, *http.Request)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		e := g.hold()
+		defer e.requests.Done()
+		next(e, w, r)
 	})
 }
 
 func (door Door) limit(config rowseal.ServeConfig) int64 {
 	return cmp.Or(door.Limit, config.MaxBodyMB<<20)
-}
-
-func (e *edition) identify(door Door, w http.ResponseWriter, r *http.Request) (*Caller, error) {
-	config := e.service.Config().Serve
-	r.Body = http.MaxBytesReader(w, r.Body, door.limit(config))
-	if err := checkPlace(config, r); err != nil {
-		return nil, err
-	}
-	// Comparing hashes leaves the time of a lookup with nothing to tell of a token.
-	token := door.Token(r)
-	c := (*e.callers.Load())[Hash(token)]
-	if c == nil || token == "" {
-		return nil, fault.New(fault.Unauthenticated, "the token is missing, or is not valid").WithHint("Send Authorization: Bearer TOKEN. The operator makes one with `rowseal token`.")
-	}
-	return c, nil
 }
 
 func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *http.Request) error {
@@ -84,39 +78,12 @@ func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *h
 	} else if err != nil {
 		return fault.New(fault.InvalidArgument, "the body of the request did not arrive whole")
 	}
-	here := *c
-	here.Options.ServerURL = cmp.Or(config.URL, addressOf(r))
-	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, &here))
+	c.Options.ServerURL = c.Edition.Address(r)
+	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
 	defer cancel()
 	defer context.AfterFunc(c.inForce, cancel)()
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	next.ServeHTTP(w, r)
 	return nil
-}
-
-// checkPlace keeps other sites' pages out, those that point a name of theirs at this server included.
-func checkPlace(config rowseal.ServeConfig, r *http.Request) error {
-	listed := func(name string) bool {
-		return slices.ContainsFunc(config.Hosts, func(host string) bool { return strings.EqualFold(host, name) })
-	}
-	name := (&url.URL{Host: r.Host}).Hostname()
-	if own, _, _ := net.SplitHostPort(config.Listen); name != "localhost" && net.ParseIP(name) == nil && name != own && !listed(name) {
-		return fault.New(fault.Forbidden, "this server does not go by the name %.100q", name).WithHint("The operator can add it with --host, or to serve.hosts.")
-	}
-	given := r.Header.Get("Origin")
-	origin, err := url.Parse(given)
-	foreign := given != "" && (err != nil || origin.Host == "" || !strings.EqualFold(origin.Host, r.Host) && !listed(origin.Host))
-	if foreign || new(http.CrossOriginProtection).Check(r) != nil {
-		return fault.New(fault.Forbidden, "the request comes from another site's page")
-	}
-	return nil
-}
-
-// addressOf is where a request was sent. Its Host has been checked.
-func addressOf(r *http.Request) string {
-	if r.TLS != nil {
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
 }

@@ -12,22 +12,25 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/queue"
 	"github.com/rowseal/rowseal/internal/tools"
 )
 
 // Caller is a principal under one reading of the configuration.
 type Caller struct {
+	Edition *Edition
 	Service *rowseal.Service
 	Options rowseal.RunOptions
 	// Model is nil if none is set.
 	Model   agent.Model
 	Auditor bool
+	// Label is what a page calls them, and Proof how this request has shown who they are.
+	Label string
+	Proof Proof
 	// Tools are described for this caller.
 	Tools func() []tools.Tool
 
 	*account
-	questions *queue.Queue
+	gate *Gate
 }
 
 // account lasts as long as a principal's grant stays the same. Its requests end with it.
@@ -54,10 +57,13 @@ func (a *account) renewed(keepsGrant bool, perSecond int) *account {
 	return next
 }
 
-func newCaller(service *rowseal.Service, model agent.Model, options rowseal.RunOptions, auditor bool, a *account, questions *queue.Queue) *Caller {
+func (g *Gate) newCaller(e *Edition, options rowseal.RunOptions, auditor bool, a *account) *Caller {
+	options.Source, options.OwnSourcesOnly, options.MaxWait = g.options.Source, true, e.Config().Serve.MaxWait
 	return &Caller{
-		Service: service, Options: options, Model: model, Auditor: auditor, account: a, questions: questions,
-		Tools: sync.OnceValue(func() []tools.Tool { return tools.For(a.inForce, service, service.NewRun(options), &tools.Asking{}) }),
+		Edition: e, Service: e.service, Options: options, Model: e.model, Auditor: auditor, Label: options.Principal, account: a, gate: g,
+		Tools: sync.OnceValue(func() []tools.Tool {
+			return tools.For(a.inForce, e.service, e.service.NewRun(options), &tools.Asking{})
+		}),
 	}
 }
 
@@ -77,19 +83,31 @@ func (c *Caller) MayAudit() error {
 	return fault.New(fault.Forbidden, "only an auditor may see this").WithHint("The operator can set auditor: true for a principal.")
 }
 
+// Detach does work that outlasts its request. It ends when the caller's grant changes, or the server has drained.
+func (c *Caller) Detach(work func(context.Context)) {
+	c.Edition.requests.Add(1)
+	c.gate.detached.Go(func() {
+		defer c.Edition.requests.Done()
+		ctx, cancel := context.WithCancel(c.inForce)
+		defer cancel()
+		defer context.AfterFunc(c.gate.life, cancel)()
+		work(ctx)
+	})
+}
+
 // heartbeat is well below the minute of silence after which proxies hang up.
 const heartbeat = 15 * time.Second
 
 // Ask answers a question. It calls progress on the caller's goroutine, and with no words to keep the line alive.
-func (c *Caller) Ask(ctx context.Context, question string, progress func(doing string)) (*agent.Answer, error) {
+func (c *Caller) Ask(ctx context.Context, question string, earlier []agent.Exchange, progress func(doing string)) (*agent.Answer, error) {
 	answer := &agent.Answer{Steps: []agent.Step{}}
 	if c.Model == nil {
 		return answer, fault.New(fault.InvalidConfig, "this server has no model").WithHint("Start it with --model, or set ask.model.")
 	}
 	began := false
-	err := c.questions.Do(ctx, c.Options.Principal, c.Options.MaxWait, func(ctx context.Context) (err error) {
+	err := c.gate.questions.Do(ctx, c.Options.Principal, c.Options.MaxWait, func(ctx context.Context) (err error) {
 		began = true
-		answer, err = c.converse(ctx, question, progress)
+		answer, err = c.converse(ctx, question, earlier, progress)
 		return err
 	})
 	if !began {
@@ -98,11 +116,12 @@ func (c *Caller) Ask(ctx context.Context, question string, progress func(doing s
 	return answer, err
 }
 
-func (c *Caller) converse(ctx context.Context, question string, progress func(doing string)) (answer *agent.Answer, err error) {
+func (c *Caller) converse(ctx context.Context, question string, earlier []agent.Exchange, progress func(doing string)) (answer *agent.Answer, err error) {
 	doings := make(chan string)
 	go func() {
 		defer close(doings)
-		answer, err = agent.New(c.Service, c.Model, agent.Options{Run: c.Options, Progress: func(doing string) { doings <- doing }}).Ask(ctx, question)
+		options := agent.Options{Run: c.Options, Earlier: earlier, Progress: func(doing string) { doings <- doing }}
+		answer, err = agent.New(c.Service, c.Model, options).Ask(ctx, question)
 	}()
 	for {
 		select {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"strings"
@@ -10,12 +11,23 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/shared"
+	"github.com/rowseal/rowseal/internal/signon"
 )
 
-// edition is one reading of the configuration. It is closed when the last request under it has ended.
-type edition struct {
+// Edition is one reading of the configuration. It is closed when the last request under it has ended.
+type Edition struct {
+	// Issuer is nil without serve.oidc. Desk is the store, for sessions and conversations.
+	Issuer *signon.Issuer
+	Desk   *shared.Part[*evidence.Opener]
+
 	service *rowseal.Service
+	model   agent.Model
+	// visitors are the callers who have signed on. The gate's lock guards it.
+	visitors map[string]*Caller
 	// callers are found by the hash of their token. The map is never changed.
 	callers  atomic.Pointer[map[string]*Caller]
 	requests sync.WaitGroup
@@ -24,6 +36,29 @@ type edition struct {
 	mistake atomic.Pointer[fault.Error]
 	checked context.Context
 	retired context.CancelFunc
+}
+
+// Config returns the configuration, with its defaults.
+func (e *Edition) Config() rowseal.Config { return e.service.Config() }
+
+// nextEdition shares with the one in force whatever has not changed of the issuer and the desk.
+func (g *Gate) nextEdition(service *rowseal.Service, model agent.Model) *Edition {
+	config := service.Config()
+	e := &Edition{service: service, model: model, visitors: map[string]*Caller{}}
+	e.Desk = &shared.Part[*evidence.Opener]{Value: &evidence.Opener{Place: config.Store, Blobs: config.Blobs}}
+	if config.Serve.OIDC != nil {
+		e.Issuer = signon.New(*config.Serve.OIDC)
+	}
+	if old := g.current; old != nil {
+		if reflect.DeepEqual(old.Config().Serve.OIDC, config.Serve.OIDC) {
+			e.Issuer = old.Issuer
+		}
+		if old.Config().Store == config.Store && old.Config().Blobs == config.Blobs {
+			e.Desk = old.Desk
+		}
+	}
+	e.Desk.Join()
+	return e
 }
 
 // install puts a configuration in force. It waits for no source: a part that does not fit its data takes itself out of use.
@@ -49,13 +84,13 @@ func (g *Gate) install(config rowseal.Config) error {
 	if !g.governed {
 		principals = map[string]rowseal.Principal{"": {TokenSHA256: Hash(g.OperatorToken), Auditor: true}}
 	}
+	next := g.nextEdition(service, model)
 	callers, accounts := map[string]*Caller{}, map[string]*account{}
 	for name, p := range principals {
 		accounts[name] = g.accounts[name].renewed(g.keepsGrant(name, config), config.Serve.RequestsPerSecond)
-		options := rowseal.RunOptions{Principal: name, Source: g.options.Source, OwnSourcesOnly: true, MaxWait: config.Serve.MaxWait}
-		callers[strings.ToLower(p.TokenSHA256)] = newCaller(service, model, options, p.Auditor, accounts[name], g.questions)
+		callers[strings.ToLower(p.TokenSHA256)] = g.newCaller(next, rowseal.RunOptions{Principal: name}, p.Auditor, accounts[name])
 	}
-	if g.governed && len(callers) == 0 || len(callers) == 1 && callers[""] != nil {
+	if next.Issuer == nil && (g.governed && len(callers) == 0 || len(callers) == 1 && callers[""] != nil) {
 		g.options.Log.Warn("no principal has a token; `rowseal token NAME` makes one")
 	}
 	for name, before := range g.accounts {
@@ -63,10 +98,17 @@ func (g *Gate) install(config rowseal.Config) error {
 			before.revoke()
 		}
 	}
-	next := &edition{service: service}
+	visits := map[string]visit{}
+	for key, v := range g.visits {
+		if next.Issuer == g.current.Issuer && g.keepsRole(v.role, config) {
+			visits[key] = v
+		} else {
+			v.revoke()
+		}
+	}
 	next.callers.Store(&callers)
 	g.retire()
-	g.current, g.accounts = next, accounts
+	g.current, g.accounts, g.visits = next, accounts, visits
 	g.check(next)
 	return nil
 }
@@ -76,14 +118,18 @@ func (g *Gate) keepsGrant(name string, after rowseal.Config) bool {
 	if g.current == nil {
 		return false
 	}
-	before := g.current.service.Config()
+	was := g.current.Config().Principals[name]
+	return reflect.DeepEqual(was, after.Principals[name]) && g.keepsRole(was.Role, after)
+}
+
+func (g *Gate) keepsRole(role string, after rowseal.Config) bool {
+	before := g.current.Config()
 	for source := range before.Sources {
 		if !reflect.DeepEqual(before.Sources[source], after.Sources[source]) {
 			return false
 		}
 	}
-	was, is := before.Principals[name], after.Principals[name]
-	return reflect.DeepEqual(was, is) && reflect.DeepEqual(before.Roles[was.Role], after.Roles[is.Role]) &&
+	return reflect.DeepEqual(before.Roles[role], after.Roles[role]) &&
 		(len(before.Roles) > 0) == (len(after.Roles) > 0) &&
 		maps.EqualFunc(before.Datasets, after.Datasets, func(a, b rowseal.Dataset) bool { return a.Source == b.Source && a.Table == b.Table && a.SQL == b.SQL })
 }
@@ -92,7 +138,10 @@ func (g *Gate) admitNobody() {
 	for _, a := range g.accounts {
 		a.revoke()
 	}
-	g.accounts = nil
+	for _, v := range g.visits {
+		v.revoke()
+	}
+	g.accounts, g.visits = nil, nil
 	g.current.callers.Store(&map[string]*Caller{})
 }
 
@@ -104,7 +153,7 @@ const (
 )
 
 // check holds an edition against the data, in the background.
-func (g *Gate) check(e *edition) {
+func (g *Gate) check(e *Edition) {
 	life, retired := context.WithCancel(context.Background())
 	checked, done := context.WithTimeout(life, checkPatience)
 	e.checked, e.retired = checked, retired
@@ -127,7 +176,7 @@ func (g *Gate) check(e *edition) {
 	})
 }
 
-func (e *edition) misfit() *fault.Error {
+func (e *Edition) misfit() *fault.Error {
 	<-e.checked.Done()
 	return e.mistake.Load()
 }
@@ -140,7 +189,11 @@ func (g *Gate) retire() {
 	old.retired()
 	g.retiring.Go(func() {
 		old.requests.Wait()
-		if err := old.service.Close(); err != nil {
+		err := old.service.Close()
+		if old.Desk.Leave() {
+			err = errors.Join(err, old.Desk.Value.Close())
+		}
+		if err != nil {
 			g.options.Log.Error("closing", "error", err)
 		}
 	})

@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -42,12 +43,18 @@ type Gate struct {
 	questions *queue.Queue
 	refusals  *refusalLog
 	retiring  sync.WaitGroup
+	// detached is the work that no request waits for. It ends with life.
+	detached sync.WaitGroup
+	life     context.Context
+	end      context.CancelFunc
 
 	mu sync.Mutex
 	watched
-	current  *edition
+	current  *Edition
 	governed bool
 	accounts map[string]*account
+	// visits is nil while nobody may come in.
+	visits map[string]visit
 }
 
 const (
@@ -61,6 +68,7 @@ const (
 func Open(options Options) (*Gate, error) {
 	g := &Gate{OperatorToken: NewToken(), options: options, questions: queue.New("questions", mostQuestions, slowQuestion)}
 	g.refusals = newRefusalLog(g)
+	g.life, g.end = context.WithCancel(context.Background())
 	first := g.readSettled()
 	if first.err != nil {
 		return nil, first.err
@@ -86,7 +94,7 @@ func Hash(token string) string {
 
 // hold returns the edition in force, which stays open until its requests are done. It looks at
 // the file every time, so that no request after a change comes in under the grants before it.
-func (g *Gate) hold() *edition {
+func (g *Gate) hold() *Edition {
 	arrived := time.Now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -117,8 +125,15 @@ func (g *Gate) With(use func(*rowseal.Service)) {
 	use(e.service)
 }
 
+// Finish waits for the work that outlasts requests, and ends it when ctx does.
+func (g *Gate) Finish(ctx context.Context) {
+	defer context.AfterFunc(ctx, g.end)()
+	g.detached.Wait()
+}
+
 // Close waits for the requests that have come in. No more may come.
 func (g *Gate) Close() {
+	g.end()
 	g.refusals.flush()
 	g.mu.Lock()
 	g.retire()

@@ -33,7 +33,7 @@ func WriteHeader(w http.ResponseWriter, contentType string, err error) {
 	case http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "2")
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="rowseal"`)
+		w.Header().Set("WWW-Authenticate", cmp.Or(w.Header().Get("WWW-Authenticate"), `Bearer realm="rowseal"`))
 	}
 	w.WriteHeader(status)
 }

@@ -30,13 +30,16 @@ type route struct {
 
 // Door takes a bearer token, and never a cookie, so that no page can be made to use it.
 var Door = gate.Door{
-	Token: func(r *http.Request) string {
-		if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
-			return words[1]
-		}
-		return ""
-	},
-	Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { Answer(w, nil, err) },
+	Proof:  func(e *gate.Edition, r *http.Request) (gate.Proof, error) { return e.Prove(r.Context(), bearer(r)) },
+	Shows:  func(r *http.Request) bool { return bearer(r) != "" },
+	Refuse: func(_ *gate.Edition, w http.ResponseWriter, _ *http.Request, err error) { Answer(w, nil, err) },
+}
+
+func bearer(r *http.Request) string {
+	if words := strings.Fields(r.Header.Get("Authorization")); len(words) == 2 && strings.EqualFold(words[0], "Bearer") {
+		return words[1]
+	}
+	return ""
 }
 
 // Answer writes a result, or an error with its status.
@@ -116,7 +119,7 @@ func ask(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wanted, streaming := strings.Contains(r.Header.Get("Accept"), "text/event-stream"), false
-	answer, err := gate.From(r).Ask(r.Context(), question, func(doing string) {
+	answer, err := gate.From(r).Ask(r.Context(), question, nil, func(doing string) {
 		if !wanted {
 			return
 		} else if !streaming {

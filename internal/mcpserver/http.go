@@ -1,6 +1,8 @@
 package mcpserver
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -11,8 +13,20 @@ import (
 // Handler serves Streamable HTTP behind the gate, which has checked Host, Origin and the size of the
 // body. It keeps no session: each request is a run, and any replica can take it.
 func Handler(version string) http.Handler {
-	return mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
-		c := gate.From(r)
-		return newServer(r.Context(), c.Tools(), c.Run(), version)
-	}, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1})
+	answering := func(asJSON bool) http.Handler {
+		return mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
+			c := gate.From(r)
+			return newServer(r.Context(), c.Tools(), c.Run(), version)
+		}, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: asJSON, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1})
+	}
+	plain, streamed := answering(true), answering(false)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // the gate has it in memory
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"progressToken"`)) { // only a stream can carry progress
+			streamed.ServeHTTP(w, r)
+		} else {
+			plain.ServeHTTP(w, r)
+		}
+	})
 }

@@ -43,10 +43,16 @@ func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, vers
 			defer cancel()
 			defer context.AfterFunc(ctx, cancel)()
 
-			got, err := tool.Call(call, run, request.Params.Arguments)
-			answer := reply.JSON(got.Result, err)
-			content := append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures(call, run, got.Made)...)
-			return &mcp.CallToolResult{Content: content, StructuredContent: json.RawMessage(answer), IsError: err != nil}, nil
+			go reportProgress(call, request, tool.Doing)
+
+			got, err := tool.Call(call, run, withoutClientArguments(request.Params.Arguments))
+			answer := reply.Fit(reply.JSON(got.Result, err), longestReply)
+			result := &mcp.CallToolResult{IsError: err != nil}
+			result.Content = append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures(call, run, got.Made)...)
+			if len(result.Content) == 1 || !dropsPictures(request) {
+				result.StructuredContent = json.RawMessage(answer)
+			}
+			return result, nil
 		})
 	}
 	return server

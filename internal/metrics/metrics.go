@@ -1,4 +1,4 @@
-// Package metrics counts what a server has done since it started. Start with [New].
+// Package metrics counts what a server has done: since it started with [New], or in a period with [FromLog].
 package metrics
 
 import (
@@ -34,6 +34,8 @@ type Counts struct {
 	calls map[outcome]int
 	// Stored is by kind of artifact.
 	Stored map[string]Volume
+	// Doubts counts those that queries and scripts raised themselves, by code.
+	Doubts map[string]int
 	// Retry, Timeout and Memory are over the queries and scripts, and Mismatch over the scripts that had a total to meet.
 	Retry, Timeout, Memory, Mismatch Rate
 }
@@ -62,7 +64,7 @@ func (r *Rate) add(counts bool) {
 // New starts from zero.
 func New() *Metrics {
 	return &Metrics{
-		counts: Counts{Since: time.Now().UTC(), calls: map[outcome]int{}, Stored: map[string]Volume{}},
+		counts: newCounts(time.Now().UTC()),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "rowseal_request_duration_seconds", Help: "HTTP requests, by route and status.", Buckets: prometheus.ExponentialBuckets(0.002, 4, 9),
 		}, []string{"route", "status"}),
@@ -75,20 +77,45 @@ func (m *Metrics) Request(route string, status int, took time.Duration) {
 }
 
 // Observe is a [rowseal.Config.Observe].
-func (m *Metrics) Observe(entry rowseal.LogEntry, stored []*rowseal.Record) {
+func (m *Metrics) Observe(entry rowseal.LogEntry, records []*rowseal.Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c, code := &m.counts, entry.Code
-	c.calls[outcome{entry.Tool, code}]++
-	if tools.Named(entry.Tool).Computes && code != fault.Busy && code != fault.Cancelled {
+	m.counts.addCall(entry.Tool, entry.Code)
+	for _, r := range records {
+		m.counts.addRecord(entry.Code, entry.Message, stored{r.Kind, r.Size, r.Expect, r.Warnings})
+	}
+}
+
+func newCounts(since time.Time) Counts {
+	return Counts{Since: since, calls: map[outcome]int{}, Stored: map[string]Volume{}, Doubts: map[string]int{}}
+}
+
+func (c *Counts) addCall(tool string, code fault.Code) {
+	c.calls[outcome{tool, code}]++
+	if tools.Named(tool).Computes && code != fault.Busy && code != fault.Cancelled {
 		c.Retry.add(code.Retryable())
 		c.Timeout.add(code == fault.Timeout || code == fault.CPULimit)
 		c.Memory.add(code == fault.MemoryLimit)
 	}
-	for _, record := range stored {
-		c.Stored[record.Kind] = Volume{c.Stored[record.Kind].Count + 1, c.Stored[record.Kind].Bytes + record.Size}
-		if bytes.Contains(record.Expect, []byte(`"check":"total"`)) && (code == "" || code == fault.CheckFailed) {
-			c.Mismatch.add(strings.Contains("; "+entry.Message, "; total: "))
+}
+
+// stored is what is counted of a record.
+type stored struct {
+	kind     string
+	size     int64
+	expect   []byte
+	warnings []fault.Warning
+}
+
+// addRecord takes the code and the message of the call that stored it.
+func (c *Counts) addRecord(code fault.Code, message string, r stored) {
+	c.Stored[r.kind] = Volume{c.Stored[r.kind].Count + 1, c.Stored[r.kind].Bytes + r.size}
+	if bytes.Contains(r.expect, []byte(`"check":"total"`)) && (code == "" || code == fault.CheckFailed) {
+		c.Mismatch.add(strings.Contains("; "+message, "; total: "))
+	}
+	for _, warning := range r.warnings {
+		if warning.Doubt && warning.From == "" && (r.kind == rowseal.KindQuery || r.kind == rowseal.KindPython) {
+			c.Doubts[warning.Code]++
 		}
 	}
 }
@@ -98,7 +125,7 @@ func (m *Metrics) Counts() Counts {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c := m.counts
-	c.calls, c.Stored = maps.Clone(c.calls), maps.Clone(c.Stored)
+	c.calls, c.Stored, c.Doubts = maps.Clone(c.calls), maps.Clone(c.Stored), maps.Clone(c.Doubts)
 	return c
 }
 
@@ -154,6 +181,9 @@ func (e exporter) Collect(out chan<- prometheus.Metric) {
 	for kind, volume := range c.Stored {
 		emit("artifacts_total", "Artifacts stored.", float64(volume.Count), prometheus.Labels{"kind": kind})
 		emit("artifact_bytes_total", "Their content.", float64(volume.Bytes), prometheus.Labels{"kind": kind})
+	}
+	for code, count := range c.Doubts {
+		emit("doubts_total", "Doubts that queries and scripts raised.", float64(count), prometheus.Labels{"code": code})
 	}
 	for name, rate := range map[string]Rate{"retry": c.Retry, "timeout": c.Timeout, "memory_failure": c.Memory, "total_mismatch": c.Mismatch} {
 		emit(name+"_ratio", "The rate that the operations page shows.", rate.Ratio(), nil)

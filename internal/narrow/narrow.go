@@ -2,6 +2,7 @@
 package narrow
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -24,7 +25,9 @@ func Config(c, draft rowseal.Config) rowseal.Config {
 	c.Examples = slices.DeleteFunc(slices.Clone(c.Examples), func(e rowseal.Example) bool {
 		return lacksSource(c, e.Source) || !slices.Contains(draft.Examples, e)
 	})
+	inForce := c.Roles
 	c.Roles, c.Principals = narrowPrincipals(c, draft)
+	c.Serve.OIDC = narrowSignOn(c, inForce, draft)
 
 	c.SQL.AllowFunctions = common(c.SQL.AllowFunctions, draft.SQL.AllowFunctions)
 	c.Python.AllowedImports = common(c.Python.AllowedImports, draft.Python.AllowedImports)
@@ -172,4 +175,41 @@ func merged[V any](a, b map[string]V, both func(V, V) V) map[string]V {
 		all[key] = value
 	}
 	return all
+}
+
+// narrowSignOn lets people sign on only to the roles that the draft leaves as they are, and adds those to c.
+// If the draft changes the sign-on itself, nobody may.
+func narrowSignOn(c rowseal.Config, inForce map[string]rowseal.Role, draft rowseal.Config) *rowseal.OIDCConfig {
+	if c.Serve.OIDC == nil || draft.Serve.OIDC == nil {
+		return nil
+	}
+	kept, edited := *c.Serve.OIDC, *draft.Serve.OIDC
+	edited.NameClaim, edited.RoleClaim = cmp.Or(edited.NameClaim, "sub"), cmp.Or(edited.RoleClaim, "roles")
+	if !reflect.DeepEqual(kept, edited) {
+		return nil
+	}
+	const nothing = "(none)"
+	kept.Roles = map[string]string{}
+	for name, role := range inForce {
+		for _, value := range valuesFor(name, edited.Roles) {
+			kept.Roles[value] = nothing
+			if reflect.DeepEqual(role, draft.Roles[name]) {
+				kept.Roles[value], c.Roles[name] = name, role
+			}
+		}
+	}
+	return &kept
+}
+
+// valuesFor returns those of the role claim that give a role.
+func valuesFor(role string, roles map[string]string) (values []string) {
+	if roles == nil {
+		return []string{role}
+	}
+	for value := range roles {
+		if roles[value] == role {
+			values = append(values, value)
+		}
+	}
+	return values
 }

@@ -61,7 +61,7 @@ func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
 }
 
 // Render returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
-func Render(ctx context.Context, run *caller.Run, ref string, link func(ref string) string) (template.HTML, error) {
+func Render(ctx context.Context, run *caller.Run, ref string, how report.Rendering) (template.HTML, error) {
 	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (template.HTML, error) {
 		r, err := load(ctx, c, ref)
 		if err != nil {
@@ -71,7 +71,7 @@ func Render(ctx context.Context, run *caller.Run, ref string, link func(ref stri
 		if err != nil {
 			return "", err
 		}
-		view.Link = link
+		view.Rendering = how
 		return view.HTML()
 	})
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"embed"
 	"encoding/base64"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -36,9 +38,23 @@ type View struct {
 	Latest string
 	// Sources has each of [Report.Refs]. One whose content has expired has none.
 	Sources map[string]*Source
-	// Link, if it is set, gives the address of an artifact's own page.
-	Link func(ref string) string
+	Rendering
 }
+
+// Rendering is the public type of that name.
+type Rendering struct {
+	Link     func(ref string) string
+	Prefix   string
+	Language string
+}
+
+// Say is [Report.Say] in the language of the page.
+func (v *View) Say(english string, values ...any) string {
+	return sayIn(cmp.Or(v.Rendering.Language, v.Report.Language()), english, values...)
+}
+
+// When writes a time in that language.
+func (v *View) When(t time.Time) string { return t.Format(v.Say("2 January 2006, 15:04 UTC")) }
 
 // wholePage and article are what the templates "page" and "report" show.
 type (
@@ -64,6 +80,8 @@ type place struct {
 	// Doubtful says that a note concerns it. Retraction is the reason for one of its result.
 	Doubtful   bool
 	Retraction string
+	// Whole is the address of its result, at its cell. Before is its text in the version before, if that was another.
+	Whole, Before string
 }
 
 // Caption says how much of a table is shown.
@@ -71,7 +89,7 @@ func (p place) Caption() string { return p.View.caption(p.Table) }
 
 // cell is a measure in an embedded table, with what its evidence shows.
 type cell struct {
-	ID, Text, Value, Column, Row string
+	ID, Text, Value, Column, Row, Whole string
 }
 
 // Cells returns a table's measures.
@@ -91,6 +109,10 @@ func (p place) Cells() (cells []cell) {
 			if p.Table.Values != nil {
 				one.Value, one.Column = p.Table.Values[r][c], fmt.Sprint(r, ".", p.Table.Keys[c])
 			}
+			one.Whole = p.Whole
+			if p.Table.Values != nil && p.Path == "" && p.Whole != "" {
+				one.Whole += atCell(r, p.Table.Keys[c])
+			}
 			cells = append(cells, one)
 		}
 	}
@@ -109,6 +131,7 @@ type panel struct {
 	Places []place
 	Notes  []shownNote
 	Link   string
+	View   *View
 }
 
 // Notice says what a reader must know first: that the report is retracted, or that another version of it is.
@@ -141,7 +164,7 @@ func (v *View) WritePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.ExecuteTemplate(w, "page", wholePage{Title: v.Title(), Language: v.Language(), Style: template.CSS(Style), Body: body})
+	return page.ExecuteTemplate(w, "page", wholePage{Title: cmp.Or(v.Stored.Name, v.Title()), Language: v.Report.Language(), Style: template.CSS(Style), Body: body})
 }
 
 // HTML returns the report and its panels of evidence, for a page that has [Style].
@@ -149,7 +172,7 @@ func (v *View) HTML() (template.HTML, error) {
 	refs := v.Refs()
 	panels, places := make([]panel, len(refs)), make([]place, len(v.Citations))
 	for i, c := range v.Citations {
-		places[i] = place{Citation: c, View: v, ID: fmt.Sprint("c", i+1)}
+		places[i] = place{Citation: c, View: v, ID: fmt.Sprint(v.Prefix, "c", i+1)}
 		if c.Given {
 			continue
 		}
@@ -161,7 +184,9 @@ func (v *View) HTML() (template.HTML, error) {
 		if (c.Picture || c.File != "") && source.Content != nil {
 			places[i].Content = source.dataURL(c.Picture)
 		}
+		places[i].Whole, places[i].Before = v.linkTo(c, source), v.before(c)
 		p.Source, p.Places = source, append(p.Places, places[i])
+		p.View = v
 		p.Notes = lists.Map(source.Warnings, func(w fault.Warning) shownNote { return shownNote{v.inLanguage(w), v} })
 		if v.Link != nil {
 			p.Link = v.Link(c.Ref)

@@ -39,8 +39,12 @@ func (r *Report) Language() string {
 
 // Say is [fmt.Sprintf] in the report's language.
 func (r *Report) Say(english string, values ...any) string {
+	return sayIn(r.Language(), english, values...)
+}
+
+func sayIn(language, english string, values ...any) string {
 	phrase := english
-	if r.Language() == "zh" {
+	if language == "zh" {
 		phrase = cmp.Or(chinese()[english], english)
 	}
 	return fmt.Sprintf(phrase, values...)

@@ -63,9 +63,9 @@ func (v *View) render(places []place) (template.HTML, error) {
 		groups := standIn.FindStringSubmatch(found)
 		i, err := strconv.Atoi(groups[1] + groups[2])
 		if err != nil && endsBlock.MatchString(found) {
-			return found + newDoubts()
+			return strings.Replace(found, "</table>", "</table></div>", 1) + newDoubts()
 		} else if err != nil {
-			return found
+			return strings.Replace(found, "<table>", `<div class="scroll" tabindex="0"><table>`, 1)
 		}
 		doubts = lists.Union(doubts, places[i].Doubts...)
 		switch cited := write("citation", places[i]); {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -188,9 +189,30 @@ func (r *Report) prose() string {
 
 // Title is the first line of the text.
 func (r *Report) Title() string {
-	line := []rune(strings.TrimSpace(append(title.FindStringSubmatch(r.filled(func(_ int, c Citation) string { return c.Text })), "", "")[1]))
+	first := append(title.FindStringSubmatch(r.filled(func(_ int, c Citation) string { return c.Text })), "", "")[1]
+	line := []rune(cmp.Or(strings.TrimSpace(marks.ReplaceAllString(first, "")), r.titleOfEmbedded()))
 	if len(line) > 120 {
 		return string(line[:120]) + "…"
 	}
 	return string(line)
+}
+
+// marks are those of emphasis and code, and the brackets of a picture that has no words.
+var marks = regexp.MustCompile("\\*\\*|__|`|!?\\[[^]]*]\\(\\)")
+
+// titleOfEmbedded names a report that has no words: by its chart's title, its question, or what it shows.
+func (r *Report) titleOfEmbedded() string {
+	question := r.Question[strings.LastIndexByte(r.Question, '\n')+1:]
+	for _, c := range r.Citations {
+		if c.Table != nil {
+			return cmp.Or(question, strings.Join(c.Table.Columns, ", "))
+		}
+		for _, a := range cmp.Or(r.sources[c.Ref], &Source{}).Lineage {
+			var drawn struct{ Title, X, Y string }
+			if json.Unmarshal(a.Chart, &drawn) == nil {
+				return cmp.Or(drawn.Title, question, r.Say("%s by %s", drawn.Y, drawn.X))
+			}
+		}
+	}
+	return cmp.Or(question, r.Say("A chart"))
 }

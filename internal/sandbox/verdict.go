@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"syscall"
@@ -68,6 +69,9 @@ func (s *step) reported(sent *sentFailure) *fault.Error {
 	case fault.ImportNotAllowed, fault.CallNotAllowed:
 		failure = fault.New(sent.Code, "%s", failure.Message).
 			WithHint("A script may not use processes, the network, dynamic code or the interpreter's insides. %s", importsHint)
+	case "other_library":
+		failure = fault.New(fault.ImportNotAllowed, "%s", failure.Message).WithHint("%s For a chart, use matplotlib or make_chart.", importsHint)
+		failure.Retryable = true
 	case fault.NoDataUsed:
 		failure = fault.New(sent.Code, "%s", failure.Message).
 			WithHint("Compute the result from data: call execute_sql_query(sql), or load(name) for an input.")
@@ -79,7 +83,7 @@ func (s *step) reported(sent *sentFailure) *fault.Error {
 		failure = fault.New(sent.Code, "%s", failure.Message).WithHint("Send Python alone, with no prose or Markdown around it.")
 	default:
 		exception, _, _ := strings.Cut(sent.Message, ":")
-		failure.Traceback, failure.Hint = bounded(sent.Traceback), hints[exception]
+		failure.Traceback, failure.Hint = bounded(sent.Traceback), cmp.Or(replacementFor(sent.Message), hints[exception])
 	}
 	return s.onLine(failure, sent.Line, sent.Column)
 }

@@ -76,6 +76,7 @@ func Serve(ctx context.Context, o Options) error {
 	if server.Shutdown(last) != nil {
 		_ = server.Close() // what is left is clients that do not read
 	}
+	o.Gate.Finish(work)
 	return nil
 }
 
@@ -99,8 +100,9 @@ func (o Options) ready(ctx context.Context) (err error) {
 func (o Options) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	httpapi.Mount(mux, o.Gate, o.Version)
-	web.Mount(mux, o.Gate, o.Metrics)
+	web.Mount(mux, o.Gate)
 	mux.Handle("/mcp", o.Gate.Admit(httpapi.Door, mcpserver.Handler(o.Version)))
+	mux.Handle("/.well-known/", o.Gate.Anyone(discovery))
 	exported := o.Metrics.Handler(func() bool { return o.Gate.Broken() != nil })
 	mux.Handle("GET /metrics", o.Gate.Admit(httpapi.Door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := gate.From(r).MayAudit(); err != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/rowseal/rowseal/internal/metrics"
 )
 
-// The pages have no script, and load nothing but their own style sheet.
-const policy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+// The pages load nothing but their own style sheet and script.
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
 // watched gives every answer its protective headers, and counts it.
 func watched(mux *http.ServeMux, counts *metrics.Metrics) http.Handler {

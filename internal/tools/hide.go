@@ -93,7 +93,7 @@ func (t Traits) ErrorWithoutValues(failure *fault.Error) *fault.Error {
 		bare.Problems = append(bare.Problems, fault.Problem{Code: p.Code, Line: p.Line, Column: p.Column})
 	}
 	switch code := failure.Code; {
-	case t.takesSQL && code.Retryable() && code != fault.QueryFailed:
+	case t.takesSQL && (code.Retryable() || code == fault.NotSelect) && code != fault.QueryFailed:
 		return failure
 	case slices.Contains(quoteless, code):
 		bare.Message, bare.Hint = failure.Message, failure.Hint
@@ -106,6 +106,8 @@ func (t Traits) ErrorWithoutValues(failure *fault.Error) *fault.Error {
 		if failure.ListsChoices() {
 			bare.Hint = failure.Hint
 		}
+	case code == fault.ImportNotAllowed:
+		bare.Hint = failure.Hint
 	case code == fault.PythonError:
 		bare.Message = exception.FindString(failure.Message) + bare.Message
 	}

@@ -8,9 +8,9 @@ import (
 // table is the one list of tools. MCP, HTTP, the OpenAPI document, the agent, the pages and the figures all go by it.
 var table = []entry{
 	row[rowseal.TablesRequest, rowseal.TableList]{
-		Traits:   Traits{Name: "list_tables", Label: "List of tables", Doing: "looking at the tables", ReadOnly: true},
+		Traits:   Traits{Name: "list_tables", Label: "List of tables", Doing: "looking at the tables", ReadOnly: true, Lasting: true},
 		describe: describer.listTables,
-		withheld: []string{"limit"},
+		withheld: []string{"limit", "offset"},
 		prepare:  func(request *rowseal.TablesRequest, _ *Asking) { request.Limit = tablesDescribed },
 		call:     (*rowseal.Run).ListTables,
 		hide:     tablesWithoutValues,

@@ -21,6 +21,8 @@ type Traits struct {
 	Label, Doing string
 	// ReadOnly says that it changes no data, and Computes that it runs a query or a script.
 	ReadOnly, Computes bool
+	// Lasting says that a model needs its reply for all the steps that follow.
+	Lasting bool
 
 	// takesSQL says that its retryable refusals are of the SQL alone, and checksInputs that
 	// invalid_argument may quote a value of an input.

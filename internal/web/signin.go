@@ -1,63 +1,139 @@
 package web
 
 import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/signon"
 )
 
-// cookieName has the port, since a browser would otherwise share one cookie between two servers on a machine.
-func cookieName(r *http.Request) string { return "rowseal" + (&url.URL{Host: r.Host}).Port() }
-
-// cookie is the token itself, so that there is no session to store, and none that outlives a token.
-func cookie(r *http.Request) string {
-	if c, err := r.Cookie(cookieName(r)); err == nil {
-		return c.Value
-	}
-	return ""
+type signInView struct {
+	// Next is the address that was asked for, and Why the reason for which an attempt has failed.
+	Next, Why string
+	SignOn    bool
 }
 
-var ownPage = regexp.MustCompile(`^(/[\w-][\w.-]*)+$`)
+const callback = "/signin/callback"
 
 func mountSignIn(mux *http.ServeMux, g *gate.Gate) {
-	enter := func(token func(*http.Request) string) http.Handler {
-		return g.Admit(gate.Door{Token: token, Refuse: turnAway, Limit: 4 << 10}, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-			c := &http.Cookie{Name: cookieName(r), Value: token(r), Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode}
-			if r.URL.Path == "/signout" {
-				c.Value, c.MaxAge = "", -1
+	enter := func(proof func(*gate.Edition, *http.Request) (gate.Proof, error)) http.Handler {
+		door := gate.Door{Proof: proof, Shows: func(*http.Request) bool { return true }, Refuse: turnAway, Limit: 256 << 10}
+		return g.Admit(door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if err := beginSession(w, r); err != nil {
+				failed(err).write(w, r)
+				return
 			}
-			next := r.PostFormValue("next")
-			http.SetCookie(w, c)
-			if !ownPage.MatchString(next) {
-				next = "/"
-			}
-			http.Redirect(w, r, next, http.StatusSeeOther)
+			setCookie(gate.From(r).Edition, w, r, attemptCookie, "", 0)
+			http.Redirect(w, r, wanted(r), http.StatusSeeOther)
 		}))
 	}
-	mux.Handle("POST /signin", enter(func(r *http.Request) string { return strings.TrimSpace(r.PostFormValue("token")) }))
-	mux.Handle("POST /signout", enter(cookie))
-	// A link could sign its reader in as its author, so it works only where there is no one else.
-	mux.Handle("GET /signin", enter(func(r *http.Request) string {
-		if token := r.URL.Query().Get("token"); gate.Hash(token) == gate.Hash(g.OperatorToken) {
-			return token
-		}
-		return ""
+	open := func(handle func(*gate.Edition, http.ResponseWriter, *http.Request) error) http.Handler {
+		return g.Anyone(func(e *gate.Edition, w http.ResponseWriter, r *http.Request) {
+			if err := handle(e, w, r); err != nil {
+				failed(err).write(w, r)
+			}
+		})
+	}
+	mux.Handle("POST /signin", enter(func(_ *gate.Edition, r *http.Request) (gate.Proof, error) {
+		return gate.Proof{TokenHash: gate.Hash(strings.TrimSpace(r.PostFormValue("token")))}, nil
 	}))
+	// A link could sign its reader in as its author, so it works only where there is no one else.
+	mux.Handle("GET /signin", enter(func(_ *gate.Edition, r *http.Request) (gate.Proof, error) {
+		if hash := gate.Hash(r.URL.Query().Get("token")); g.OperatorToken != "" && hash == gate.Hash(g.OperatorToken) {
+			return gate.Proof{TokenHash: hash}, nil
+		}
+		return gate.Proof{}, nil
+	}))
+	mux.Handle("GET /signin/begin", open(beginSignOn))
+	mux.Handle("GET "+callback, enter(finishSignOn))
+	mux.Handle("POST /signout", open(signOut))
 }
 
-func turnAway(w http.ResponseWriter, r *http.Request, err error) {
-	p := failed(err)
-	if p.Error.Code == fault.Unauthenticated {
-		next, tried := r.PostForm.Get("next"), r.PostForm.Has("token") || r.URL.Query().Has("token")
-		if r.Method == http.MethodGet && r.URL.Path != "/signin" {
-			next = r.URL.Path
-		}
-		p.name, p.Title, p.Data = "signin", "Sign in", signInView{Next: next, Tried: tried}
+// attempt is what the cookie keeps of a sign-on under way.
+type attempt struct {
+	signon.Attempt
+	Next string
+}
+
+func attemptOf(r *http.Request) (a attempt) {
+	text, _ := base64.RawURLEncoding.DecodeString(cookie(r, attemptCookie)) // without one, no state fits
+	_ = json.Unmarshal(text, &a)
+	return a
+}
+
+func hasSignOn(e *gate.Edition) bool { return e.Issuer != nil && e.Config().Serve.OIDC.ClientID != "" }
+
+func beginSignOn(e *gate.Edition, w http.ResponseWriter, r *http.Request) error {
+	if !hasSignOn(e) {
+		return fault.New(fault.NotFound, "this server has no single sign-on")
 	}
-	p.write(w)
+	if err := e.CheckPlace(r); err != nil {
+		return err
+	}
+	address, begun, err := e.Issuer.Begin(e.Address(r) + callback)
+	if err != nil {
+		return err
+	}
+	const longest = 2500 // a cookie holds 4 KB
+	a := attempt{begun, wanted(r)}
+	if len(a.Next) > longest {
+		a.Next, _, _ = strings.Cut(a.Next, "?")
+	}
+	text, _ := json.Marshal(a) // texts cannot fail
+	setCookie(e, w, r, attemptCookie, base64.RawURLEncoding.EncodeToString(text), 15*time.Minute)
+	http.Redirect(w, r, address, http.StatusSeeOther)
+	return nil
+}
+
+func finishSignOn(e *gate.Edition, r *http.Request) (gate.Proof, error) {
+	if !hasSignOn(e) {
+		return gate.Proof{}, fault.New(fault.NotFound, "this server has no single sign-on")
+	}
+	claims, err := e.Issuer.Finish(r.Context(), e.Address(r)+callback, attemptOf(r).Attempt, r.URL.Query().Get("state"), r.URL.Query().Get("code"))
+	return gate.Proof{Issuer: e.Config().Serve.OIDC.Issuer, Claims: claims}, err
+}
+
+var ownPage = regexp.MustCompile(`^(/|(/[\w-][\w.-]*)+)(\?[!-~]*)?$`)
+
+// wanted is the page of this server that a request is on its way to, with what was typed for it.
+func wanted(r *http.Request) string {
+	const longest = 48 << 10 // which a request's head must hold
+	next := r.URL.RequestURI()
+	switch {
+	case r.URL.Path == callback:
+		next = attemptOf(r).Next
+	case strings.HasPrefix(r.URL.Path, "/signin"):
+		next = cmp.Or(r.PostForm.Get("next"), r.URL.Query().Get("next"))
+	case r.URL.Path == "/sql" && r.Method == http.MethodPost:
+		next = "/sql?" + url.Values{"sql": {typed(r, "sql")}, "source": {r.FormValue("source")}}.Encode()
+	case r.Method == http.MethodPost && r.PostFormValue("question") != "":
+		next = r.URL.Path + "?" + url.Values{"question": {r.PostFormValue("question")}}.Encode()
+		next = strings.Replace(next, "/ask?", "/?", 1)
+	}
+	if !ownPage.MatchString(next) || len(next) > longest {
+		return "/"
+	}
+	return next
+}
+
+func turnAway(e *gate.Edition, w http.ResponseWriter, r *http.Request, err error) {
+	p := failed(err)
+	if p.Error.Code == fault.Unauthenticated || r.URL.Path == callback && p.Error.Code == fault.Forbidden {
+		view := signInView{Next: wanted(r), SignOn: hasSignOn(e)}
+		if r.URL.Path == callback {
+			view.Why = p.Error.Message + "."
+		} else if r.PostForm.Has("token") || r.URL.Query().Has("token") {
+			view.Why = "That token is not valid."
+		}
+		p.name, p.Title, p.Data = "signin", "Sign in", view
+	}
+	p.write(w, r)
 }

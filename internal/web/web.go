@@ -1,34 +1,31 @@
-// Package web is the pages. They are rendered here, and have no script. Start with [Mount].
+// Package web is the pages. They are rendered here, and work without their one script. Start with [Mount].
 package web
 
 import (
 	"bytes"
 	"embed"
 	"fmt"
-	"html/template"
 	"io/fs"
 	"net/http"
+	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/gate"
-	"github.com/rowseal/rowseal/internal/metrics"
 	"github.com/rowseal/rowseal/internal/report"
 )
 
 //go:embed pages
 var files embed.FS
 
-var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(words).ParseFS(files, "pages/*.html"))
-})
-
 // page is what the template of its name is given.
 type page struct {
 	name string
+	// next, if it is set, is an address to send the browser to instead.
+	next string
 	// Title is the window's, and Section the link that is marked as current.
 	Title, Section string
+	Language       string
 	// Caller is nil before signing in.
 	Caller *gate.Caller
 	Data   any
@@ -36,72 +33,92 @@ type page struct {
 	Error *fault.Error
 }
 
+// builder makes the page of a request that has been let in.
+type builder func(*http.Request) (page, error)
+
 // Mount adds the pages.
-func Mount(mux *http.ServeMux, g *gate.Gate, counts *metrics.Metrics) {
-	door := gate.Door{Token: cookie, Refuse: turnAway}
-	for pattern, build := range map[string]func(*http.Request) (page, error){
-		"GET /{$}": home, "GET /sql": trySQL, "POST /sql": trySQL, "GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun,
-		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay,
-		"GET /operations": func(r *http.Request) (page, error) {
-			data := operationsView{Counts: counts.Counts(), Broken: g.Broken()}
-			return page{name: "operations", Title: "Operations", Section: "operations", Data: data}, gate.From(r).MayAudit()
-		},
+func Mount(mux *http.ServeMux, g *gate.Gate) {
+	for pattern, build := range map[string]builder{
+		"GET /{$}": home, "POST /ask": ask,
+		"GET /c/{id}": conversation, "POST /c/{id}": ask, "POST /c/{id}/stop": stop, "POST /c/{id}/delete": forget,
+		"GET /data": tables, "GET /sql": editSQL, "POST /sql": runSQL,
+		"GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun, "GET /operations": operations(g),
+		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay, "POST /a/{run}/{name}/chart": chart,
+		"POST /a/{run}/{name}/refresh": refresh, "POST /a/{run}/{name}/retract": retract, "POST /a/{run}/{name}/retire": retire,
 		"/": func(*http.Request) (page, error) {
 			return page{}, fault.New(fault.NotFound, "there is no page at this address")
 		},
 	} {
-		mux.Handle(pattern, g.Admit(door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			p, err := build(r)
-			if err != nil {
-				p = failed(err)
-			}
-			p.Caller = gate.From(r)
-			p.write(w)
-		})))
+		mux.Handle(pattern, g.Admit(door, build))
 	}
-	mux.Handle("POST /ask", g.Admit(door, http.HandlerFunc(ask)))
 	mux.Handle("GET /a/{run}/{name}/file", g.Admit(door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := gate.Download(w, r); err != nil {
-			p := failed(err)
-			p.Caller = gate.From(r)
-			p.write(w)
+			builder(func(*http.Request) (page, error) { return page{}, err }).ServeHTTP(w, r)
 		}
 	})))
 	mux.Handle("GET /ask", http.RedirectHandler("/", http.StatusSeeOther))
-	mux.HandleFunc("GET /a/{run}/{name}/replay", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("GET /a/{run}/{name}/{action}", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, link(gate.Ref(r)), http.StatusSeeOther)
 	})
 	mountSignIn(mux, g)
-	mux.HandleFunc("GET /style.css", func(w http.ResponseWriter, _ *http.Request) {
-		own, _ := fs.ReadFile(files, "pages/style.css") // it is embedded
+	mux.Handle("GET /style.css", asset("pages/style.css", "text/css", report.Style))
+	mux.Handle("GET /pages.js", asset("pages/pages.js", "text/javascript", ""))
+}
+
+func asset(name, mediaType, before string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		own, _ := fs.ReadFile(files, name) // it is embedded
 		w.Header().Set("Cache-Control", "max-age=300")
-		gate.WriteHeader(w, "text/css; charset=utf-8", nil)
-		fmt.Fprintf(w, "%s%s", report.Style, own)
-	})
+		gate.WriteHeader(w, mediaType+"; charset=utf-8", nil)
+		fmt.Fprintf(w, "%s%s", before, own)
+	}
+}
+
+func (build builder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p, err := build(r)
+	if err != nil {
+		p = failed(err)
+	}
+	p.Caller = gate.From(r)
+	p.write(w, r)
 }
 
 func failed(err error) page {
 	failure := fault.From(err)
-	return page{name: "failed", Title: plainly(failure.Code), Error: failure}
+	return page{name: "failed", Title: headline(failure), Error: failure}
 }
 
-const html = "text/html; charset=utf-8"
-
-func (p page) write(w http.ResponseWriter) {
+func (p page) write(w http.ResponseWriter, r *http.Request) {
+	if p.next != "" {
+		http.Redirect(w, r, p.next, http.StatusSeeOther)
+		return
+	}
+	p.Language = languageOf(r)
 	var out bytes.Buffer
 	for _, name := range []string{"top", p.name, "bottom"} {
-		if err := templates().ExecuteTemplate(&out, name, p); err != nil {
+		if err := templates()[p.Language].ExecuteTemplate(&out, name, p); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
 	}
+	var failure error
 	if p.Error != nil {
-		gate.WriteHeader(w, html, p.Error)
-	} else {
-		gate.WriteHeader(w, html, nil)
+		failure = p.Error
 	}
+	gate.WriteHeader(w, "text/html; charset=utf-8", failure)
 	_, _ = out.WriteTo(w) // it fails only if the client has gone
 }
 
 // link is the address of an artifact's page.
 func link(ref string) string { return "/a/" + strings.TrimPrefix(ref, "artifact://") }
+
+// number reads a place in a list from a link of our own. Anything else is the start.
+func number(r *http.Request, name string) int {
+	n, _ := strconv.Atoi(r.URL.Query().Get(name))
+	return max(n, 0)
+}
+
+// typed is a form's text, with the line ends that its author meant.
+func typed(r *http.Request, name string) string {
+	return strings.ReplaceAll(r.FormValue(name), "\r\n", "\n")
+}

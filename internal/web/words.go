@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/talk"
 	"github.com/rowseal/rowseal/internal/tools"
 )
 
@@ -36,26 +37,33 @@ func labelOf(tool string) string {
 
 // plain says what happened to someone who did not write the code.
 var plain = map[string][]fault.Code{
-	"It would have changed data":               {fault.NotSelect, fault.WriteInQuery, fault.SelectInto, fault.LockingClause},
-	"It reached for something beyond the data": {fault.DangerousFunction, fault.FunctionNotAllowed, fault.ImportNotAllowed, fault.CallNotAllowed, fault.SandboxViolation},
-	"This is not open to you":                  {fault.Forbidden, fault.Unauthenticated},
-	"It named a table that is not available":   {fault.TableNotAllowed},
-	"It named a column that does not exist":    {fault.ColumnNotFound},
-	"It has a mistake":                         {fault.ParseError, fault.MultipleStatements, fault.QueryFailed, fault.PythonSyntax, fault.PythonError, fault.NoResult, fault.ResultMismatch, fault.InvalidArgument},
-	"It is written in a way that is not safe":  {fault.UnsupportedSyntax, fault.UnstablePagination, fault.InputChanged},
-	"It would have been too much work":         {fault.TooManyJoins, fault.CartesianJoin, fault.CostCap, fault.InputTooLarge},
-	"It took too long":                         {fault.Timeout, fault.CPULimit},
-	"It needed too much room":                  {fault.MemoryLimit, fault.DiskLimit, fault.OutputLimit},
-	"Its result failed a check":                {fault.CheckFailed},
-	"It rested on incomplete data":             {fault.InputTruncated},
-	"It had a number with no evidence":         {fault.UnsupportedNumber, fault.NoDataUsed},
-	"The model did not reach an answer":        {fault.RetriesExhausted, fault.BudgetExhausted, fault.ModelFailed},
-	"The server was busy":                      {fault.Busy},
-	"It was stopped":                           {fault.Cancelled},
-	"The data could not be reached":            {fault.SourceUnavailable, fault.UnreadableFile},
-	"Nothing is here":                          {fault.NotFound},
-	"It is no longer in force":                 {fault.Expired, fault.Retracted},
-	"The server is not set up for this":        {fault.InvalidConfig, fault.SandboxUnavailable},
+	"It would have changed data":                        {fault.WriteInQuery, fault.SelectInto, fault.LockingClause},
+	"It reached for something beyond the data":          {fault.DangerousFunction, fault.CallNotAllowed, fault.SandboxViolation},
+	"It was not a query":                                {fault.NotSelect},
+	"It used a function that is unknown or not allowed": {fault.FunctionNotAllowed},
+	"It used a library that is not available":           {fault.ImportNotAllowed},
+	"Its words do not fit the data":                     {fault.Contradicted},
+	"The data casts doubt on it":                        {fault.Doubted},
+	"This is not open to you":                           {fault.Forbidden, fault.Unauthenticated},
+	"It named a table that is not available":            {fault.TableNotAllowed},
+	"It named a column that does not exist":             {fault.ColumnNotFound},
+	"It has a mistake":                                  {fault.ParseError, fault.MultipleStatements, fault.QueryFailed, fault.PythonSyntax, fault.PythonError, fault.NoResult, fault.ResultMismatch, fault.InvalidArgument},
+	"It is written in a way that is not safe":           {fault.UnsupportedSyntax, fault.UnstablePagination, fault.InputChanged},
+	"It would have been too much work":                  {fault.TooManyJoins, fault.CartesianJoin, fault.CostCap, fault.InputTooLarge},
+	"It took too long":                                  {fault.Timeout, fault.CPULimit},
+	"It needed too much room":                           {fault.MemoryLimit, fault.DiskLimit, fault.OutputLimit},
+	"Its result failed a check":                         {fault.CheckFailed},
+	"It rested on incomplete data":                      {fault.InputTruncated},
+	"It had a number with no evidence":                  {fault.UnsupportedNumber, fault.NoDataUsed},
+	"The model could not correct its mistake":           {fault.RetriesExhausted},
+	"The question used up its steps, tokens or time":    {fault.BudgetExhausted},
+	"The model gave no usable reply":                    {fault.ModelFailed},
+	"The server was busy":                               {fault.Busy},
+	"It was stopped":                                    {fault.Cancelled},
+	"The data could not be reached":                     {fault.SourceUnavailable, fault.UnreadableFile},
+	"Nothing is here":                                   {fault.NotFound},
+	"It is no longer in force":                          {fault.Expired, fault.Retracted},
+	"The server is not set up for this":                 {fault.InvalidConfig, fault.SandboxUnavailable},
 }
 
 func plainly(code fault.Code) string {
@@ -67,10 +75,28 @@ func plainly(code fault.Code) string {
 	return "Something went wrong"
 }
 
+// causes say more than a code does.
+var causes = map[string]string{
+	fault.Refused: "The model's service refused the request", fault.OutOfQuota: "The model's account is over its limit or quota",
+	fault.Silent: "The model's service did not reply", fault.Unwilling: "The model declined to answer", talk.Interrupted: "It was interrupted",
+}
+
+func headline(failure *fault.Error) string {
+	return cmp.Or(causes[failure.Cause], plainly(failure.Code))
+}
+
+// forPeople puts a page in the place of each tool or command that a hint names.
+var forPeople = strings.NewReplacer(
+	"list_tables or `rowseal tables`", "the Data page", "validate_sql or `rowseal check`", "“Only check”", "list_tables", "the Data page",
+).Replace
+
 var numeric = regexp.MustCompile(`(?i)^(unsigned )?(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|decimal.*|numeric.*|double.*|float\d*|real)$`)
 
 var words = template.FuncMap{
-	"link": link, "plainly": plainly, "cell": table.Text,
+	"link": link, "plainly": plainly, "headline": headline, "forPeople": forPeople, "cell": table.Text, "join": strings.Join, "sent": sent,
+	"next":     func(n int) int { return n + 1 },
+	"count":    func(pointer any) any { return reflect.ValueOf(pointer).Elem().Interface() },
+	"lastLine": func(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] },
 	"capital": func(text string) string {
 		_, size := utf8.DecodeRuneInString(text)
 		return strings.ToUpper(text[:size]) + text[size:]
@@ -78,7 +104,6 @@ var words = template.FuncMap{
 	"kind":    func(kind string) string { return kinds[kind] },
 	"label":   labelOf,
 	"numeric": func(column rowseal.Column) bool { return numeric.MatchString(column.Type) },
-	"when":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	"percent": func(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) },
 	"null":    func(value any) bool { return value == nil },
 	"refs":    func(records map[string]string) []string { return slices.Sorted(maps.Keys(records)) },
@@ -96,12 +121,5 @@ var words = template.FuncMap{
 		encoder.SetIndent("", "  ")
 		err := encoder.Encode(value)
 		return out.String(), err
-	},
-	// sent is the heart of a call's arguments.
-	"sent": func(arguments json.RawMessage) string {
-		var text string
-		var fields struct{ SQL, Code, Markdown, Name, Ref string }
-		_, _ = json.Unmarshal(arguments, &text), json.Unmarshal(arguments, &fields) // at most one fits
-		return cmp.Or(text, fields.SQL, fields.Code, fields.Markdown, fields.Name, fields.Ref, string(arguments))
 	},
 }

@@ -37,7 +37,7 @@ func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*
 	began := time.Now()
 	ctx, cancel := engine.WithTimeout(ctx, m.Timeout)
 	defer cancel()
-	view, query, err := run.Catalog.Review(ctx, source, run.Principal, request.SQL, request.ForScript)
+	view, query, err := run.Catalog.Review(ctx, source, run.Grantee(), request.SQL, request.ForScript)
 	if err != nil {
 		return nil, pointElsewhere(ctx, run, source, fault.From(err))
 	}

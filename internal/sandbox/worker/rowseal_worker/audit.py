@@ -1,6 +1,7 @@
 """Judges a script by its syntax before it runs. The kernel is the second layer, and does not rely on this one."""
 
 import ast
+import sys
 
 from rowseal_worker.failures import StepError
 
@@ -27,6 +28,12 @@ INTERNALS = frozenset(
     __getattribute__ __self__ __reduce__ __reduce_ex__ f_back f_globals f_locals f_builtins tb_frame gi_frame cr_frame
     ag_frame""".split()
 )
+# Any other library that is not Python's own is a harmless try, which a model may correct.
+REACHING_OUT = frozenset(
+    """requests httpx urllib3 aiohttp websocket websockets paramiko boto3 botocore fsspec s3fs sqlalchemy psycopg psycopg2
+    pymysql pymongo redis trino psutil pexpect sh pip setuptools cffi dill cloudpickle joblib rowseal_worker""".split()
+)
+GRAVEST_FIRST = ["import_not_allowed", "call_not_allowed", "other_library"]
 PROVIDED = {"pd": "pandas", "np": "numpy", "plt": "matplotlib.pyplot"}
 
 
@@ -34,7 +41,7 @@ def check(tree: ast.Module, more_imports: list[str]) -> None:
     """Raises the refusal that comes first in the script, if there is one."""
     audit = Audit(tree, ALLOWED_IMPORTS | set(more_imports), set(more_imports))
     if audit.refusals:
-        raise min(audit.refusals, key=lambda refusal: (refusal.code != "import_not_allowed", refusal.line))
+        raise min(audit.refusals, key=lambda refusal: (GRAVEST_FIRST.index(refusal.code), refusal.line))
 
 
 class Audit:
@@ -65,7 +72,9 @@ class Audit:
                 top = path.partition(".")[0]
                 self.modules[alias.asname or alias.name] = path
             if top not in self.allowed:
-                self.refuse("import_not_allowed", f"{top or path} may not be imported", node)
+                harmless = top.isidentifier() and top not in sys.stdlib_module_names and top not in REACHING_OUT
+                code = "other_library" if harmless else "import_not_allowed"
+                self.refuse(code, f"{top or path} may not be imported", node)
             elif not self.reachable(path):
                 self.refuse("import_not_allowed", f"{path} may not be imported", node)
 

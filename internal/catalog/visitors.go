@@ -1,0 +1,36 @@
+package catalog
+
+import (
+	"fmt"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
+)
+
+// Enrol makes a principal known that the configuration does not list, and returns the key that stands
+// for it wherever the catalog takes a principal's name. One name has a key for each grant that it comes with.
+func (c *Catalog) Enrol(name string, p Principal) (key string) {
+	key = fmt.Sprintf("\x00%q %q %t %q", name, p.Role, p.Auditor, lists.MapValues(p.Attributes, typed))
+	_, isListed := c.options.Principals[name]
+	if !isListed && p.Role != "" && c.options.CheckPrincipal(name, p) == nil {
+		c.visitors.LoadOrStore(key, p)
+	}
+	return key
+}
+
+// Principal returns one that is configured or enrolled.
+func (c *Catalog) Principal(key string) (p Principal, known bool) {
+	if visitor, isEnrolled := c.visitors.Load(key); isEnrolled {
+		return visitor.(Principal), true
+	}
+	p, known = c.options.Principals[key]
+	return p, known
+}
+
+// Admit refuses a principal that is neither. The operator has no name.
+func (c *Catalog) Admit(principal string) error {
+	if _, known := c.Principal(principal); principal != "" && !known {
+		return fault.New(fault.Unauthenticated, "there is no principal called %.100q", principal).WithHint("Name one that the configuration lists under principals.")
+	}
+	return nil
+}

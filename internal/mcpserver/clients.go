@@ -1,0 +1,54 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// longestReply is below the least that a known client shows its model whole, which is 24 KB.
+const longestReply = 22_000
+
+// withoutClientArguments drops the one that Gemini CLI adds to every tool, and forwards.
+func withoutClientArguments(arguments json.RawMessage) json.RawMessage {
+	const geminis = "wait_for_previous"
+	var given map[string]json.RawMessage
+	if json.Unmarshal(arguments, &given) != nil || given[geminis] == nil {
+		return arguments
+	}
+	delete(given, geminis)
+	arguments, _ = json.Marshal(given) // it has just been parsed
+	return arguments
+}
+
+// dropsPictures is true of Codex, which shows its model the structured content alone if there is any.
+func dropsPictures(request *mcp.CallToolRequest) bool {
+	name := ""
+	if client := request.ClientInfo(); client != nil {
+		name = client.Name
+	}
+	if request.Extra != nil {
+		name += request.Extra.Header.Get("User-Agent")
+	}
+	return strings.Contains(strings.ToLower(name), "codex")
+}
+
+// progressEvery is well below the minute after which clients give up on a silent call.
+const progressEvery = 2 * time.Second
+
+// reportProgress tells a client that asked for it how many seconds a call has taken, until ctx ends.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest, doing string) {
+	token, began := request.Params.GetProgressToken(), time.Now()
+	for ticks := time.Tick(progressEvery); token != nil; {
+		select {
+		case <-ticks:
+			progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: doing}
+			_ = request.Session.NotifyProgress(ctx, progress) // if the client has gone, ctx ends
+		case <-ctx.Done():
+			return
+		}
+	}
+}

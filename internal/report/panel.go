@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
+)
+
+// linkTo returns the address of a citation's result, at its cell if it has one.
+func (v *View) linkTo(c Citation, source *Source) string {
+	if v.Link == nil {
+		return ""
+	}
+	if source.Table != nil {
+		if cell := source.root().find(c.Path); cell != nil && cell.row() != nil {
+			return v.Link(c.Ref) + atCell(cell.row().index, cell.name())
+		}
+	}
+	return v.Link(c.Ref)
+}
+
+func atCell(row int, column string) string {
+	return fmt.Sprintf("?row=%d&column=%s#marked", row, url.QueryEscape(column))
+}
+
+// before returns what a single value was in the version before, or nothing if it has not moved.
+func (v *View) before(c Citation) string {
+	for _, move := range v.Moved {
+		if move.Ref == c.Ref && move.Path == c.Path && move.Line == v.line(c.Start) && c.Value != "" {
+			return move.Before
+		}
+	}
+	return ""
+}
+
+// Tables names those at the start of the way to a value.
+func (p panel) Tables() (names []string) {
+	for _, read := range p.Reads {
+		if read.Table != "" {
+			names = lists.Union(names, read.Table)
+		}
+	}
+	return names
+}
+
+// Way has the steps from those tables to the value, in the order of their making.
+func (p panel) Way() []wayStep {
+	steps := lists.Map(p.Lineage, func(a *evidence.Artifact) wayStep { return wayStep{a, p.View} })
+	slices.Reverse(steps)
+	slices.SortStableFunc(steps, func(a, b wayStep) int { return a.Created.Compare(b.Created) })
+	return steps
+}
+
+// wayStep is an artifact on the way to a value.
+type wayStep struct {
+	*evidence.Artifact
+	View *View
+}
+
+// Label says what kind of step it is.
+func (s wayStep) Label() string {
+	switch {
+	case s.SQL != "":
+		return s.View.Say("A query")
+	case s.Playbook != nil:
+		return s.View.Say("The playbook %s, version %s", s.Playbook.Name, s.Playbook.Version)
+	case s.Chart != nil:
+		return s.View.Say("A chart")
+	case s.Code != "":
+		return s.View.Say("A Python step")
+	default:
+		return s.View.Say("Saved as %s", s.Name)
+	}
+}

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/httpapi"
+)
+
+// discovery answers all under /.well-known. Clients look there before they have a token, and must not be asked for one.
+func discovery(e *gate.Edition, w http.ResponseWriter, r *http.Request) {
+	settings := e.Config().Serve.OIDC
+	resource, isMetadata := strings.CutPrefix(r.URL.Path, gate.MetadataPath)
+	if err := e.CheckHost(r); err != nil {
+		httpapi.Answer(w, nil, err)
+		return
+	}
+	if settings == nil || !isMetadata || resource != "" && resource != "/mcp" {
+		httpapi.Answer(w, nil, fault.New(fault.NotFound, "there is nothing at this address"))
+		return
+	}
+	auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
+		Resource: e.Address(r) + resource, ResourceName: "rowseal", AuthorizationServers: []string{settings.Issuer},
+		ScopesSupported: settings.Scopes, BearerMethodsSupported: []string{"header"},
+	}).ServeHTTP(w, r)
+}
