@@ -204,8 +204,8 @@ func TestWhatEachServiceWants(t *testing.T) {
 		query, reply, want string
 	}{
 		"more room":    {chat, unless(`"max_tokens":32768`, chat.reply("length", "")), "", hello, "Hello."},
-		"Gemini":       {chat, unless("never", `[{"error":{"message":"API key not valid"}}]`), "", "", "refused.*API key not valid"},
-		"no credit":    {claude, unless("never", `{"error":{"message":"Your credit balance is too low"}}`), "", "", "out_of_quota"},
+		"Gemini":       {chat, unless("^$", `[{"error":{"message":"API key not valid"}}]`), "", "", "refused.*API key not valid"},
+		"no credit":    {claude, unless("^$", `{"error":{"message":"Your credit balance is too low"}}`), "", "", "out_of_quota"},
 		"Mistral":      {chat, extra, "", strings.Replace(hello, `"Hello."`, `[{"type":"thinking","thinking":[{"type":"text","text":"Hm"}]},{"type":"text","text":"Hello."}]`, 1), "Hello."},
 		"DashScope":    {chat, unless(`"enable_thinking":false`, `{"error":{"message":"enable_thinking must be set to false"}}`), "", hello, "Hello."},
 		"Azure":        {chat, unless(`^/chat/completions\?api-version=1 k `, "{}"), "?api-version=1", hello, "Hello."},

@@ -33,6 +33,9 @@ func browse(t *testing.T) browser {
 	ctx, end := chromedp.NewExecAllocator(ctx, options...)
 	ctx, _ = chromedp.NewContext(ctx)
 	t.Cleanup(func() { end(); stop() })
+	if err := chromedp.Do(ctx); err != nil { // the browser lives as long as the context that starts it
+		t.Fatal(err)
+	}
 	b := browser{t, ctx}
 	b.look(1280, 860, "light")
 	return b
@@ -40,8 +43,10 @@ func browse(t *testing.T) browser {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
+	ctx, cancel := context.WithTimeout(b.ctx, 40*time.Second)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatal(err, " on ", b.says("location.href + document.body.innerText.slice(0, 1000)"))
 	}
 }
 

@@ -140,6 +140,7 @@ func TestAReportsLifeInThePages(t *testing.T) {
 	if sql := b.says("document.querySelector('textarea').value"); !strings.Contains(sql, "id < 4") {
 		t.Error(sql)
 	}
+	b.opens(s, b.says("location.pathname + location.search"))
 	b.clicks("[name=run]")
 	b.clicks("#chart summary")
 	b.clicks("#chart button")

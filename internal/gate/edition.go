@@ -50,7 +50,7 @@ func (g *Gate) nextEdition(service *rowseal.Service, model agent.Model) *Edition
 		e.Issuer = signon.New(*config.Serve.OIDC)
 	}
 	if old := g.current; old != nil {
-		if reflect.DeepEqual(old.Config().Serve.OIDC, config.Serve.OIDC) {
+		if old.Issuer.Is(config.Serve.OIDC) {
 			e.Issuer = old.Issuer
 		}
 		if old.Config().Store == config.Store && old.Config().Blobs == config.Blobs {
@@ -100,7 +100,7 @@ func (g *Gate) install(config rowseal.Config) error {
 	}
 	visits := map[string]visit{}
 	for key, v := range g.visits {
-		if next.Issuer == g.current.Issuer && g.keepsRole(v.role, config) {
+		if reflect.DeepEqual(g.current.Config().Serve.OIDC, config.Serve.OIDC) && g.keepsRole(v.role, config) {
 			visits[key] = v
 		} else {
 			v.revoke()

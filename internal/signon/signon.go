@@ -4,6 +4,7 @@ package signon
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -37,6 +38,12 @@ const (
 // New returns the issuer of a configuration.
 func New(config rowseal.OIDCConfig) *Issuer {
 	return &Issuer{config: config, client: &http.Client{Timeout: patience, Transport: paced{rate.NewLimiter(2, 10)}}}
+}
+
+// Is reports whether a configuration differs from the issuer's only in what it makes of claims. Either may be nil.
+func (i *Issuer) Is(other *rowseal.OIDCConfig) bool {
+	return i != nil && other != nil && i.config.Issuer == other.Issuer && i.config.Audience == other.Audience &&
+		i.config.ClientID == other.ClientID && i.config.ClientSecret == other.ClientSecret && slices.Equal(i.config.Scopes, other.Scopes)
 }
 
 // paced keeps a flood of forged tokens, each of which has the keys fetched again, from reaching the issuer.

@@ -36,11 +36,15 @@ type Exchange struct {
 	// Report is the answer's ref, and Written its Markdown as the model wrote it.
 	Report  string       `json:"report,omitempty"`
 	Written string       `json:"written,omitempty"`
+	Cites   int          `json:"cites,omitempty"`
 	Error   *fault.Error `json:"error,omitempty"`
 }
 
 // Running reports whether a server is working on it.
 func (e Exchange) Running() bool { return e.Ended.IsZero() }
+
+// CitesResults reports whether the answer rests on any.
+func (e Exchange) CitesResults() bool { return e.Cites > 0 }
 
 // Last is the latest exchange.
 func (c *Conversation) Last() *Exchange { return &c.Exchanges[len(c.Exchanges)-1] }

@@ -107,7 +107,7 @@ func (w *work) do(life context.Context, earlier []agent.Exchange) {
 			e.Steps = append(e.Steps, step)
 		}
 		if answer.Report != nil {
-			e.Report = answer.Ref
+			e.Report, e.Cites = answer.Ref, len(answer.Cites)
 		} else if life.Err() != nil {
 			e.Error = interrupted()
 		}
