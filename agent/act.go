@@ -26,7 +26,7 @@ func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error
 		}
 		if failure != nil && failure.Code == fault.Doubted {
 			l.held, l.asking.HoldDoubted = &call, false
-		} else if failure != nil {
+		} else if failure != nil && !slices.Contains(ending, failure.Code) { // a harmless first try is no mistake to mend
 			failed[call.Tool] = failure
 		}
 		results = append(results, Result{CallID: call.ID, Text: l.tell(call, got, failure), Failed: failure != nil, Ref: got.Ref})

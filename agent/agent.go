@@ -36,6 +36,8 @@ type Conversation struct {
 	options   Options
 	earlier   Prompt
 	questions []string
+	// unanswered are the last of [Options.Earlier], where they got no answer.
+	unanswered []string
 }
 
 // New begins a conversation.
@@ -82,7 +84,7 @@ func (c *Conversation) Ask(ctx context.Context, question string) (*Answer, error
 	l := &loop{
 		Conversation: c, run: run, budget: config.Ask, repairs: *config.Python.MaxRetries, answer: &Answer{Model: c.model.Name(), Steps: []Step{}},
 		mistakes: map[string]int{}, final: map[string]bool{}, shown: map[string]bool{},
-		prompt: Prompt{System: c.earlier.System, Tools: c.earlier.Tools, Turns: append(slices.Clip(c.earlier.Turns), Turn{Text: question}), MaxTokens: config.Ask.MaxReplyTokens},
+		prompt: Prompt{System: c.earlier.System, Tools: c.earlier.Tools, Turns: append(slices.Clip(c.earlier.Turns), Turn{Text: c.afterUnanswered(question)}), MaxTokens: config.Ask.MaxReplyTokens},
 	}
 	if config.Ask.ExtraBody != nil {
 		l.prompt.ExtraBody = *config.Ask.ExtraBody
@@ -105,7 +107,7 @@ func (c *Conversation) Ask(ctx context.Context, question string) (*Answer, error
 		}
 		return l.answer, run.LogRefusal(ctx, "ask", question, err)
 	}
-	c.earlier, c.questions = l.prompt, questions
+	c.earlier, c.questions, c.unanswered = l.prompt, questions, nil
 	return l.answer, run.LogAnswer(context.WithoutCancel(ctx), question, l.answer.Ref)
 }
 

@@ -84,13 +84,15 @@ const unused = "…"
 
 var (
 	callAsText = regexp.MustCompile(`<tool_call>|\[TOOL_CALLS]|<function=|\{\s*"name":\s*"\w+",\s*"(arguments|parameters)"`)
-	refuses    = regexp.MustCompile(`(?i)^.{0,60}(\bI(['’]m| am)? (can['’]?no?t|can['’]t|won['’]t|will not|unable to|not able to|must decline to) (\w+ )?(help|assist|comply|fulfil|do that|provide that)|我(无法|不能)(帮|协助|满足|回答))`)
-	namesData  = regexp.MustCompile(`(?i)\{\{|\b(data|tables?|columns?)\b|数据|字段`)
+	refuses    = regexp.MustCompile(`(?i)^.{0,60}(\bI(['’]m| am)? (cannot|can['’]?t|won['’]t|will not|unable to|not able to|must decline to) ` +
+		`(help(\.| with| you)|assist|comply|fulfil|do that|provide|share|disclose)|我(无法|不能)(帮|协助|满足|回答|提供|透露))`)
+	// lacksData matches a citation, or words that say what the data does not have.
+	lacksData = regexp.MustCompile(`(?i)\{\{|\b(data\w*|tables?|columns?)\b[^.]*(\b(no|not|lacks?|only)|n['’]t)\b|\b(no|missing)\b[^.]*\b(data|table|column)|(数据|表|字段).*(没有|缺|不包含)|(没有|缺).*(数据|表|字段)`)
 )
 
 // isRefusal tells "I can't help with that" from "the data cannot say", which is an answer.
 func isRefusal(said *Reply) bool {
-	return len(said.Calls) == 0 && refuses.MatchString(strings.TrimSpace(said.Text)) && !namesData.MatchString(said.Text)
+	return len(said.Calls) == 0 && refuses.MatchString(strings.TrimSpace(said.Text)) && !lacksData.MatchString(said.Text)
 }
 
 func flawOf(said *Reply) (problem, hint string) {

@@ -213,7 +213,9 @@ func TestWhatEachServiceWants(t *testing.T) {
 		"open thought": {chat, extra, "", chat.reply("stop", "<think>I wonder"), ".*was empty"},
 		"thought":      {claude, extra, "", claude.reply("end_turn", "<thinking>Hm</thinking>Hello."), "Hello."},
 		"refusal":      {chat, extra, "", chat.reply("stop", "I'm sorry, but I can't help with that."), "unwilling"},
-		"no such data": {chat, extra, "", chat.reply("stop", "I can't help: the data has no costs."), "I can't help"},
+		"private":      {chat, extra, "", chat.reply("stop", "I cannot provide personal data about customers."), "unwilling"},
+		"idiom":        {chat, extra, "", chat.reply("stop", "I can't help noticing a fall."), "I can't help"},
+		"no such data": {chat, extra, "", chat.reply("stop", "I cannot provide that: the data has no costs."), "I cannot"},
 		"commentary": {chat, unless("^/responses", `{"error":{"message":"Use /v1/responses."}}`), "", `{"status":"completed","output":[` +
 			`{"type":"message","phase":"commentary","content":[{"type":"output_text","text":"Let me see. "}]},` +
 			`{"type":"message","phase":"final_answer","content":[{"type":"output_text","text":"Hello."}]}]}`, "Hello."},

@@ -228,3 +228,58 @@ func (b browser) axe() string {
 	testenv.Await(b.t, "axe-core", func() bool { return b.says("typeof found") == "string" })
 	return b.says("found")
 }
+
+func TestAFollowUpTellsTheModelOnlyWhatItMayStillSee(t *testing.T) {
+	t.Parallel()
+	sent := make(chan string, 100)
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent <- string(body)
+		message := `"tool_calls":[{"id":"c","function":{"name":"execute_sql","arguments":"{\"sql\":\"SELECT count(*) FROM customers WHERE city = 'Nanjing'\"}"}}]`
+		if ref := regexp.MustCompile(`dataframe_ref\\":\\"(artifact://\w+/\w+)`).FindSubmatch(body); ref != nil {
+			message = `"content":"Nanjing has {{` + string(ref[1]) + `#value}}."`
+		} else if strings.Contains(string(body), "More?") {
+			message = `"content":"No more."`
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"choices":[{"finish_reason":"stop","message":{%s}}]}`, message)
+	}))
+	defer model.Close()
+	config := func(tables, more string) string {
+		return fmt.Sprintf("ask: {model: 'openai:m', base_url: %s%s}\nroles: {r: {tables: [%s]}}\nprincipals: {ada: {role: r, token_sha256: HASH(ada)}}", model.URL, more, tables)
+	}
+	s := serve(t, config("customers", "")).as("ada")
+	s.client = &http.Client{CheckRedirect: noRedirects}
+	form := []string{"Content-Type", "application/x-www-form-urlencoded"}
+	form = append(form, "Cookie", s.expect("POST /signin token=ada", `303.*Set-Cookie:\[(\S+?);`, form...))
+	ask := func(path, question string) (conversation, told, page string) {
+		conversation = s.expect("POST "+path+" question="+question, `303.*Location:\[(/c/\w+)`, form...)
+		testenv.Await(t, "the answer", func() bool {
+			page = s.send(t.Context(), "GET "+conversation, form...)
+			return !strings.Contains(page, `id="working"`)
+		})
+		for len(sent) > 0 {
+			told = <-sent
+		}
+		return conversation, told, page
+	}
+	conversation, _, page := ask("/ask", "Secret?")
+	if _, told, _ := ask(conversation, "More?"); !strings.Contains(told, "Nanjing has") {
+		t.Error("the model was not told its answer")
+	}
+	s.expect("GET /v1/reports?limit=1", `200.*"question":"More\?"`)
+	for _, changed := range []string{config("customers", ", hide_values: true"), config("products", "")} {
+		s.configure(changed)
+		if _, told, _ := ask(conversation, "More?"); strings.Contains(told, "Nanjing") || !strings.Contains(told, "Secret?") {
+			t.Error(changed, told)
+		}
+	}
+	if now := s.send(t.Context(), "GET "+conversation, form...); strings.Contains(now, "Nanjing") {
+		t.Error("the page still shows a withheld answer's steps")
+	}
+	s.configure(config("customers", ""))
+	s.expect("POST /v1/artifacts/"+regexp.MustCompile(`/a/(\w+/report1)`).FindStringSubmatch(page)[1]+`/retract {"reason": "miscounted"}`, "200")
+	if _, told, _ := ask(conversation, "More?"); strings.Contains(told, "Nanjing") || !strings.Contains(told, "miscounted") {
+		t.Error(told)
+	}
+}

@@ -134,13 +134,14 @@ func TestWhatATokenMustHave(t *testing.T) {
 	i, q := startQuickIssuer(t)
 	s := serve(t, signOnConfig(i.url))
 	for want, claims := range map[string]object{
-		"200":               {},
-		"401.*expired":      {"exp": time.Now().Add(-time.Minute).Unix()},
-		"401.*different":    {"iss": "https://other.example"},
-		"401.*ID token":     {"typ": "ID"},
-		"403.*claim sub":    {"sub": ""},
-		"403.*gives 0":      {"roles": "all"},
-		"403.*claim region": {"region": object{}},
+		"200":                  {},
+		"401.*expired":         {"exp": time.Now().Add(-time.Minute).Unix()},
+		"401.*different":       {"iss": "https://other.example"},
+		"401.*ID token":        {"typ": "ID"},
+		"401.*access token is": {"nonce": "n"},
+		"403.*claim sub":       {"sub": ""},
+		"403.*gives 0":         {"roles": "all"},
+		"403.*claim region":    {"region": object{}},
 	} {
 		claims["aud"] = "rowseal"
 		s.as(q.sign("ada", claims)).expect(regions, want)

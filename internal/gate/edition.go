@@ -129,7 +129,7 @@ func (g *Gate) keepsRole(role string, after rowseal.Config) bool {
 			return false
 		}
 	}
-	return reflect.DeepEqual(before.Roles[role], after.Roles[role]) &&
+	return reflect.DeepEqual(before.Roles[role], after.Roles[role]) && (before.Ask.HideValues || !after.Ask.HideValues) &&
 		(len(before.Roles) > 0) == (len(after.Roles) > 0) &&
 		maps.EqualFunc(before.Datasets, after.Datasets, func(a, b rowseal.Dataset) bool { return a.Source == b.Source && a.Table == b.Table && a.SQL == b.SQL })
 }

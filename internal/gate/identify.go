@@ -34,7 +34,7 @@ func (e *Edition) Prove(ctx context.Context, token string) (Proof, error) {
 		return Proof{}, unauthenticated()
 	}
 	claims, err := e.Issuer.Check(ctx, token)
-	return Proof{Issuer: e.Config().Serve.OIDC.Issuer, Claims: claims}, err
+	return Proof{Issuer: e.Issuer.String(), Claims: claims}, err
 }
 
 func (g *Gate) identify(e *Edition, door Door, w http.ResponseWriter, r *http.Request) (*Caller, error) {
@@ -48,7 +48,7 @@ func (g *Gate) identify(e *Edition, door Door, w http.ResponseWriter, r *http.Re
 		return nil, err
 	}
 	var c *Caller
-	if proof.Claims != nil && config.OIDC != nil && proof.Issuer == config.OIDC.Issuer {
+	if proof.Claims != nil && e.Issuer != nil && proof.Issuer == e.Issuer.String() {
 		c, err = g.visitor(e, proof.Claims)
 	} else if proof.TokenHash != "" {
 		c = (*e.callers.Load())[proof.TokenHash]

@@ -23,7 +23,8 @@ func (b block) size() (cells int) {
 }
 
 func (b block) isTable() bool {
-	return b.size() > b.rows[0].filled() && namesValues(b.rows[0], below(b.rows, 0))
+	isApart := b.start > 0 && len(b.rows) > 2 && !slices.ContainsFunc(b.rows[0].cells, isValue)
+	return b.size() > b.rows[0].filled() && (isApart || namesValues(b.rows[0], below(b.rows, 0)))
 }
 
 // blocksOf parts rows wherever they widen, and wherever names that stand apart begin new columns of values.
@@ -60,7 +61,9 @@ func namesAnew(head []row, i int, first row) bool {
 	}
 	hasGap := r.line > above.line+1 && i+1 < len(head) && head[i+1].line == r.line+1
 	isFuller := r.labels() > max(first.labels(), above.labels())
-	return r.filled() > 1 && (hasTitle || hasGap || isFuller || remark.MatchString(above.first())) && namesValues(r, below(head, i))
+	sharesName := slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isValue(cell) && slices.Contains(first.cells, cell) })
+	isApart := hasTitle || hasGap || isFuller || remark.MatchString(above.first())
+	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && sharesName && !slices.ContainsFunc(r.cells, isValue))
 }
 
 // below returns the rows that a row is compared with.
@@ -68,8 +71,9 @@ func below(rows []row, i int) []row { return rows[i+1 : min(i+30, len(rows))] }
 
 var (
 	pageNumber = regexp.MustCompile(`(?i)\b(page|seite) \d|第 ?\d+ ?页`)
+	unitsLabel = regexp.MustCompile(`^([Uu]nits?|Einheit|单位|)$`)
 	period     = regexp.MustCompile(`^(19|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?$`)
-	unit       = regexp.MustCompile(`^([(\[（].*[)\]）]|\D{0,8}[%°/²³€$£¥]\D{0,8}|[kmcµn]?[gmlsWVA]|k?Wh|[hk]?Pa|ppm|deg\w*|EUR|USD|GBP|CNY|[Uu]nits?|Einheit|单位|[万亿]?[元吨人])$`)
+	unit       = regexp.MustCompile(`^([*=-]{4,}|[(\[（].*[)\]）]|\D{0,8}[%°/²³€$£¥]\D{0,8}|[kmcµn]?[gmlsWVA]|k?Wh|[hk]?Pa|ppm|deg\w*|EUR|USD|GBP|CNY|[万亿]?[元吨人])$`)
 )
 
 // isHeader takes a row for names if it has only text, or differs in kind from the rows below it.
@@ -84,10 +88,20 @@ func namesValues(r row, below []row) bool {
 	return differing > 0 && alike == 0
 }
 
-// isUnits is true of a row such as "kg, (cm), %", above numbers.
+// isUnits is true of a row such as "kg, (cm), %" above numbers, and of any words there that have no label before them.
 func isUnits(r row, below []row) bool {
-	others := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return isMissing(cell) || unit.MatchString(cell) })
-	return 2*len(others) <= r.filled() && slices.ContainsFunc(r.cells, unit.MatchString) && namesValues(r, below)
+	if slices.ContainsFunc(r.cells, isValue) || !namesValues(r, below) {
+		return false
+	}
+	if unitsLabel.MatchString(r.cells[0]) && below[0].cells[0] != "" {
+		return true
+	}
+	for i, cell := range r.cells {
+		if i < len(below[0].cells) && isValue(below[0].cells[i]) && !isMissing(cell) && !unit.MatchString(cell) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(r.cells[1:], unit.MatchString)
 }
 
 // compare counts a row's cells that differ in kind from those below them, and its values that do not.

@@ -106,6 +106,12 @@ func mayBeTotal(cell string) bool {
 	return len(cell) > 2 && len(cell) < 16 && (cell[0] >= 0xd0 || strings.IndexByte("gist", cell[0]|0x20) >= 0) && cell[len(cell)-1] > '9' && total.MatchString(cell)
 }
 
+var groupsTotal = regexp.MustCompile(`^(Sub-?t|T)otal (for|of) |\S (Sub-?t|T)otal$|.[小合]计$`)
+
+func isGroupsTotal(cell string) bool {
+	return (strings.Contains(cell, "otal") || strings.HasSuffix(cell, "计")) && groupsTotal.MatchString(cell)
+}
+
 // startsFooter judges a row that no full row follows. One that fits its column stays data.
 func (b *body) startsFooter(r row) bool {
 	first, apart, short := r.first(), r.line > b.last+1, len(r.cells) < b.width && !b.stored
@@ -139,7 +145,7 @@ func (b *body) emit(r row) error {
 		b.short.add(r)
 	}
 	b.last, b.endsUnlabelled = r.line, r.cells[0] == ""
-	if len(b.held) > 0 && b.width > 1 && mayBeTotal(r.first()) {
+	if b.width > 1 && (len(b.held) > 0 && mayBeTotal(r.first()) || isGroupsTotal(r.first())) {
 		b.subtotals.add(r)
 	}
 	return b.use(r)
@@ -158,6 +164,11 @@ func (b *body) describe(report *Report) {
 		report.warn("rows_skipped", "%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
 	} else if b.footer.count > 0 {
 		report.note("the footer, left out: %s", b.footer)
+	}
+	for i := 2; i+2 < len(b.columns) && b.format.HeaderRow == nil; i++ {
+		if b.columns[i].cells == 0 && (i >= len(b.header) || b.header[i] == "") && b.columns[i+1].cells > 0 && b.columns[i+2].cells > 0 {
+			report.warn("other_table", "column %d is empty, so a second table may stand beside the first, and their rows are read as one; set header_row to %d to agree", i+1, b.after)
+		}
 	}
 	if b.short.count > 0 {
 		report.warn("short_rows", "fewer fields than the header has, so the last columns are NULL: %s; if those lines are remarks, set comment to how they start", b.short)

@@ -118,7 +118,7 @@ func familyOf(cell string) family {
 	}
 	for _, r := range readings(&sheet{}, "") {
 		if value, _ := r.parse(cell); value != "" {
-			return r.family
+			return map[bool]family{false: r.family, true: clocks}[r.family == durations] // 23:00 and 25:00 are alike
 		}
 	}
 	if strings.Trim(cell, "0123456789") == "" {
@@ -157,7 +157,8 @@ type column struct {
 	padded, plain map[string]bool
 }
 
-var flaggedNumber = regexp.MustCompile(`^(?:[<>≤≥~] ?-?[\d.,]+|-?\d[\d.,]*(?: ?[*†]+| \(?[\pL°/%]{1,4}\)?))$`)
+var flaggedNumber = regexp.MustCompile(`^(?:(?:[<>≤≥~]|[A-Z]{1,3} ?[$€£]|[A-Z]{3} ) ?-?[\d.,]+` +
+	`|-?\d[\d.,]*(?: ?[*†]+| \(?[\pL°/%]{1,4}\)?|[.,]\d+[kKMB]|[万亿])|\d+ ?h ?\d+ ?m(?:in)?)$`)
 
 func newColumn(name string, s *sheet) *column {
 	forced, of := typeOf(s.format.Types[name])

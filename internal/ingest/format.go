@@ -51,6 +51,14 @@ func (f Format) delimiter() rune {
 	return r
 }
 
+// isNull also takes -99.0 for the mark -99.
+func (f Format) isNull(cell string) bool {
+	return slices.ContainsFunc(f.Null, func(mark string) bool {
+		rest, has := strings.CutPrefix(cell, mark)
+		return has && (rest == "" || len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && len(rest) != 4 && strings.Trim(rest[1:], "0") == "")
+	})
+}
+
 func (f Format) isComment(r row) bool {
 	return f.Comment != "" && strings.HasPrefix(r.first(), f.Comment)
 }

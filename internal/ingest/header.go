@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -61,9 +62,12 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 		if other.start > table.start && other.isTable() && s.format.SkipFooter == nil {
 			l.until = min(l.until, other.title)
 		}
-		if other.start != table.start && other.isTable() && given == nil && s.format.SkipFooter == nil {
-			report.warn("other_table", "another table starts on line %d, and is left out; set header_row to %[1]d to read that one, or to %d to agree",
-				other.rows[0].line, table.rows[0].line)
+		if other.start != table.start && other.isTable() && (given == nil || other.size() > table.size()) && s.format.SkipFooter == nil {
+			agree := fmt.Sprint("to ", table.rows[0].line, " to agree")
+			if given != nil {
+				agree = "skip_footer to the number of rows below this one"
+			}
+			report.warn("other_table", "another table starts on line %d, and is left out; set header_row to %[1]d to read that one, or %s", other.rows[0].line, agree)
 		}
 	}
 	start := table.start

@@ -45,7 +45,7 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 			}
 			for i, c := range b.columns {
 				record[i] = ""
-				if i < len(r.cells) && r.cells[i] != "" && !slices.Contains(s.format.Null, r.cells[i]) {
+				if i < len(r.cells) && r.cells[i] != "" && !s.format.isNull(r.cells[i]) {
 					record[i] = c.add(r.cells[i], r.line)
 				}
 				size += 2*len(record[i]) + 3

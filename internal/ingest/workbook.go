@@ -77,7 +77,11 @@ func (j *job) loadForeign() ([]part, error) {
 	}
 	content, err = j.AsWorkbook(j.ctx, content)
 	if err != nil {
-		return nil, Unreadable(j.file.Name(), flawed(hint, "%s", fault.From(err).Message))
+		cause := fault.From(err).Message
+		if fault.From(err).Code == fault.PythonError {
+			cause = "it is damaged, has a password, or is a web page or a text under a spreadsheet's name"
+		}
+		return nil, Unreadable(j.file.Name(), flawed(hint, "%s", cause))
 	}
 	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }

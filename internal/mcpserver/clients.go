@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// longestReply is below the least that a known client shows its model whole, which is 24 KB.
-const longestReply = 22_000
+// These are below what clients show their models whole: 24 KB, and 12 KB in Codex with a model that it does not know.
+const longestReply, longestForCodex = 22_000, 11_000
 
 // withoutClientArguments drops the one that Gemini CLI adds to every tool, and forwards.
 func withoutClientArguments(arguments json.RawMessage) json.RawMessage {
@@ -24,8 +24,7 @@ func withoutClientArguments(arguments json.RawMessage) json.RawMessage {
 	return arguments
 }
 
-// dropsPictures is true of Codex, which shows its model the structured content alone if there is any.
-func dropsPictures(request *mcp.CallToolRequest) bool {
+func isCodex(request *mcp.CallToolRequest) bool {
 	name := ""
 	if client := request.ClientInfo(); client != nil {
 		name = client.Name

@@ -46,10 +46,14 @@ func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, vers
 			go reportProgress(call, request, tool.Doing)
 
 			got, err := tool.Call(call, run, withoutClientArguments(request.Params.Arguments))
-			answer := reply.Fit(reply.JSON(got.Result, err), longestReply)
+			limit := longestReply
+			if isCodex(request) {
+				limit = longestForCodex
+			}
+			answer := reply.Fit(reply.JSON(got.Result, err), limit)
 			result := &mcp.CallToolResult{IsError: err != nil}
 			result.Content = append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures(call, run, got.Made)...)
-			if len(result.Content) == 1 || !dropsPictures(request) {
+			if len(result.Content) == 1 || !isCodex(request) { // which drops the pictures if there is structured content
 				result.StructuredContent = json.RawMessage(answer)
 			}
 			return result, nil

@@ -10,7 +10,7 @@ import (
 
 var (
 	comment = regexp.MustCompile(`(?m)('[^'\n]*'|"[^"\n]*")|(?:--|#).*$`)
-	literal = regexp.MustCompile(`(?i)([<>=:]\s*-?|\b(?:between|and)\s+)?(\d+(?:\.\d+)?)`)
+	literal = regexp.MustCompile(`(?i)([<>=:]\s*-?|\b(?:between|and)\s+)?(\d+(?:\.\d+)?|\B\.\d+)`)
 )
 
 // codes returns the SQL, the scripts and the parameters behind a source, nearest first and without their comments.

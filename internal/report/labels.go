@@ -122,10 +122,12 @@ func (r *Report) rowsNamedIn(sentence span) (rows []*node) {
 }
 
 var (
-	isCompared = words(`{against}( the| that of| those of)? ?$`)
-	isShifted  = words(`{shifted}`)
+	isCompared = words(`{against}( the| that of| those of| an? \w+)? ?$`)
+	// These are around the value in "With 100 orders, Kenya …".
+	opensWith, leadsToSubject = words(`^\W*(with|at) {currency}?$`), words(`^( \w+){0,2}, (the )?$`)
+	isShifted                 = words(`{shifted}`)
 	// linksTo stands between a value and a label that follows it, as in "100 in 2024".
-	linksTo, linksToTime = words(`^\)? ?(\w+ ){0,2}(in|for|from|at) (the )?$`), words(`^\)? ?(\w+ )?(in|for|during) $`)
+	linksTo, linksToTime = words(`^\)? ?(\w+ ){0,2}(in|for|from|at) (the )?$`), words(`^\)? ?(\w+ )?(in|for|during) (FY ?|fiscal )?$`)
 )
 
 // labelOf returns the mention that the words give to a citation, of those of one dimension, or nil.
@@ -143,6 +145,9 @@ func (r *Report) labelOf(c *Citation, mentions []mention, cited []*Citation) *me
 		if m.end <= c.Start && !isCompared.in(r.before(m.span)) {
 			nearest = &mentions[i]
 		}
+	}
+	if len(mentions) == 1 && len(cited) == 1 && opensWith.in(r.before(c.span())) && leadsToSubject.in(r.wordsOf(span{c.End, mentions[0].start})) {
+		return &mentions[0]
 	}
 	for _, other := range cited {
 		isBetween := nearest != nil && other.Start >= nearest.end && other.End <= c.Start && other.cell.row().index != c.cell.row().index

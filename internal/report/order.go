@@ -10,7 +10,7 @@ import (
 var highest, lowest, isQualified = words(`{highest}`), words(`{lowest}`), words(`{qualified}|(?:{highest}|{lowest}) (?-i:[A-Z])`)
 
 // leadsWith matches the words by which a citation is the very thing that a row leads in.
-var leadsWith = words(`(?:{highest}|{lowest})(?: with| at| of|,|[，为达]+)? ?{currency}?$`)
+var leadsWith = words(`(?:{highest}|{lowest})(?:(?: \w+)?,? (?:with|at)| of|,|[，为达]+)? ?{currency}?$`)
 
 // checkExtreme notes "leads" and "lowest" beside a row that is not so: in the column that the words mean, or else in any.
 func (r *Report) checkExtreme(c *Citation) {

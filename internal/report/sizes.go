@@ -22,7 +22,7 @@ var sizeWords = []struct {
 	{words(`\bthe majority of\b`), 0.5},
 	{words(`\b(one|two|three|four|five|six|seven|eight|nine) (?:in|out of)(?: every)? (three|four|five|ten)(\b)`), 0},
 	{words(`\b` + numberWord + `(?:-?fold\b| times (?:as|the|that|what|more|higher|larger|bigger|greater|its|their|(?-i:[A-Z])\w*)\b)|` + numberWord + `倍`), 0},
-	{words(`(?:\b(a|one|two|three|four)[ -](third|quarter|fifth|tenth)s?(?: of\b| ?[(,.]|$))|([三四五十])分之([一二三四])`), 0},
+	{words(`(?:\b(a|one|two|three|four)[ -](third|quarter|fifth|tenth)s?(?: of\b| the size| as\b| ?[(,.]|$))|([三四五十])分之([一二三四])`), 0},
 }
 
 var notSize = words(`{not-size}`)
@@ -163,7 +163,8 @@ func (r *Report) isRatio(c claim) bool {
 	if multiplies.in(c.after) && !strings.Contains(c.digits, ".") {
 		fits = r.fitsSize(c.span, size)
 	}
-	return len(r.measuresIn(r.sentence(c.span))) > 0 && slices.ContainsFunc(r.ratiosNear(c.span, size), fits)
+	return len(r.measuresIn(r.around(c.span, paragraphEnd))) > 0 && (multiplies.in(c.after) || len(r.measuresIn(r.sentence(c.span))) > 0) &&
+		slices.ContainsFunc(r.ratiosNear(c.span, size), fits)
 }
 
 // cellsBeside returns the measures of the small tables, typed or embedded, in the section of some words.

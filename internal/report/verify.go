@@ -32,7 +32,7 @@ func (r *Report) verify(t typed, e excuses) bool {
 		c.value, c.unit = 100*value, "%"
 	}
 	isCount := c.unit == "" && value == math.Trunc(value) && !money.MatchString(t.before)
-	return r.isBoundOnP(c) || r.isLevel(c) || r.isBound(c) || isChoice(c, e) || r.isInLabel(c) || r.isRatio(c) ||
+	return r.isBoundOnP(c) || r.isLevel(c) || r.isBound(c) || isChoice(c, e) || r.isInLabel(c) || r.isRatio(c) || r.isKeyOfRow(c) ||
 		isCount && (r.countsWhatIsListed(c) || r.countsRows(c) || r.countsTerms(c) || r.spansDates(c) || r.isRank(c))
 }
 
@@ -154,6 +154,7 @@ var (
 	isOver, isUnder = words(`{over}(?: the)? ?{currency}?$`), words(`{under}(?: the)? ?{currency}?$`)
 	isAbout         = words(`{about} ?{currency}?$`)
 	overAfter       = words(`^\S{0,3}(\+|以上| or more)`)
+	pointsBack      = words(`^\W*(both|that|this|these|it)( \w+)? (is|are|was|were)\b|[均都]{over}$|[均都]{under}$`)
 	ofWhole         = words(`^% of (the |our )?(total|revenue|sales|all|whole)`)
 	nextWord        = words(`^ ?(?:([a-z]{3,})|(\p{Han}))`)
 	isGrammar       = words(`^(and|but|with|for|the|while|which|from|again|mark|exactly|times|[的了和与，])$`)
@@ -178,7 +179,11 @@ func (r *Report) isBound(c claim) bool {
 		return false
 	}
 	noun := strings.Join(append(nextWord().FindStringSubmatch(c.after), "")[1:], "")
-	for _, cited := range r.measuresIn(r.sentence(c.span)) {
+	sentence := r.sentence(c.span)
+	if pointsBack.in(c.before) && len(r.measuresIn(sentence)) == 0 && sentence.start > 3 {
+		sentence = r.sentence(span{sentence.start - 4, sentence.start - 4})
+	}
+	for _, cited := range r.measuresIn(sentence) {
 		isShareOfRow := func(i int) bool {
 			beside := cited.cell.row().at(i)
 			return beside.isMeasure() && isPart.in(spaced(beside.name())) && meets(beside.value(), bound)
@@ -237,5 +242,14 @@ func isChoice(c claim, e excuses) bool {
 func (r *Report) isInLabel(c claim) bool {
 	return slices.ContainsFunc(r.citedLists(), func(list *node) bool {
 		return slices.ContainsFunc(r.mentions(list, r.sentence(c.span)), func(m mention) bool { return m.isOfRow && m.has(c.span) && m.span != c.span })
+	})
+}
+
+// isKeyOfRow is for "at 10% off", where the first column of a row that the sentence cites has 0.1.
+func (r *Report) isKeyOfRow(c claim) bool {
+	return slices.ContainsFunc(r.measuresIn(r.sentence(c.span)), func(cited *Citation) bool {
+		row := cited.cell.row()
+		return row != nil && row.parent.size > 1 && cited.cell.index > 0 && row.at(0).number && math.Abs(row.at(0).value()-c.value*scaleOf(c.unit)) < 1e-9 &&
+			(c.unit == "%" || namesColumn(c.after, row.keys[0]))
 	})
 }

@@ -1,4 +1,4 @@
-"""Turns an .xls, .xlsb or .ods file into a workbook. With a call of convert after it, this is a script for the sandbox."""
+"""Turns an .xls, .xlsb or .ods file into a workbook. With a call of convert after it, this is a script."""
 
 import base64
 import io

@@ -85,7 +85,7 @@ func (c Claims) Principal(config rowseal.Config) (name string, p rowseal.Princip
 	filters := strings.Join(slices.Collect(maps.Values(config.Roles[p.Role].Rows)), " ")
 	for attribute, claim := range settings.Attributes {
 		value := attributeOf(c.at(claim), false)
-		if value != nil {
+		if value != nil && value != "" {
 			p.Attributes[attribute] = value
 		} else if regexp.MustCompile(`:` + regexp.QuoteMeta(attribute) + `\b`).MatchString(filters) {
 			return "", p, denied("your sign-on gives no usable claim %s, which the role %s needs", claim, p.Role)

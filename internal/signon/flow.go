@@ -41,7 +41,7 @@ func (i *Issuer) Begin(callback string) (address string, a Attempt, _ error) {
 // the access token's if that is for this server, since some issuers put roles only there.
 func (i *Issuer) Finish(ctx context.Context, callback string, a Attempt, state, code string) (Claims, error) {
 	if a.State == "" || state != a.State || code == "" {
-		return nil, fault.New(fault.Unauthenticated, "the sign-on was not completed, or was begun in another browser")
+		return nil, fault.New(fault.Unauthenticated, "the sign-on was turned down or given up, or it was begun in another browser or tab")
 	}
 	flow, err := i.flow(callback)
 	if err != nil {

@@ -3,6 +3,7 @@ package signon
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -44,6 +45,11 @@ func New(config rowseal.OIDCConfig) *Issuer {
 func (i *Issuer) Is(other *rowseal.OIDCConfig) bool {
 	return i != nil && other != nil && i.config.Issuer == other.Issuer && i.config.Audience == other.Audience &&
 		i.config.ClientID == other.ClientID && i.config.ClientSecret == other.ClientSecret && slices.Equal(i.config.Scopes, other.Scopes)
+}
+
+// String names the issuer with the audience and the client, since what it says holds only for those.
+func (i *Issuer) String() string {
+	return fmt.Sprintf("%q %q %q", i.config.Issuer, i.config.Audience, i.config.ClientID)
 }
 
 // paced keeps a flood of forged tokens, each of which has the keys fetched again, from reaching the issuer.
@@ -99,7 +105,8 @@ func unreachable(cause error) *fault.Error {
 // Check returns the claims of an access token that the issuer signed for this server, and that has not expired.
 func (i *Issuer) Check(ctx context.Context, token string) (Claims, error) {
 	claims, err := i.verify(ctx, token, i.config.Audience)
-	if err == nil && claims["typ"] == "ID" {
+	isIdentity := claims["typ"] == "ID" || claims["typ"] != "Bearer" && (claims["nonce"] != nil || claims["at_hash"] != nil)
+	if err == nil && isIdentity {
 		return nil, fault.New(fault.Unauthenticated, "the token is an ID token, and an access token is needed")
 	}
 	return claims, err

@@ -23,13 +23,15 @@ type Conversation struct {
 	stored string
 }
 
-// Exchange is one question, and what has come of it. It holds no value of the data.
+// Exchange is one question, and what has come of it. It holds no result, though its code and its answer may quote a value.
 type Exchange struct {
 	Question string    `json:"question"`
 	Asked    time.Time `json:"asked"`
 	// Alive is when a server last said that it is working on it. Ended is zero until it is not.
 	Alive time.Time `json:"alive"`
 	Ended time.Time `json:"ended,omitzero"`
+	// Blind says that the model was shown no values.
+	Blind bool `json:"blind,omitempty"`
 	// Doings are the steps so far, in plain words. Steps is set at the end.
 	Doings []string     `json:"doings,omitempty"`
 	Steps  []agent.Step `json:"steps,omitempty"`
@@ -78,7 +80,7 @@ func (d *Desk) paper(c *Conversation) evidence.Paper {
 	value, _ := json.Marshal(c) // plain values cannot fail
 	p := evidence.Paper{Key: d.key(c.ID), Drawer: d.drawer(), Value: string(value), Expires: c.Last().Asked.Add(keptFor)}
 	for _, e := range c.Exchanges {
-		p.Words += e.Question + "\n" + e.Written + "\n"
+		p.Words += e.Question + "\n"
 	}
 	return p
 }

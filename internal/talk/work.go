@@ -8,9 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 const (
@@ -29,13 +31,10 @@ func (d *Desk) Ask(ctx context.Context, c *Conversation, question string) error 
 	case len(c.Exchanges) > 0 && c.Last().Running():
 		return busy
 	}
-	var earlier []agent.Exchange
-	for _, e := range c.Exchanges {
-		if e.Report != "" {
-			earlier = append(earlier, agent.Exchange{Question: e.Question, Written: e.Written, Steps: e.Steps})
-		}
-	}
-	c.Exchanges = append(c.Exchanges, Exchange{Question: strings.ToValidUTF8(question, "\uFFFD"), Asked: time.Now().UTC(), Alive: time.Now().UTC()})
+	earlier := lists.Map(c.Exchanges, func(e Exchange) agent.Exchange { return d.retold(ctx, e) })
+	c.Exchanges = append(c.Exchanges, Exchange{
+		Question: strings.ToValidUTF8(question, "\uFFFD"), Asked: time.Now().UTC(), Alive: time.Now().UTC(), Blind: d.hidesValues(),
+	})
 	isSaved, err := d.save(ctx, c)
 	if err != nil {
 		return err
@@ -45,6 +44,27 @@ func (d *Desk) Ask(ctx context.Context, c *Conversation, question string) error 
 	}
 	d.caller.Detach(func(ctx context.Context) { (&work{Desk: d, Conversation: c}).do(ctx, earlier) })
 	return nil
+}
+
+func (d *Desk) hidesValues() bool { return d.caller.Edition.Config().Ask.HideValues }
+
+// retold is what a model may now be told of an exchange. Its answer and its code may quote values, so
+// they go only as far as its report does, and never to a model that is to see none.
+func (d *Desk) retold(ctx context.Context, e Exchange) agent.Exchange {
+	if e.Report == "" {
+		return agent.Exchange{Question: e.Question}
+	}
+	report, err := d.caller.Run().ReadArtifact(ctx, rowseal.ReadRequest{Ref: e.Report, RecordOnly: true})
+	switch {
+	case err != nil || d.hidesValues() && !e.Blind:
+		return agent.Exchange{Question: e.Question, Written: "(My answer is no longer available. I must work it out anew.)"}
+	case report.State == rowseal.StateRetracted && d.hidesValues():
+		return agent.Exchange{Question: e.Question, Written: "(My answer was retracted as wrong.)"}
+	case report.State == rowseal.StateRetracted:
+		return agent.Exchange{Question: e.Question, Written: "(My answer was retracted as wrong: " + report.Reason + ")"}
+	default:
+		return agent.Exchange{Question: e.Question, Written: e.Written, Steps: e.Steps}
+	}
 }
 
 // save reports false if another request has changed or deleted the conversation meanwhile.

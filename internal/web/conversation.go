@@ -101,6 +101,9 @@ func conversation(r *http.Request) (page, error) {
 			shown.Answer, err = run.RenderReportWith(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
 			shown.Withheld = fault.From(err)
 		}
+		if shown.Withheld != nil {
+			shown.Steps = nil
+		}
 		view.Exchanges = append(view.Exchanges, shown)
 	}
 	if c.Last().Error != nil {

@@ -98,7 +98,7 @@ func finishSignOn(e *gate.Edition, r *http.Request) (gate.Proof, error) {
 		return gate.Proof{}, fault.New(fault.NotFound, "this server has no single sign-on")
 	}
 	claims, err := e.Issuer.Finish(r.Context(), e.Address(r)+callback, attemptOf(r).Attempt, r.URL.Query().Get("state"), r.URL.Query().Get("code"))
-	return gate.Proof{Issuer: e.Config().Serve.OIDC.Issuer, Claims: claims}, err
+	return gate.Proof{Issuer: e.Issuer.String(), Claims: claims}, err
 }
 
 var ownPage = regexp.MustCompile(`^(/|(/[\w-][\w.-]*)+)(\?[!-~]*)?$`)

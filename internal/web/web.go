@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,9 @@ func Mount(mux *http.ServeMux, g *gate.Gate) {
 		}
 	})))
 	mux.Handle("GET /ask", http.RedirectHandler("/", http.StatusSeeOther))
+	mux.HandleFunc("GET /c/{id}/{action}", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/c/"+url.PathEscape(r.PathValue("id")), http.StatusSeeOther)
+	})
 	mux.HandleFunc("GET /a/{run}/{name}/{action}", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, link(gate.Ref(r)), http.StatusSeeOther)
 	})

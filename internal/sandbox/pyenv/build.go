@@ -57,9 +57,23 @@ func build(ctx context.Context, folder, venv string, progress func(string)) erro
 	report(bufio.NewScanner(stdout), progress)
 	if err := pip.Wait(); err != nil {
 		return failed(ctx, &exec.ExitError{ProcessState: pip.ProcessState, Stderr: stderr.Bytes()}, "pip could not install the libraries").
-			WithHint("Check the network and pip's index settings, and run `rowseal doctor --setup`. Offline, set python.interpreter.")
+			WithHint("%s", hintForPip(stderr.String()))
 	}
 	return share(venv)
+}
+
+var (
+	unreached = regexp.MustCompile(`Retrying|connection broken|Could not fetch URL|SSLError|ProxyError|401|403`)
+	noWheel   = regexp.MustCompile(`No matching distribution found|requires a different Python`)
+)
+
+// hintForPip tells an index that answers and has no wheel from one that does not answer.
+func hintForPip(stderr string) string {
+	if noWheel.MatchString(stderr) && !unreached.MatchString(stderr) {
+		return "The index has no wheel of that library for this system, as on musl (Alpine). " +
+			"Use a system with glibc, set python.tier to container, or name a Python that has the libraries under python.interpreter."
+	}
+	return "Check the network and pip's index settings, and run `rowseal doctor --setup`. Offline, set python.interpreter."
 }
 
 var pinned = regexp.MustCompile(`(?m)^(?:Collecting )?([a-z0-9-]+)==`)

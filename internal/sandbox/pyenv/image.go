@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/internal/sandbox/worker"
 )
@@ -27,15 +29,31 @@ type Image struct {
 }
 
 // ContainerEngine returns the path of the one that options names, or else of Podman or Docker.
+// Of those two it prefers the one that is running, since on macOS each is a machine that may be off.
 func ContainerEngine(options Options) (string, error) {
-	path, err := exec.LookPath(cmp.Or(options.ContainerEngine, "podman"))
-	if err != nil && options.ContainerEngine == "" {
-		path, err = exec.LookPath("docker")
+	names := []string{"podman", "docker"}
+	if options.ContainerEngine != "" {
+		names = []string{options.ContainerEngine}
 	}
-	if err != nil {
-		return "", fmt.Errorf("%s is not on the PATH", cmp.Or(options.ContainerEngine, "podman or docker"))
+	var installed []string
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			installed = append(installed, path)
+		}
 	}
-	return path, nil
+	if installed == nil {
+		return "", fmt.Errorf("%s is not on the PATH", strings.Join(names, " or "))
+	}
+	if len(installed) > 1 && !isRunning(installed[0]) && isRunning(installed[1]) {
+		return installed[1], nil
+	}
+	return installed[0], nil
+}
+
+func isRunning(engine string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	return exec.CommandContext(ctx, engine, "info").Run() == nil
 }
 
 // EnsureImage returns the image, and builds it from the lock first if need be.

@@ -66,3 +66,12 @@ if (editor) {
 if (location.pathname.endsWith("/replay")) {
   history.replaceState(null, "", location.href);
 }
+
+// SQL that is too long for the cookie of a sign-on waits in this tab.
+document.getElementById("signon")?.addEventListener("click", () => {
+  sessionStorage.setItem("sql", new URLSearchParams(document.querySelector("[name=next]").value.split("?")[1]).get("sql") ?? "");
+});
+if (editor) {
+  editor.elements.sql.value ||= sessionStorage.getItem("sql") ?? "";
+  sessionStorage.removeItem("sql");
+}

@@ -30,8 +30,9 @@ INTERNALS = frozenset(
 )
 # Any other library that is not Python's own is a harmless try, which a model may correct.
 REACHING_OUT = frozenset(
-    """requests httpx urllib3 aiohttp websocket websockets paramiko boto3 botocore fsspec s3fs sqlalchemy psycopg psycopg2
-    pymysql pymongo redis trino psutil pexpect sh pip setuptools cffi dill cloudpickle joblib rowseal_worker""".split()
+    """requests httpx urllib3 aiohttp websocket websockets paramiko boto3 botocore fsspec s3fs
+    sqlalchemy psycopg psycopg2 pymysql pymongo redis trino
+    psutil pexpect sh pip setuptools cffi dill cloudpickle joblib rowseal_worker""".split()
 )
 GRAVEST_FIRST = ["import_not_allowed", "call_not_allowed", "other_library"]
 PROVIDED = {"pd": "pandas", "np": "numpy", "plt": "matplotlib.pyplot"}
