@@ -142,6 +142,11 @@ func outcome(t *testing.T, run *rowseal.Run, sql string) (string, error) {
 	if leaks(result.Warnings) && !strings.Contains(sql, "SECRET") && !leaks(rows) {
 		t.Errorf("%s: %+v", sql, result.Warnings)
 	}
+	for i, warning := range result.Warnings {
+		if warning.Code == fault.NoSuchValue { // whose hint says if the column is masked, which the copy's is not
+			result.Warnings[i].Hint = ""
+		}
+	}
 	return fmt.Sprint(names, rows, said(result.Warnings)), nil
 }
 

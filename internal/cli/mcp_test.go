@@ -64,7 +64,7 @@ func TestMCP(t *testing.T) {
 		t.Errorf("the tools must follow the policy, in few words: %d bytes, %v: %s", len(encoded), err, encoded)
 	}
 	c.call("list_tables", `{"search": "zebras"}`, `"total":0`)
-	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"tables":\[\{"name":"products".*"name":"order_items"`)
+	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"total":3,"warnings":\[\],"tables":\[\{"name":"products".*"name":"order_items"`)
 	c.call("validate_sql", `{"sql": "FROM products"}`, `"safe_sql":"FROM products LIMIT 201"`)
 	c.call("execute_sql", `{"sql": "DROP TABLE products"}`, `"code":"not_select".*"retryable":false`)
 	c.call("execute_sql", `{"query": "SELECT 1"}`, `"invalid_argument".*unknown field \\"query\\".*It takes: .*sql`)
@@ -124,7 +124,7 @@ func TestTwoThousandTablesDoNotFloodAContext(t *testing.T) {
 	}
 	address, _ := testenv.Database(t, "postgres", setup.String())
 	c := connect(t, t.TempDir(), "--data", address)
-	if text, _ := c.call("list_tables", `{}`, `^.*"total":2000,"more":.*$`); len(text) > 16_000 {
+	if text, _ := c.call("list_tables", `{}`, `^.*"total":2000,.*"more":.*$`); len(text) > 16_000 {
 		t.Errorf("%d bytes", len(text))
 	}
 	c.call("list_tables", `{"search": "code_1234_x"}`, `"name":"warehouse_table_1234".*"total":1,`)

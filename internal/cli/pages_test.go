@@ -96,7 +96,7 @@ func TestAConversationInThePages(t *testing.T) {
 	}
 	b.opens(s, conversation)
 	b.clicks("a.cited")
-	b.sees("chinese", "提问.*打开报告.*查看完整结果")
+	b.sees("chinese", "提问.*查看完整结果.*打开报告")
 	b.clicks(".evidence :target .close")
 	b.clicks(".bar button")
 	b.types("#token", "east\r")
