@@ -127,6 +127,6 @@ func TestTwoThousandTablesDoNotFloodAContext(t *testing.T) {
 	if text, _ := c.call("list_tables", `{}`, `^.*"total":2000,.*"more":.*$`); len(text) > 16_000 {
 		t.Errorf("%d bytes", len(text))
 	}
-	c.call("list_tables", `{"search": "code_1234_x"}`, `"name":"warehouse_table_1234".*"total":1,`)
+	c.call("list_tables", `{"search": "code_1234_x"}`, `"total":1,.*"name":"warehouse_table_1234"`)
 	c.call("execute_sql", `{"sql": "SELECT * FROM warehous_table_1234"}`, `Did you mean warehouse_table_1234 or`)
 }
