@@ -72,7 +72,7 @@ func TestWhatIsPlantedAnywhereIsRefused(t *testing.T) {
 			pieces, leaves := generate(t, 'Q', 3)
 			query, err := g.Check(strings.Join(pieces, ""))
 			if dialect == "trino" && codeOf(err) == "unsupported_syntax" && strings.Contains(err.Error(), "a name that two CTEs have") {
-				t.Skip("docs/sql.md lists this refusal")
+				t.Skip("docs/engines.md lists this refusal")
 			} else if err != nil {
 				t.Fatalf("%s: %v", strings.Join(pieces, ""), err)
 			}
