@@ -142,6 +142,23 @@ func TestAMissingColumnNamesTheOthers(t *testing.T) {
 	}
 }
 
+func TestAHarmlessFirstTryCanBeCorrected(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, rowseal.PythonConfig{})
+	for _, c := range []struct{ code, want, hint string }{
+		{"import plotly.express as px", "import_not_allowed", "make_chart"},
+		{"df.append(df)", "python_error", "pd.concat([a, b])"},
+		{"np.NaN", "python_error", "Use np.nan"},
+		{"import plotly\nimport socket", "import_not_allowed", ""},
+		{"import requests", "import_not_allowed", ""},
+	} {
+		_, e := b.expect(rowseal.PythonRequest{Code: "df = load('sales')\n" + c.code, Inputs: b.sales}, c.want)
+		if e != nil && (e.Retryable != (c.hint != "") || !strings.Contains(e.Hint, c.hint)) {
+			t.Errorf("%s: %#v", c.code, e)
+		}
+	}
+}
+
 func TestRepair(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, rowseal.PythonConfig{})

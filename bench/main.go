@@ -2,7 +2,7 @@
 //
 //	bench all FOLDER        each of these in turn
 //	bench fidelity FOLDER   refusals, and answers beside those of the raw query
-//	bench speed FOLDER      the time of a check, beside sqlglot's
+//	bench speed FOLDER      the time of a check through check --batch, beside sqlglot's
 //	bench grants FOLDER     a principal's answers, beside those of a physical copy
 //	bench accuracy FOLDER   the grades of published answers to Spider
 //	bench search FOLDER     how often a search for a question finds all of its tables

@@ -18,10 +18,11 @@ type peer struct {
 	version string
 }
 
-func startPeer(ctx context.Context, name, script, folder string, args ...string) (*peer, error) {
-	p, err := startPython(ctx, cmp.Or(os.Getenv("PYTHON"), "python3"), nil, script, folder, args...)
+// startPeer runs the interpreter that a variable names. The rivals cannot share one, since PandasAI pins an old sqlglot.
+func startPeer(ctx context.Context, variable, script, folder string, args ...string) (*peer, error) {
+	p, err := startPython(ctx, cmp.Or(os.Getenv(variable), "python3"), nil, script, folder, args...)
 	if err != nil {
-		return nil, fmt.Errorf("set PYTHON to an interpreter that has %s: %w", name, err)
+		return nil, fmt.Errorf("set %s to an interpreter that has the peer: %w", variable, err)
 	}
 	return p, nil
 }

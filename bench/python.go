@@ -47,7 +47,7 @@ func python(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	rival, err := startPeer(ctx, "pandasai", pandasAIPeer, folder, data, step)
+	rival, err := startPeer(ctx, "PANDASAI_PYTHON", pandasAIPeer, folder, data, step)
 	if err != nil {
 		return err
 	}

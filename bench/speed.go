@@ -1,73 +1,158 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"os/exec"
 	"slices"
 	"time"
-
-	"github.com/rowseal/rowseal"
 )
 
 //go:embed sqlglot_peer.py
 var sqlglotPeer string
 
-// rounds is how often each side checks each query. The first round only warms both up.
-const rounds = 4
+// rounds is how often each side checks each query, after one that warms both up.
+const rounds = 3
+
+// tally is the seconds that each side took over the same queries.
+type tally struct {
+	queries      int
+	ours, theirs float64
+}
 
 // speed alternates between the two sides for each database, so that both meet the same load.
 func speed(ctx context.Context, databases []*database) error {
-	sqlglot, err := startPeer(ctx, "sqlglot", sqlglotPeer, "")
+	folder, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	binary, err := build(ctx, folder)
+	if err != nil {
+		return err
+	}
+	sqlglot, err := startPeer(ctx, "SQLGLOT_PYTHON", sqlglotPeer, "")
 	if err != nil {
 		return err
 	}
 	defer sqlglot.Close()
 
-	fmt.Printf("| Dialect | Queries | rowseal, mean | median | sqlglot %s, mean | median | sqlglot ÷ rowseal |\n|---|---|---|---|---|---|---|\n", sqlglot.version)
+	fmt.Printf("| Dialect | Queries | rowseal | sqlglot %s | sqlglot ÷ rowseal |\n|---|---|---|---|---|\n", sqlglot.version)
 	for _, dialect := range dialects {
-		var ours, theirs []float64
+		var t tally
 		for _, d := range databases {
 			if d.dialect != dialect {
 				continue
 			}
-			l, err := load(ctx, d, dialect)
-			if err != nil {
+			if err := t.add(ctx, d, binary, sqlglot); err != nil {
 				return err
 			}
-			var texts []string
-			for _, q := range d.queries {
-				texts = append(texts, q.SQL)
-			}
-			for round := range rounds {
-				var times []float64
-				if err := sqlglot.ask(map[string]any{"dialect": dialect, "queries": texts}, &times); err != nil {
-					l.close()
-					return err
-				}
-				for i, sql := range texts {
-					began := time.Now()
-					_, err := l.run.ValidateSQL(ctx, rowseal.SQLRequest{SQL: sql})
-					if took := time.Since(began); round > 0 && err == nil && times[i] > 0 {
-						ours, theirs = append(ours, took.Seconds()), append(theirs, times[i])
-					}
-				}
-			}
-			l.close()
 		}
-		if len(ours) > 0 {
-			fmt.Printf("| %s | %d | %.0f µs | %.0f µs | %.0f µs | %.0f µs | %.2f |\n", dialect, len(ours)/(rounds-1),
-				mean(ours)*1e6, median(ours)*1e6, mean(theirs)*1e6, median(theirs)*1e6, mean(theirs)/mean(ours))
+		if t.queries > 0 {
+			perCheck := 1e6 / float64(t.queries*rounds)
+			fmt.Printf("| %s | %d | %.0f µs | %.0f µs | %.2f |\n", dialect, t.queries, t.ours*perCheck, t.theirs*perCheck, t.theirs/t.ours)
 		}
 	}
 	return nil
 }
 
-func mean(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += value
+// add times those of a database's queries that both sides accept.
+func (t *tally) add(ctx context.Context, d *database, binary string, sqlglot *peer) error {
+	l, err := load(ctx, d, d.dialect)
+	if err != nil {
+		return err
 	}
-	return sum / float64(len(values))
+	defer l.close()
+	config := l.service.Config()
+	source := config.Sources[d.name]
+	ours, err := startChecker(exec.CommandContext(ctx, binary, "check", "--batch", "--data", cmp.Or(source.URL, source.Path), "--store", config.Store))
+	if err != nil {
+		return err
+	}
+	defer ours.stop()
+
+	var texts []string
+	for _, q := range d.queries {
+		texts = append(texts, q.SQL)
+	}
+	for round := range rounds + 1 {
+		var times []float64
+		if err := sqlglot.ask(map[string]any{"dialect": d.dialect, "queries": texts}, &times); err != nil {
+			return err
+		}
+		approved, took, err := ours.check(texts)
+		if err != nil {
+			return err
+		}
+		if round == 0 {
+			var accepted []string
+			for i, sql := range texts {
+				if approved[i] && times[i] > 0 {
+					accepted = append(accepted, sql)
+				}
+			}
+			texts = accepted
+			t.queries += len(texts)
+			continue
+		}
+		t.ours += took.Seconds()
+		t.theirs += sum(times)
+	}
+	return nil
+}
+
+// checker is a running `rowseal check --batch`.
+type checker struct {
+	process *exec.Cmd
+	in      io.WriteCloser
+	out     *bufio.Reader
+}
+
+func startChecker(process *exec.Cmd) (*checker, error) {
+	in, inErr := process.StdinPipe()
+	out, outErr := process.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	return &checker{process, in, bufio.NewReader(out)}, process.Start()
+}
+
+// check sends all the texts at once, and waits for the last answer.
+func (c *checker) check(texts []string) (approved []bool, took time.Duration, _ error) {
+	var batch bytes.Buffer
+	for _, sql := range texts {
+		_ = json.NewEncoder(&batch).Encode(map[string]string{"sql": sql})
+	}
+	began := time.Now()
+	go c.in.Write(batch.Bytes()) //nolint:errcheck // an answer would be missing
+	for range texts {
+		answer, err := c.out.ReadBytes('\n')
+		if err != nil {
+			return nil, 0, err
+		}
+		approved = append(approved, bytes.HasPrefix(answer, []byte(`{"ok":true`)))
+	}
+	return approved, time.Since(began), nil
+}
+
+func (c *checker) stop() {
+	_ = c.in.Close()
+	_ = c.process.Wait()
+}
+
+func sum(values []float64) (total float64) {
+	for _, value := range values {
+		total += value
+	}
+	return total
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

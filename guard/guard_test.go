@@ -192,3 +192,20 @@ func TestAnEditThatGoesWrongIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStatementThatOnlyLooksMayBeTriedAgain(t *testing.T) {
+	eachDialect(t, func(t *testing.T, _ string, g *guard.Guard) {
+		for sql, hint := range map[string]string{"SHOW TABLES": "list_tables", "EXPLAIN SELECT 1": "validate_sql", "PRAGMA table_info(orders)": "list_tables"} {
+			_, err := g.Check(sql)
+			if e := fault.From(err); e == nil || !e.Retryable || e.Code == fault.NotSelect && !strings.Contains(e.Hint, hint) {
+				t.Errorf("%s: %#v", sql, e)
+			}
+		}
+		for _, sql := range []string{"EXPLAIN DELETE FROM orders", "DROP TABLE orders"} {
+			_, err := g.Check(sql)
+			if e := fault.From(err); e == nil || e.Retryable {
+				t.Errorf("%s: %#v", sql, e)
+			}
+		}
+	})
+}

@@ -69,6 +69,8 @@ func TestMCP(t *testing.T) {
 	c.call("execute_sql", `{"sql": "DROP TABLE products"}`, `"code":"not_select".*"retryable":false`)
 	c.call("execute_sql", `{"query": "SELECT 1"}`, `"invalid_argument".*unknown field \\"query\\".*It takes: .*sql`)
 	c.call("execute_sql", `{}`, `sql is missing`)
+	c.call("execute_sql", `{"sql": "SELECT 1", "wait_for_previous": true}`, `^\{"ok":true`)
+	c.call("execute_sql", `{"sql": "SELECT 1", "wait_for_next": true}`, `unknown field \\"wait_for_next`)
 	c.call("execute_sql", `{"sql": "SELECT 9007199254740993"}`, `"rows":\[\["9007199254740993"\]\]`)
 
 	ref, _ := c.call("execute_sql", `{"sql": "SELECT category, count(*) AS n FROM products GROUP BY 1 ORDER BY 1"}`, `"dataframe_ref":"(.*?)"`)
@@ -112,6 +114,30 @@ func TestMCP(t *testing.T) {
 		other := connect(t, store, args...)
 		other.call("read_artifact", `{"ref": "`+chart+`"}`, `"forbidden"`)
 		other.call("run_python", step, `"forbidden"`)
+	}
+}
+
+func TestALongCallSendsProgress(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	told := make(chan string, 100)
+	options := &mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, request *mcp.ProgressNotificationClientRequest) {
+		told <- request.Params.Message
+		cancel()
+	}}
+	server := exec.Command("rowseal", "mcp", "--store", t.TempDir(), "--data", "../../examples/shop")
+	server.Env = append(os.Environ(), "ROWSEAL_CACHE="+testenv.OwnCache(t))
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	call := &mcp.CallToolParams{Name: "execute_sql", Arguments: map[string]string{"sql": "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 1"}}
+	call.SetProgressToken("long")
+	_, _ = session.CallTool(ctx, call) // it ends with the first news, or at its timeout
+	if len(told) == 0 || !strings.Contains(<-told, "Querying") {
+		t.Error("no progress was sent")
 	}
 }
 

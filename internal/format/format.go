@@ -1,4 +1,4 @@
-// Package format writes numbers and dates for a reader. Start with [Parse], or with [Plain] where no format is given.
+// Package format writes numbers, dates and phrases for a reader. Start with [Parse], or with [Plain] where no format is given.
 //
 // A format rounds, scales and drops a sign, and can do nothing else to a number.
 package format

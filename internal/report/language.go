@@ -1,28 +1,19 @@
 package report
 
 import (
-	"cmp"
 	_ "embed"
-	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/format"
 )
 
 //go:embed chinese.txt
 var chineseText string
 
 // chinese has a translation for each English phrase, and a summary for each code of a warning.
-var chinese = sync.OnceValue(func() map[string]string {
-	phrases := map[string]string{}
-	for line := range strings.Lines(chineseText) {
-		english, translated, _ := strings.Cut(strings.TrimSpace(line), "  =  ")
-		phrases[english] = translated
-	}
-	return phrases
-})
+var chinese = sync.OnceValue(func() format.Phrases { return format.ParsePhrases(chineseText) })
 
 var han, latinWord = regexp.MustCompile(`\p{Han}`), regexp.MustCompile(`[A-Za-z]{2,}`)
 
@@ -43,11 +34,11 @@ func (r *Report) Say(english string, values ...any) string {
 }
 
 func sayIn(language, english string, values ...any) string {
-	phrase := english
+	var phrases format.Phrases
 	if language == "zh" {
-		phrase = cmp.Or(chinese()[english], english)
+		phrases = chinese()
 	}
-	return fmt.Sprintf(phrase, values...)
+	return phrases.Say(english, values...)
 }
 
 // inLanguage puts a summary before a result's own warning, which is in English, if the report is not.

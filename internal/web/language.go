@@ -1,30 +1,22 @@
 package web
 
 import (
-	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/text/language"
+
+	"github.com/rowseal/rowseal/internal/format"
 )
 
 //go:embed chinese.txt
 var chineseText string
 
 // chinese has a translation for each of the pages' phrases.
-var chinese = sync.OnceValue(func() map[string]string {
-	phrases := map[string]string{}
-	for line := range strings.Lines(chineseText) {
-		english, translated, _ := strings.Cut(strings.TrimSpace(line), "  =  ")
-		phrases[english] = translated
-	}
-	return phrases
-})
+var chinese = sync.OnceValue(func() format.Phrases { return format.ParsePhrases(chineseText) })
 
 // languageOf is the first of en and zh that a browser asks for.
 func languageOf(r *http.Request) string {
@@ -39,15 +31,9 @@ func languageOf(r *http.Request) string {
 
 // templates has the pages in each language. In them, say translates a phrase, and fills any values in.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	speaking := func(phrases map[string]string, timeLayout string) *template.Template {
+	speaking := func(phrases format.Phrases, timeLayout string) *template.Template {
 		return template.Must(template.New("").Funcs(words).Funcs(template.FuncMap{
-			"say": func(english string, values ...any) string {
-				phrase := cmp.Or(phrases[english], english)
-				if values == nil {
-					return phrase
-				}
-				return fmt.Sprintf(phrase, values...)
-			},
+			"say":  phrases.Say,
 			"when": func(t time.Time) string { return t.UTC().Format(timeLayout) },
 		}).ParseFS(files, "pages/*.html"))
 	}

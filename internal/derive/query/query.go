@@ -5,10 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive"
-	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
@@ -31,41 +29,7 @@ type Request struct {
 	ForScript bool `json:"-"`
 }
 
-var (
-	validate = caller.NewAction("validate_sql", caller.Reviews)
-	execute  = caller.NewAction("execute_sql", caller.Acts)
-)
-
-// Validate reviews a query without running it.
-func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) (*Approval, error) {
-	return caller.Logged(ctx, run, validate, request, func(c *caller.Call) (*Approval, error) {
-		d := derive.Begin(c, request.AllowTruncated)
-		defer d.End()
-		q, err := m.reviewWithInputs(ctx, d, request)
-		if err != nil {
-			return nil, err
-		}
-		approval := ApprovalOf(q.Query)
-		planner, plans := q.View.Engine.(engine.Planner)
-		if !plans {
-			return approval, nil
-		}
-		ctx, cancel := m.timeLeft(ctx, q)
-		defer cancel()
-		approval.Cost, err = engine.Promptly(ctx, func() (float64, error) { return planner.Cost(ctx, q.Query) })
-		// A mistake is for running to report, as on any engine, and with its care for what is private.
-		if err != nil && !IsMistake(err) {
-			return nil, err
-		}
-		return approval, nil
-	})
-}
-
-// IsMistake reports whether an engine has found fault with a query that the guard approved.
-func IsMistake(err error) bool {
-	failure := fault.From(err)
-	return failure != nil && (failure.Code == fault.QueryFailed || failure.Code == fault.ColumnNotFound)
-}
+var execute = caller.NewAction("execute_sql", caller.Acts)
 
 // Execute reviews a query, runs it and stores its result.
 func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
