@@ -116,6 +116,14 @@ func TestDoubtsOnChinookGiveTheirCounts(t *testing.T) {
 	}
 }
 
+func TestGroupsThatDifferOnlyInSpellingAreMentioned(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "duckdb", `CREATE TABLE visits AS FROM (VALUES ('North'), ('North'), ('north '), ('South')) v(clinic)`)
+	run := onFiles(t, source)
+	expect(t, said(warningsOf(t, run, "SELECT clinic, count(*) FROM visits GROUP BY 1 ORDER BY 1")), `^other_spellings: .* 'North' and 'north '`)
+	expect(t, said(warningsOf(t, run, "SELECT lower(trim(clinic)), count(*) FROM visits GROUP BY 1")), `^$`)
+}
+
 func TestAPeriodInWhichTheDataEndsIsSaidToBePartial(t *testing.T) {
 	t.Parallel()
 	source, _ := database(t, "duckdb", `CREATE TABLE sales AS SELECT DATE '1997-01-01' + range::INT AS day, 5 AS amount FROM range(579);

@@ -83,7 +83,7 @@ func (l *loop) keep(call Call, report *rowseal.Report) {
 func (l *loop) tell(call Call, got tools.Reply, failure *fault.Error) string {
 	if failure != nil {
 		if l.budget.HideValues {
-			failure = tools.Named(call.Tool).ErrorWithoutValues(failure)
+			failure = tools.Named(call.Tool).ErrorWithoutValues(call.Arguments, failure)
 		}
 		return asData(reply.Fit(reply.JSON(nil, failure), longestResult))
 	}

@@ -225,12 +225,16 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 	t.Parallel()
 	testenv.Python(t)
 	const fetch = "d = execute_sql_query('FROM notes')\nv = d.note[1]\n"
+	overPivot := func(sql string) string {
+		return `{"tool":"execute_sql","arguments":{"sql":"` + sql + `","inputs":[{"name":"pivoted","ref":"$ref2"}]}}`
+	}
 	turns := []string{
 		`{"tool":"list_tables"}`, sql("FROM notes"), `{"tool":"read_artifact","arguments":{"ref":"$ref1"}}`,
 		sql("SELECT note::int FROM notes WHERE id = 2"), sql("SELECT error(note) FROM notes WHERE id = 2"),
 		python(fetch + "print(v)\nd.to_csv(v + '.csv')\nkeep(v, 1)\nresult = d.pivot(columns='note', values='amount')"),
 		python(fetch + "raise ValueError(v)"), python(fetch + "result = {v: d.amount.sum()}"),
 		python(fetch + "result = execute_sql_query(f'SELECT {v} FROM notes')"),
+		overPivot("FROM pivoted"), overPivot("SELECT nope FROM pivoted"), overPivot("SELECT p FROM pivoted p"),
 		`{"tool":"make_chart","arguments":{"ref":"$ref2","mark":"bar","x":"a","y":"b"}}`,
 		`{"tool":"make_chart","arguments":{"ref":"$ref1","mark":"bar","x":"note","y":"amount"}}`,
 		say("It is {{$ref3#nope}}."), say("It is {{$ref1#1.note|.2f}}."), say("{{$ref1#1.note}} has {{$ref1#1.amount}}."),
@@ -246,6 +250,17 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 				t.Errorf("hidden: %v, %s in %s", hidden, value, model.told)
 			}
 		}
+	}
+}
+
+func TestHiddenValuesLeaveAResultItsWarnings(t *testing.T) {
+	t.Parallel()
+	model := scripted(t, sql("FROM notes WHERE id < 0"), `{"tool":"read_artifact","arguments":{"ref":"$ref1"}}`, say("There is none."))
+	if _, err := agent.New(open(t, rowseal.AskConfig{HideValues: true}), model, agent.Options{}).Ask(t.Context(), "Which?"); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`"truncated":false,[^\n]*no row meets[^\n]*"kind":"query"`).MatchString(strings.ReplaceAll(model.told, `\`, "")) {
+		t.Error(model.told)
 	}
 }
 

@@ -22,8 +22,8 @@ var sqlglotPeer string
 // rounds is how often each side checks each query, after one that warms both up.
 const rounds = 3
 
-// tally is the seconds that each side took over the same queries.
-type tally struct {
+// timing is the seconds that each side took over the same queries.
+type timing struct {
 	queries      int
 	ours, theirs float64
 }
@@ -47,7 +47,7 @@ func speed(ctx context.Context, databases []*database) error {
 
 	fmt.Printf("| Dialect | Queries | rowseal | sqlglot %s | sqlglot ÷ rowseal |\n|---|---|---|---|---|\n", sqlglot.version)
 	for _, dialect := range dialects {
-		var t tally
+		var t timing
 		for _, d := range databases {
 			if d.dialect != dialect {
 				continue
@@ -65,7 +65,7 @@ func speed(ctx context.Context, databases []*database) error {
 }
 
 // add times those of a database's queries that both sides accept.
-func (t *tally) add(ctx context.Context, d *database, binary string, sqlglot *peer) error {
+func (t *timing) add(ctx context.Context, d *database, binary string, sqlglot *peer) error {
 	l, err := load(ctx, d, d.dialect)
 	if err != nil {
 		return err

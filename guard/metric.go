@@ -127,7 +127,8 @@ func (r *review) knownMetrics() *fault.Error {
 
 func (r *review) metricAt(call facts.Call) (use metricUse, _ *fault.Error) {
 	if len(r.policy.Metrics) == 0 {
-		return use, fault.New(fault.FunctionNotAllowed, "there is no metric that you may use").WithHint("Write the expression in SQL.")
+		return use, fault.New(fault.FunctionNotAllowed, "you have no such metric for this query's tables").
+			WithHint("Write the expression in SQL. The list of tables gives the metrics of each.")
 	}
 	i := r.tokenAt(call.Span)
 	if i < 0 || call.Table || call.PerRow || !r.text.Is(i+1, "(") || !strings.HasPrefix(r.text.Word(i+2), "'") || !r.text.Is(i+3, ")") || r.text.Is(i+4, "filter", "over") {

@@ -112,6 +112,9 @@ func (c *Call) Mark(ctx context.Context, mark evidence.Mark) error {
 func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error {
 	for _, a := range artifacts {
 		a.Principal = c.Principal
+		if c.Caution != nil && a.Warning(c.Caution.Code) == nil {
+			a.Warnings = append(a.Warnings, *c.Caution)
+		}
 		if a.Kind != evidence.KindReport {
 			a.Expires = evidence.Now().Add(c.Retention)
 		}

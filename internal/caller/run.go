@@ -52,6 +52,8 @@ type Run struct {
 	Name string
 	// Caller is who the log names. It differs from Principal only after [Run.OnBehalfOf].
 	Caller string
+	// Caution goes on all that the run stores, unless that has inherited a warning with its code.
+	Caution *fault.Warning
 
 	refs *counter
 }

@@ -108,11 +108,11 @@ func (d *Derivation) Authorise(ctx context.Context, refs []NamedRef, holdFor tim
 // Admit makes an artifact an input. Truncation is refused, or else inherited.
 func (d *Derivation) Admit(name string, a *evidence.Artifact) error {
 	if a.Truncated && !d.AllowTruncated {
-		size := ""
-		if a.RowCount != nil {
-			size = fmt.Sprintf(", and has %d rows", *a.RowCount)
+		cause := "it was made from a result that was cut at a cap"
+		if a.RowCount != nil && a.Inputs == nil {
+			cause = fmt.Sprintf("it was cut at a cap, and has %d rows", *a.RowCount)
 		}
-		return fault.New(fault.InputTruncated, "%s is partial: it was cut at a cap%s", name, size).
+		return fault.New(fault.InputTruncated, "%s is partial: %s", name, cause).
 			WithHint("Filter or aggregate in SQL until the result fits, or set allow_truncated to accept a partial answer.")
 	}
 	if err := d.CheckSize(a.Size); err != nil {

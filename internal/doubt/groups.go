@@ -9,6 +9,7 @@ import (
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
 // groups finds groups that are not what their aggregates take them for.
@@ -17,6 +18,9 @@ func (c *check) groups(b *shape.Block) {
 		if m.Is(shape.Call, "avg", "mean") && len(m.columns) == 1 {
 			c.averageOfAverages(m)
 		}
+	}
+	if c.isRoot(b) && len(b.Outputs) == len(c.Rows.Columns) {
+		c.splitGroups(b)
 	}
 	if runsAlone(b) && b.Keys != nil {
 		c.groupsOfOne(b)
@@ -49,6 +53,31 @@ func (c *check) averageOfAverages(m measure) {
 		fmt.Sprintf("%s gives equal weight to the averages of %s, which have from %s to %s", m.written, a.count(2).of("group"), a.count(0), a.count(1).of("row")),
 		"Average the rows themselves, or divide the sum of the groups' sums by the sum of their counts.",
 	})
+}
+
+// splitGroups warns of groups in the result whose keys differ only in case or spaces. Codes may do so rightly, so it is no doubt.
+func (c *check) splitGroups(b *shape.Block) {
+	const mostRead = 1000
+	for i, output := range b.Outputs {
+		if !output.Expr.Is(shape.Column) || !slices.ContainsFunc(b.Keys, output.Expr.Same) {
+			continue
+		}
+		spellings := map[string]string{}
+		for row := range min(c.Rows.Len(), mostRead) {
+			value, isText := table.Value(c.Rows.Data.Column(i), row).(string)
+			if !isText {
+				continue
+			}
+			if first, seen := spellings[plainly(value)]; seen && first != value {
+				c.warn(finding{
+					fault.OtherSpellings, output.Expr.Span, nil, fmt.Sprintf("%s has separate groups for values that differ only in case or spaces", output.Expr),
+					fmt.Sprintf("It has %s. Group by lower(trim(%s)) if they are the same.", strings.Join(quoted([]string{first, value}), " and "), output.Expr),
+				})
+				break
+			}
+			spellings[plainly(value)] = value
+		}
+	}
 }
 
 // groupsOfOne doubts a block that counts the rows of its groups, when each has one.

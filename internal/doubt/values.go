@@ -241,11 +241,12 @@ func initials(words string) (letters string) {
 	return letters
 }
 
+func plainly(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
+
 // otherSpellings counts the rows that have one of a filter's values but for case and spaces, and that no filter names.
 func (c *check) otherSpellings(f *filter, values []*shape.Expr, all []*filter) {
-	plain := func(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
 	isVariant := func(stored any) bool {
-		return slices.ContainsFunc(values, func(v *shape.Expr) bool { return stored != v.Name && plain(table.Text(stored)) == plain(v.Name) })
+		return slices.ContainsFunc(values, func(v *shape.Expr) bool { return stored != v.Name && plainly(table.Text(stored)) == plainly(v.Name) })
 	}
 	if p := c.profile(f.home); p != nil && int(p.Distinct) == len(p.Values) && !slices.ContainsFunc(p.Values, isVariant) {
 		return

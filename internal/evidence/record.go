@@ -101,6 +101,16 @@ type Record struct {
 	Version      int      `json:"version,omitempty"`
 }
 
+// Warning returns the first with a code, or nil.
+func (r *Record) Warning(code string) *fault.Warning {
+	for _, warning := range r.Warnings {
+		if warning.Code == code {
+			return &warning
+		}
+	}
+	return nil
+}
+
 // Parents lists the artifacts that this one was made from directly, each once.
 func (r *Record) Parents() (refs []string) {
 	all := append(slices.Clone(r.Cites), r.Step)

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
@@ -39,6 +40,7 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			if err != nil {
 				return nil, err
 			}
+			source.Warnings = slices.DeleteFunc(source.Warnings, isRetraction) // retractionNotes says it once for all of them
 			byOldRef[a.Ref], byNewRef[renewed] = source, source
 			oldHashes[a.Ref] = a.ContentHash
 		}
@@ -51,10 +53,12 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 	})
 }
 
+func isRetraction(warning fault.Warning) bool { return warning.Code == string(fault.Retracted) }
+
 // retractionNotes follow the SQL and code of a retracted version into all later ones.
 func retractionNotes(old *Report) (notes []fault.Warning) {
 	for _, note := range old.Text.Notes {
-		if note.Code == string(fault.Retracted) {
+		if isRetraction(note) {
 			notes = append(notes, note)
 		}
 	}

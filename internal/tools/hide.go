@@ -2,8 +2,10 @@ package tools
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
@@ -23,15 +25,33 @@ func tablesWithoutValues(list *rowseal.TableList) any {
 // listWithoutValues keeps no title and no SQL, which a person may have written values into.
 func listWithoutValues(list *rowseal.ArtifactList) any {
 	return map[string]any{"artifacts": lists.Map(list.Artifacts, func(a rowseal.ArtifactSummary) map[string]any {
-		return map[string]any{"ref": a.Ref, "kind": a.Kind, "created": a.Created, "status": a.State}
+		return map[string]any{"ref": a.Ref, "kind": a.Kind, "created": a.Created, "status": a.State, "truncated": a.Truncated}
 	})}
 }
 
-func queryWithoutValues(result *rowseal.QueryResult) any {
-	return map[string]any{
-		"dataframe_ref": result.Ref, "columns": result.Columns, "row_count": result.RowCount,
-		"truncated": result.Truncated, "warnings": lists.Map(result.Warnings, doubtWithoutValues),
+func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult) any {
+	columns, warnings := result.Columns, lists.Map(result.Warnings, doubtWithoutValues)
+	if hasInputs(request) {
+		columns, warnings = onlyNamedIn(request.SQL, columns), codesOnly(result.Warnings)
 	}
+	return map[string]any{
+		"dataframe_ref": result.Ref, "columns": columns, "row_count": result.RowCount,
+		"truncated": result.Truncated, "warnings": warnings,
+	}
+}
+
+// hasInputs reports whether a query may read a script's result, whose columns may be named after cells.
+func hasInputs(request rowseal.SQLRequest) bool { return request.Inputs != nil && len(*request.Inputs) > 0 }
+
+// onlyNamedIn keeps the names that the model has written itself.
+func onlyNamedIn(sql string, columns []rowseal.Column) []rowseal.Column {
+	return lists.Map(columns, func(column rowseal.Column) rowseal.Column {
+		if !strings.Contains(sql, column.Name) {
+			column.Name = "(withheld)"
+		}
+		column.Type, _, _ = strings.Cut(column.Type, "(") // a struct's type names its fields
+		return column
+	})
 }
 
 // stepWithoutValues keeps no name, since a script can make a column, a key or a file's name of a cell.
@@ -47,13 +67,26 @@ func stepWithoutValues(step *rowseal.StepResult) any {
 }
 
 func artifactWithoutValues(a *rowseal.Artifact) any {
-	return map[string]any{"ref": a.Ref, "kind": a.Kind, "row_count": a.RowCount}
+	return map[string]any{
+		"ref": a.Ref, "kind": a.Kind, "row_count": a.RowCount,
+		"status": a.State, "truncated": a.Truncated, "warnings": codesOnly(a.Warnings),
+	}
+}
+
+// blindMessages take the place of the messages of plain warnings, which may quote a stored value.
+var blindMessages = map[string]string{
+	"truncated":             "the result was cut at a cap, or made from one that was, so totals over it are partial",
+	"empty_result":          "no row meets the query's conditions",
+	"tie_at_limit":          "the LIMIT cuts through a tie",
+	"partial_period":        "the data ends within the last period, so that one is not whole",
+	fault.OtherSpellings:    "some values differ only in case or spaces",
+	string(fault.Retracted): "this, or the same work before it, has been retracted",
 }
 
 func codesOnly(warnings []fault.Warning) []fault.Warning {
 	bare := []fault.Warning{}
-	for _, warning := range warnings {
-		bare = append(bare, fault.Warning{Code: warning.Code, Doubt: warning.Doubt, Line: warning.Line, From: warning.From})
+	for _, w := range warnings {
+		bare = append(bare, fault.Warning{Code: w.Code, Message: blindMessages[w.Code], Doubt: w.Doubt, Line: w.Line, From: w.From})
 	}
 	return bare
 }
@@ -83,8 +116,10 @@ var quoteless = []fault.Code{
 // exception is the name of the class with which Python starts an error's message.
 var exception = regexp.MustCompile(`^[A-Z][a-z][A-Za-z]{0,20}Error: `)
 
-// ErrorWithoutValues keeps the parts of one of the tool's errors that cannot quote a cell.
-func (t Traits) ErrorWithoutValues(failure *fault.Error) *fault.Error {
+// ErrorWithoutValues keeps the parts of a call's error that cannot quote a cell.
+func (t Traits) ErrorWithoutValues(arguments json.RawMessage, failure *fault.Error) *fault.Error {
+	var query rowseal.SQLRequest
+	overInputs := json.Unmarshal(arguments, &query) != nil || hasInputs(query)
 	bare := &fault.Error{
 		Code: failure.Code, Message: "the details are withheld, as they may quote a value", Retryable: failure.Retryable,
 		Line: failure.Line, Ref: failure.Ref, Attempt: failure.Attempt, MaxAttempts: failure.MaxAttempts,
@@ -93,6 +128,7 @@ func (t Traits) ErrorWithoutValues(failure *fault.Error) *fault.Error {
 		bare.Problems = append(bare.Problems, fault.Problem{Code: p.Code, Line: p.Line, Column: p.Column})
 	}
 	switch code := failure.Code; {
+	case code == fault.ColumnNotFound && overInputs:
 	case t.takesSQL && (code.Retryable() || code == fault.NotSelect) && code != fault.QueryFailed:
 		return failure
 	case slices.Contains(quoteless, code):

@@ -25,7 +25,7 @@ var table = []entry{
 		Traits:   Traits{Name: "execute_sql", Label: "Query", Doing: "querying the data", ReadOnly: true, Computes: true, takesSQL: true},
 		describe: describer.executeSQL,
 		call:     (*rowseal.Run).ExecuteSQL,
-		hide:     queryWithoutValues,
+		hideFor:  queryWithoutValues,
 		made:     func(result *rowseal.QueryResult) Made { return Made{Ref: result.Ref} },
 	},
 	row[rowseal.PythonRequest, rowseal.StepResult]{
