@@ -20,6 +20,18 @@ var (
 
 // loggable returns a call's arguments as the audit log keeps them, and whether they held a password.
 func loggable(request any) (text json.RawMessage, hadPassword bool) {
+	text, _ = json.Marshal(request) // only a NaN fails, and leaves the entry without arguments
+	query, isQuery := request.(interface{ OnlySQL() string })
+	if !isQuery || !queryStart.MatchString(query.OnlySQL()) { // a query alone has nothing to hide
+		text, hadPassword = withoutPasswords(text)
+	}
+	if len(text) > loggedBytes {
+		text, _ = json.Marshal(map[string]string{"start": string(text[:loggedBytes]), "hash": evidence.Hash(text)})
+	}
+	return text, hadPassword
+}
+
+func withoutPasswords(text json.RawMessage) (_ json.RawMessage, hadPassword bool) {
 	var hide func(value any) any
 	hide = func(value any) any {
 		switch v := value.(type) {
@@ -39,7 +51,6 @@ func loggable(request any) (text json.RawMessage, hadPassword bool) {
 	}
 	// Decoding also mends raw JSON that is not UTF-8, which PostgreSQL would refuse.
 	var arguments any
-	text, _ = json.Marshal(request) // only a NaN fails, and leaves the entry without arguments
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	_ = decoder.Decode(&arguments)
@@ -53,9 +64,6 @@ func loggable(request any) (text json.RawMessage, hadPassword bool) {
 		arguments = hide(arguments)
 	}
 	text, _ = json.Marshal(arguments)
-	if len(text) > loggedBytes {
-		text, _ = json.Marshal(map[string]string{"start": string(text[:loggedBytes]), "hash": evidence.Hash(text)})
-	}
 	return text, hadPassword
 }
 

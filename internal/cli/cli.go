@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -33,6 +34,10 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal is not caught
+
+	// The collector waits for the heap to double, which from a few megabytes is every few calls. Nothing touches these pages.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 
 	a := &app{in: os.Stdin, out: os.Stdout, log: os.Stderr}
 	root := &cobra.Command{
@@ -113,15 +118,15 @@ func answer[T any](a *app, result T, err error, text func(T)) error {
 	case err != nil:
 		return fault.From(err)
 	case a.json:
-		return a.line(result, nil)
+		return writeLine(a.out, result, nil)
 	default:
 		text(result)
 		return nil
 	}
 }
 
-func (a *app) line(result any, failure error) error {
-	if _, err := fmt.Fprintf(a.out, "%s\n", reply.JSON(result, failure)); err != nil {
+func writeLine(out io.Writer, result any, failure error) error {
+	if _, err := fmt.Fprintf(out, "%s\n", reply.JSON(result, failure)); err != nil {
 		return fault.From(err)
 	}
 	return nil

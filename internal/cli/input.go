@@ -1,18 +1,12 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
-	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/ingest"
 )
 
@@ -43,62 +37,4 @@ func (a *app) read(path string) (string, error) {
 		return "", ingest.Unreadable(path, err)
 	}
 	return string(text), nil
-}
-
-// batchLine is one request of --batch.
-type batchLine struct {
-	SQL    *string
-	Tables []string
-	Source string
-}
-
-// parse matches keys exactly, where a struct would take "SQL" for "sql" and run the wrong one.
-func (l *batchLine) parse(text []byte, withTables bool) error {
-	var fields map[string]json.RawMessage
-	err := json.Unmarshal(text, &fields)
-	for key, into := range map[string]any{"sql": &l.SQL, "source": &l.Source, "tables": &l.Tables} {
-		if value, ok := fields[key]; ok && (withTables || key != "tables") {
-			err = errors.Join(err, json.Unmarshal(value, into))
-		}
-	}
-	return err
-}
-
-// batch answers each line of JSON with a line, as it arrives.
-func (a *app) batch(ctx context.Context, args []string, withTables bool, tool func(batchLine) (any, error)) error {
-	a.json = true
-	source, done, err := a.open(append(args, "-")[0])
-	if err != nil {
-		return err
-	}
-	defer done()
-	lines := bufio.NewReaderSize(source, mostInput)
-	for ctx.Err() == nil {
-		text, err := lines.ReadSlice('\n')
-		tooLong := errors.Is(err, bufio.ErrBufferFull)
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = lines.ReadSlice('\n')
-		}
-		var result any
-		var failure error
-		var line batchLine
-		switch {
-		case err != nil && !errors.Is(err, io.EOF):
-			return ingest.Unreadable("the batch", err)
-		case tooLong:
-			failure = fault.New(fault.InputTooLarge, "the line is longer than %d bytes", mostInput)
-		case len(bytes.TrimSpace(text)) == 0 && err != nil:
-			return nil
-		case len(bytes.TrimSpace(text)) == 0:
-			continue
-		case line.parse(text, withTables) != nil || line.SQL == nil:
-			failure = fault.New(fault.InvalidArgument, "the line is not a JSON object with the string sql and, optionally, the list tables")
-		default:
-			result, failure = tool(line)
-		}
-		if err := a.line(result, failure); err != nil {
-			return err
-		}
-	}
-	return fault.From(ctx.Err())
 }

@@ -136,7 +136,7 @@ func TestALongCallSendsProgress(t *testing.T) {
 	call := &mcp.CallToolParams{Name: "execute_sql", Arguments: map[string]string{"sql": "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 1"}}
 	call.SetProgressToken("long")
 	_, _ = session.CallTool(ctx, call) // it ends with the first news, or at its timeout
-	if len(told) == 0 || !strings.Contains(<-told, "Querying") {
+	if len(told) == 0 || !strings.Contains(<-told, "querying") {
 		t.Error("no progress was sent")
 	}
 }

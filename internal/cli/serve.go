@@ -83,7 +83,7 @@ func (a *app) optionalModel(config rowseal.AskConfig) (agent.Model, error) {
 func (a *app) announce(url, token string) {
 	switch {
 	case a.json:
-		_ = a.line(map[string]string{"url": url, "token": token}, nil) // the server is of use without it
+		_ = writeLine(a.out, map[string]string{"url": url, "token": token}, nil) // the server is of use without it
 	case token == "":
 		fmt.Fprintf(a.out, "Serving on %s\n", url)
 	default:

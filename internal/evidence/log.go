@@ -46,7 +46,8 @@ func (s *Store) write(ctx context.Context, entry *Entry, change func(*sql.Tx) er
 	waited := s.waiting
 	s.waiting = nil
 	s.mu.Unlock()
-	err = s.chain(ctx, tx, waited, entry, change)
+	// The transaction as a whole ends with ctx. A statement that could do so would cost SQLite's driver a goroutine.
+	err = s.chain(context.WithoutCancel(ctx), tx, waited, entry, change)
 	if err == nil {
 		err = tx.Commit()
 	}

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"strings"
@@ -16,7 +17,7 @@ const longestReply, longestForCodex = 22_000, 11_000
 func withoutClientArguments(arguments json.RawMessage) json.RawMessage {
 	const geminis = "wait_for_previous"
 	var given map[string]json.RawMessage
-	if json.Unmarshal(arguments, &given) != nil || given[geminis] == nil {
+	if !bytes.Contains(arguments, []byte(geminis)) || json.Unmarshal(arguments, &given) != nil || given[geminis] == nil {
 		return arguments
 	}
 	delete(given, geminis)
@@ -41,7 +42,7 @@ const progressEvery = 2 * time.Second
 // reportProgress tells a client that asked for it how many seconds a call has taken, until ctx ends.
 func reportProgress(ctx context.Context, request *mcp.CallToolRequest, doing string) {
 	token, began := request.Params.GetProgressToken(), time.Now()
-	for ticks := time.Tick(progressEvery); token != nil; {
+	for ticks := time.Tick(progressEvery); ; {
 		select {
 		case <-ticks:
 			progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: doing}

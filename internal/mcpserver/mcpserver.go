@@ -9,6 +9,7 @@ import (
 	_ "image/gif" // for DecodeConfig, like the next two
 	_ "image/jpeg"
 	_ "image/png"
+	"runtime"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -43,7 +44,10 @@ func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, vers
 			defer cancel()
 			defer context.AfterFunc(ctx, cancel)()
 
-			go reportProgress(call, request, tool.Doing)
+			growStack()
+			if request.Params.GetProgressToken() != nil {
+				go reportProgress(call, request, tool.Doing)
+			}
 
 			got, err := tool.Call(call, run, withoutClientArguments(request.Params.Arguments))
 			limit := longestReply
@@ -60,6 +64,14 @@ func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, vers
 		})
 	}
 	return server
+}
+
+// growStack gives a new goroutine room for a parser at once. Doubling deep within one takes a twentieth of a small query's time.
+//
+//go:noinline
+func growStack() {
+	var room [24 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // A reply holds at most this many pictures, each of at most these bytes and pixels a side, which model APIs accept.

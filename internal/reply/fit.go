@@ -23,10 +23,10 @@ func Fit(answer []byte, limit int) []byte {
 	root := &part{raw: answer}
 	root.open()
 	var shortened []string
-	if root.size() > limit { // of a wide result, rows tell more than a summary of each column
+	if len(answer) > limit { // of a wide result, rows tell more than a summary of each column
 		root.parts = slices.DeleteFunc(root.parts, func(p *part) bool { return p.key == "column_summary" && p.size() > limit/8 })
 	}
-	for root.size() > limit {
+	for len(answer) > limit && root.size() > limit {
 		field := slices.MaxFunc(root.parts, func(a, b *part) int { return a.size() - b.size() })
 		names := tableNames(field)
 		if slices.Contains(ownFields, field.key) || !field.shorten(root.size()-limit) {

@@ -29,6 +29,14 @@ type Request struct {
 	ForScript bool `json:"-"`
 }
 
+// OnlySQL returns the SQL of a request that has no other text, which the log can then keep without a search for passwords.
+func (r Request) OnlySQL() string {
+	if r.Source != "" || len(r.Inputs) > 0 {
+		return ""
+	}
+	return r.SQL
+}
+
 var execute = caller.NewAction("execute_sql", caller.Acts)
 
 // Execute reviews a query, runs it and stores its result.

@@ -111,8 +111,15 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	err := e.transact(ctx, func(conn *pgconn.PgConn) error {
 		conn.Frontend().SetMaxBodyLen(int(max(2*maxBytes, 1<<20))) // bytes arrive in hexadecimal
 		defer conn.Frontend().SetMaxBodyLen(0)
-		// The extended protocol takes one statement only.
-		reader := conn.ExecParams(ctx, query.SQL(), values, nil, nil, nil)
+		// The extended protocol takes one statement at a time. The rollback comes along, to save a round trip.
+		var batch pgconn.Batch
+		batch.ExecParams(query.SQL(), values, nil, nil, nil)
+		batch.ExecParams("ROLLBACK", nil, nil, nil, nil)
+		results := conn.ExecBatch(ctx, &batch)
+		if !results.NextResult() {
+			return results.Close()
+		}
+		reader := results.ResultReader()
 		fields = append(fields, reader.FieldDescriptions()...)
 		rows = engine.NewCollector(len(fields), query.MaxRows(), maxBytes)
 		for reader.NextRow() {
@@ -121,8 +128,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 				return nil
 			}
 		}
-		_, err := reader.Close()
-		return err
+		return results.Close()
 	})
 	if _, tooLong := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); tooLong {
 		return nil, engine.RowTooLarge(maxBytes)
@@ -135,6 +141,9 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		return table.Column{Name: fields[i].Name, Type: t.name}, t.parse(texts)
 	}), nil
 }
+
+// idle is the status of a connection that is in no transaction.
+const idle = 'I'
 
 // transact runs work in a transaction that is always rolled back. Its settings are local, so it
 // works through a pooler, and they pin how the server reads and writes text.
@@ -160,7 +169,7 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 		}
 		// The pool discards a connection that this does not leave idle. A cancellation that is still
 		// on its way could hit the next query, so after one it is left as it is.
-		if ctx.Err() == nil {
+		if ctx.Err() == nil && raw.TxStatus() != idle {
 			_ = raw.Exec(ctx, "ROLLBACK").Close()
 		}
 		conn.Release()

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/ingest"
+)
+
+// batchLine is one request of --batch.
+type batchLine struct {
+	SQL    *string
+	Tables []string
+	Source string
+}
+
+// parse matches keys exactly, where a struct would take "SQL" for "sql" and run the wrong one.
+func (l *batchLine) parse(text []byte, withTables bool) error {
+	var fields map[string]any
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return err
+	}
+	if sql, isText := fields["sql"].(string); isText {
+		l.SQL = &sql
+	}
+	if withTables {
+		return errors.Join(convert(fields["source"], &l.Source), convert(fields["tables"], &l.Tables))
+	}
+	return convert(fields["source"], &l.Source)
+}
+
+// convert gives a decoded value a type. It leaves into alone if there is no value.
+func convert(value, into any) error {
+	if value == nil {
+		return nil
+	}
+	text, _ := json.Marshal(value) // it came from JSON
+	return json.Unmarshal(text, into)
+}
+
+// flushFirst sends the answers so far before it waits for more input.
+type flushFirst struct {
+	io.Reader
+	answers *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	_ = f.answers.Flush() // the next write meets any error again
+	return f.Reader.Read(p)
+}
+
+// batch answers each line of JSON with a line, as it arrives. Checks are quick, so those that arrive together are answered together.
+func (a *app) batch(ctx context.Context, args []string, checks bool, tool func(batchLine) (any, error)) error {
+	a.json = true
+	source, done, err := a.open(append(args, "-")[0])
+	if err != nil {
+		return err
+	}
+	defer done()
+	if !checks {
+		return answerLines(ctx, source, a.out, false, tool)
+	}
+	answers := bufio.NewWriterSize(a.out, 32<<10)
+	failure := answerLines(ctx, flushFirst{source, answers}, answers, true, tool)
+	if err := answers.Flush(); err != nil {
+		return fault.From(err)
+	}
+	return failure
+}
+
+func answerLines(ctx context.Context, source io.Reader, out io.Writer, withTables bool, tool func(batchLine) (any, error)) error {
+	lines := bufio.NewReaderSize(source, mostInput)
+	for ctx.Err() == nil {
+		text, err := lines.ReadSlice('\n')
+		tooLong := errors.Is(err, bufio.ErrBufferFull)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = lines.ReadSlice('\n')
+		}
+		var result any
+		var failure error
+		var line batchLine
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
+			return ingest.Unreadable("the batch", err)
+		case tooLong:
+			failure = fault.New(fault.InputTooLarge, "the line is longer than %d bytes", mostInput)
+		case len(bytes.TrimSpace(text)) == 0 && err != nil:
+			return nil
+		case len(bytes.TrimSpace(text)) == 0:
+			continue
+		case line.parse(text, withTables) != nil || line.SQL == nil:
+			failure = fault.New(fault.InvalidArgument, "the line is not a JSON object with the string sql and, optionally, the list tables")
+		default:
+			result, failure = tool(line)
+		}
+		if err := writeLine(out, result, failure); err != nil {
+			return err
+		}
+	}
+	return fault.From(ctx.Err())
+}
