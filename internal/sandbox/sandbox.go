@@ -179,7 +179,11 @@ func (s *Sandbox) Run(ctx context.Context, job Job) (*Outcome, error) {
 			return nil, unavailable(err)
 		}
 	}
-	defer s.tidying.Go(func() { c.close(); s.refill(t) })
+	defer s.tidying.Go(func() {
+		time.Sleep(commitTime)
+		c.close()
+		s.refill(t)
+	})
 	outcome, err := c.run(ctx, job, s.options.Limits)
 	if err != nil {
 		return nil, fault.From(err)
@@ -187,6 +191,9 @@ func (s *Sandbox) Run(ctx context.Context, job Job) (*Outcome, error) {
 	outcome.Environment = t.describe()
 	return outcome, nil
 }
+
+// commitTime lets the caller store a step's result before the next child competes for the processor.
+const commitTime = 4 * time.Millisecond
 
 func (s *Sandbox) await(ctx context.Context) (origin, error) {
 	l := s.current()

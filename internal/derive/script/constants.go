@@ -30,7 +30,7 @@ func suspects(code string, figures []figure) (found []figure) {
 		isAlone := len(figures) == 1 && !f.inText && f.value != 0 && f.value != 1
 		// A small whole number, such as a count of categories, may well survive a change of the data.
 		isRich := !f.isSetting() && !math.IsNaN(f.value) && !math.IsInf(f.value, 0)
-		if isUsedOnData(code, f) {
+		if isUsedOnData(code, written, f) {
 			continue
 		}
 		isGiven := isAlone && slices.ContainsFunc(givenWhole.FindAllStringSubmatch(code, -1), func(m []string) bool { return m[1] == fmt.Sprint(f.value) })
@@ -42,9 +42,8 @@ func suspects(code string, figures []figure) (found []figure) {
 }
 
 // isUsedOnData reports whether a figure only echoes a setting: the code has it twice, or as the edge of a band.
-func isUsedOnData(code string, f figure) bool {
-	written, _ := numeralsIn(code)
-	times := len(slices.DeleteFunc(written, func(w figure) bool { return w.value != f.value }))
+func isUsedOnData(code string, written []figure, f figure) bool {
+	times := len(slices.DeleteFunc(slices.Clone(written), func(w figure) bool { return w.value != f.value }))
 	return times > 1 && !f.isShare || f.inText && !f.isShare && strings.Contains(code, "cut(")
 }
 
