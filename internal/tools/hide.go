@@ -41,7 +41,9 @@ func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult)
 }
 
 // hasInputs reports whether a query may read a script's result, whose columns may be named after cells.
-func hasInputs(request rowseal.SQLRequest) bool { return request.Inputs != nil && len(*request.Inputs) > 0 }
+func hasInputs(request rowseal.SQLRequest) bool {
+	return request.Inputs != nil && len(*request.Inputs) > 0
+}
 
 // onlyNamedIn keeps the names that the model has written itself.
 func onlyNamedIn(sql string, columns []rowseal.Column) []rowseal.Column {

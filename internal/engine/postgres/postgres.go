@@ -114,7 +114,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		// The extended protocol takes one statement at a time. The rollback comes along, to save a round trip.
 		var batch pgconn.Batch
 		batch.ExecParams(query.SQL(), values, nil, nil, nil)
-		batch.ExecParams("ROLLBACK", nil, nil, nil, nil)
+		batch.ExecParams(rollback, nil, nil, nil, nil)
 		results := conn.ExecBatch(ctx, &batch)
 		if !results.NextResult() {
 			return results.Close()
@@ -142,8 +142,11 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	}), nil
 }
 
-// idle is the status of a connection that is in no transaction.
-const idle = 'I'
+const (
+	rollback = "ROLLBACK"
+	// idle is the status of a connection that is in no transaction.
+	idle = 'I'
+)
 
 // transact runs work in a transaction that is always rolled back. Its settings are local, so it
 // works through a pooler, and they pin how the server reads and writes text.
@@ -170,7 +173,7 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 		// The pool discards a connection that this does not leave idle. A cancellation that is still
 		// on its way could hit the next query, so after one it is left as it is.
 		if ctx.Err() == nil && raw.TxStatus() != idle {
-			_ = raw.Exec(ctx, "ROLLBACK").Close()
+			_ = raw.Exec(ctx, rollback).Close()
 		}
 		conn.Release()
 		return err
