@@ -229,7 +229,7 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 		return `{"tool":"execute_sql","arguments":{"sql":"` + sql + `","inputs":[{"name":"pivoted","ref":"$ref2"}]}}`
 	}
 	turns := []string{
-		`{"tool":"list_tables"}`, sql("FROM notes"), `{"tool":"read_artifact","arguments":{"ref":"$ref1"}}`,
+		`{"tool":"list_tables","arguments":{"search":"notes on zanzibar"}}`, sql("FROM notes"), `{"tool":"read_artifact","arguments":{"ref":"$ref1"}}`,
 		sql("SELECT note::int FROM notes WHERE id = 2"), sql("SELECT error(note) FROM notes WHERE id = 2"),
 		python(fetch + "print(v)\nd.to_csv(v + '.csv')\nkeep(v, 1)\nresult = d.pivot(columns='note', values='amount')"),
 		python(fetch + "raise ValueError(v)"), python(fetch + "result = {v: d.amount.sum()}"),
@@ -249,6 +249,21 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 			if strings.Contains(model.told, value) == hidden {
 				t.Errorf("hidden: %v, %s in %s", hidden, value, model.told)
 			}
+		}
+	}
+}
+
+func TestHiddenValuesCoverTheNamesInAStoredResult(t *testing.T) {
+	t.Parallel()
+	model := scripted(t, sql("SELECT id AS F, [1.5] AS prices, 'a' AS kind FROM notes"),
+		`{"tool":"execute_sql","arguments":{"sql":"SELECT * FROM t WHERE kind = 'b'","inputs":[{"name":"t","ref":"$ref1"}]}}`, say("There is none."))
+	_, _ = agent.New(open(t, rowseal.AskConfig{HideValues: true}), model, agent.Options{}).Ask(t.Context(), "Which?")
+	told := strings.ReplaceAll(model.told, `\`, "")
+	for _, want := range []string{
+		`{"name":"(withheld)","type":"BIGINT"},{"name":"(withheld)","type":"DECIMAL[]"},{"name":"kind"`, "a value that its column never has", "Try another spelling",
+	} {
+		if !strings.Contains(told, want) {
+			t.Errorf("no %s in %s", want, told)
 		}
 	}
 }

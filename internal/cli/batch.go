@@ -21,26 +21,14 @@ type batchLine struct {
 
 // parse matches keys exactly, where a struct would take "SQL" for "sql" and run the wrong one.
 func (l *batchLine) parse(text []byte, withTables bool) error {
-	var fields map[string]any
-	if err := json.Unmarshal(text, &fields); err != nil {
-		return err
+	var fields map[string]json.RawMessage
+	err := json.Unmarshal(text, &fields)
+	for key, into := range map[string]any{"sql": &l.SQL, "source": &l.Source, "tables": &l.Tables} {
+		if value, ok := fields[key]; ok && (withTables || key != "tables") {
+			err = errors.Join(err, json.Unmarshal(value, into))
+		}
 	}
-	if sql, isText := fields["sql"].(string); isText {
-		l.SQL = &sql
-	}
-	if withTables {
-		return errors.Join(convert(fields["source"], &l.Source), convert(fields["tables"], &l.Tables))
-	}
-	return convert(fields["source"], &l.Source)
-}
-
-// convert gives a decoded value a type. It leaves into alone if there is no value.
-func convert(value, into any) error {
-	if value == nil {
-		return nil
-	}
-	text, _ := json.Marshal(value) // it came from JSON
-	return json.Unmarshal(text, into)
+	return err
 }
 
 // flushFirst sends the answers so far before it waits for more input.

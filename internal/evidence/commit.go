@@ -54,7 +54,7 @@ func (s *Store) Commit(ctx context.Context, entry *Entry, artifacts ...*Artifact
 	return s.write(ctx, entry, func(tx *sql.Tx) error {
 		entry.Records = map[string]string{}
 		for _, a := range artifacts {
-			if err := insert(context.WithoutCancel(ctx), tx, entry, a); err != nil {
+			if err := insert(s.forStatements(ctx), tx, entry, a); err != nil {
 				return err
 			}
 		}

@@ -102,6 +102,9 @@ func (inFolder) phrases() phrases {
 	}
 }
 
+// Once a transaction has begun, no statement waits. One that could be cancelled would cost the driver a goroutine.
+func (inFolder) forStatements(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+
 func (inFolder) close() error { return nil }
 
 func (f inFolder) path(hash string) string {

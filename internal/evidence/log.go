@@ -46,8 +46,7 @@ func (s *Store) write(ctx context.Context, entry *Entry, change func(*sql.Tx) er
 	waited := s.waiting
 	s.waiting = nil
 	s.mu.Unlock()
-	// The transaction as a whole ends with ctx. A statement that could do so would cost SQLite's driver a goroutine.
-	err = s.chain(context.WithoutCancel(ctx), tx, waited, entry, change)
+	err = s.chain(s.forStatements(ctx), tx, waited, entry, change)
 	if err == nil {
 		err = tx.Commit()
 	}

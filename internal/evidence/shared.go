@@ -151,6 +151,9 @@ func (*shared) phrases() phrases {
 func (*shared) freeBytes() (int64, bool) { return 0, false }
 func (*shared) keepReserve()             {}
 
+// A statement may wait for another replica, or for a server that has stalled.
+func (*shared) forStatements(ctx context.Context) context.Context { return ctx }
+
 func (s *shared) close() error { return s.locks.Close() }
 
 func (s *shared) holdBlobs(ctx context.Context, alone bool) (held func() error, release func(), _ error) {

@@ -50,6 +50,8 @@ type backing interface {
 	freeBytes() (bytes int64, known bool)
 	// keepReserve sets room aside, so that a full store can still be collected. [MakeRoom] frees it.
 	keepReserve()
+	// forStatements gives the context of the statements within a transaction that began under ctx.
+	forStatements(ctx context.Context) context.Context
 	phrases() phrases
 	close() error
 }

@@ -27,12 +27,16 @@ func FuzzALayoutLiesWithinItsRows(f *testing.F) {
 		if err != nil {
 			return
 		}
-		b := &body{sheet: s, layout: l, use: func(r row) error {
+		b := &body{sheet: s, layout: l}
+		b.use = func(r row) error {
+			for i, cell := range r.cells[:min(len(r.cells), len(b.columns))] {
+				b.columns[i].add(cell, r.line)
+			}
 			if r.line <= l.after || r.line >= l.until || r.reach() > l.width {
 				t.Errorf("line %d is outside %+v", r.line, l)
 			}
 			return nil
-		}}
+		}
 		for _, name := range l.names(&Report{}) {
 			b.columns = append(b.columns, newColumn(name, s))
 		}

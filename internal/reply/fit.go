@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/jsontext"
 	"github.com/rowseal/rowseal/internal/lists"
 )
 
@@ -100,7 +101,7 @@ func (p *part) text() []byte {
 		if p.raw[0] == '[' {
 			return member.text()
 		}
-		return slices.Concat(encode(member.key), []byte(":"), member.text())
+		return slices.Concat(jsontext.Of(member.key), []byte(":"), member.text())
 	})
 	return slices.Concat(p.raw[:1], bytes.Join(members, []byte(",")), p.raw[1:])
 }
@@ -116,7 +117,7 @@ func (p *part) field(key string) *part {
 	return p.parts[len(p.parts)-1]
 }
 
-func (p *part) set(key string, value any) { *p.field(key) = part{key: key, raw: encode(value)} }
+func (p *part) set(key string, value any) { *p.field(key) = part{key: key, raw: jsontext.Of(value)} }
 
 // shorten takes off up to half, and about excess bytes if that is less. It reports whether there was anything to take.
 // What one member makes large is taken from that member, and otherwise from the end.
@@ -126,7 +127,7 @@ func (p *part) shorten(excess int) bool {
 	excess = min(max(excess, shortest), size/2)
 	var text string
 	if size > 2*shortest && p.parts == nil && json.Unmarshal(p.raw, &text) == nil {
-		p.raw = encode(strings.ToValidUTF8(text[:len(text)*(size-excess)/size], "") + "…")
+		p.raw = jsontext.Of(strings.ToValidUTF8(text[:len(text)*(size-excess)/size], "") + "…")
 		return true
 	}
 	p.open()
@@ -143,12 +144,4 @@ func (p *part) shorten(excess int) bool {
 		excess -= p.parts[len(p.parts)-1].size() + 1
 	}
 	return len(p.parts) < before
-}
-
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // texts and lists of them cannot fail
-	return bytes.TrimSpace(out.Bytes())
 }

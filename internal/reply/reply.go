@@ -3,10 +3,10 @@ package reply
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/jsontext"
 )
 
 // JSON returns result's fields after "ok":true or, if err is not nil, the error after "ok":false.
@@ -28,11 +28,9 @@ func Partial(result any, err error) []byte {
 
 // Verdict returns one line, without a newline. result must encode as an object that has a field.
 func Verdict(ok bool, result any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(result); err != nil {
+	fields, err := jsontext.Marshal(result)
+	if err != nil {
 		return JSON(nil, err)
 	}
-	return fmt.Appendf(nil, `{"ok":%t,%s`, ok, bytes.TrimSpace(out.Bytes()[1:]))
+	return fmt.Appendf(nil, `{"ok":%t,%s`, ok, fields[1:])
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/rowseal/rowseal/internal/jsontext"
 )
 
 // Page returns up to limit rows from offset on, and stops before the row that would take their
@@ -43,7 +45,7 @@ func width(value any) int {
 	case nil, bool, int64, float64:
 		return 8
 	default:
-		return len(encode(value))
+		return len(jsontext.Of(value))
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/rowseal/rowseal/internal/jsontext"
 )
 
 // largestExact is the largest integer that every JSON reader keeps.
@@ -84,7 +86,7 @@ func Text(value any) string {
 	case string:
 		return value
 	default:
-		return string(encode(value))
+		return string(jsontext.Of(value))
 	}
 }
 
@@ -169,7 +171,7 @@ func Interval(months, days int32, micros int64) string {
 func nested(values arrow.Array, i int) json.RawMessage {
 	var items [][]byte
 	member := func(name string, value any) {
-		items = append(items, fmt.Appendf(nil, "%s:%s", encode(name), encode(value)))
+		items = append(items, fmt.Appendf(nil, "%s:%s", jsontext.Of(name), jsontext.Of(value)))
 	}
 	form := "{%s}"
 	switch values := values.(type) {
@@ -184,16 +186,8 @@ func nested(values arrow.Array, i int) json.RawMessage {
 	case array.ListLike:
 		form = "[%s]"
 		for j, end := values.ValueOffsets(i); j < end; j++ {
-			items = append(items, encode(Value(values.ListValues(), int(j))))
+			items = append(items, jsontext.Of(Value(values.ListValues(), int(j))))
 		}
 	}
 	return fmt.Appendf(nil, form, bytes.Join(items, []byte(",")))
-}
-
-func encode(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // every form of Value encodes
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }

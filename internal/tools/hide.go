@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
@@ -45,13 +44,17 @@ func hasInputs(request rowseal.SQLRequest) bool {
 	return request.Inputs != nil && len(*request.Inputs) > 0
 }
 
-// onlyNamedIn keeps the names that the model has written itself.
+// inBrackets are the parameters of a type, among which a struct names its fields.
+var inBrackets = regexp.MustCompile(`(?s)\(.*\)`)
+
+// onlyNamedIn keeps the names that the model has written itself, as whole words.
 func onlyNamedIn(sql string, columns []rowseal.Column) []rowseal.Column {
+	const edge = `(^|$|[^\pL\pN_])`
 	return lists.Map(columns, func(column rowseal.Column) rowseal.Column {
-		if !strings.Contains(sql, column.Name) {
+		if written, _ := regexp.MatchString(edge+regexp.QuoteMeta(column.Name)+edge, sql); !written {
 			column.Name = "(withheld)"
 		}
-		column.Type, _, _ = strings.Cut(column.Type, "(") // a struct's type names its fields
+		column.Type = inBrackets.ReplaceAllString(column.Type, "")
 		return column
 	})
 }
@@ -75,12 +78,19 @@ func artifactWithoutValues(a *rowseal.Artifact) any {
 	}
 }
 
-// blindMessages take the place of the messages of plain warnings, which may quote a stored value.
+const withheld = "the details are withheld, as they may quote a value"
+
+// blindMessages take the place of messages that may quote a stored value.
 var blindMessages = map[string]string{
 	"truncated":             "the result was cut at a cap, or made from one that was, so totals over it are partial",
 	"empty_result":          "no row meets the query's conditions",
 	"tie_at_limit":          "the LIMIT cuts through a tie",
 	"partial_period":        "the data ends within the last period, so that one is not whole",
+	fault.DoubleCounted:     "a total is over rows that a join repeats",
+	fault.RepeatedRows:      "a join lists some rows several times",
+	fault.DoubtfulJoin:      "a join's columns do not belong together",
+	fault.RowsDropped:       "a join loses rows that have no partner",
+	fault.NoSuchValue:       "a filter names a value that its column never has",
 	fault.OtherSpellings:    "some values differ only in case or spaces",
 	string(fault.Retracted): "this, or the same work before it, has been retracted",
 }
@@ -88,7 +98,11 @@ var blindMessages = map[string]string{
 func codesOnly(warnings []fault.Warning) []fault.Warning {
 	bare := []fault.Warning{}
 	for _, w := range warnings {
-		bare = append(bare, fault.Warning{Code: w.Code, Message: blindMessages[w.Code], Doubt: w.Doubt, Line: w.Line, From: w.From})
+		told := fault.Warning{Code: w.Code, Message: cmp.Or(blindMessages[w.Code], withheld), Doubt: w.Doubt, Line: w.Line, From: w.From}
+		if w.Doubt {
+			told.Hint = cmp.Or(blindHints[w.Code], "Look for what the code names in your SQL or script, and correct that.")
+		}
+		bare = append(bare, told)
 	}
 	return bare
 }
@@ -123,7 +137,7 @@ func (t Traits) ErrorWithoutValues(arguments json.RawMessage, failure *fault.Err
 	var query rowseal.SQLRequest
 	overInputs := json.Unmarshal(arguments, &query) != nil || hasInputs(query)
 	bare := &fault.Error{
-		Code: failure.Code, Message: "the details are withheld, as they may quote a value", Retryable: failure.Retryable,
+		Code: failure.Code, Message: withheld, Retryable: failure.Retryable,
 		Line: failure.Line, Ref: failure.Ref, Attempt: failure.Attempt, MaxAttempts: failure.MaxAttempts,
 	}
 	for _, p := range failure.Problems {

@@ -163,7 +163,7 @@ func cautionFor(stored *evidence.Artifact) *fault.Warning {
 	if stored.State != evidence.Retracted {
 		return stored.Warning(string(fault.Retracted))
 	}
-	const message = "this has the SQL or code of a result that was retracted, so it is right only if the fault lay in the data. The reason was: "
+	const message = "This has the SQL or code of a result that was retracted, so it is right only if the fault lay in the data. The reason was: "
 	return &fault.Warning{Code: string(fault.Retracted), Message: message + stored.Reason}
 }
 
