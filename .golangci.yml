@@ -32,6 +32,7 @@ linters:
           allow:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/internal/atomicfile
+            - github.com/rowseal/rowseal/internal/jsontext
             - github.com/rowseal/rowseal/internal/table
         sandbox:
           list-mode: lax
