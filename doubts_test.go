@@ -124,6 +124,17 @@ func TestGroupsThatDifferOnlyInSpellingAreMentioned(t *testing.T) {
 	expect(t, said(warningsOf(t, run, "SELECT lower(trim(clinic)), count(*) FROM visits GROUP BY 1")), `^$`)
 }
 
+func TestADoubtOverResultsIsOfThoseResults(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "duckdb", "CREATE TABLE kinds AS FROM (VALUES ('a'), ('b')) v(kind)")
+	run := onFiles(t, source)
+	for _, c := range [][2]string{{"a", "^!no_such_value"}, {"a", "^!no_such_value"}, {"b", "^$"}, {"a", "^!no_such_value"}} {
+		stored := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "FROM kinds WHERE kind = '" + c[0] + "'"}))(t)
+		request := rowseal.SQLRequest{SQL: "SELECT count(*) FROM t WHERE kind = 'b'", Inputs: &[]rowseal.NamedRef{{Name: "t", Ref: stored.Ref}}}
+		expect(t, said(must(run.ExecuteSQL(t.Context(), request))(t).Warnings), c[1])
+	}
+}
+
 func TestAPeriodInWhichTheDataEndsIsSaidToBePartial(t *testing.T) {
 	t.Parallel()
 	source, _ := database(t, "duckdb", `CREATE TABLE sales AS SELECT DATE '1997-01-01' + range::INT AS day, 5 AS amount FROM range(579);

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"time"
 
@@ -32,6 +33,9 @@ type results struct {
 	folder *scratch.Folder
 	// files has the copies in the folder, by their hashes.
 	files map[string]*resultFile
+	// answers are those of the probes of the last query, whose principal and tables answersFor names.
+	answers    *answers
+	answersFor string
 }
 
 type resultFile struct {
@@ -66,8 +70,23 @@ func (c *Catalog) ReviewOver(ctx context.Context, tables []Result, principal, sq
 	}
 	view := c.results.source.newSnapshot(r).operator
 	view.principal = principal // for its turns
+	view.answers = c.results.answersOf(principal, tables)
 	query, err := view.check(ctx, sql, false)
 	return view, query, err
+}
+
+// answersOf lets a principal's queries over the same content, under the same names, share what their probes find.
+func (r *results) answersOf(principal string, tables []Result) *answers {
+	key := strconv.Quote(principal)
+	for _, t := range tables {
+		key += strconv.Quote(t.Name) + t.Hash
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if key != r.answersFor {
+		r.answers, r.answersFor = &answers{}, key
+	}
+	return r.answers
 }
 
 func (r *results) copies(tables []Result) (files []duckdb.File, err error) {
