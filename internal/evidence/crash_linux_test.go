@@ -100,6 +100,40 @@ func TestTwoHundredKillsOfSeveralWriters(t *testing.T) {
 	checkSound(t, open(t, folder), append(append(acknowledged[0], acknowledged[1]...), append(acknowledged[2], acknowledged[3]...)...))
 }
 
+// A writer can die after its commit is in SQLite's journal, and before the journal's index says so.
+func TestACommitThatShowsLateHasItsBlob(t *testing.T) {
+	if onShared {
+		t.Skip("a shared store has no journal of its own")
+	}
+	folder, afterRestart := fresh(t), fresh(t)
+	store := open(t, folder)
+	if err := store.Commit(t.Context(), &Entry{}, file("first", 1)); err != nil {
+		t.Fatal(err)
+	}
+	index, err := os.OpenFile(folder+"/records.sqlite-shm", os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer index.Close()
+	header := make([]byte, 96)
+	if _, err := index.ReadAt(header, 0); err != nil {
+		t.Fatal(err)
+	}
+	if err := store.Commit(t.Context(), &Entry{}, file("late", 2*inlineBytes)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := index.WriteAt(header, 0); err != nil {
+		t.Fatal(err)
+	}
+	if freed, err := store.removeUnusedBlobs(t.Context()); err != nil || freed == 0 {
+		t.Fatal("the blob should look unused:", freed, err)
+	}
+	if err := os.CopyFS(afterRestart, os.DirFS(folder)); err != nil {
+		t.Fatal(err)
+	}
+	checkSound(t, open(t, afterRestart), []string{"artifact://run/first"})
+}
+
 func TestAFullDisk(t *testing.T) {
 	folder := os.Getenv("SMALL_DISK")
 	if onShared {

@@ -73,9 +73,7 @@ func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*C
 		return nil, err
 	}
 	for size, logged := collectedAtOnce, false; len(due) > 0 || !logged; { // with nothing due, the call is still logged
-		if s.isNearlyFull() {
-			_, _ = s.db.ExecContext(ctx, s.phrases().emptyJournal) // the write may fit without that
-		}
+		s.emptyJournalIfFull(ctx)
 		batch := due[:min(size, len(due))]
 		freed, err := s.expireAll(ctx, entry, batch, now, cutoff)
 		switch {
@@ -91,6 +89,12 @@ func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*C
 	freed, err := s.removeUnusedBlobs(ctx)
 	c.Bytes += freed
 	return c, err
+}
+
+func (s *Store) emptyJournalIfFull(ctx context.Context) {
+	if s.isNearlyFull() {
+		_, _ = s.db.ExecContext(ctx, s.phrases().emptyJournal) // the next write may fit without that
+	}
 }
 
 func (s *Store) expireAll(ctx context.Context, entry *Entry, refs []string, now, cutoff time.Time) (freed int64, _ error) {
@@ -114,6 +118,11 @@ func (s *Store) removeUnusedBlobs(ctx context.Context) (freed int64, _ error) {
 		return 0, err
 	}
 	defer release()
+	// A writer that dies lets go of its blobs, while the record that names them may yet appear.
+	s.emptyJournalIfFull(ctx)
+	if _, err := s.db.ExecContext(ctx, s.phrases().settle); err != nil {
+		return 0, unstored(err)
+	}
 	used, err := texts(ctx, s.db, "SELECT blob_hash FROM artifacts a WHERE blob_hash IS NOT NULL AND "+uncollected)
 	if err != nil {
 		return 0, err

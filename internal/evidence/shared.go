@@ -143,7 +143,7 @@ func (s *shared) claim(ctx context.Context) error {
 func (*shared) phrases() phrases {
 	return phrases{
 		lockRow: " FOR UPDATE", bytewise: ` COLLATE "C"`, selfCheck: "SELECT 'ok'", waitLong: "SET LOCAL idle_in_transaction_session_timeout = 0",
-		freeWithin: "SELECT 0", emptyJournal: "SELECT 0",
+		freeWithin: "SELECT 0", emptyJournal: "SELECT 0", settle: "SELECT 1 FROM head FOR UPDATE",
 	}
 }
 

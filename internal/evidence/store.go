@@ -64,6 +64,8 @@ type phrases struct {
 	selfCheck string
 	// waitLong lets a transaction that has just begun stand idle, and holds up no writer.
 	waitLong string
+	// settle decides the commit of a writer that has just died: from then on it shows, or never will.
+	settle string
 	// freeWithin counts the bytes of the database that can be used again, and emptyJournal gives back those of its journal.
 	freeWithin, emptyJournal string
 }
