@@ -33,6 +33,7 @@ func TestAHalfSavedFileDoesNotGoLive(t *testing.T) {
 	const rest = "    hide: [customers.city]\n"
 	const hidden = `POST /v1/execute_sql {"sql": "SELECT city FROM customers"}`
 	s := serve(t, head+rest).as("p")
+	s.expect(hidden, "422.*column_not_found") // the first query loads the files, which must not use up the seconds that a cut file waits
 
 	// The editor has closed the file, as after a save that a full disk cut short.
 	for _, cut := range []string{head, strings.Replace(head, "[customers]", "[customers, products]", 1)} {
