@@ -40,8 +40,8 @@ func (r *Report) annotate(source *Source) {
 	if source.Truncated {
 		r.Notes = append(r.Notes, r.note("truncated", all, "from truncated data, which was cut at a cap and is only a part of the rows"))
 	}
-	if slices.ContainsFunc(source.Warnings, func(w fault.Warning) bool { return w.Code == "sampled" }) ||
-		slices.ContainsFunc(source.Lineage, func(a *evidence.Artifact) bool { return drawn.MatchString(a.SQL) }) {
+	drawsAtRandom := func(a *evidence.Artifact) bool { return drawn.MatchString(a.SQL) }
+	if source.Warning("sampled") != nil || slices.ContainsFunc(source.Lineage, drawsAtRandom) {
 		r.Notes = append(r.Notes, r.note("sampled", all, "from sampled data, and not from all the rows"))
 	}
 	if !slices.ContainsFunc(source.Reads, func(read evidence.Read) bool { return read.Table != "" }) {

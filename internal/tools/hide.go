@@ -11,7 +11,7 @@ import (
 	"github.com/rowseal/rowseal/internal/lists"
 )
 
-func tablesWithoutValues(list *rowseal.TableList) any {
+func tablesWithoutValues(_ rowseal.TablesRequest, list *rowseal.TableList) any {
 	for _, table := range list.Tables {
 		for i := range table.Columns {
 			table.Columns[i].Samples, table.Columns[i].Profile = nil, nil
@@ -22,7 +22,7 @@ func tablesWithoutValues(list *rowseal.TableList) any {
 }
 
 // listWithoutValues keeps no title and no SQL, which a person may have written values into.
-func listWithoutValues(list *rowseal.ArtifactList) any {
+func listWithoutValues(_ rowseal.SearchRequest, list *rowseal.ArtifactList) any {
 	return map[string]any{"artifacts": lists.Map(list.Artifacts, func(a rowseal.ArtifactSummary) map[string]any {
 		return map[string]any{"ref": a.Ref, "kind": a.Kind, "created": a.Created, "status": a.State, "truncated": a.Truncated}
 	})}
@@ -60,7 +60,7 @@ func onlyNamedIn(sql string, columns []rowseal.Column) []rowseal.Column {
 }
 
 // stepWithoutValues keeps no name, since a script can make a column, a key or a file's name of a cell.
-func stepWithoutValues(step *rowseal.StepResult) any {
+func stepWithoutValues[Request any](_ Request, step *rowseal.StepResult) any {
 	outputs := []map[string]string{}
 	for _, output := range step.Outputs {
 		outputs = append(outputs, map[string]string{"artifact_ref": output.Ref, "media_type": output.MediaType})
@@ -71,7 +71,7 @@ func stepWithoutValues(step *rowseal.StepResult) any {
 	}
 }
 
-func artifactWithoutValues(a *rowseal.Artifact) any {
+func artifactWithoutValues(_ rowseal.ReadRequest, a *rowseal.Artifact) any {
 	return map[string]any{
 		"ref": a.Ref, "kind": a.Kind, "row_count": a.RowCount,
 		"status": a.State, "truncated": a.Truncated, "warnings": codesOnly(a.Warnings),

@@ -19,13 +19,13 @@ var table = []entry{
 		Traits:   Traits{Name: "validate_sql", Label: "Check of a query", Doing: "checking a query", ReadOnly: true, takesSQL: true},
 		describe: describer.validateSQL,
 		call:     (*rowseal.Run).ValidateSQL,
-		hide:     func(validation *rowseal.Validation) any { return validation },
+		hide:     func(_ rowseal.SQLRequest, validation *rowseal.Validation) any { return validation },
 	},
 	row[rowseal.SQLRequest, rowseal.QueryResult]{
 		Traits:   Traits{Name: "execute_sql", Label: "Query", Doing: "querying the data", ReadOnly: true, Computes: true, takesSQL: true},
 		describe: describer.executeSQL,
 		call:     (*rowseal.Run).ExecuteSQL,
-		hideFor:  queryWithoutValues,
+		hide:     queryWithoutValues,
 		made:     func(result *rowseal.QueryResult) Made { return Made{Ref: result.Ref} },
 	},
 	row[rowseal.PythonRequest, rowseal.StepResult]{
@@ -41,7 +41,7 @@ var table = []entry{
 		describe: describer.makeChart,
 		refine:   properties{"mark": {"enum": chart.Marks}},
 		call:     (*rowseal.Run).MakeChart,
-		hide:     func(c *rowseal.Chart) any { return stepWithoutValues(c.StepResult) },
+		hide:     func(r rowseal.ChartRequest, c *rowseal.Chart) any { return stepWithoutValues(r, c.StepResult) },
 		made:     func(c *rowseal.Chart) Made { return madeByStep(c.StepResult) },
 	},
 	row[rowseal.ReadRequest, rowseal.Artifact]{

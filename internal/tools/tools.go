@@ -106,10 +106,9 @@ type row[Request, Result any] struct {
 	// prepare, if it is set, fills in what the host decides.
 	prepare func(request *Request, asking *Asking)
 	call    func(*rowseal.Run, context.Context, Request) (*Result, error)
-	// hide gives [Reply.WithoutValues], or hideFor where that depends on the request. With neither, all of the result is withheld.
-	hide    func(*Result) any
-	hideFor func(Request, *Result) any
-	made    func(*Result) Made
+	// hide gives [Reply.WithoutValues]. Without it, all of the result is withheld.
+	hide func(Request, *Result) any
+	made func(*Result) Made
 }
 
 func (r row[Request, Result]) traits() Traits { return r.Traits }
@@ -137,10 +136,7 @@ func (r row[Request, Result]) tool(d describer, asking *Asking) Tool {
 func (r row[Request, Result]) reply(request Request, result *Result) Reply {
 	reply := Reply{Result: result, WithoutValues: func() any { return map[string]bool{"values_hidden": true} }}
 	if r.hide != nil {
-		reply.WithoutValues = func() any { return r.hide(result) }
-	}
-	if r.hideFor != nil {
-		reply.WithoutValues = func() any { return r.hideFor(request, result) }
+		reply.WithoutValues = func() any { return r.hide(request, result) }
 	}
 	if r.made != nil {
 		reply.Made = r.made(result)
