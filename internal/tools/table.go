@@ -33,7 +33,7 @@ var table = []entry{
 		describe: describer.runPython,
 		refine:   properties{"expect": {"description": expectHelp, "items": openObject}},
 		call:     (*rowseal.Run).RunPython,
-		hide:     stepWithoutValues,
+		hide:     stepWithoutValues[rowseal.PythonRequest],
 		made:     madeByStep,
 	},
 	row[rowseal.ChartRequest, rowseal.Chart]{
@@ -70,7 +70,7 @@ var table = []entry{
 		describe: describer.runPlaybook,
 		refine:   properties{"parameters": openObject},
 		call:     (*rowseal.Run).RunPlaybook,
-		hide:     stepWithoutValues,
+		hide:     stepWithoutValues[rowseal.PlaybookRequest],
 		made:     madeByStep,
 	},
 	row[rowseal.ReportRequest, rowseal.Report]{
