@@ -19,13 +19,24 @@ import (
 type database struct {
 	conn   bindings.Connection
 	schema engine.Schema
-	begun  bool
+	// undescribed has the row count of each file, until the schema has their columns.
+	undescribed map[string]int64
+	begun       bool
 	// opened counts the files, so that each has a name of its own.
 	opened int
 }
 
-// Schema is the one that was read at the start, since the files are held open.
-func (db *database) Schema() (engine.Schema, error) { return db.schema, nil }
+// Schema is read once, since the files are held open. Most workers on files are never asked, and reading it would be a third of their start.
+func (db *database) Schema() (engine.Schema, error) {
+	if db.undescribed != nil {
+		described := db.schema
+		if err := db.describe(&described, db.undescribed); err != nil {
+			return engine.Schema{}, err
+		}
+		db.schema, db.undescribed = described, nil
+	}
+	return db.schema, nil
+}
 
 func (db *database) Reset() error {
 	if db.begun {
@@ -35,7 +46,7 @@ func (db *database) Reset() error {
 	return db.exec("BEGIN TRANSACTION READ ONLY")
 }
 
-// open attaches the data, describes it, and then locks the database and the process.
+// open attaches the data, and then locks the database and the process.
 func open(options workerOptions) (worker.Database, error) {
 	var (
 		db       database
@@ -62,6 +73,9 @@ func open(options workerOptions) (worker.Database, error) {
 		if err := db.use(options.Database); err != nil {
 			return nil, unreadable(options.Database, err)
 		}
+		if err := db.describe(&schema, nil); err != nil {
+			return nil, err
+		}
 	}
 	var inPlace []string
 	counts := map[string]int64{}
@@ -73,8 +87,8 @@ func open(options workerOptions) (worker.Database, error) {
 			inPlace = append(inPlace, file.inPlace()...)
 		}
 	}
-	if err := db.describe(&schema, counts); err != nil {
-		return nil, err
+	if len(counts) > 0 {
+		db.undescribed = counts
 	}
 	if err := db.lock(inPlace, spill); err != nil {
 		return nil, err
