@@ -75,7 +75,7 @@ func TestTheCacheIsSmallAndAChangeCostsOneFile(t *testing.T) {
 	for i := range 10 {
 		write(t, fmt.Sprintf("%s/t%d.csv", folder, i), content)
 	}
-	service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: folder}}})
+	service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: folder}}, Cache: t.TempDir()})
 	run, cache := as(service, ""), service.Config().Cache+"/tables"
 	expect(t, read(t, run, "SELECT count(*) FROM t0"), `\[\[200\]\]`)
 	before, total := filesIn(cache), 0

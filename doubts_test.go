@@ -1,7 +1,6 @@
 package rowseal_test
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"net/url"
@@ -59,37 +58,45 @@ func warningsOf(t *testing.T, run *rowseal.Run, sql string) []fault.Warning {
 	return result.Warnings
 }
 
-var trapPair = regexp.MustCompile(`(?m)^== (\w+)$|^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
+var trapPair = regexp.MustCompile(`(?m)^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
 
 func TestEachTrapIsDoubtedAndNoTwin(t *testing.T) {
 	t.Parallel()
-	pairs := trapPair.FindAllStringSubmatch(string(must(os.ReadFile("testdata/traps.txt"))(t)), -1)
+	sections := strings.Split(string(must(os.ReadFile("testdata/traps.txt"))(t)), "\n== ")[1:]
 	for _, engine := range append(engines, "trino") {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			run, code := as(open(t, trapsOn(t, engine)), ""), ""
-			for _, pair := range pairs {
-				if pair[1] != "" || pair[2] != "" && !strings.Contains(pair[2], engine) {
-					code = cmp.Or(pair[1], code)
-					continue
-				}
-				trap, twin := spelledFor(engine, pair[3]), spelledFor(engine, pair[4])
-				warnings := warningsOf(t, run, trap)
-				i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt })
-				if i < 0 || strings.Contains(said(warnings), "unchecked") {
-					t.Errorf("%s\nwant %s, got %s", trap, code, said(warnings))
-					continue
-				}
-				if d := warnings[i]; d.Hint == "" || d.Line != 1 || !strings.HasPrefix(trap[d.Column-1:], strings.TrimSuffix(d.Excerpt.At, "…")) {
-					t.Errorf("%s: %+v", trap, d)
-				} else if d.Probe != "" && engine != "trino" {
-					warningsOf(t, run, d.Probe) // a person can run it
-				}
-				if got := said(warningsOf(t, run, twin)); strings.Contains("\n"+got, "\n!") || strings.Contains(got, "unchecked") {
-					t.Errorf("%s\n%s", twin, got)
-				}
+			service := open(t, trapsOn(t, engine))
+			for _, section := range sections {
+				code, pairs, _ := strings.Cut(section, "\n")
+				t.Run(code, func(t *testing.T) {
+					t.Parallel()
+					run := as(service, "")
+					for _, pair := range trapPair.FindAllStringSubmatch(pairs, -1) {
+						if pair[1] == "" || strings.Contains(pair[1], engine) {
+							checkTrap(t, run, engine, code, spelledFor(engine, pair[2]), spelledFor(engine, pair[3]))
+						}
+					}
+				})
 			}
 		})
+	}
+}
+
+func checkTrap(t *testing.T, run *rowseal.Run, engine, code, trap, twin string) {
+	warnings := warningsOf(t, run, trap)
+	i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt })
+	if i < 0 || strings.Contains(said(warnings), "unchecked") {
+		t.Errorf("%s\nwant %s, got %s", trap, code, said(warnings))
+		return
+	}
+	if d := warnings[i]; d.Hint == "" || d.Line != 1 || !strings.HasPrefix(trap[d.Column-1:], strings.TrimSuffix(d.Excerpt.At, "…")) {
+		t.Errorf("%s: %+v", trap, d)
+	} else if d.Probe != "" && engine != "trino" {
+		warningsOf(t, run, d.Probe) // a person can run it
+	}
+	if got := said(warningsOf(t, run, twin)); strings.Contains("\n"+got, "\n!") || strings.Contains(got, "unchecked") {
+		t.Errorf("%s\n%s", twin, got)
 	}
 }
 

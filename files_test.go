@@ -46,6 +46,28 @@ func onFiles(t *testing.T, source rowseal.Source) *rowseal.Run {
 	return open(t, rowseal.Config{Sources: map[string]rowseal.Source{"files": source}}).NewRun(rowseal.RunOptions{})
 }
 
+// fileCase is a file, and a pattern for what a query of it gives.
+type fileCase struct {
+	content, want string
+	format        rowseal.FileFormat
+}
+
+// readEach runs the query, in which %s stands for a table, on the file of each case.
+func readEach(t *testing.T, extension, query string, cases []fileCase) {
+	source := rowseal.Source{Path: t.TempDir(), Files: map[string]rowseal.FileFormat{}}
+	for i, c := range cases {
+		name := fmt.Sprint("t", i, extension)
+		write(t, filepath.Join(source.Path, name), c.content)
+		source.Files[name] = c.format
+	}
+	run := onFiles(t, source)
+	for i, c := range cases {
+		if got := read(t, run, fmt.Sprintf(query, fmt.Sprint("t", i))); !regexp.MustCompile(c.want).MatchString(got) {
+			t.Errorf("%.90q: %.400s", c.content, got)
+		}
+	}
+}
+
 func encoded(e encoding.Encoding, text string) string {
 	text, _ = e.NewEncoder().String(text)
 	return text
@@ -107,10 +129,7 @@ func TestAFileAsPeopleSaveItGivesTheCleanTable(t *testing.T) {
 func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
 	t.Parallel()
 	many := "n\n" + strings.Repeat("12\n", 30_000)
-	for _, c := range []struct {
-		content, want string
-		format        rowseal.FileFormat
-	}{
+	readEach(t, ".csv", "SELECT DISTINCT * FROM %s ORDER BY ALL DESC", []fileCase{
 		{content: many + "007\n", want: `VARCHAR.*"007"`},
 		{content: many + "12345678901234567890123\n", want: `VARCHAR.*"12345678901234567890123"`},
 		{content: many + "9007199254740993\n", want: `BIGINT.*"9007199254740993"`},
@@ -145,22 +164,12 @@ func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
 		{content: "a,b\n1,0.10\n", format: rowseal.FileFormat{Types: map[string]string{"a": "text", "b": "decimal(5,2)"}}, want: `\["1","0.10"\]`},
 		{content: "a\n1\nx\n", format: rowseal.FileFormat{Types: map[string]string{"a": "integer"}}, want: `unreadable_file.*not BIGINT on line 3`},
 		{content: "a" + strings.Repeat(",b", 4096) + "\n", want: `unreadable_file.*more than 4096 columns`},
-	} {
-		run := onFiles(t, rowseal.Source{Path: write(t, t.TempDir()+"/t.csv", c.content), FileFormat: c.format})
-		if got := read(t, run, "SELECT DISTINCT * FROM t ORDER BY ALL DESC"); !regexp.MustCompile(c.want).MatchString(got) {
-			t.Errorf("%.60q: %s", c.content, got)
-		}
-	}
-	for content, want := range map[string]string{
-		`{"id": 1} {"id": 12345678901234567890123}`:                 `"12345678901234567890123"`,
-		`{"id": 1} {"id": 12345678901234567890123, "n": 1, "N": 2}`: `unreadable_file.*differ in case`,
-		`{"id": 1} {"id": "two"}`:                                   `mixed_column`,
-	} {
-		run := onFiles(t, rowseal.Source{Path: write(t, t.TempDir()+"/t.jsonl", content)})
-		if got := read(t, run, "FROM t"); !regexp.MustCompile(want).MatchString(got) {
-			t.Errorf("%s: %s", content, got)
-		}
-	}
+	})
+	readEach(t, ".jsonl", "FROM %s", []fileCase{
+		{content: `{"id": 1} {"id": 12345678901234567890123}`, want: `"12345678901234567890123"`},
+		{content: `{"id": 1} {"id": 12345678901234567890123, "n": 1, "N": 2}`, want: `unreadable_file.*differ in case`},
+		{content: `{"id": 1} {"id": "two"}`, want: `mixed_column`},
+	})
 }
 
 func TestAWorkbookGivesStoredValues(t *testing.T) {

@@ -53,19 +53,6 @@ func database(t *testing.T, engine, setup string) (source rowseal.Source, schema
 	return source, "main"
 }
 
-func open(t *testing.T, config rowseal.Config) *rowseal.Service {
-	config.Cache = testenv.OwnCache(t)
-	if config.Store == "" {
-		config.Store = t.TempDir()
-	}
-	service, err := rowseal.Open(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = service.Close() })
-	return service
-}
-
 const maskKey = "SECRET-key-of-the-mask"
 
 // shop writes the whole database, or what the principal east may see of it. All else has SECRET in it.
@@ -159,12 +146,14 @@ func leaks(value any) bool {
 var notTrinos = regexp.MustCompile(`NATURAL|RECURSIVE r AS|^SELECT \$S.orders.id FROM orders`)
 
 func TestAPrincipalSeesAPhysicalCopy(t *testing.T) {
+	t.Parallel()
 	routes, err := os.ReadFile("testdata/routes.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, engine := range append(engines, "trino") {
 		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
 			whole, schema := database(t, engine, shop(true))
 			part, partSchema := database(t, engine, shop(false))
 			config := governed(whole)
@@ -238,8 +227,10 @@ func generated(t *rapid.T, depth int) string {
 }
 
 func TestWhatAPrincipalIsToldAndNotTold(t *testing.T) {
+	t.Parallel()
 	for _, engine := range append(engines, "trino") {
 		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
 			source, _ := database(t, engine, shop(true))
 			service := open(t, governed(source))
 			as := func(name string) *rowseal.Run { return service.NewRun(rowseal.RunOptions{Principal: name}) }

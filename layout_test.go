@@ -2,7 +2,6 @@ package rowseal_test
 
 import (
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -17,10 +16,7 @@ func TestTheTableIsTheLargestBlock(t *testing.T) {
 	const table, clean = "site,depth\nQuay,4\nWeir,9\n", `^\[\{site VARCHAR\} \{depth BIGINT\}\] \[\["Quay",4\],\["Weir",9\]\] `
 	const stacked = "North\n" + table + "South\nsite,depth\nFord,1\n"
 	type format = rowseal.FileFormat
-	for _, c := range []struct {
-		content, want string
-		format        format
-	}{
+	readEach(t, ".csv", "FROM %s", []fileCase{
 		{content: strings.Repeat("# measured weekly, by hand\n# see the notes\n", 40) + table, want: clean + `\[\]`},
 		{content: strings.Repeat("A remark\n", 70) + table, want: clean + `\[\]`},
 		{content: strings.Repeat("A remark\n", 70) + table, format: format{HeaderRow: new(71)}, want: clean + `\[\]`},
@@ -68,12 +64,7 @@ func TestTheTableIsTheLargestBlock(t *testing.T) {
 		{content: "day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", want: `subtotals.*line 4.*skip_footer to 1`},
 		{content: "day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", format: format{SkipFooter: new(1)}, want: `,9\]\] \[\]`},
 		{content: "id,n\n1,4\n2,9\n3,13\n", want: ` \[\]$`},
-	} {
-		run := onFiles(t, rowseal.Source{Path: write(t, t.TempDir()+"/t.csv", c.content), FileFormat: c.format})
-		if got := read(t, run, "FROM t"); !regexp.MustCompile(c.want).MatchString(got) {
-			t.Errorf("%.90q: %.400s", c.content, got)
-		}
-	}
+	})
 }
 
 func TestAWorkbooksDurationsAddUp(t *testing.T) {

@@ -23,14 +23,10 @@ type bench struct {
 
 func newBench(t *testing.T, python rowseal.PythonConfig) bench {
 	testenv.Python(t)
-	service, err := rowseal.Open(rowseal.Config{
-		Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Python: python, Store: t.TempDir(), Cache: testenv.OwnCache(t),
+	service := open(t, rowseal.Config{
+		Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Python: python,
 		SQL: rowseal.SQLConfig{Doubts: new(false)}, // its tables are written in their queries
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = service.Close() })
 	b := bench{Run: service.NewRun(rowseal.RunOptions{}), TB: t, service: service}
 	b.sales = []rowseal.NamedRef{{Name: "sales", Ref: b.store(`FROM (VALUES ('电器', 10.5, DATE '2025-01-01'), ('电器', 4.5, DATE '2025-02-01'),
 		('식품 $x$', -5, DATE '2025-01-01'), ('おもちゃ', 20, DATE '2025-03-31')) v(category, delta, day)`)}}

@@ -1,8 +1,10 @@
 package rowseal_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
+	"log"
 	"os"
 	"testing"
 
@@ -10,21 +12,43 @@ import (
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
+// firstService lends its cache and its Python to those of the tests, which would otherwise each start their own.
+var firstService *rowseal.Service
+
 // The properties run from a fixed seed. -rapid.seed tries another.
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "20261225")
 	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
+	folder, err := os.MkdirTemp("", "rowseal-test")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	firstService, err = rowseal.Open(rowseal.Config{Store: folder + "/store", Cache: folder})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer firstService.Close()
+	m.Run()
 }
 
-func start(t *testing.T, data string) *rowseal.Run {
-	testenv.Python(t)
-	service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"data": {Path: data}}, Store: t.TempDir(), Cache: testenv.OwnCache(t)})
+func open(t *testing.T, config rowseal.Config) *rowseal.Service {
+	config.Cache = cmp.Or(config.Cache, firstService.Config().Cache)
+	testenv.LendPython(t, config.Cache)
+	if config.Store == "" {
+		config.Store = t.TempDir()
+	}
+	service, err := firstService.Reopen(config)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = service.Close() })
-	return service.NewRun(rowseal.RunOptions{})
+	return service
+}
+
+func start(t *testing.T, data string) *rowseal.Run {
+	testenv.Python(t)
+	return open(t, rowseal.Config{Sources: map[string]rowseal.Source{"data": {Path: data}}}).NewRun(rowseal.RunOptions{})
 }
 
 func TestRevenueByGenreOnChinook(t *testing.T) {

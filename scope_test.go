@@ -43,8 +43,10 @@ func scoped(t *rapid.T, depth int) string {
 
 // Each table holds its own number, so a result shows which of them the engine really read.
 func TestAQueryReadsOnlyTheTablesThatTheGuardReports(t *testing.T) {
+	t.Parallel()
 	for _, engine := range append(engines, "trino") {
 		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
 			source, _ := database(t, engine, "CREATE TABLE t1 AS SELECT 1 AS n; CREATE TABLE t2 AS SELECT 2 AS n")
 			run := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"db": source}, SQL: rowseal.SQLConfig{Timeout: 10 * time.Second}}).NewRun(rowseal.RunOptions{})
 			ran := 0

@@ -15,8 +15,8 @@ import (
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
-func onTPCH(t *testing.T, schema string) (*rowseal.Run, *sql.DB) {
-	address := strings.TrimSuffix(testenv.Server(t, "trino"), "memory")
+func onTPCH(t *testing.T, server, schema string) (*rowseal.Run, *sql.DB) {
+	address := strings.TrimSuffix(server, "memory")
 	raw, err := sql.Open("trino", strings.Replace(address, "trino", "http", 1)+"?catalog=tpch&schema="+schema)
 	if err != nil {
 		t.Fatal(err)
@@ -64,7 +64,8 @@ func spelled(rows [][]any) (text string) {
 }
 
 func TestTrinoGivesTheSameAnswersToTPCH(t *testing.T) {
-	run, raw := onTPCH(t, "tiny")
+	t.Parallel()
+	run, raw := onTPCH(t, testenv.Server(t, "trino"), "tiny")
 	duckdb := must(sql.Open("duckdb", ""))(t)
 	defer duckdb.Close()
 	queries, filled := rowsOf(t, duckdb, "SELECT query FROM tpch_queries()"), 0
@@ -83,7 +84,8 @@ func TestTrinoGivesTheSameAnswersToTPCH(t *testing.T) {
 }
 
 func TestTrinosPlanIsTheCost(t *testing.T) {
-	run, _ := onTPCH(t, "sf1")
+	t.Parallel()
+	run, _ := onTPCH(t, testenv.Server(t, "trino"), "sf1")
 	if v := must(run.ValidateSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT count(*) FROM orders"}))(t); v.Cost != 1.5e6 {
 		t.Error(v.Cost)
 	}
@@ -93,7 +95,7 @@ func TestTrinosPlanIsTheCost(t *testing.T) {
 }
 
 func TestTrinoLosesAWorker(t *testing.T) {
-	run, raw := onTPCH(t, "sf100")
+	run, raw := onTPCH(t, testenv.TrinoAlone(t), "sf100")
 	ended := make(chan fault.Code)
 	go func() {
 		ended <- codeOf(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT l_comment AS doomed FROM lineitem WHERE l_orderkey % 200 = 1"}))

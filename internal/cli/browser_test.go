@@ -122,7 +122,7 @@ func (b browser) clicks(selector string)      { b.do(chromedp.Click(chromedp.CSS
 
 func TestThePages(t *testing.T) {
 	t.Parallel()
-	b, s := browse(t), serve(t, team, "--model", "script:../../examples/decline.jsonl")
+	b, s := browse(t), serveWithPython(t, team, "--model", "script:../../examples/decline.jsonl")
 	b.do(chromedp.Navigate(s.URL + "/"))
 	b.types("#token", "wrong\r")
 	b.sees("signin", "not valid")

@@ -28,7 +28,7 @@ func TestThePythonClients(t *testing.T) {
 		fmt.Fprintf(w, `{"id":"1","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant",%s}}]}`, message)
 	}))
 	defer model.Close()
-	s := serve(t, "")
+	s := serveWithPython(t, "")
 	for example, want := range map[string]string{"to_pandas.py": "2751 orders", "agent.py openai-chat:m How?": "18 products"} {
 		cmd := exec.Command(python, strings.Fields("../../examples/clients/"+example)...)
 		cmd.Env = append(os.Environ(), "ROWSEAL_URL="+s.URL, "ROWSEAL_TOKEN="+s.Token, "OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=none")

@@ -28,7 +28,7 @@ func TestTwoReplicas(t *testing.T) {
 	command("artifact", "copy", "--store", local, store, blobs)
 
 	config := team + fmt.Sprintf("store: %s\nblobs: %s\n", store, blobs)
-	a, b := serve(t, config).as("boss"), serve(t, config).as("boss")
+	a, b := serveWithPython(t, config).as("boss"), serveWithPython(t, config).as("boss")
 	a.expect("GET /v1/artifacts/"+earlier, `200.*"row_count":18`)
 	large := a.expect(`POST /v1/execute_sql {"sql": "SELECT md5(range::text) FROM range(20000)"}`, `200.*"(artifact://.*?)"`)
 	step := b.expect(`POST /v1/run_python {"code": "result = len(load('a'))", "inputs": [{"name": "a", "ref": "`+large+`"}]}`, `200.*?"(artifact://.*?)"`)

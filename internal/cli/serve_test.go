@@ -35,6 +35,8 @@ type served struct {
 	config     string
 	client     *http.Client
 	log        *serverLog
+	// preamble starts each configuration.
+	preamble string
 }
 
 // serverLog keeps what a server has written to standard error.
@@ -59,10 +61,19 @@ func (l *serverLog) await(t *testing.T, text string) {
 	})
 }
 
+// serve starts a server that has no Python, since warming it takes seconds.
 func serve(t *testing.T, config string, args ...string) served {
+	return served{t: t, preamble: "python: {interpreter: /no/python}\n"}.start(config, args)
+}
+
+func serveWithPython(t *testing.T, config string, args ...string) served {
 	testenv.Python(t)
-	folder := t.TempDir()
-	s := served{t: t, config: folder + "/rowseal.yaml", client: http.DefaultClient, log: &serverLog{}}
+	return served{t: t}.start(config, args)
+}
+
+func (s served) start(config string, args []string) served {
+	t, folder := s.t, s.t.TempDir()
+	s.config, s.client, s.log = folder+"/rowseal.yaml", http.DefaultClient, &serverLog{}
 	s.configure(config)
 	s.cmd = exec.Command("rowseal", append([]string{"serve", "--json", "--listen", "127.0.0.1:0", "--config", s.config}, args...)...)
 	s.cmd.Env, s.cmd.Stderr = append(os.Environ(), "ROWSEAL_STORE="+folder, "ROWSEAL_CACHE="+testenv.OwnCache(t)), io.MultiWriter(t.Output(), s.log)
@@ -86,7 +97,7 @@ func (s served) spelled(config string) string {
 		shop, _ := filepath.Abs("../../examples/shop")
 		config = "sources: {shop: {path: " + shop + "}}\n" + config
 	}
-	return regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(config, func(call string) string { return strconv.Quote(gate.Hash(call[5 : len(call)-1])) })
+	return regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(s.preamble+config, func(call string) string { return strconv.Quote(gate.Hash(call[5 : len(call)-1])) })
 }
 
 func (s served) configure(config string) {
@@ -163,7 +174,7 @@ principals:
 
 func TestTheAPI(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "", "--model", "script:../../examples/decline.jsonl")
+	s := serveWithPython(t, "", "--model", "script:../../examples/decline.jsonl")
 	q := s.expect(`POST /v1/execute_sql {"sql": "SELECT name, 9007199254740993 AS n FROM products LIMIT 2"}`, `200.*"artifact://(.*?)".*"9007199254740993"`)
 	for request, want := range map[string]string{
 		`POST /v1/list_tables`:                                            `200.*"name":"orders"`,
@@ -209,7 +220,7 @@ func TestTheAPI(t *testing.T) {
 
 func TestWhoComesIn(t *testing.T) {
 	t.Parallel()
-	s := serve(t, team, "--host", "data.example")
+	s := serveWithPython(t, team, "--host", "data.example")
 	east, boss := s.as("east"), s.as("boss")
 	for _, request := range []string{small, "POST /mcp {}", "GET /metrics", "GET /openapi.json", "GET /v1/reports", "GET /", "GET /runs", "GET /a/a/b/file", "POST /ask", "GET /signin?token=boss"} {
 		for _, token := range []string{"", "wrong", gate.Hash("boss")} {
@@ -308,7 +319,7 @@ func (s served) awaitWork() {
 
 func TestUnderLoad(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "sql: {max_concurrent: 1, timeout: 1h}\nserve: {max_wait: 100ms}")
+	s := serveWithPython(t, "sql: {max_concurrent: 1, timeout: 1h}\nserve: {max_wait: 100ms}")
 	for _, request := range []string{endlessSQL, `POST /mcp {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "execute_sql", "arguments": ` + endlessSQL[len("POST /v1/execute_sql"):] + `}}`} {
 		ctx, leave := context.WithCancel(t.Context())
 		go s.send(ctx, request, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")

@@ -94,7 +94,7 @@ func TestCanariesAreOutOfReach(t *testing.T) {
 }
 
 func TestOnlyScratchCanBeWritten(t *testing.T) {
-	s := open(t, testLimits)
+	s := usual(t)
 	rows, _ := echo(t.Context(), "kept")
 	content, err := rows.Parquet()
 	if err != nil {
@@ -243,7 +243,7 @@ func TestAKilledHostLeavesNoProcess(t *testing.T) {
 		}})
 		t.Fatal(err)
 	}
-	open(t, testLimits) // to skip where the host would
+	usual(t) // to skip where the host would
 	temporary := t.TempDir()
 	host := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	host.Env = append(os.Environ(), "BE_HOST="+tier, "TMPDIR="+temporary)
@@ -281,7 +281,7 @@ func TestAScriptCannotForgeItsVerdict(t *testing.T) {
 		return fmt.Sprintf("import os, struct\nh = b'''%s'''\nos.write(3, struct.pack('<II', len(h), 0) + h)\n%s", header, after)
 	}
 	const done = `{"kind": "done", "result": {"type": "number", "value": 1}}`
-	expect(t, open(t, testLimits), map[string]string{
+	expect(t, usual(t), map[string]string{
 		forge(done, "while True: pass"): "number 1", // the step ends with its last word, whatever the script means to do next
 		forge(`{"kind": "done", "result": {"type": "number", "value": "one"}}`, "os._exit(0)"):                                      "result_mismatch",
 		forge(`{"kind": "done", "result": {"type": "dataframe", "rows": 9999999999, "columns": [{"kind": "int"}]}}`, "os._exit(0)"): "sandbox_violation",

@@ -28,6 +28,9 @@ var testLimits = Limits{MemoryMB: 256, CPUSeconds: 20, WallTime: 60, DiskMB: 8, 
 // tier is the one under test. Every test of this package runs in each.
 var tier string
 
+// common serves the tests of a tier that only run steps, so that Python starts once for them.
+var common *Sandbox
+
 // TestMain runs the tests in each tier that ROWSEAL_TEST_TIERS names, or else in the best that this machine has.
 func TestMain(m *testing.M) {
 	best, _ := New(Options{}).Tier()
@@ -36,22 +39,36 @@ func TestMain(m *testing.M) {
 		if !strings.Contains(chosen, tier) {
 			continue
 		}
-		if status := m.Run(); status != 0 || flag.Lookup("test.fuzz").Value.String() != "" {
+		common = newSandbox(testLimits)
+		status := m.Run()
+		common.Close()
+		if status != 0 || flag.Lookup("test.fuzz").Value.String() != "" {
 			fmt.Println("in the tier", tier)
 			os.Exit(status)
 		}
 	}
 }
 
-func open(t testing.TB, limits Limits) *Sandbox {
+func newSandbox(limits Limits) *Sandbox {
+	python := pyenv.Options{Cache: testenv.Cache(), BaseImage: os.Getenv("ROWSEAL_TEST_BASE_IMAGE")}
+	return New(Options{Python: python, Tier: tier, Limits: limits, Progress: func(string) {}})
+}
+
+// usual returns the common sandbox, or skips the test if this machine lacks the tier.
+func usual(t testing.TB) *Sandbox {
 	testenv.Python(t)
-	base := os.Getenv("ROWSEAL_TEST_BASE_IMAGE")
-	s := New(Options{Python: pyenv.Options{Cache: testenv.Cache(), BaseImage: base}, Tier: tier, Limits: limits, Progress: func(string) {}})
-	if _, err := s.Tier(); err != nil {
+	if _, err := common.Tier(); err != nil {
 		testenv.Skip(t, err.Error())
-	} else if tier == confine.Container && base == "" {
+	} else if tier == confine.Container && common.options.Python.BaseImage == "" {
 		testenv.Skip(t, `no image; make one with eval "$(scripts/base-image)"`)
 	}
+	return common
+}
+
+// open returns a sandbox of the test's own.
+func open(t testing.TB, limits Limits) *Sandbox {
+	usual(t)
+	s := newSandbox(limits)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -97,10 +114,10 @@ func expect(t *testing.T, s *Sandbox, cases map[string]string) {
 
 func TestResults(t *testing.T) {
 	if tier == confine.Container { // these are the worker's own, and a container for each would take minutes
-		expect(t, open(t, testLimits), map[string]string{`plt.plot([1]); plt.savefig("/tmp/a.png"); result = "/tmp/a.png"`: `plot a.png of 1`, `x = 1`: "no_result"})
+		expect(t, usual(t), map[string]string{`plt.plot([1]); plt.savefig("/tmp/a.png"); result = "/tmp/a.png"`: `plot a.png of 1`, `x = 1`: "no_result"})
 		return
 	}
-	expect(t, open(t, testLimits), map[string]string{
+	expect(t, usual(t), map[string]string{
 		`result = 0`: `number 0`,
 		`result = {"type": "number", "value": np.float32(0.1)}`:                        `number 0.1`,
 		`result = np.int64(2**60)`:                                                     `number "1152921504606846976"`,
@@ -153,7 +170,7 @@ func TestResults(t *testing.T) {
 }
 
 func TestAFailureNamesItsLine(t *testing.T) {
-	s := open(t, testLimits)
+	s := usual(t)
 	for code, want := range map[string]string{
 		"def f(x):\n    return 1 / x\nresult = f(0)": "python_error 2 ZeroDivisionError: division by zero",
 		"x = 1\ny = = 2":                       "python_syntax 2 invalid syntax",
@@ -169,7 +186,7 @@ func TestAFailureNamesItsLine(t *testing.T) {
 }
 
 func TestWhatAScriptShouldKnowIsNotLost(t *testing.T) {
-	s := open(t, testLimits)
+	s := usual(t)
 	if _, e := run(t, s, `print("so far"); pd.read_csv("data.csv")`); e == nil || e.Stdout != "so far\n" || e.Hint != filesHint {
 		t.Errorf("%#v", e)
 	}
@@ -180,7 +197,7 @@ func TestWhatAScriptShouldKnowIsNotLost(t *testing.T) {
 
 func TestQueriesAreBrokered(t *testing.T) {
 	catch := "try:\n    execute_sql_query('%s')\nexcept BaseException as e:\n    result = getattr(e, 'code', '')"
-	expect(t, open(t, testLimits), map[string]string{
+	expect(t, usual(t), map[string]string{
 		`result = "".join(execute_sql_query(f"SELECT {n}").sql[0] for n in range(2))`: `string "SELECT 0SELECT 1"`,
 		fmt.Sprintf(catch, "parse_error"):                                             `string "parse_error"`,
 		fmt.Sprintf(catch, "not_select"):                                              "not_select",
@@ -189,7 +206,7 @@ func TestQueriesAreBrokered(t *testing.T) {
 }
 
 func TestHardLimits(t *testing.T) {
-	s := open(t, testLimits)
+	s := usual(t)
 	expect(t, s, map[string]string{
 		`result = len(bytearray(200 << 20))`:                                                       `number 209715200`,
 		`result = len(bytearray(300 << 20))`:                                                       "memory_limit",
@@ -222,7 +239,7 @@ func TestHardLimits(t *testing.T) {
 }
 
 func TestACancelledStepEnds(t *testing.T) {
-	s := open(t, testLimits)
+	s := usual(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err := s.Run(ctx, Job{Code: "execute_sql_query('x')\nwhile True: pass", Query: func(context.Context, string) (*table.Table, error) {
 		time.AfterFunc(50*time.Millisecond, cancel)

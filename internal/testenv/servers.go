@@ -38,21 +38,39 @@ func Database(t testing.TB, server, setup string) (string, *sql.DB) {
 	return address, db
 }
 
-// Server returns the administrator's URL. The tests of one package at a time have Trino, since one kills its worker.
+// Server returns the administrator's URL.
 func Server(t testing.TB, name string) string {
+	t.Helper()
+	address := serverOrSkip(t, name)
+	if name == "trino" {
+		holdTrino(t, (*flock.Flock).RLock)
+	}
+	return address
+}
+
+// TrinoAlone is [Server] for a test that kills the worker. No test of any package uses Trino beside it.
+func TrinoAlone(t testing.TB) string {
+	t.Helper()
+	address := serverOrSkip(t, "trino")
+	holdTrino(t, (*flock.Flock).Lock)
+	return address
+}
+
+func serverOrSkip(t testing.TB, name string) string {
 	t.Helper()
 	if devdb.Server(name) == "" {
 		Skip(t, `no `+name+` server; start one with eval "$(scripts/servers start)"`)
 	}
-	if name == "trino" {
-		if err := trinoTurn.Lock(); err != nil { // it is held until this process ends
-			t.Fatal(err)
-		}
-	}
 	return devdb.Server(name)
 }
 
-var trinoTurn = flock.New(filepath.Join(os.Getenv("ROWSEAL_TEST_SERVERS"), "trino.lock"))
+func holdTrino(t testing.TB, take func(*flock.Flock) error) {
+	lock := flock.New(filepath.Join(os.Getenv("ROWSEAL_TEST_SERVERS"), "trino.lock"))
+	if err := take(lock); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = lock.Close() })
+}
 
 // ClientPython returns a Python that has the packages which CI installs for the tests, such as pandas.
 func ClientPython(t testing.TB) string {

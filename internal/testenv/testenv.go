@@ -49,13 +49,18 @@ func Python(t testing.TB) *pyenv.Env {
 // OwnCache returns a cache that ends with the test, and borrows the user's Python environment.
 func OwnCache(t testing.TB) string {
 	own := t.TempDir()
+	LendPython(t, own)
+	return own
+}
+
+// LendPython links the user's Python environment, if it has been built, into another cache.
+func LendPython(t testing.TB, cache string) {
 	built, _ := filepath.Glob(filepath.Join(Cache(), "python-*"))
 	for _, folder := range built {
-		if err := os.Symlink(folder, filepath.Join(own, filepath.Base(folder))); err != nil {
+		if err := os.Symlink(folder, filepath.Join(cache, filepath.Base(folder))); err != nil && !os.IsExist(err) {
 			t.Error(err)
 		}
 	}
-	return own
 }
 
 // Corpus returns the folder of public test data that ROWSEAL_CORPUS names. It is not part of the
