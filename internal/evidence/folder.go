@@ -100,7 +100,7 @@ func (inFolder) phrases() phrases {
 		selfCheck: "PRAGMA integrity_check(5)", waitLong: "COMMIT; BEGIN DEFERRED",
 		freeWithin: "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", emptyJournal: "PRAGMA wal_checkpoint(TRUNCATE)",
 		// Any write will do. It overwrites what the dead writer left in the journal, which the next recovery would take as committed.
-		settle: fmt.Sprintf("PRAGMA user_version = %d", Format),
+		settle: "PRAGMA application_id = 0",
 	}
 }
 
