@@ -1,6 +1,7 @@
 package rowseal_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -165,7 +166,9 @@ func TestReplayOfAStep(t *testing.T) {
 
 func TestCollectingBesideRunningSteps(t *testing.T) {
 	t.Parallel()
-	run, ctx := start(t, "examples/shop"), t.Context()
+	testenv.Python(t)
+	service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}})
+	run, ctx := as(service, ""), t.Context()
 	input := stored(t, run, "SELECT hash(range) AS h FROM range(50000)")
 	var stepping sync.WaitGroup
 	var step *rowseal.StepResult
@@ -174,7 +177,9 @@ func TestCollectingBesideRunningSteps(t *testing.T) {
 		step, err = run.RunPython(ctx, rowseal.PythonRequest{Code: "import time\ntime.sleep(2)\nresult = len(load('h'))", Inputs: []rowseal.NamedRef{{Name: "h", Ref: input}}})
 	})
 	cutoff := time.Now()
-	time.Sleep(time.Second)
+	records := must(sql.Open("sqlite3", service.Config().Store+"/records.sqlite"))(t)
+	defer records.Close()
+	testenv.Await(t, "the step to lease its input", func() bool { return len(rowsOf(t, records, "SELECT 1 FROM leases")) > 0 })
 	for range 20 {
 		must(run.CollectExpired(ctx, cutoff))(t)
 	}

@@ -92,7 +92,7 @@ func TestChaos(t *testing.T) {
 	c := &chaos{cluster: testenv.NewCluster(t, chaosSetup), random: rand.New(rand.NewPCG(*chaosSeed, 0)), applied: map[int]bool{}, counts: map[string]int{}}
 	c.whole = fmt.Sprintf(chaosConfig, c.cluster.URL, chaosTimeout)
 	store := t.TempDir()
-	c.served = serve(t, c.whole, "--store", store)
+	c.served = serveWithPython(t, c.whole, "--store", store)
 	var callers sync.WaitGroup
 	for n := range 6 {
 		callers.Go(func() { c.keepCalling([]string{"east", "west"}[n%2], rand.New(rand.NewPCG(*chaosSeed, uint64(n+1)))) })

@@ -109,7 +109,7 @@ func TestAReportsLifeInThePages(t *testing.T) {
 	t.Parallel()
 	address, db := testenv.Database(t, "postgres", `CREATE TABLE sales (id int PRIMARY KEY, shop text, amount int, note text);
 		INSERT INTO sales SELECT n, 'shop ' || n, 10 * n, CASE n WHEN 1 THEN '' WHEN 2 THEN NULL ELSE repeat('x ', 500) END FROM generate_series(1, 250) n`)
-	b, s := browse(t), serve(t, fmt.Sprintf("sources: {db: {url: %q}, down: {url: 'postgres://nobody@%s/db'}}", address, closedPort(t)))
+	b, s := browse(t), serveWithPython(t, fmt.Sprintf("sources: {db: {url: %q}, down: {url: 'postgres://nobody@%s/db'}}", address, closedPort(t)))
 
 	// What was typed is still there after signing in.
 	b.opens(s, "/sql?source=db&sql=SELECT+amont+FROM+sales")

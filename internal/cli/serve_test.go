@@ -351,7 +351,7 @@ func TestUnderLoad(t *testing.T) {
 
 func TestStoppingFinishesWhatIsUnderWay(t *testing.T) {
 	t.Parallel()
-	s, answer := serve(t, "sql: {timeout: 6s}"), make(chan string)
+	s, answer := serveWithPython(t, "sql: {timeout: 6s}"), make(chan string)
 	go func() { answer <- s.send(t.Context(), endlessSQL) }()
 	s.awaitWork()
 	_ = s.cmd.Process.Signal(syscall.SIGTERM)
