@@ -24,6 +24,8 @@ func TestHeadersOnlyDeclareAndErrorsAreCheckedInTurn(t *testing.T) {
 			header = node.Init
 		case *ast.SwitchStmt:
 			header = node.Init
+		case *ast.ForStmt:
+			header = node.Init
 		case *ast.CallExpr:
 			if mergesErrors.MatchString(types.ExprString(node)) {
 				t.Errorf("%s: check each error where it arises", files.Position(node.Pos()))

@@ -20,6 +20,9 @@ type Warning struct {
 	Explanation string `json:"explanation,omitempty"`
 }
 
+// Sampled is the code of the warning that a result is from a sample of the rows.
+const Sampled = "sampled"
+
 // The codes of doubts. docs/doubts.md says what each means.
 const (
 	DoubleCounted     = "double_counted"

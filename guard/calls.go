@@ -26,7 +26,7 @@ func (r *review) noDangerousCall() *fault.Error {
 
 func dangerous(name string, decision facts.Decision) *fault.Error {
 	return fault.New(fault.DangerousFunction, "%s %s", name, decision.Reason).
-		WithHint("Compute the answer from the granted tables alone. list_tables or `rowseal tables` shows them.")
+		WithHint("Compute the answer from the granted tables alone. " + suggest.ListTables + " shows them.")
 }
 
 // noHiddenCall refuses x.f where it could be a call of a function that is not allowed.

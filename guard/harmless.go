@@ -6,14 +6,15 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/suggest"
 )
 
-const lookHint = "To see tables and columns, use list_tables or `rowseal tables`."
+const lookHint = "To see tables and columns, use " + suggest.ListTables + "."
 
 // looks are the statements with which a model first looks around, each with what to use in its place.
 var looks = map[string]string{
 	"show": lookHint, "describe": lookHint, "desc": lookHint, "pragma": lookHint,
-	"explain": "Send the query itself. validate_sql or `rowseal check` reviews one without running it.",
+	"explain": "Send the query itself. " + suggest.ValidateSQL + " reviews one without running it.",
 	"use":     "Write the schema before a table's name instead. " + lookHint,
 }
 

@@ -144,7 +144,7 @@ func (r *review) metricAt(call facts.Call) (use metricUse, _ *fault.Error) {
 	}
 	if use.Metric == nil {
 		return use, fault.New(fault.FunctionNotAllowed, "%.100s is not a metric that you may use", r.text.Word(i+2)).
-			WithHint("%slist_tables or `rowseal tables` shows each table's metrics.", suggest.Question(suggest.Nearest(r.text.Name(i+2), ids)))
+			WithHint("%s"+suggest.ListTables+" shows each table's metrics.", suggest.Question(suggest.Nearest(r.text.Name(i+2), ids)))
 	}
 	count := 0
 	for _, source := range call.Block.Sources {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/suggest"
 )
 
 // oneQuery admits one statement that only reads, and that the dialect understood whole.
@@ -45,7 +46,7 @@ func (r *review) stablePages() *fault.Error {
 func (r *review) sampling() *fault.Error {
 	for i, token := range r.text.Tokens {
 		if token.End-token.Start >= len("sample") && (r.text.Keyword(i, "tablesample") || r.text.Is(i, "sample") && r.text.Is(i-1, "using")) {
-			r.query.warnings = append(r.query.warnings, fault.Warning{Code: "sampled", Message: "the query reads a sample, so the result does not cover all the rows"})
+			r.query.warnings = append(r.query.warnings, fault.Warning{Code: fault.Sampled, Message: "the query reads a sample, so the result does not cover all the rows"})
 			break
 		}
 	}
@@ -61,7 +62,7 @@ func refusalFor(finding facts.Finding) *fault.Error {
 	switch finding.Kind {
 	case facts.NotQuery:
 		return fault.New(fault.NotSelect, "%s is not a query, and only queries may run", finding.What).
-			WithHint("Write a SELECT. To see tables and columns, use list_tables or `rowseal tables`.")
+			WithHint("Write a SELECT. To see tables and columns, use " + suggest.ListTables + ".")
 	case facts.Write:
 		return fault.New(fault.WriteInQuery, "the query contains %s, and nothing may be changed", finding.What).
 			WithHint("Use only SELECT, in every CTE and subquery too.")

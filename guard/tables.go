@@ -121,7 +121,7 @@ func (r *review) tableHint(name string) string {
 	case len(all) == 0:
 		return hint + "No table is granted."
 	case len(all) > tablesInHint:
-		return hint + "Search the tables with list_tables or `rowseal tables`."
+		return hint + "Search the tables with " + suggest.ListTables + "."
 	default:
 		return hint + "The tables are: " + strings.Join(all, ", ") + "."
 	}

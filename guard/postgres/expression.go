@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/suggest"
 )
 
 var tree = facts.NewTree(`Node_* A_ArrayExpr A_Indices A_Star Alias BitString BoolExpr Boolean BooleanTest
@@ -102,7 +103,7 @@ func (w *walker) column(n *ast.ColumnRef) {
 func (w *walker) typeName(n *ast.TypeName) {
 	path := builtIn(names(n.Names))
 	if slices.Contains(catalogTypes, strings.TrimPrefix(path[len(path)-1], "_")) {
-		w.Unsupported("the type "+path[len(path)-1], "System catalogs are not granted. Use list_tables or `rowseal tables`.", at(n.Location))
+		w.Unsupported("the type "+path[len(path)-1], "System catalogs are not granted. Use "+suggest.ListTables+".", at(n.Location))
 	}
 	w.Types = append(w.Types, facts.TableRef{Path: path, Span: at(n.Location)})
 }

@@ -89,7 +89,8 @@ func (a *app) converse(ctx context.Context, talk *agent.Conversation, showCode b
 	lines, input := make(chan string), bufio.NewScanner(a.in)
 	go func() {
 		defer close(lines)
-		for input.Buffer(nil, mostInput); input.Scan(); {
+		input.Buffer(nil, mostInput)
+		for input.Scan() {
 			lines <- strings.TrimSpace(input.Text())
 		}
 	}()

@@ -16,7 +16,7 @@ func (a *app) doctor() *cobra.Command {
 		Use: "doctor", Short: "Show the protection in force, and how to raise it", Args: cobra.NoArgs,
 		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
 			diagnosis := s.service.Doctor(cmd.Context(), setup)
-			healthy := !slices.ContainsFunc(diagnosis.Checks, func(f rowseal.Finding) bool { return f.Status == "failed" })
+			healthy := !slices.ContainsFunc(diagnosis.Checks, func(f rowseal.Finding) bool { return f.Status == rowseal.FindingFailed })
 			if a.json {
 				fmt.Fprintf(a.out, "%s\n", reply.Verdict(healthy, diagnosis))
 			} else {

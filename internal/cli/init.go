@@ -40,9 +40,11 @@ func (a *app) initialize() *cobra.Command {
 			}
 			folder := filepath.Dir(a.configFile)
 			text, advice := starter.Config(s.service.Config().Sources, list.Tables, folder)
-			err = errors.Join(atomicfile.Write(filepath.Join(folder, starter.SchemaFile), []byte(rowseal.ConfigSchema()), 0o666),
-				atomicfile.Write(a.configFile, []byte(text), 0o666))
-			if err != nil {
+			schemaFile := filepath.Join(folder, starter.SchemaFile)
+			if err := atomicfile.Write(schemaFile, []byte(rowseal.ConfigSchema()), 0o666); err != nil {
+				return unwritable(schemaFile, err)
+			}
+			if err := atomicfile.Write(a.configFile, []byte(text), 0o666); err != nil {
 				return unwritable(a.configFile, err)
 			}
 			return answer(a, initialized{a.configFile, advice}, nil, func(initialized) {

@@ -41,8 +41,8 @@ func (r *Report) annotate(source *Source) {
 		r.Notes = append(r.Notes, r.note("truncated", all, "from truncated data, which was cut at a cap and is only a part of the rows"))
 	}
 	drawsAtRandom := func(a *evidence.Artifact) bool { return drawn.MatchString(a.SQL) }
-	if source.Warning("sampled") != nil || slices.ContainsFunc(source.Lineage, drawsAtRandom) {
-		r.Notes = append(r.Notes, r.note("sampled", all, "from sampled data, and not from all the rows"))
+	if source.Warning(fault.Sampled) != nil || slices.ContainsFunc(source.Lineage, drawsAtRandom) {
+		r.Notes = append(r.Notes, r.note(fault.Sampled, all, "from sampled data, and not from all the rows"))
 	}
 	if !slices.ContainsFunc(source.Reads, func(read evidence.Read) bool { return read.Table != "" }) {
 		r.Notes = append(r.Notes, r.note("no_table", all, "depends on no table, and comes from the code alone"))

@@ -129,7 +129,7 @@ func (r *relay) listen(output io.Reader, mostDisk int64) {
 			r.measured <- body
 		case kind == 'f':
 			name, content, _ := bytes.Cut(body, []byte{0})
-			unsaved = unsaved || errors.Join(r.scratch.MkdirAll(path.Dir(string(name)), 0o700), r.scratch.WriteFile(string(name), content, 0o600)) != nil
+			unsaved = unsaved || r.save(string(name), content) != nil
 		default:
 			if report := new(exit); kind == 'x' && json.Unmarshal(body, report) == nil && !unsaved {
 				r.exit = report
@@ -137,6 +137,13 @@ func (r *relay) listen(output io.Reader, mostDisk int64) {
 			return
 		}
 	}
+}
+
+func (r *relay) save(name string, content []byte) error {
+	if err := r.scratch.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return r.scratch.WriteFile(name, content, 0o600)
 }
 
 func (r *relay) greet() error {

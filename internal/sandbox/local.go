@@ -62,7 +62,10 @@ func (l *local) greet() (err error) {
 }
 
 func (l *local) give(name string, content []byte) error {
-	return errors.Join(l.inputs.WriteFile(name, content, 0o444), l.inputs.Chmod(name, 0o444))
+	if err := l.inputs.WriteFile(name, content, 0o444); err != nil {
+		return err
+	}
+	return l.inputs.Chmod(name, 0o444)
 }
 
 func (l *local) halt() {

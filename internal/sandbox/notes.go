@@ -11,7 +11,7 @@ import (
 var notes = []fault.Warning{
 	{Code: "digits_lost", Message: "decimals in @ lost digits as floats; pass exact=True to keep them"},
 	{Code: "many_to_many_merge", Message: "the merge on line @ matched repeated keys on both sides, so rows were multiplied and sums over them are too large"},
-	{Code: "sampled", Message: "line @ draws a sample, so the result does not cover all the rows"},
+	{Code: fault.Sampled, Message: "line @ draws a sample, so the result does not cover all the rows"},
 	{Code: "missing_glyphs", Message: "a chart has characters that no font here has, and they show as boxes"},
 }
 

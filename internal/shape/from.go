@@ -22,7 +22,8 @@ func (p *parser) from(b *Block, first, end int, join string) {
 			p.joinCondition(b, condition, next, natural)
 		}
 		join, natural = "inner", false
-		for first = next; first < end && p.startsJoin(first); first++ {
+		first = next
+		for ; first < end && p.startsJoin(first); first++ {
 			natural = natural || p.Is(first, "natural")
 			b.Odd = b.Odd || p.Is(first, "semi", "anti", "asof", "positional")
 			if p.Is(first, "left", "right", "full") {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/suggest"
 	"github.com/rowseal/rowseal/internal/table"
 	"github.com/rowseal/rowseal/internal/talk"
 	"github.com/rowseal/rowseal/internal/tools"
@@ -87,7 +88,7 @@ func headline(failure *fault.Error) string {
 
 // forPeople puts a page in the place of each tool or command that a hint names.
 var forPeople = strings.NewReplacer(
-	"list_tables or `rowseal tables`", "the Data page", "validate_sql or `rowseal check`", "“Only check”", "list_tables", "the Data page",
+	suggest.ListTables, "the Data page", suggest.ValidateSQL, "“Only check”", "list_tables", "the Data page",
 ).Replace
 
 var numeric = regexp.MustCompile(`(?i)^(unsigned )?(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|decimal.*|numeric.*|double.*|float\d*|real)$`)

@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -95,7 +94,10 @@ func open(options workerOptions) (worker.Database, error) {
 	}
 	db.dropUnreadableViews(&schema)
 	db.schema = schema
-	return &db, errors.Join(worker.LimitMemory(options.Limits.MaxMemory), confine(inPlace, spill))
+	if err := worker.LimitMemory(options.Limits.MaxMemory); err != nil {
+		return nil, err
+	}
+	return &db, confine(inPlace, spill)
 }
 
 // spillArea is where a query puts what does not fit its memory. It is zero if there is no such place.

@@ -61,7 +61,13 @@ func open(options Options) (worker.Database, error) {
 	if _, err := db.rows("PRAGMA temp_store = MEMORY"); err != nil {
 		return nil, unreadable(options.Path, err)
 	}
-	return db, errors.Join(registerMath(db.conn), db.conn.RegisterFunc(Hash, hash, true), worker.LimitMemory(options.MaxMemory))
+	if err := registerMath(db.conn); err != nil {
+		return nil, err
+	}
+	if err := db.conn.RegisterFunc(Hash, hash, true); err != nil {
+		return nil, err
+	}
+	return db, worker.LimitMemory(options.MaxMemory)
 }
 
 // Hash is the function that gives a text's SHA-256 in hexadecimal, which SQLite lacks.

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -21,7 +20,10 @@ func LimitMemory(memory int64) error {
 	}
 	// RLIMIT_DATA, unlike RLIMIT_AS, leaves out the address space that Go and malloc only reserve.
 	data := dataPages*uint64(os.Getpagesize()) + uint64(memory)
-	return errors.Join(unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: data, Max: data}), unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}))
+	if err := unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: data, Max: data}); err != nil {
+		return err
+	}
+	return unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 }
 
 // widenOutput lets a large result pass in fewer turns between the two processes. It is only for speed.

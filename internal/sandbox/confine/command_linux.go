@@ -2,7 +2,6 @@ package confine
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,7 +42,10 @@ func Command(spec Spec) (*exec.Cmd, error) {
 	spec.Env = append(slices.Clip(spec.Env), "PYTHONPATH="+strings.Join(append([]string{source}, spec.PythonPath...), ":"))
 	var err error
 	p.Seccomp, err = encodedFilter(spec.Tier)
-	if err := errors.Join(err, p.restrict(spec.Tier, spec.Readable)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := p.restrict(spec.Tier, spec.Readable); err != nil {
 		return nil, err
 	}
 	p.Rules = append(p.Rules, rule{source, p.InputsAccess})
@@ -52,9 +54,12 @@ func Command(spec Spec) (*exec.Cmd, error) {
 	}
 	// Root stays root, without its capabilities: no other user may be able to reach its Python.
 	encoded, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
 	cmd := exec.Command(spec.Argv[0], append(spec.Argv[1:], string(encoded))...)
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = spec.Env, "/", &syscall.SysProcAttr{Setsid: true}
-	return cmd, errors.Join(err, os.CopyFS(source, worker.Source))
+	return cmd, os.CopyFS(source, worker.Source)
 }
 
 // inNamespaces runs spec as the first process of new namespaces.

@@ -2,7 +2,6 @@ package confine
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,10 +58,10 @@ func buildRoot(readable []string) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	if err := errors.Join(os.CopyFS(root+Worker, worker.Source), os.Mkdir(root+Inputs, 0o755), os.Mkdir(root+Scratch, 0o755)); err != nil {
-		return err
-	}
 	for _, step := range []func() error{
+		func() error { return os.CopyFS(root+Worker, worker.Source) },
+		func() error { return os.Mkdir(root+Inputs, 0o755) },
+		func() error { return os.Mkdir(root+Scratch, 0o755) },
 		func() error { return unix.Chdir(root) },
 		func() error { return unix.PivotRoot(".", ".") },
 		func() error { return unix.Unmount(".", unix.MNT_DETACH) },
@@ -92,7 +91,10 @@ func readOnlyTree(path string) (int, error) {
 
 func attach(tree int, target string) error {
 	var stat unix.Stat_t
-	err := errors.Join(unix.Fstat(tree, &stat), os.MkdirAll(filepath.Dir(target), 0o755))
+	if err := unix.Fstat(tree, &stat); err != nil {
+		return err
+	}
+	err := os.MkdirAll(filepath.Dir(target), 0o755)
 	if err != nil {
 		return err
 	}

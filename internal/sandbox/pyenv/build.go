@@ -36,7 +36,10 @@ func build(ctx context.Context, folder, venv string, progress func(string)) erro
 	}
 	progress("Building the Python environment in " + folder + " (once; about 150 MB to download)")
 	requirements := filepath.Join(folder, "requirements.txt")
-	if err := errors.Join(os.RemoveAll(filepath.Join(folder, "ready.json")), os.WriteFile(requirements, []byte(lock), 0o600)); err != nil {
+	if err := os.RemoveAll(filepath.Join(folder, "ready.json")); err != nil {
+		return err
+	}
+	if err := os.WriteFile(requirements, []byte(lock), 0o600); err != nil {
 		return err
 	}
 	if _, err := exec.CommandContext(ctx, base, "-I", "-m", "venv", "--clear", venv).Output(); err != nil {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -93,12 +92,15 @@ func (i *Image) build(ctx context.Context, base string) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	err = os.CopyFS(filepath.Join(folder, "python"), worker.Source)
+	if err := os.CopyFS(filepath.Join(folder, "python"), worker.Source); err != nil {
+		return err
+	}
 	for name, content := range map[string]string{"Dockerfile": containerfile, "requirements.txt": lock, "describe.py": describer} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644); err != nil {
+			return err
+		}
 	}
-	if err == nil { // pip reaches its index as it would on the host
-		_, err = exec.CommandContext(ctx, i.Engine, "build", "--network=host", "--build-arg=BASE="+base, "--tag="+i.Name, folder).Output()
-	}
+	// pip reaches its index as it would on the host.
+	_, err = exec.CommandContext(ctx, i.Engine, "build", "--network=host", "--build-arg=BASE="+base, "--tag="+i.Name, folder).Output()
 	return err
 }
