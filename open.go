@@ -50,7 +50,10 @@ func open(config Config, earlier *Service) (*Service, error) {
 		Catalog: sources, Store: s.store.Value, Observe: s.observe, Unlogged: s.tellUnlogged,
 		Timeout: config.SQL.Timeout, Retention: config.Retention.Interactive, MaxInputMB: 2 * config.SQL.MaxResultMB,
 	}
-	s.makers.Queries = &query.Maker{Timeout: config.SQL.Timeout, MaxResultMB: config.SQL.MaxResultMB, Doubts: *config.SQL.Doubts, DoubtBudget: config.SQL.DoubtBudget}
+	s.makers.Queries = &query.Maker{
+		Timeout: config.SQL.Timeout, MaxResultMB: config.SQL.MaxResultMB,
+		Doubts: *config.SQL.Doubts, DoubtBudget: config.SQL.DoubtBudget,
+	}
 	s.makers.Scripts = &script.Maker{
 		Queries: s.makers.Queries, Sandbox: s.sandbox.Value, Queue: scripts, Background: s.inBackground,
 		Limits: config.Python.limits(), Timeout: config.Python.Timeout, MaxRetries: *config.Python.MaxRetries,

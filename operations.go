@@ -156,7 +156,10 @@ const (
 // environment if that is still to do.
 func (s *Service) Doctor(ctx context.Context, setup bool) *Diagnosis {
 	c := s.config
-	d := &doctor.Doctor{Host: s.host, Queries: s.makers.Queries, Sandbox: s.sandbox.Value, Python: c.environment(), MemoryMB: c.SQL.MaxMemoryMB, SpillMB: *c.SQL.MaxSpillMB}
+	d := &doctor.Doctor{
+		Host: s.host, Queries: s.makers.Queries, Sandbox: s.sandbox.Value,
+		Python: c.environment(), MemoryMB: c.SQL.MaxMemoryMB, SpillMB: *c.SQL.MaxSpillMB,
+	}
 	d.Examine(ctx, setup)
 	return &Diagnosis{Tier: d.Tier, Checks: lists.Map(d.Findings, func(f doctor.Finding) Finding { return Finding(f) })}
 }

@@ -47,7 +47,8 @@ func (c Config) signOn() (*OIDCConfig, error) {
 	case o.Audience == "":
 		return nil, fault.New(fault.InvalidConfig, "serve.oidc needs an audience").WithHint("Without one, a token for any other service would open this one.")
 	case len(c.Roles) == 0:
-		return nil, fault.New(fault.InvalidConfig, "serve.oidc needs roles").WithHint("Define one for the claim %s to name, or all who can sign on would see everything.", o.RoleClaim)
+		return nil, fault.New(fault.InvalidConfig, "serve.oidc needs roles").
+			WithHint("Define one for the claim %s to name, or all who can sign on would see everything.", o.RoleClaim)
 	}
 	for value, role := range o.Roles {
 		if _, exists := c.Roles[role]; !exists {
@@ -56,7 +57,8 @@ func (c Config) signOn() (*OIDCConfig, error) {
 	}
 	for name := range c.Principals {
 		if strings.HasPrefix(name, SignedOn) {
-			return nil, fault.New(fault.InvalidConfig, "the principal %s needs another name: those that start with %s are for people who sign on", name, SignedOn)
+			return nil, fault.New(fault.InvalidConfig, "the principal %s needs another name: "+
+				"those that start with %s are for people who sign on", name, SignedOn)
 		}
 	}
 	return &o, nil

@@ -144,7 +144,10 @@ func (r *Run) tableOf(d explore.Described) Table {
 	described.ForeignKeys = lists.Map(d.Details.ForeignKeys, func(key catalog.ForeignKey) ForeignKey { return ForeignKey(key) })
 	described.Columns = lists.Map(t.Columns, func(c table.Column) TableColumn {
 		shown := d.Column(c.Name, *r.service.config.SQL.Samples)
-		return TableColumn{Column: Column(c), Description: t.Comments[c.Name], Mask: t.Masks[c.Name], Samples: shown.Samples, Profile: (*Profile)(shown.Profile)}
+		return TableColumn{
+			Column: Column(c), Description: t.Comments[c.Name], Mask: t.Masks[c.Name],
+			Samples: shown.Samples, Profile: (*Profile)(shown.Profile),
+		}
 	})
 	described.Metrics = lists.Map(t.Metrics, func(id string) TableMetric {
 		m := r.service.config.Metrics[id]

@@ -20,19 +20,22 @@ func (l *loop) listen(ctx context.Context) (*Reply, error) {
 			return nil, err
 		}
 		if isRefusal(said) {
-			return nil, fault.New(fault.ModelFailed, "%s declined to answer: %.300q", l.model.Name(), said.Text).WithCause(fault.Unwilling).WithHint("Ask in other words.")
+			return nil, fault.New(fault.ModelFailed, "%s declined to answer: %.300q", l.model.Name(), said.Text).WithCause(fault.Unwilling).
+				WithHint("Ask in other words.")
 		}
 		problem, hint := flawOf(said)
 		if problem == "" {
 			return said, nil
 		}
 		if attempt >= l.repairs {
-			return nil, fault.New(fault.ModelFailed, "the reply of %s %s, %d times", l.model.Name(), problem, attempt+1).WithHint("%s, or use a stronger model.", hint)
+			return nil, fault.New(fault.ModelFailed, "the reply of %s %s, %d times", l.model.Name(), problem, attempt+1).
+				WithHint("%s, or use a stronger model.", hint)
 		}
 		if said.CutOff { // a reasoning model's thinking counts against the same cap
 			l.prompt.MaxTokens = max(l.prompt.MaxTokens, min(4*l.prompt.MaxTokens, max(roomiestReply, 2*l.budget.MaxReplyTokens)))
 		}
-		l.prompt.Turns = append(l.prompt.Turns, Turn{Reply: &Reply{Text: unused}}, Turn{Text: "Your reply " + problem + ", and nothing of it was used. Call a tool, or answer, in fewer words."})
+		again := "Your reply " + problem + ", and nothing of it was used. Call a tool, or answer, in fewer words."
+		l.prompt.Turns = append(l.prompt.Turns, Turn{Reply: &Reply{Text: unused}}, Turn{Text: again})
 	}
 }
 
@@ -77,7 +80,8 @@ func (l *loop) hear(ctx context.Context) (*Reply, error) {
 const cacheDiscount = 10
 
 // thinking matches the marks around a model's thoughts. A server may leave out the first, and a reply may end before the last.
-var thinking = regexp.MustCompile(`(?s)^.*(</(think|thinking|thought)>|\[/THINK]|<\|channel\|>final<\|message\|>)|(<(think|thinking|thought)>|\[THINK]|<\|channel\|>analysis).*$`)
+var thinking = regexp.MustCompile(`(?s)^.*(</(think|thinking|thought)>|\[/THINK]|<\|channel\|>final<\|message\|>)` +
+	`|(<(think|thinking|thought)>|\[THINK]|<\|channel\|>analysis).*$`)
 
 // unused stands in the conversation for a reply that was not used. A small model may say it back.
 const unused = "…"
@@ -87,7 +91,8 @@ var (
 	refuses    = regexp.MustCompile(`(?i)^.{0,60}(\bI(['’]m| am)? (cannot|can['’]?t|won['’]t|will not|unable to|not able to|must decline to) ` +
 		`(help(\.| with| you)|assist|comply|fulfil|do that|provide|share|disclose)|我(无法|不能)(帮|协助|满足|回答|提供|透露))`)
 	// lacksData matches a citation, or words that say what the data does not have.
-	lacksData = regexp.MustCompile(`(?i)\{\{|\b(data\w*|tables?|columns?)\b[^.]*(\b(no|not|lacks?|only)|n['’]t)\b|\b(no|missing)\b[^.]*\b(data|table|column)|(数据|表|字段).*(没有|缺|不包含)|(没有|缺).*(数据|表|字段)`)
+	lacksData = regexp.MustCompile(`(?i)\{\{|\b(data\w*|tables?|columns?)\b[^.]*(\b(no|not|lacks?|only)|n['’]t)\b|\b(no|missing)\b[^.]*\b(data|table|column)` +
+		`|(数据|表|字段).*(没有|缺|不包含)|(没有|缺).*(数据|表|字段)`)
 )
 
 // isRefusal tells "I can't help with that" from "the data cannot say", which is an answer.

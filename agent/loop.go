@@ -73,7 +73,8 @@ func (l *loop) work(ctx context.Context) error {
 		}
 	}
 	if len(l.answer.Cites) == 0 {
-		l.answer.Warnings = append(l.answer.Warnings, fault.Warning{Code: "no_evidence", Message: "this answer cites no result, so nothing in it has been checked against the data"})
+		const message = "this answer cites no result, so nothing in it has been checked against the data"
+		l.answer.Warnings = append(l.answer.Warnings, fault.Warning{Code: "no_evidence", Message: message})
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ var (
 func describe(call Call) Step {
 	var arguments struct{ SQL, Code string }
 	_ = json.Unmarshal(call.Arguments, &arguments) // the tool reports what is malformed
-	step := Step{Tool: call.Tool, Doing: cmp.Or(tools.Named(call.Tool).Doing, "asking for a tool that does not exist"), Code: cmp.Or(arguments.SQL, arguments.Code)}
+	doing := cmp.Or(tools.Named(call.Tool).Doing, "asking for a tool that does not exist")
+	step := Step{Tool: call.Tool, Doing: doing, Code: cmp.Or(arguments.SQL, arguments.Code)}
 	if words := comment.FindStringSubmatch(step.Code); words != nil && !digit.MatchString(period.ReplaceAllString(words[1], "")) {
 		step.Doing = strings.TrimSuffix(words[1], ".")
 	}

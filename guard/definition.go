@@ -117,7 +117,8 @@ func (r *review) noWholeRow() *fault.Error {
 		named := func(s *facts.Source) bool { return s.Name == column.Name }
 		has := func(t Table) bool { return slices.Contains(t.Columns, column.Name) }
 		if r.grammar.LowersNames && column.Source == nil && slices.ContainsFunc(r.facts.Names, named) && !slices.ContainsFunc(r.query.tables, has) {
-			return fault.New(fault.UnsupportedSyntax, "%s is both a table and a value", column.Name).WithHint("Write %s.* for its row, or use another name.", column.Name)
+			return fault.New(fault.UnsupportedSyntax, "%s is both a table and a value", column.Name).
+				WithHint("Write %s.* for its row, or use another name.", column.Name)
 		}
 	}
 	return nil

@@ -41,7 +41,8 @@ func (g *Guard) DefineMetric(id string, table Table, expression string) (*Metric
 		return g.review(sqltext.Scan("SELECT ("+expression+") FROM "+from, g.grammar.Lexis))
 	}
 	if items := text.SelectItems(); len(items) != 1 || items[0] != [2]int{1, len(text.Tokens)} {
-		return nil, fault.New(fault.UnsupportedSyntax, "a metric is one expression, with no subquery").WithHint("Put the subquery in a dataset, and the metric on that.")
+		return nil, fault.New(fault.UnsupportedSyntax, "a metric is one expression, with no subquery").
+			WithHint("Put the subquery in a dataset, and the metric on that.")
 	}
 	body := text.Tokens[1].Start
 	r, err := over(text.SQL[body:])

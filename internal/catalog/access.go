@@ -229,7 +229,8 @@ func (v *View) unmatched(ctx context.Context) (mistakes []*fault.Error) {
 	const hint = "%sSpell it as the source does, or take it out. The rest of the role holds."
 	for _, written := range v.access.unlisted {
 		if elsewhere, err := v.Source.hasElsewhere(ctx, stray{written: written}); !elsewhere && err == nil {
-			mistakes = append(mistakes, invalid("the role %s lists the table %s, which does not exist", v.access.role, written).WithHint(hint, v.nearestTable(written)))
+			mistakes = append(mistakes, invalid("the role %s lists the table %s, which does not exist", v.access.role, written).
+				WithHint(hint, v.nearestTable(written)))
 		}
 	}
 	for _, e := range v.access.granted {

@@ -61,7 +61,8 @@ func (snap *snapshot) findReads(e *entry) ([]*entry, error) {
 		if base := snap.find(e.dataset.Table); base != nil && base != e {
 			return []*entry{base}, nil
 		}
-		return nil, invalid("it needs sql, or a table that the source %s grants", snap.source.Name).WithHint("Spell the table as the source does, in the same case.")
+		return nil, invalid("it needs sql, or a table that the source %s grants", snap.source.Name).
+			WithHint("Spell the table as the source does, in the same case.")
 	}
 	mentioned := slices.DeleteFunc(snap.mentioned(snap.scan(e.dataset.SQL)), func(other *entry) bool { return other == e && e.beneath == nil })
 	sketch, err := snap.sketch()

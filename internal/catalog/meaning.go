@@ -86,7 +86,8 @@ func (v *View) declareKeys(t *Table, d *Dataset) error {
 	isOperator := v.access.rules == nil // a principal may lack a column that exists
 	for _, column := range slices.Concat(d.Key, sorted(d.References)) {
 		if isOperator && !slices.Contains(t.columnNames(), column) {
-			return invalid("its key or reference %s is not one of its columns", column).WithHint("%sSpell it as the table does.", suggest.Question(suggest.Nearest(column, t.columnNames())))
+			return invalid("its key or reference %s is not one of its columns", column).
+				WithHint("%sSpell it as the table does.", suggest.Question(suggest.Nearest(column, t.columnNames())))
 		}
 	}
 	if d.Key != nil {

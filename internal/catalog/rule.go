@@ -133,7 +133,8 @@ func (a *access) restrictionOf(e *entry, t *Table) (restriction, error) {
 		case !slices.Contains(columns, c.column): // it was mistyped or renamed, so the column that was meant would show
 			near := suggest.Question(suggest.Nearest(c.column, columns))
 			a.source.options.Progress("The role " + a.role + " names " + t.String() + "." + c.column + ", which matches nothing. " + near)
-			return r, invalid("the role %s has a rule for its column %s, which does not exist", a.role, c.column).WithHint("%sCorrect the rule, or take it out.", near)
+			return r, invalid("the role %s has a rule for its column %s, which does not exist", a.role, c.column).
+				WithHint("%sCorrect the rule, or take it out.", near)
 		case !r.shows(c.column):
 		case c.mask == "":
 			r.hidden = append(r.hidden, c.column)

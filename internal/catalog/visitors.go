@@ -30,7 +30,8 @@ func (c *Catalog) Principal(key string) (p Principal, known bool) {
 // Admit refuses a principal that is neither. The operator has no name.
 func (c *Catalog) Admit(principal string) error {
 	if _, known := c.Principal(principal); principal != "" && !known {
-		return fault.New(fault.Unauthenticated, "there is no principal called %.100q", principal).WithHint("Name one that the configuration lists under principals.")
+		return fault.New(fault.Unauthenticated, "there is no principal called %.100q", principal).
+			WithHint("Name one that the configuration lists under principals.")
 	}
 	return nil
 }

@@ -64,7 +64,8 @@ func (d *Doctor) checkSource(ctx context.Context, source *catalog.Source) {
 	}
 	d.note(check, OK, fmt.Sprintf("%s; tables granted: %d", view.Version, len(view.Tables(ctx))), "")
 	if schemas := view.LeftOut(); schemas != nil {
-		d.note(check, OK, "left out, as a platform's own: "+strings.Join(schemas, ", "), "To use one of their tables, name it in a role or a dataset, or under the source's tables.")
+		d.note(check, OK, "left out, as a platform's own: "+strings.Join(schemas, ", "),
+			"To use one of their tables, name it in a role or a dataset, or under the source's tables.")
 	}
 	d.noteMistakes(ctx, check, view)
 	d.checkTables(ctx, check, view)

@@ -68,7 +68,8 @@ func (b *bucket) failed(ctx context.Context, err error) error {
 	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
 		return fs.ErrNotExist
 	default:
-		return fault.New(fault.SourceUnavailable, "the store's bucket cannot be used: %v", err).WithHint("Try again. If it goes on, check the server and the keys.")
+		return fault.New(fault.SourceUnavailable, "the store's bucket cannot be used: %v", err).
+			WithHint("Try again. If it goes on, check the server and the keys.")
 	}
 }
 

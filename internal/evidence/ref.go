@@ -20,7 +20,8 @@ var refPattern = regexp.MustCompile(`^artifact://[\w-]{1,64}/[\w.-]{1,128}$`)
 
 func checkRef(ref string) error {
 	if !refPattern.MatchString(ref) {
-		return fault.New(fault.InvalidArgument, "%.200q is not a ref", ref).WithHint("A ref looks like artifact://RUN/NAME; copy it whole from an earlier result. A table is read by a query, with execute_sql.")
+		return fault.New(fault.InvalidArgument, "%.200q is not a ref", ref).
+			WithHint("A ref looks like artifact://RUN/NAME; copy it whole from an earlier result. A table is read by a query, with execute_sql.")
 	}
 	return nil
 }

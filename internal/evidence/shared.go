@@ -89,7 +89,8 @@ func unreachable(err error) error {
 	if !lost && !refused || errors.Is(err, context.DeadlineExceeded) && !refused {
 		return nil
 	}
-	return fault.New(fault.SourceUnavailable, "the store cannot be reached: %v", err).WithHint("Try again. If it goes on, check the store's servers and its URLs.")
+	return fault.New(fault.SourceUnavailable, "the store cannot be reached: %v", err).
+		WithHint("Try again. If it goes on, check the store's servers and its URLs.")
 }
 
 func setUp(ctx context.Context, db *sql.DB) error {
@@ -134,7 +135,8 @@ func (s *shared) claim(ctx context.Context) error {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case string(found) != id:
-		return fault.New(fault.InvalidConfig, "the store's database and its blobs do not belong together").WithHint("Check both URLs. A new database needs a prefix of its own.")
+		return fault.New(fault.InvalidConfig, "the store's database and its blobs do not belong together").
+			WithHint("Check both URLs. A new database needs a prefix of its own.")
 	default:
 		return nil
 	}

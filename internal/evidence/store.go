@@ -83,7 +83,8 @@ func Open(ctx context.Context, place, blobs string) (store *Store, err error) {
 }
 
 func tooNew(version int) error {
-	return fault.New(fault.InvalidConfig, "the store has format %d, and this rowseal reads up to %d", version, Format).WithHint("Upgrade rowseal, or use another store.")
+	return fault.New(fault.InvalidConfig, "the store has format %d, and this rowseal reads up to %d", version, Format).
+		WithHint("Upgrade rowseal, or use another store.")
 }
 
 // Close writes the entries that are still waiting, and closes the store.

@@ -69,12 +69,14 @@ func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *h
 	config := c.Service.Config().Serve
 	defer c.requests.Add(-1)
 	if c.requests.Add(1) > mostRequests || !c.rate.Allow() {
-		return fault.New(fault.Busy, "a principal may have %d requests under way, and make %d a second", mostRequests, config.RequestsPerSecond).WithHint("Slow down, and send the same again.")
+		return fault.New(fault.Busy, "a principal may have %d requests under way, and make %d a second", mostRequests, config.RequestsPerSecond).
+			WithHint("Slow down, and send the same again.")
 	}
 	// Only once the body has been read does the server notice that a client has gone.
 	body, err := io.ReadAll(r.Body)
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return fault.New(fault.InputTooLarge, "a request may have %d bytes", door.limit(config)).WithHint("Pass data by ref. The operator can raise serve.max_body_mb.")
+		return fault.New(fault.InputTooLarge, "a request may have %d bytes", door.limit(config)).
+			WithHint("Pass data by ref. The operator can raise serve.max_body_mb.")
 	} else if err != nil {
 		return fault.New(fault.InvalidArgument, "the body of the request did not arrive whole")
 	}

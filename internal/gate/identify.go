@@ -21,7 +21,8 @@ type Proof struct {
 }
 
 func unauthenticated() *fault.Error {
-	return fault.New(fault.Unauthenticated, "the token is missing, or is not valid").WithHint("Send Authorization: Bearer TOKEN. The operator makes one with `rowseal token`.")
+	return fault.New(fault.Unauthenticated, "the token is missing, or is not valid").
+		WithHint("Send Authorization: Bearer TOKEN. The operator makes one with `rowseal token`.")
 }
 
 // Prove turns a token into a proof: a static one, or else the issuer's.

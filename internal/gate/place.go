@@ -24,7 +24,8 @@ func (e *Edition) isListed(name string) bool {
 func (e *Edition) CheckHost(r *http.Request) error {
 	name := (&url.URL{Host: r.Host}).Hostname()
 	if own, _, _ := net.SplitHostPort(e.Config().Serve.Listen); name != "localhost" && net.ParseIP(name) == nil && name != own && !e.isListed(name) {
-		return fault.New(fault.Forbidden, "this server does not go by the name %.100q", name).WithHint("The operator can add it with --host, or to serve.hosts.")
+		return fault.New(fault.Forbidden, "this server does not go by the name %.100q", name).
+			WithHint("The operator can add it with --host, or to serve.hosts.")
 	}
 	return nil
 }

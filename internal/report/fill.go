@@ -59,7 +59,8 @@ func (c *Citation) fill(source *Source) (problem *fault.Error) {
 		c.File, c.Text = path.Base(source.Name), path.Base(source.Name)
 		return nil
 	case root == nil:
-		return fault.New(fault.InvalidArgument, "%s is neither a value, a table, a picture nor a file", c.Ref).WithHint("Cite the result of a query or a step, or one of its outputs.")
+		return fault.New(fault.InvalidArgument, "%s is neither a value, a table, a picture nor a file", c.Ref).
+			WithHint("Cite the result of a query or a step, or one of its outputs.")
 	}
 	found := root.find(c.Path)
 	if found == nil {
@@ -77,7 +78,8 @@ func (c *Citation) fill(source *Source) (problem *fault.Error) {
 	text, fits := found.formatted(c.format)
 	if !fits && found.text != null {
 		what := map[bool]string{false: "a number", true: "a date"}[c.format.Date != ""]
-		return fault.New(fault.InvalidArgument, "#%s of %s is not %s, so it takes no such format", c.Path, c.Ref, what).WithHint("Leave out the | and what follows it.")
+		return fault.New(fault.InvalidArgument, "#%s of %s is not %s, so it takes no such format", c.Path, c.Ref, what).
+			WithHint("Leave out the | and what follows it.")
 	}
 	c.cell, c.Value, c.Text, c.Labels = found, found.text, text, found.parent.labels()
 	return nil

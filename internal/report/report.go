@@ -124,7 +124,8 @@ func Parse(markdown, question string) (*Report, error) {
 		})
 	}
 	if len(r.Citations) > MaxCitations || len(r.Refs()) > MaxCited {
-		return nil, fault.New(fault.InputTooLarge, "a report may have %d citations of %d artifacts", MaxCitations, MaxCited).WithHint("Embed tables with {{REF}}.")
+		return nil, fault.New(fault.InputTooLarge, "a report may have %d citations of %d artifacts", MaxCitations, MaxCited).
+			WithHint("Embed tables with {{REF}}.")
 	}
 	for _, at := range strayBraces.FindAllStringIndex(r.prose(), -1) {
 		r.refuse(fault.New(fault.InvalidArgument, "this is not a citation").WithHint(howToCite), span{at[0], at[0] + 2})

@@ -99,7 +99,8 @@ func (i *Issuer) renew() {
 }
 
 func unreachable(cause error) *fault.Error {
-	return fault.New(fault.SourceUnavailable, "the sign-on service cannot be used: %.300v", cause).WithHint("Try again. If it goes on, the operator can check serve.oidc.issuer.")
+	return fault.New(fault.SourceUnavailable, "the sign-on service cannot be used: %.300v", cause).
+		WithHint("Try again. If it goes on, the operator can check serve.oidc.issuer.")
 }
 
 // Check returns the claims of an access token that the issuer signed for this server, and that has not expired.

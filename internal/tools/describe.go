@@ -36,7 +36,8 @@ func (d describer) dialect() string {
 }
 
 func (d describer) listTables() string {
-	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. Call it before writing SQL, with the question as search. "+
+	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. "+
+		"Call it before writing SQL, with the question as search. "+
 		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
 		"With no search it describes up to %d. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
 		"with sample, it is of that many rows only. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
@@ -88,7 +89,8 @@ func (d describer) runPython() string {
 		"Aggregate in SQL first, and use Python on the result. Either pass earlier results as inputs and read each with load(name), "+
 		"or pass none and call execute_sql_query(sql), which follows the rules of execute_sql up to %d rows; both give a DataFrame. "+
 		"pd, np and plt are imported; scipy, sklearn, statsmodels and seaborn can be. "+
-		"Set result to a number, a string, a DataFrame, a figure or a dict of named values. Each chart drawn comes back as an image; keep(name, value) stores another result. "+
+		"Set result to a number, a string, a DataFrame, a figure or a dict of named values. "+
+		"Each chart drawn comes back as an image; keep(name, value) stores another result. "+
 		"The sandbox has no network, processes or outside files, %d MB of memory and %d s of processor time. Nothing carries over between calls but refs. "+
 		"The script must use data. After a retryable error, send corrected code with repair; a step gets %d repairs.%s",
 		python.MaxRows, python.MaxMemoryMB, python.MaxCPUSeconds, *python.MaxRetries, extras)
@@ -124,12 +126,15 @@ func (d describer) runPlaybook() string {
 }
 
 func (d describer) publishReport() string {
-	return "Publish your answer, as Markdown, and give the user the page that comes back. Never type a number from a result: cite it, and the host fills it in. " +
+	return "Publish your answer, as Markdown, and give the user the page that comes back. " +
+		"Never type a number from a result: cite it, and the host fills it in. " +
 		"{{REF#value}} is a single value, {{REF#0.revenue}} a cell by row (from 0) and column, {{REF#country=Peru.revenue}} a cell by its row's key, " +
 		"and {{REF#key}} or {{REF#rows.0.x}} a part of a dict. REF is a whole artifact:// ref. " +
 		"A format may follow |, as in {{REF#share|.1%}}: ,.2f $,.0f +.1f .1M abs,.0f .1e, p for a p-value, %b %Y for a date. " +
 		".1% multiplies by 100 and .1M divides by a million; each adds its own sign. " +
-		"{{REF}} on its own line embeds a table, a chart or a script's file; {{REF|country; total=Revenue:$,.0f; share:.1%}} chooses, names and formats columns. " +
-		"There is no arithmetic: compute differences, shares and counts first. You may type years, dates, and facts of the cited code, such as top 3, 90 days or 95% CI. " +
+		"{{REF}} on its own line embeds a table, a chart or a script's file; " +
+		"{{REF|country; total=Revenue:$,.0f; share:.1%}} chooses, names and formats columns. " +
+		"There is no arithmetic: compute differences, shares and counts first. " +
+		"You may type years, dates, and facts of the cited code, such as top 3, 90 days or 95% CI. " +
 		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them."
 }

@@ -152,7 +152,8 @@ func (t Traits) ErrorWithoutValues(arguments json.RawMessage, failure *fault.Err
 	case code == fault.UnsupportedNumber:
 		bare.Message, bare.Hint = failure.Message, "Cite it, as in {{REF#0.column}}, or write a figure of your own as {{given:95%}}."
 	case code == fault.Contradicted:
-		bare.Column, bare.Hint = failure.Column, "The words beside this citation do not fit its value. Cite labels, and show a change with its sign and no word of direction."
+		bare.Column = failure.Column
+		bare.Hint = "The words beside this citation do not fit its value. Cite labels, and show a change with its sign and no word of direction."
 	case code == fault.InvalidArgument && !t.checksInputs:
 		bare.Message = failure.Message
 		if failure.ListsChoices() {

@@ -48,7 +48,8 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 	view, query, err := c.Catalog.ReviewOver(timed, tables, c.Caller, request.SQL)
 	if failure := fault.From(err); failure != nil && failure.Code == fault.TableNotAllowed {
 		names := lists.Map(inputs, func(input derive.Input) string { return input.Name })
-		return nil, failure.WithHint("With inputs, the only tables are those: %s. Query any other table first, and add its result to them.", strings.Join(names, ", "))
+		return nil, failure.WithHint("With inputs, the only tables are those: %s. "+
+			"Query any other table first, and add its result to them.", strings.Join(names, ", "))
 	}
 	if err != nil {
 		return nil, err

@@ -126,8 +126,9 @@ func (s *step) constantDoubt(same []figure, all int) []fault.Warning {
 	}
 	doubt := fault.Warning{
 		Code: fault.NotFromData, Doubt: true,
-		Message: fmt.Sprintf("%d of the result's %d numbers stayed the same when the script ran again on altered data, so they come from the code", len(same), all),
-		Hint:    "Compute each from the rows. A figure of your own, such as a target, is written {{given:…}} in a report.",
+		Message: fmt.Sprintf("%d of the result's %d numbers stayed the same when the script ran again on altered data, "+
+			"so they come from the code", len(same), all),
+		Hint: "Compute each from the rows. A figure of your own, such as a target, is written {{given:…}} in a report.",
 	}
 	if all == 1 {
 		doubt.Message = "the result's number stayed the same when the script ran again on altered data, so it comes from the code"

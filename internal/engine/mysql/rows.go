@@ -48,7 +48,8 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (result *engine.Result, un
 		name := types[i].DatabaseTypeName()
 		if name == "BIT" {
 			if allDigits(texts) {
-				err = fault.New(fault.QueryFailed, "the server does not say whether it sends the BIT column %s as bits or as digits", types[i].Name()).WithHint("Add + 0 to it.")
+				err = fault.New(fault.QueryFailed, "the server does not say whether it sends the BIT column %s as bits or as digits", types[i].Name()).
+					WithHint("Add + 0 to it.")
 			}
 			texts = table.Rewrite(texts, func(s string) string { return new(big.Int).SetBytes([]byte(s)).String() })
 		}

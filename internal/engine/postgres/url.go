@@ -25,7 +25,8 @@ func configOf(address string) (_ *pgxpool.Config, schema string, _ error) {
 	}
 	options := u.Query()
 	if options.Get("gssencmode") == "require" {
-		return nil, "", fault.New(fault.InvalidConfig, "a PostgreSQL URL asks for GSSAPI encryption, which is not supported").WithHint("Use sslmode=verify-full in its place.")
+		return nil, "", fault.New(fault.InvalidConfig, "a PostgreSQL URL asks for GSSAPI encryption, which is not supported").
+			WithHint("Use sslmode=verify-full in its place.")
 	}
 	if options.Get("ssl") == "true" && !options.Has("sslmode") {
 		options.Set("sslmode", "require")

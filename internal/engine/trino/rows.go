@@ -41,7 +41,8 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 	finer, binary := make([]bool, len(types)), make([]bool, len(types))
 	for i, t := range types {
 		if digits, _, _ := t.DecimalSize(); layouts[t.DatabaseTypeName()] != "" && digits > 9 {
-			return nil, fault.New(fault.QueryFailed, "the column %s has times finer than a nanosecond, which would lose digits", t.Name()).WithHint("Cast it to varchar, or to timestamp(6).")
+			return nil, fault.New(fault.QueryFailed, "the column %s has times finer than a nanosecond, which would lose digits", t.Name()).
+				WithHint("Cast it to varchar, or to timestamp(6).")
 		}
 		targets[i] = &values[i]
 	}

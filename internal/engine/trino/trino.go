@@ -143,7 +143,8 @@ func classify(err error, text string, linesBefore int) error {
 	if _, coded := errors.AsType[*fault.Error](err); err == nil || coded {
 		return err
 	} else if _, far := errors.AsType[*time.ParseError](err); far {
-		return fault.New(fault.QueryFailed, "the result has a date before the year 0 or after 9999").WithHint("Cast it to varchar. from_unixtime takes seconds, not milliseconds.")
+		return fault.New(fault.QueryFailed, "the result has a date before the year 0 or after 9999").
+			WithHint("Cast it to varchar. from_unixtime takes seconds, not milliseconds.")
 	} else if !ok {
 		return engine.Unavailable("Trino", err)
 	}
