@@ -32,7 +32,8 @@ func accuracy(ctx context.Context, databases []*database) error {
 			return err
 		}
 		evaluation := eval.Evaluation{Service: l.service, Parallel: 1, Progress: func(*eval.Score) {}}
-		score, err := evaluation.Grade(ctx, slices.DeleteFunc(slices.Clone(tasks), func(t eval.Task) bool { return t.Case.DB != d.name || t.Prediction == nil }))
+		score, err := evaluation.Grade(ctx,
+			slices.DeleteFunc(slices.Clone(tasks), func(t eval.Task) bool { return t.Case.DB != d.name || t.Prediction == nil }))
 		l.close()
 		if err != nil {
 			return err

@@ -55,7 +55,8 @@ func masks(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf(besideAPeer+"| a first query among 3,006 tables with 2,500 masks, beside none | %.0f ms | %.0f ms | %.2fx the time |\n", times[0], times[1], times[0]/times[1])
+	fmt.Printf(besideAPeer+"| a first query among 3,006 tables with 2,500 masks, beside none | %.0f ms | %.0f ms | %.2fx the time |\n",
+		times[0], times[1], times[0]/times[1])
 	return nil
 }
 
@@ -90,7 +91,8 @@ func spill(ctx context.Context, folder string) error {
 		}
 		ours, theirs = append(ours, took), append(theirs, peer)
 	}
-	fmt.Printf(besideAPeer+"| 20 million distinct texts in 512 MB, beside plain DuckDB | %.1f s | %.1f s | %.2fx the time |\n", median(ours), median(theirs), median(ours)/median(theirs))
+	fmt.Printf(besideAPeer+"| 20 million distinct texts in 512 MB, beside plain DuckDB | %.1f s | %.1f s | %.2fx the time |\n",
+		median(ours), median(theirs), median(ours)/median(theirs))
 	return nil
 }
 
@@ -122,7 +124,8 @@ func manyFiles(ctx context.Context, folder string) error {
 		}
 		if count > 1 {
 			cache, data := float64(onDisk(own+"/cache"))/1e6, float64(count*len(content))/1e6
-			fmt.Printf(besideAPeer+"| the cache of 1,000 CSVs on disk, beside the files' bytes | %.1f MB | %.1f MB | %.1fx the size |\n", cache, data, cache/data)
+			fmt.Printf(besideAPeer+"| the cache of 1,000 CSVs on disk, beside the files' bytes | %.1f MB | %.1f MB | %.1fx the size |\n",
+				cache, data, cache/data)
 		}
 		changes = append(changes, func() error {
 			if err := os.WriteFile(own+"/t0.csv", []byte(content), 0o600); err != nil {
@@ -135,7 +138,8 @@ func manyFiles(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("| a query after one of them changes, beside a folder of that one | %.0f ms | %.0f ms | %.2fx the time |\n", times[0], times[1], times[0]/times[1])
+	fmt.Printf("| a query after one of them changes, beside a folder of that one | %.0f ms | %.0f ms | %.2fx the time |\n",
+		times[0], times[1], times[0]/times[1])
 	return nil
 }
 

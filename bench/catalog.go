@@ -92,11 +92,13 @@ func governed(ctx context.Context, folder string) error {
 		return err
 	}
 	defer drop()
-	_, err = db.ExecContext(ctx, `CREATE TABLE orders AS SELECT n AS id, 'region ' || n % 20 AS region, n % 50000 AS customer, n % 997 AS amount, 'x' || n AS secret
+	_, err = db.ExecContext(ctx,
+		`CREATE TABLE orders AS SELECT n AS id, 'region ' || n % 20 AS region, n % 50000 AS customer, n % 997 AS amount, 'x' || n AS secret
 		FROM generate_series(1, 1000000) n; ALTER TABLE orders ADD PRIMARY KEY (id); CREATE INDEX ON orders (region); CREATE INDEX ON orders (customer); ANALYZE`)
 	service, openErr := rowseal.Open(rowseal.Config{
 		Sources: map[string]rowseal.Source{"shop": {URL: address}}, Store: folder,
-		Roles:      map[string]rowseal.Role{"regional": {Tables: []string{"orders"}, Hide: []string{"orders.secret"}, Rows: map[string]string{"orders": "region = :region"}}},
+		Roles: map[string]rowseal.Role{"regional": {Tables: []string{"orders"},
+			Hide: []string{"orders.secret"}, Rows: map[string]string{"orders": "region = :region"}}},
 		Principals: map[string]rowseal.Principal{"reader": {Role: "regional", Attributes: map[string]any{"region": "region 7"}}},
 	})
 	if err := errors.Join(err, openErr); err != nil {

@@ -38,7 +38,8 @@ func dbhub(ctx context.Context, folder string) error {
 		{binary, "mcp", "--data", address, "--store", folder + "/all", "--config", folder + "/all.yaml"},
 		{cmp.Or(os.Getenv("DBHUB"), "dbhub"), "--transport", "stdio", "--dsn", address + "?sslmode=disable"},
 	} {
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: exec.Command(command[0], command[1:]...)}, nil)
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx,
+			&mcp.CommandTransport{Command: exec.Command(command[0], command[1:]...)}, nil)
 		if err != nil {
 			return fmt.Errorf("%s (DBHUB names the peer's command): %w", command[0], err)
 		}

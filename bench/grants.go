@@ -24,7 +24,8 @@ func grants(ctx context.Context, databases []*database) error {
 				return err
 			}
 		}
-		fmt.Printf("| %s | %d | %d | %d | %d | %d | %d |\n", engine, counts[""], counts[invalid], counts[refused], counts[identical], counts[varying], counts[different])
+		fmt.Printf("| %s | %d | %d | %d | %d | %d | %d |\n", engine, counts[""],
+			counts[invalid], counts[refused], counts[identical], counts[varying], counts[different])
 	}
 	return nil
 }

@@ -63,7 +63,8 @@ func joinResults(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf(besideAPeer+"| joining two results of a million rows, beside plain DuckDB | %.0f ms | %.0f ms | %.2fx the time |\n", times[0], times[1], times[0]/times[1])
+	fmt.Printf(besideAPeer+"| joining two results of a million rows, beside plain DuckDB | %.0f ms | %.0f ms | %.2fx the time |\n",
+		times[0], times[1], times[0]/times[1])
 	fmt.Printf("| the first query over those two | %.0f ms | %.0f ms | %.2fx the time |\n", 1000*first, times[1], 1000*first/times[1])
 	return nil
 }

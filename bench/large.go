@@ -98,7 +98,8 @@ func tpch(ctx context.Context, folder string) error {
 				usual[side] += median(times[side][1:])
 			}
 		}
-		fmt.Printf(besideAPeer+"| TPC-H at scale 1, %d queries, beside plain DuckDB | %.2f s | %.2f s | %.2fx the time |\n", len(queries), usual[0], usual[1], usual[0]/usual[1])
+		fmt.Printf(besideAPeer+"| TPC-H at scale 1, %d queries, beside plain DuckDB | %.2f s | %.2f s | %.2fx the time |\n",
+			len(queries), usual[0], usual[1], usual[0]/usual[1])
 		fmt.Printf("| the first run of each, with its probes | %.2f s | %.2f s | %.2fx the time |\n", first[0], first[1], first[0]/first[1])
 		return nil
 	})
@@ -132,7 +133,8 @@ func handover(ctx context.Context, folder string) error {
 			}
 			return reader.ask("rows.parquet", new(int))
 		})
-		fmt.Printf(besideAPeer+"| a million rows into Python, beside an export and read_parquet | %.0f ms | %.0f ms | %.2fx the time |\n", times[0], times[1], times[0]/times[1])
+		fmt.Printf(besideAPeer+"| a million rows into Python, beside an export and read_parquet | %.0f ms | %.0f ms | %.2fx the time |\n",
+			times[0], times[1], times[0]/times[1])
 		return err
 	})
 }

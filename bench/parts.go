@@ -18,7 +18,8 @@ func partitions(ctx context.Context, folder string) error {
 	defer plain.Close()
 	data := folder + "/events"
 	if _, err := plain.ExecContext(ctx, fmt.Sprintf(`COPY (SELECT range // 5000 AS day, range %% 997 * 1.5::DOUBLE AS amount FROM range(5000000)) TO %s
-		(FORMAT parquet, PARTITION_BY day); CREATE VIEW events AS FROM read_parquet(%s)`, sqltext.QuoteString(data), sqltext.QuoteString(data+"/*/*.parquet"))); err != nil {
+		(FORMAT parquet, PARTITION_BY day); CREATE VIEW events AS FROM read_parquet(%s)`,
+		sqltext.QuoteString(data), sqltext.QuoteString(data+"/*/*.parquet"))); err != nil {
 		return err
 	}
 	service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"lake": {Path: data}}, Store: folder + "/store", Cache: folder + "/cache"})

@@ -27,7 +27,8 @@ func series(n int, format, between string) string {
 
 var growths = []growth{
 	{"rows of a CSV, loaded and all stored", 100_000, func(folder string, n int) ([]string, error) {
-		return []string{"query", "--max-rows", "2000000", "FROM t"}, os.WriteFile(folder+"/t.csv", []byte("id,name,amount\n"+series(n, "%[1]d,name %[1]d,%[1]d.25", "\n")), 0o600)
+		return []string{"query", "--max-rows", "2000000", "FROM t"},
+			os.WriteFile(folder+"/t.csv", []byte("id,name,amount\n"+series(n, "%[1]d,name %[1]d,%[1]d.25", "\n")), 0o600)
 	}},
 	{"columns of a CSV of 100 rows", 200, func(folder string, n int) ([]string, error) {
 		return []string{"query", "FROM t"}, os.WriteFile(folder+"/t.csv", []byte(series(n, "c%d", ",")+strings.Repeat("\n"+series(n, "%d", ","), 100)), 0o600)
@@ -39,7 +40,8 @@ var growths = []growth{
 		return []string{"tables"}, err
 	}},
 	{"branches of a CASE, each 25 bytes of SQL", 500, func(folder string, n int) ([]string, error) {
-		return []string{"query", "SELECT CASE " + series(n, "WHEN id = %04[1]d THEN %04[1]d", " ") + " END AS n FROM t"}, os.WriteFile(folder+"/t.csv", []byte("id\n1\n"), 0o600)
+		return []string{"query", "SELECT CASE " + series(n, "WHEN id = %04[1]d THEN %04[1]d", " ") + " END AS n FROM t"},
+			os.WriteFile(folder+"/t.csv", []byte("id\n1\n"), 0o600)
 	}},
 }
 
@@ -67,7 +69,8 @@ func scale(ctx context.Context, folder string) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", g.name, err)
 			}
-			seconds[turn%2], megabytes[turn%2] = append(seconds[turn%2], took), append(megabytes[turn%2], float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10))
+			seconds[turn%2], megabytes[turn%2] = append(seconds[turn%2], took),
+				append(megabytes[turn%2], float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10))
 		}
 		s, m := [2]float64{median(seconds[0]), median(seconds[1])}, [2]float64{median(megabytes[0]), median(megabytes[1])}
 		fmt.Printf("| %s | %d | %.2f s | %.0f MB | %.2f s | %.0f MB | %.1fx | %.1fx |\n", g.name, g.usual, s[0], m[0], s[1], m[1], s[1]/s[0], m[1]/m[0])

@@ -54,7 +54,8 @@ func (r *review) expand() (*Query, error) {
 		return &r.query, nil
 	}
 	if len(r.facts.Rebinds) > 0 {
-		return nil, r.at(refusalFor(facts.Finding{Kind: facts.Unsupported, What: "a column named true or false", Hint: "Give it another name."}), r.facts.Rebinds[0], "")
+		return nil, r.at(refusalFor(facts.Finding{Kind: facts.Unsupported, What: "a column named true or false", Hint: "Give it another name."}),
+			r.facts.Rebinds[0], "")
 	}
 	e, err := r.plan(r.grammar.FullNames)
 	if err != nil {

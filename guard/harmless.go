@@ -30,7 +30,8 @@ func welcomeRetry(refusal *fault.Error, text *sqltext.Text) *fault.Error {
 	for i := range text.Tokens {
 		word := strings.ToLower(text.Word(i))
 		isChange := slices.Contains(changes, word) && (word != "=" || verb == "pragma") || word == "create" && verb != "show"
-		if isChange || verb == "pragma" && i == 1 && !strings.HasSuffix(word, "info") && !strings.HasSuffix(word, "_list") && !strings.HasPrefix(word, "show_") {
+		if isChange || verb == "pragma" && i == 1 && !strings.HasSuffix(word, "info") &&
+			!strings.HasSuffix(word, "_list") && !strings.HasPrefix(word, "show_") {
 			return refusal
 		}
 	}

@@ -132,7 +132,8 @@ func (r *review) metricAt(call facts.Call) (use metricUse, _ *fault.Error) {
 			WithHint("Write the expression in SQL. The list of tables gives the metrics of each.")
 	}
 	i := r.tokenAt(call.Span)
-	if i < 0 || call.Table || call.PerRow || !r.text.Is(i+1, "(") || !strings.HasPrefix(r.text.Word(i+2), "'") || !r.text.Is(i+3, ")") || r.text.Is(i+4, "filter", "over") {
+	if i < 0 || call.Table || call.PerRow || !r.text.Is(i+1, "(") ||
+		!strings.HasPrefix(r.text.Word(i+2), "'") || !r.text.Is(i+3, ")") || r.text.Is(i+4, "filter", "over") {
 		return use, fault.New(fault.UnsupportedSyntax, "metric takes an ID in single quotes, and no FILTER or OVER").
 			WithHint("Write metric('id'), and choose its rows with WHERE and GROUP BY.")
 	}

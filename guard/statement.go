@@ -46,7 +46,8 @@ func (r *review) stablePages() *fault.Error {
 func (r *review) sampling() *fault.Error {
 	for i, token := range r.text.Tokens {
 		if token.End-token.Start >= len("sample") && (r.text.Keyword(i, "tablesample") || r.text.Is(i, "sample") && r.text.Is(i-1, "using")) {
-			r.query.warnings = append(r.query.warnings, fault.Warning{Code: fault.Sampled, Message: "the query reads a sample, so the result does not cover all the rows"})
+			r.query.warnings = append(r.query.warnings,
+				fault.Warning{Code: fault.Sampled, Message: "the query reads a sample, so the result does not cover all the rows"})
 			break
 		}
 	}

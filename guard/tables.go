@@ -116,7 +116,8 @@ func (r *review) tableHint(name string) string {
 	for _, candidate := range suggest.Nearest(name, names) {
 		near = append(near, all[slices.Index(names, candidate)])
 	}
-	hint += suggest.Question(append(near, suggest.Nearest(name, slices.DeleteFunc(r.facts.CTENames, func(cte string) bool { return cte == name || cte < " " }))...))
+	hint += suggest.Question(append(near,
+		suggest.Nearest(name, slices.DeleteFunc(r.facts.CTENames, func(cte string) bool { return cte == name || cte < " " }))...))
 	switch {
 	case len(all) == 0:
 		return hint + "No table is granted."

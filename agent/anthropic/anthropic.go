@@ -29,7 +29,8 @@ func New(name, baseURL string) (*Model, error) {
 		return nil, fault.New(fault.InvalidConfig, "anthropic:%s needs a key", name).WithHint("Set ANTHROPIC_API_KEY.")
 	}
 	// Without a timeout of our own, the SDK refuses to wait for a long reply.
-	options := append(sdk.DefaultClientOptions(), option.WithMaxRetries(provider.Retries), option.WithHTTPClient(provider.Client), option.WithRequestTimeout(time.Hour))
+	options := append(sdk.DefaultClientOptions(), option.WithMaxRetries(provider.Retries),
+		option.WithHTTPClient(provider.Client), option.WithRequestTimeout(time.Hour))
 	if baseURL != "" {
 		options = append(options, option.WithBaseURL(baseURL))
 	}

@@ -32,7 +32,8 @@ func count(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	step, err := run.RunPython(ctx, rowseal.PythonRequest{Code: "result = len(load('products'))", Inputs: []rowseal.NamedRef{{Name: "products", Ref: products.Ref}}})
+	step, err := run.RunPython(ctx,
+		rowseal.PythonRequest{Code: "result = len(load('products'))", Inputs: []rowseal.NamedRef{{Name: "products", Ref: products.Ref}}})
 	if err == nil {
 		fmt.Printf("%s products, as %s shows\n", step.Result.Value, step.Ref)
 	}

@@ -52,7 +52,8 @@ func standIn(text *sqltext.Text, into *facts.Facts) string {
 			into.Unsupported("the character in "+word, `Put a name that has more than letters, digits and _ in double quotes.`, span)
 			word = "x" // so that the parser can go on, to what may be graver
 		case spells(text, i, []string{"table", "("}):
-			into.Unsupported("a table function", "It could pass SQL to another system. Query the granted tables; for a series, use UNNEST(sequence(1, 10)).", span)
+			into.Unsupported("a table function",
+				"It could pass SQL to another system. Query the granted tables; for a series, use UNNEST(sequence(1, 10)).", span)
 		case text.Keyword(i, "only") && !text.Is(i-1, "row", "rows"): // PostgreSQL would skip it, and take the alias for the table
 			into.Unsupported("ONLY", "If it is a name, put it in double quotes.", span)
 		case text.Is(i, "with") && text.Is(i+1, "function", "session") && !text.Is(i+2, "as", "("):
@@ -67,7 +68,8 @@ func standIn(text *sqltext.Text, into *facts.Facts) string {
 			word = "x"
 		case spells(text, i, []string{"try_cast", "("}):
 			word = "cast"
-		case text.Is(i, "ignore", "respect") && text.Is(i+1, "nulls") && text.Is(i+2, "over"), text.Is(i-1, "ignore", "respect") && spells(text, i, []string{"nulls", "over"}):
+		case text.Is(i, "ignore", "respect") && text.Is(i+1, "nulls") &&
+			text.Is(i+2, "over"), text.Is(i-1, "ignore", "respect") && spells(text, i, []string{"nulls", "over"}):
 			word = ""
 		}
 		copy(out[token.Start:token.End], word)

@@ -44,7 +44,8 @@ func walk(text *sqltext.Text, into *facts.Facts) error {
 		return nil
 	}
 	// Where a subquery defines a recursive CTE's name again, Trino takes the name for the stored table's all through it.
-	if names := slices.Sorted(slices.Values(into.CTENames)); len(slices.Compact(names)) < len(into.CTENames) && strings.Contains(strings.ToLower(stand), "recursive") {
+	if names := slices.Sorted(slices.Values(into.CTENames)); len(slices.Compact(names)) < len(into.CTENames) &&
+		strings.Contains(strings.ToLower(stand), "recursive") {
 		into.Unsupported("a name that two CTEs have, in a query with RECURSIVE,", "Give each CTE a name of its own.", facts.Span{})
 	}
 	into.Fields, into.Types = nil, nil // after a dot there is never a call, and no type reads a table

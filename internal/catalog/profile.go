@@ -162,7 +162,8 @@ func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
 		} else {
 			c.Min, c.Max = nil, nil
 		}
-		if c.Samples != nil && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) && slices.ContainsFunc(c.Folded, func(s string) bool { return s != "" }) {
+		if c.Samples != nil && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) &&
+			slices.ContainsFunc(c.Folded, func(s string) bool { return s != "" }) {
 			p.completeValues(ctx, t, name, c)
 		}
 	}

@@ -126,7 +126,8 @@ func (snap *snapshot) listTables() {
 		}
 		if t.RowSecurity {
 			stored.Warnings = []fault.Warning{{
-				Code: RowSecurity, Message: "the database's row security is active on " + t.String() + ", so this account may see only some of its rows, or none",
+				Code: RowSecurity, Message: "the database's row security is active on " +
+					t.String() + ", so this account may see only some of its rows, or none",
 				Hint: "The operator can give the account a policy that admits the rows it should see, or BYPASSRLS.",
 			}}
 		}

@@ -97,7 +97,8 @@ func checkPercent(values []object, r Request) error {
 			return math.Abs(value) > 10
 		}
 		if f, _ := format.Parse(written); f.Unit == "%" && slices.ContainsFunc(values, isLarge) {
-			return fault.New(fault.InvalidArgument, "the format %q multiplies by a hundred, and %s has values above 10, so they are no fractions", written, field).
+			return fault.New(fault.InvalidArgument,
+				"the format %q multiplies by a hundred, and %s has values above 10, so they are no fractions", written, field).
 				WithHint("Chart the fraction, or give the format .0f.")
 		}
 	}

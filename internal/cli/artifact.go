@@ -82,7 +82,8 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 	}
 	printPairs(a.out, "", pairs)
 	for _, section := range [][2]string{
-		{"SQL as asked", artifact.SQL}, {"SQL as sent", cmp.Or(artifact.SentSQL, artifact.SafeSQL)}, {"Code", artifact.Code}, {"Printed", artifact.Stdout}, {"Text", artifact.Text},
+		{"SQL as asked", artifact.SQL}, {"SQL as sent", cmp.Or(artifact.SentSQL, artifact.SafeSQL)},
+		{"Code", artifact.Code}, {"Printed", artifact.Stdout}, {"Text", artifact.Text},
 	} {
 		if text := strings.Trim(section[1], "\r\n"); text != "" {
 			fmt.Fprintf(a.out, "\n%s:\n%s\n", section[0], indent(text))

@@ -31,7 +31,8 @@ func (a *app) ask() *cobra.Command {
 				return err
 			}
 			s.service.Warm()
-			talk := agent.New(s.service, model, agent.Options{Run: a.runOptions(), Progress: func(doing string) { fmt.Fprintf(a.log, "… %s\n", printable(doing)) }})
+			talk := agent.New(s.service, model,
+				agent.Options{Run: a.runOptions(), Progress: func(doing string) { fmt.Fprintf(a.log, "… %s\n", printable(doing)) }})
 			if len(args) == 0 {
 				return a.converse(cmd.Context(), talk, showCode)
 			}

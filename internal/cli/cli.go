@@ -48,7 +48,8 @@ func Main() int {
 		SilenceUsage:  true,
 	}
 	a.declare(root.PersistentFlags())
-	root.AddCommand(a.check(), a.query(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(), a.ask(), a.eval(), a.mcp(), a.serve(), a.token(), a.doctor(), a.initialize(), a.schema(), a.version())
+	root.AddCommand(a.check(), a.query(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(),
+		a.ask(), a.eval(), a.mcp(), a.serve(), a.token(), a.doctor(), a.initialize(), a.schema(), a.version())
 	root.SetArgs(shieldComments(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)
 	return a.exit(command, err)

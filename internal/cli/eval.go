@@ -146,7 +146,8 @@ func (g *grading) printScore(score *eval.Score) {
 	for _, code := range slices.Sorted(maps.Keys(score.Failures)) {
 		fmt.Fprintf(g.out, "  %s: %d\n", code, score.Failures[code])
 	}
-	fmt.Fprintf(g.out, "Doubts: on %d of %d wrong answers, and %d of %d right ones\n", score.DoubtedWrong, len(score.Cases)-score.Correct, score.DoubtedRight, score.Correct)
+	fmt.Fprintf(g.out, "Doubts: on %d of %d wrong answers, and %d of %d right ones\n",
+		score.DoubtedWrong, len(score.Cases)-score.Correct, score.DoubtedRight, score.Correct)
 	if score.Unmatched > 0 {
 		fmt.Fprintln(g.log, "Predictions that match no case, and were left out:", score.Unmatched)
 	}

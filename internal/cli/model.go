@@ -28,8 +28,10 @@ func (a *app) declareModel(flags *pflag.FlagSet) {
 func (s *settings) askOver(file rowseal.AskConfig) rowseal.AskConfig {
 	flags := s.asking
 	return rowseal.AskConfig{
-		Model: cmp.Or(flags.Model, file.Model, os.Getenv("ROWSEAL_MODEL")), BaseURL: cmp.Or(flags.BaseURL, file.BaseURL), HideValues: flags.HideValues || file.HideValues,
-		MaxSteps: cmp.Or(flags.MaxSteps, file.MaxSteps), MaxTokens: cmp.Or(flags.MaxTokens, file.MaxTokens), MaxReplyTokens: file.MaxReplyTokens, Timeout: cmp.Or(flags.Timeout, file.Timeout),
+		Model: cmp.Or(flags.Model, file.Model, os.Getenv("ROWSEAL_MODEL")), BaseURL: cmp.Or(flags.BaseURL, file.BaseURL),
+		HideValues: flags.HideValues || file.HideValues,
+		MaxSteps:   cmp.Or(flags.MaxSteps, file.MaxSteps), MaxTokens: cmp.Or(flags.MaxTokens, file.MaxTokens),
+		MaxReplyTokens: file.MaxReplyTokens, Timeout: cmp.Or(flags.Timeout, file.Timeout),
 		ExtraBody: file.ExtraBody,
 	}
 }

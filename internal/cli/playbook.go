@@ -45,7 +45,8 @@ func (a *app) playbook() *cobra.Command {
 
 func (a *app) printPlaybooks(list *rowseal.PlaybookList) {
 	for _, p := range list.Playbooks {
-		fmt.Fprintln(a.out, printable(fmt.Sprintf("%s %s  [%s]  uses: %d, failed: %.0f%%, last used: %s", p.Name, p.Version, p.Status, p.Uses, 100*p.FailureRate, when(p.LastUsed))))
+		fmt.Fprintln(a.out, printable(fmt.Sprintf("%s %s  [%s]  uses: %d, failed: %.0f%%, last used: %s",
+			p.Name, p.Version, p.Status, p.Uses, 100*p.FailureRate, when(p.LastUsed))))
 		for _, line := range []string{p.Description, p.Usage, p.Reason} {
 			if line != "" {
 				fmt.Fprintln(a.out, indent(line))

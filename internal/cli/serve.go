@@ -43,12 +43,13 @@ func (a *app) serve() *cobra.Command {
 				return err
 			}
 			defer g.Close()
-			return server.Serve(cmd.Context(), server.Options{Gate: g, Metrics: counts, Version: version(), Log: log, Listening: func(url string, exposed bool) {
-				if exposed && strings.HasPrefix(url, "http:") {
-					log.Warn("other machines can connect, and without TLS their tokens travel in the clear")
-				}
-				a.announce(url, g.OperatorToken)
-			}})
+			return server.Serve(cmd.Context(),
+				server.Options{Gate: g, Metrics: counts, Version: version(), Log: log, Listening: func(url string, exposed bool) {
+					if exposed && strings.HasPrefix(url, "http:") {
+						log.Warn("other machines can connect, and without TLS their tokens travel in the clear")
+					}
+					a.announce(url, g.OperatorToken)
+				}})
 		},
 	}
 	flags := command.Flags()
@@ -98,7 +99,8 @@ func (a *app) token() *cobra.Command {
 			token := gate.NewToken()
 			return answer(a, map[string]string{"token": token, "token_sha256": gate.Hash(token)}, nil, func(map[string]string) {
 				fmt.Fprintln(a.out, token)
-				fmt.Fprintf(a.log, "\nHand that over; it is not kept. In %s, add its hash:\n\nprincipals:\n  %q:\n    token_sha256: %q\n", a.configFile, append(args, "NAME")[0], gate.Hash(token))
+				fmt.Fprintf(a.log, "\nHand that over; it is not kept. In %s, add its hash:\n\nprincipals:\n  %q:\n    token_sha256: %q\n",
+					a.configFile, append(args, "NAME")[0], gate.Hash(token))
 			})
 		},
 	}

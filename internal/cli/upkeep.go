@@ -79,7 +79,8 @@ func (a *app) verify() *cobra.Command {
 			inspection, err := s.VerifyStore(cmd.Context(), head)
 			return answer(a, inspection, err, func(in *rowseal.Inspection) {
 				if in.Entries == 0 {
-					fmt.Fprintf(a.out, "The store %s is empty. If it should not be, it is another, or has been lost.\n", printable(engine.Redact(s.service.Config().Store)))
+					fmt.Fprintf(a.out, "The store %s is empty. If it should not be, it is another, or has been lost.\n",
+						printable(engine.Redact(s.service.Config().Store)))
 					return
 				}
 				fmt.Fprintf(a.out, "The store is sound. Artifacts: %d. Log entries: %d.\nHead: %s\n", in.Artifacts, in.Entries, in.Head)

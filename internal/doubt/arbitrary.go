@@ -45,7 +45,8 @@ func (c *check) ungrouped(b *shape.Block) {
 	}
 	for _, item := range b.Items() {
 		columns := ungroupedIn(b, item)
-		if columns == nil || item == b.Having || !slices.ContainsFunc(c.undetermined(b, nil, b.Keys), func(s *shape.Source) bool { return slices.Contains(sourcesOf(columns), s) }) {
+		if columns == nil || item == b.Having ||
+			!slices.ContainsFunc(c.undetermined(b, nil, b.Keys), func(s *shape.Source) bool { return slices.Contains(sourcesOf(columns), s) }) {
 			continue
 		}
 		picked := item

@@ -23,7 +23,8 @@ func (c *check) divisions(b *shape.Block) {
 		a := c.countWhere(b, e, areIntegers+" AND "+x+" / "+y+" * "+y+" <> "+x)
 		if a.count(1) > 0 {
 			c.doubt(finding{
-				fault.IntegerDivision, placeOf(b, e), a, fmt.Sprintf("%s divides integers, and dropped a fraction in %s of %s", e, a.count(1), a.count(0).of("row")),
+				fault.IntegerDivision, placeOf(b, e), a,
+				fmt.Sprintf("%s divides integers, and dropped a fraction in %s of %s", e, a.count(1), a.count(0).of("row")),
 				fmt.Sprintf("Divide a float: write 1e0 * (%s) in the place of %[1]s.", e.Args[0]),
 			})
 		}

@@ -129,7 +129,8 @@ func (c *check) alwaysMatches(partner step) bool {
 		return false
 	}
 	from, to := c.homeOf(l.from), c.homeOf(l.to)
-	return c.ask("SELECT 1 FROM " + from.from + " a WHERE NOT EXISTS (SELECT 1 FROM " + to.from + " b WHERE b." + to.column + " = a." + from.column + ") LIMIT 1").isEmpty()
+	return c.ask("SELECT 1 FROM " + from.from + " a WHERE NOT EXISTS (SELECT 1 FROM " +
+		to.from + " b WHERE b." + to.column + " = a." + from.column + ") LIMIT 1").isEmpty()
 }
 
 func (c *check) countDropped(b *shape.Block, kept []step, partner step, filters []*shape.Expr, isByPartner bool) {
@@ -158,7 +159,8 @@ func (c *check) countDropped(b *shape.Block, kept []step, partner step, filters 
 	isSlight := isByPartner && (lost == keyless && c.isByIdentity(b, partner.source) || (lost == 1 || lost == keyless) && 20*lost < a.count(0))
 	c.add(finding{
 		fault.RowsDropped, l.condition.Span, a,
-		fmt.Sprintf("the join to %s loses %s of %s of %s, whose %s has no partner there", partner.source.Label(), lost, a.count(0).of("row"), kept[0].source.Label(), strings.Join(own, " with ")),
+		fmt.Sprintf("the join to %s loses %s of %s of %s, whose %s has no partner there",
+			partner.source.Label(), lost, a.count(0).of("row"), kept[0].source.Label(), strings.Join(own, " with ")),
 		fmt.Sprintf("Write LEFT JOIN to keep them, or say that they are left out. To see them, add WHERE %s IS NULL to that.", l.to),
 	}, !isSlight)
 }

@@ -50,7 +50,8 @@ func (c *check) averageOfAverages(m measure) {
 	a.quotesDataset = inDataset || column.Source.Table != nil
 	c.doubt(finding{
 		fault.AverageOfAverages, m.written.Span, a,
-		fmt.Sprintf("%s gives equal weight to the averages of %s, which have from %s to %s", m.written, a.count(2).of("group"), a.count(0), a.count(1).of("row")),
+		fmt.Sprintf("%s gives equal weight to the averages of %s, which have from %s to %s",
+			m.written, a.count(2).of("group"), a.count(0), a.count(1).of("row")),
 		"Average the rows themselves, or divide the sum of the groups' sums by the sum of their counts.",
 	})
 }
@@ -70,8 +71,10 @@ func (c *check) splitGroups(b *shape.Block) {
 			}
 			if first, seen := spellings[plainly(value)]; seen && first != value {
 				c.warn(finding{
-					fault.OtherSpellings, output.Expr.Span, nil, fmt.Sprintf("%s has separate groups for values that differ only in case or spaces", output.Expr),
-					fmt.Sprintf("It has %s. Group by lower(trim(%s)) if they are the same.", strings.Join(quoted([]string{first, value}), " and "), output.Expr),
+					fault.OtherSpellings, output.Expr.Span, nil,
+					fmt.Sprintf("%s has separate groups for values that differ only in case or spaces", output.Expr),
+					fmt.Sprintf("It has %s. Group by lower(trim(%s)) if they are the same.",
+						strings.Join(quoted([]string{first, value}), " and "), output.Expr),
 				})
 				break
 			}
@@ -120,7 +123,8 @@ func (c *check) namesakes(b *shape.Block) {
 	if a := c.askIn(b, around(countIf("n > 1")+", count(*)", overShown(b, "count(DISTINCT "+id.SQL()+") AS n"))); a.count(0) > 0 {
 		c.doubt(finding{
 			fault.DoubtfulGroups, b.Keys[0].Span, a,
-			fmt.Sprintf("%s of %s merge rows of %s that only share their %s", a.count(0), a.count(1).of("group"), s.Label(), b.Keys[0]), fmt.Sprintf("Group by %s too.", id),
+			fmt.Sprintf("%s of %s merge rows of %s that only share their %s", a.count(0), a.count(1).of("group"), s.Label(), b.Keys[0]),
+			fmt.Sprintf("Group by %s too.", id),
 		})
 	}
 }

@@ -73,7 +73,8 @@ func (c *check) testLink(l link, matches bool) {
 	switch {
 	case a.count(0) == 0:
 	case objection != "":
-		message := fmt.Sprintf("%s is matched with %s, but %s. In the whole table, %s of %s find a partner this way", from, to, objection, a.count(1), a.count(0).of("row"))
+		message := fmt.Sprintf("%s is matched with %s, but %s. In the whole table, %s of %s find a partner this way",
+			from, to, objection, a.count(1), a.count(0).of("row"))
 		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, instead})
 	case a.count(1) == 0 && c.ask(to.query("1", to.column+" IS NOT NULL")+" LIMIT 1").hasRow():
 		message := fmt.Sprintf("%s never matches %s, in any of its %s", from, to, a.count(0).of("row"))
@@ -90,7 +91,8 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 		from, to := l.from.Home(), l.to.Home()
 		if better := c.betterPartner(from, to); better != "" && (isIdentity(to) || isIdentity(from) && c.namesAnotherTable(to, from)) {
 			partner := to.Source.Table.Name + "." + better
-			return fmt.Sprintf("it is %s that holds the values of %s.%s", partner, from.Source.Table.Name, from.Name), fmt.Sprintf("Match %s with %s.", l.from, partner)
+			return fmt.Sprintf("it is %s that holds the values of %s.%s", partner, from.Source.Table.Name, from.Name),
+				fmt.Sprintf("Match %s with %s.", l.from, partner)
 		}
 	}
 	from, to := l.from.Home(), l.to.Home()
@@ -99,7 +101,8 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 	}
 	for _, column := range []*shape.Expr{from, to} {
 		if target := column.Source.Table.References[column.Name]; refers(column) && (isKeyPart(from) && isKeyPart(to)) {
-			return fmt.Sprintf("%s refers to %s.%s", column.Name, target[0], target[1]), fmt.Sprintf("Join through %s, by the foreign_keys that list_tables gives.", target[0])
+			return fmt.Sprintf("%s refers to %s.%s", column.Name, target[0], target[1]),
+				fmt.Sprintf("Join through %s, by the foreign_keys that list_tables gives.", target[0])
 		}
 	}
 	for _, l := range bothWays([]link{l}) {
@@ -108,7 +111,8 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 		}
 	}
 	if isKey(from) && isKey(to) && (len(from.Source.Table.References) > 0 || len(to.Source.Table.References) > 0) {
-		return "each is the key of its own table, and neither refers to the other", "Join by the foreign_keys that list_tables gives, through other tables if need be."
+		return "each is the key of its own table, and neither refers to the other",
+			"Join by the foreign_keys that list_tables gives, through other tables if need be."
 	}
 	return "", ""
 }
@@ -116,7 +120,8 @@ func (c *check) objectionTo(l link) (objection, instead string) {
 // namesAnotherTable reports whether a column is named as the key of a table that is neither its own nor its partner's.
 func (c *check) namesAnotherTable(column, partner *shape.Expr) bool {
 	entity := catalog.Entity(column.Name)
-	if !catalog.LooksLikeKey(column.Name) || entity == "" || slices.Contains([]string{entityOf(column.Source.Table), entityOf(partner.Source.Table), catalog.Entity(partner.Name)}, entity) {
+	if !catalog.LooksLikeKey(column.Name) || entity == "" ||
+		slices.Contains([]string{entityOf(column.Source.Table), entityOf(partner.Source.Table), catalog.Entity(partner.Name)}, entity) {
 		return false
 	}
 	isVariant := strings.Contains(entityOf(partner.Source.Table), entity) // customer_id, with customer_details

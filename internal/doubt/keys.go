@@ -48,7 +48,8 @@ func sourcesOf(columns []*shape.Expr) []*shape.Source {
 func (c *check) undetermined(b *shape.Block, given []*shape.Source, keys []*shape.Expr) []*shape.Source {
 	open := slices.DeleteFunc(slices.Clone(b.From), func(s *shape.Source) bool { return slices.Contains(given, s) })
 	isFixed := func(e *shape.Expr) bool {
-		return slices.ContainsFunc(keys, e.Same) || !slices.ContainsFunc(e.Columns(), func(column *shape.Expr) bool { return slices.Contains(open, column.Source) })
+		return slices.ContainsFunc(keys, e.Same) ||
+			!slices.ContainsFunc(e.Columns(), func(column *shape.Expr) bool { return slices.Contains(open, column.Source) })
 	}
 	isDetermined := func(s *shape.Source) bool {
 		var fixed, joined []string

@@ -104,7 +104,8 @@ func gatheredAny(b *shape.Block, row []any) bool {
 				e = e.Args[0].Meant()
 			}
 		}
-		if len(row) == len(b.Outputs) && e.Is(shape.Call, "count", "sum", "avg", "min", "max") && strings.Trim(table.Text(row[i]), "0.") != "" && row[i] != nil {
+		if len(row) == len(b.Outputs) && e.Is(shape.Call, "count", "sum", "avg", "min", "max") &&
+			strings.Trim(table.Text(row[i]), "0.") != "" && row[i] != nil {
 			return true
 		}
 	}

@@ -66,7 +66,8 @@ func (c *check) excludedRowByRow(b *shape.Block) {
 		if a := c.askIn(b, around("count(*), "+countIf("left_out > 0"), byOwner)+" WHERE kept > 0"); a.count(1) > 0 {
 			c.doubt(finding{
 				fault.LooseFilter, condition.Span, a,
-				fmt.Sprintf("%s is tested row by row, so %s of the %s listed also have a row of %s that fails it", condition, a.count(1), a.count(0), column.Source.Label()),
+				fmt.Sprintf("%s is tested row by row, so %s of the %s listed also have a row of %s that fails it",
+					condition, a.count(1), a.count(0), column.Source.Label()),
 				"To list those with no such row, write NOT EXISTS or EXCEPT.",
 			})
 		}

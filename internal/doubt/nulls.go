@@ -59,7 +59,8 @@ func (c *check) mayBeNull(e *shape.Expr) bool {
 func (c *check) notInWithNull(e *shape.Expr) {
 	for _, inner := range e.Args[1].Query.Blocks {
 		item := onlyOutput(inner)
-		if item == nil || !runsAlone(inner) || !c.mayBeNull(item) || slices.Contains(inner.Query.Operators, "intersect") || slices.Contains(inner.Query.Operators, "except") {
+		if item == nil || !runsAlone(inner) || !c.mayBeNull(item) ||
+			slices.Contains(inner.Query.Operators, "intersect") || slices.Contains(inner.Query.Operators, "except") {
 			continue
 		}
 		if a := c.askIn(inner, around("count(*)", overShown(inner, item.SQL()+" AS v"))+" WHERE v IS NULL"); a.count(0) > 0 {
@@ -83,7 +84,8 @@ func excluded(condition *shape.Expr) *shape.Expr {
 	namesValue := func(v *shape.Expr) bool {
 		return (v.Is(shape.Text) || v.Is(shape.Number)) && v.Name != "" && v.Name != "0"
 	}
-	if columns := e.Args[0].Columns(); len(columns) == 1 && !e.Args[0].Has(shape.Of(shape.Call, "coalesce", "ifnull")) && slices.ContainsFunc(e.Args[1:], namesValue) {
+	if columns := e.Args[0].Columns(); len(columns) == 1 &&
+		!e.Args[0].Has(shape.Of(shape.Call, "coalesce", "ifnull")) && slices.ContainsFunc(e.Args[1:], namesValue) {
 		return columns[0]
 	}
 	return nil
@@ -116,7 +118,8 @@ func (c *check) nullOnTop(b *shape.Block) {
 	if order.Descending {
 		direction = "desc"
 	}
-	if order.Nulls != "" || direction != c.driver.NullsFirst || order.Is(shape.Call, "count") || order.Columns() == nil || order.Is(shape.Column) && isKey(order.Expr) {
+	if order.Nulls != "" || direction != c.driver.NullsFirst || order.Is(shape.Call, "count") ||
+		order.Columns() == nil || order.Is(shape.Column) && isKey(order.Expr) {
 		return
 	}
 	shown := slices.IndexFunc(b.Outputs, func(o shape.Output) bool { return o.Expr.Same(order.Expr) })
@@ -126,7 +129,8 @@ func (c *check) nullOnTop(b *shape.Block) {
 	a := c.askIn(b, around("count(*), count(v)", overOutput(b, order.SQL()+" AS v")))
 	if nulls := a.count(0) - a.count(1); nulls > 0 && a.count(1) > 0 {
 		c.doubt(finding{
-			fault.NullTrap, order.Span, a, fmt.Sprintf("the top row has no %s: it is NULL in %s of %s, and those come first", order.Expr, nulls, a.count(0).of("row")),
+			fault.NullTrap, order.Span, a,
+			fmt.Sprintf("the top row has no %s: it is NULL in %s of %s, and those come first", order.Expr, nulls, a.count(0).of("row")),
 			fmt.Sprintf("Keep only the rows where %s IS NOT NULL.", order.Expr),
 		})
 	}
@@ -154,14 +158,16 @@ func (c *check) countedWithoutPartner(b *shape.Block) {
 	counts := b.Find(func(e *shape.Expr) bool {
 		return isMeasure(e) && e.Name == "count" && len(e.Args) == 1 && e.Args[0].Is(shape.Star) && e.Extras == nil
 	})
-	if len(counts) != 1 || len(measuresOf(b)) > 1 || b.Keys == nil || len(b.From) < 2 || slices.ContainsFunc(b.From[1:], func(s *shape.Source) bool { return s.Join != "left" }) {
+	if len(counts) != 1 || len(measuresOf(b)) > 1 || b.Keys == nil || len(b.From) < 2 ||
+		slices.ContainsFunc(b.From[1:], func(s *shape.Source) bool { return s.Join != "left" }) {
 		return
 	}
 	for _, l := range bothWays(linksOf(b)) {
 		if l.to.Source != b.From[1] || !l.leadsToChild() || slices.ContainsFunc(b.Keys, func(key *shape.Expr) bool { return mayRead(key, b.From[1:]) }) {
 			continue
 		}
-		if a := c.askIn(b, around("count(*), "+countIf("partners < group_size"), overShown(b, "count("+l.to.SQL()+") AS partners"))); a.count(1) > 0 && !mayRead(b.Where, b.From[1:]) {
+		if a := c.askIn(b, around("count(*), "+countIf("partners < group_size"), overShown(b, "count("+l.to.SQL()+") AS partners"))); a.count(1) > 0 &&
+			!mayRead(b.Where, b.From[1:]) {
 			c.doubt(finding{
 				fault.NullTrap, counts[0].Span, a,
 				fmt.Sprintf("%s counts a row with no %s as one, in %s of %s", counts[0], l.to.Source.Label(), a.count(1), a.count(0).of("group")),

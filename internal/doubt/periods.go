@@ -25,7 +25,8 @@ var (
 		"year": year, "%y": year, "yyyy": year, "4": year, "quarter": quarter,
 		"month": month, "%y-%m": month, "%y%m": month, "%y/%m": month, "%y-%m-01": month, "yyyy-mm": month, "yyyymm": month, "7": month,
 	}
-	cutsDates = shape.Of(shape.Call, "year", "quarter", "month", "extract", "date_part", "date_trunc", "strftime", "date_format", "to_char", "substr", "substring", "left")
+	cutsDates = shape.Of(shape.Call, "year", "quarter", "month", "extract", "date_part",
+		"date_trunc", "strftime", "date_format", "to_char", "substr", "substring", "left")
 )
 
 // periods warns where the data ends within the last of the periods that a query reports.
@@ -62,7 +63,8 @@ func (c *check) periods(b *shape.Block) {
 // partialPeriod looks at the last period of a column, if isReported holds for its start.
 func (c *check) partialPeriod(at, column *shape.Expr, p period, isReported func(period, time.Time) bool) {
 	h := c.homeOf(column)
-	if h == nil || h.Source.Table == nil || !typeHas(column, "DATE", "TIMESTAMP") && !isText(column) || !slices.ContainsFunc(c.Blocks, func(b *shape.Block) bool { return b.Grouped }) {
+	if h == nil || h.Source.Table == nil || !typeHas(column, "DATE", "TIMESTAMP") && !isText(column) ||
+		!slices.ContainsFunc(c.Blocks, func(b *shape.Block) bool { return b.Grouped }) {
 		return
 	}
 	a := c.ask(h.query("min(" + h.column + "), max(" + h.column + "), count(" + h.column + ")"))
@@ -116,7 +118,8 @@ func (c *check) namesPeriod(p period, start time.Time) bool {
 	}
 	return slices.ContainsFunc(c.Blocks, func(b *shape.Block) bool {
 		return b.Find(func(e *shape.Expr) bool {
-			return e.Is(shape.Operator, "=", "in") && slices.ContainsFunc(e.Args, func(arg *shape.Expr) bool { return literalIn(arg) != nil && pattern.MatchString(arg.Name) })
+			return e.Is(shape.Operator, "=", "in") &&
+				slices.ContainsFunc(e.Args, func(arg *shape.Expr) bool { return literalIn(arg) != nil && pattern.MatchString(arg.Name) })
 		}) != nil
 	})
 }

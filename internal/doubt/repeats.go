@@ -67,10 +67,12 @@ func (c *check) distinctSums(b *shape.Block) {
 		if r == nil {
 			continue
 		}
-		if a := c.askIn(b, around("sum(n)", overRows(b, "count(DISTINCT "+e.Args[0].SQL()+") AS n", filtersOf(b)...)+groupBy(keysOf(b)...))); a != nil && a.count(0) < r.own {
+		if a := c.askIn(b, around("sum(n)", overRows(b, "count(DISTINCT "+e.Args[0].SQL()+") AS n", filtersOf(b)...)+groupBy(keysOf(b)...))); a != nil &&
+			a.count(0) < r.own {
 			c.doubt(finding{
 				fault.DoubleCounted, e.Span, a,
-				fmt.Sprintf("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s", e, r.by, a.count(0).of("value"), r.own.of("row"), r.of),
+				fmt.Sprintf("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s",
+					e, r.by, a.count(0).of("value"), r.own.of("row"), r.of),
 				fmt.Sprintf("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", r.by),
 			})
 		}

@@ -113,7 +113,8 @@ func (m *marker) mark(b *shape.Block, columns []*shape.Expr) (from string, ids [
 				ids = append(ids, m.newName())
 				items = append(items, id+" AS "+ids[len(ids)-1])
 			}
-			replaced[s] = "(" + inner.Query.OwnWith() + "SELECT " + strings.Join(items, ", ") + " FROM " + innerFrom + where(filtersOf(inner)...) + ") " + s.Qualifier
+			replaced[s] = "(" + inner.Query.OwnWith() + "SELECT " + strings.Join(items, ", ") +
+				" FROM " + innerFrom + where(filtersOf(inner)...) + ") " + s.Qualifier
 			m.enteredDataset = m.enteredDataset || s.Table != nil
 			continue
 		case !slices.Contains(b.From, s) || s.Table == nil && (s.Query == nil || s.Query.Correlated()):

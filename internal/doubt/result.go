@@ -70,7 +70,8 @@ func (c *check) ties(b *shape.Block) {
 	// A longer list is a page of rows, and no ranking.
 	const longestRanking = 10
 	limit := b.Query.Limit
-	if limit <= 0 || limit > longestRanking || b.Order() == nil || !runsAlone(b) || b.Distinct || b.Qualify != nil || isOneGroup(b) || c.isRoot(b) && c.Rows.Len() < limit {
+	if limit <= 0 || limit > longestRanking || b.Order() == nil || !runsAlone(b) ||
+		b.Distinct || b.Qualify != nil || isOneGroup(b) || c.isRoot(b) && c.Rows.Len() < limit {
 		return
 	}
 	var keys []*shape.Expr
@@ -79,7 +80,8 @@ func (c *check) ties(b *shape.Block) {
 		keys, items = append(keys, order.Expr), append(items, fmt.Sprint(order.SQL(), " AS key", i+1))
 	}
 	isAmongKeys := func(key *shape.Expr) bool { return slices.ContainsFunc(keys, key.Same) }
-	if b.Grouped && !slices.ContainsFunc(b.Keys, func(key *shape.Expr) bool { return !isAmongKeys(key) }) || !b.Grouped && len(c.undetermined(b, nil, keys)) == 0 {
+	if b.Grouped && !slices.ContainsFunc(b.Keys, func(key *shape.Expr) bool { return !isAmongKeys(key) }) ||
+		!b.Grouped && len(c.undetermined(b, nil, keys)) == 0 {
 		return
 	}
 	if slices.ContainsFunc(keys, func(key *shape.Expr) bool { return key.Columns() == nil && !key.Has((*shape.Expr).IsAggregate) }) {

@@ -63,12 +63,14 @@ func (c *check) repeatedInInput(b *shape.Block, m measure) {
 		return
 	}
 	key := input.Column(name).SQL()
-	byGroup := overRows(b, "count("+key+") AS joined_rows, count(DISTINCT "+key+") AS own_rows", slices.Concat(filtersOf(b), m.contributes())...) + groupBy(keysOf(b)...)
+	byGroup := overRows(b, "count("+key+") AS joined_rows, count(DISTINCT "+key+") AS own_rows", slices.Concat(filtersOf(b), m.contributes())...) +
+		groupBy(keysOf(b)...)
 	a := c.askIn(b, around("sum(joined_rows), sum(own_rows)", byGroup))
 	if a.count(0) > a.count(1) {
 		c.doubt(finding{
 			fault.DoubleCounted, m.Span, a,
-			fmt.Sprintf("%s counts each %s more than once: the join that made %s turned %s into %s", m.Expr, name, input.Label(), a.count(1).of("row"), a.count(0)),
+			fmt.Sprintf("%s counts each %s more than once: the join that made %s turned %s into %s",
+				m.Expr, name, input.Label(), a.count(1).of("row"), a.count(0)),
 			fmt.Sprintf("Take one row for each %s first, with SELECT DISTINCT.", name),
 		})
 	}

@@ -26,7 +26,8 @@ func (c *check) texts(b *shape.Block) {
 		case len(e.Args) != 1 || metricOf(b, e) != nil:
 		case e.Args[0].Is(shape.Text) && e.Args[0].LooksLikeName:
 			c.doubt(finding{
-				fault.ComparedAsText, e.Args[0].Span, nil, fmt.Sprintf("%s is read as a text, and not as a column, so %s is worked out from that word", e.Args[0], e),
+				fault.ComparedAsText, e.Args[0].Span, nil,
+				fmt.Sprintf("%s is read as a text, and not as a column, so %s is worked out from that word", e.Args[0], e),
 				c.columnsHint(b, e.Args[0].Name),
 			})
 		case e.Is(shape.Call, "min", "max"):
@@ -121,14 +122,16 @@ func (c *check) orderedAsText(at, column, bound *shape.Expr) {
 			misplaced = append(misplaced, [2]string{min(other, value), max(other, value)})
 		}
 	}
-	isRightAnyway := at.Is(shape.Call, "min") && slices.MinFunc(values, byQuantity) == values[0] || at.Is(shape.Call, "max") && slices.MaxFunc(values, byQuantity) == values[len(values)-1]
+	isRightAnyway := at.Is(shape.Call, "min") && slices.MinFunc(values, byQuantity) == values[0] ||
+		at.Is(shape.Call, "max") && slices.MaxFunc(values, byQuantity) == values[len(values)-1]
 	if misplaced == nil || isRightAnyway {
 		return
 	}
 	pair := quoted(misplaced[0][:])
 	c.doubt(finding{
 		fault.ComparedAsText, at.Span, a,
-		fmt.Sprintf("%s holds %s as text, so %s goes by their characters: %s of %s read are out of place", h, readings[i].noun, at, count(len(misplaced)), count(len(values)).of("value")),
+		fmt.Sprintf("%s holds %s as text, so %s goes by their characters: %s of %s read are out of place",
+			h, readings[i].noun, at, count(len(misplaced)), count(len(values)).of("value")),
 		fmt.Sprintf("As text, %s comes before %s. Convert %s to %s first.", pair[0], pair[1], column, readings[i].noun),
 	})
 }
@@ -158,7 +161,8 @@ func (c *check) summedAsText(e *shape.Expr) {
 	if !catalog.LookSecret(h.Name, odd) {
 		hint = "One is " + quoted(odd[:1])[0] + ". " + hint
 	}
-	message := fmt.Sprintf("%s is text, and %s of %s read are not plain numbers, so %s takes them for their first digits, or for 0", h, count(len(odd)), count(a.Len()).of("value"), e)
+	message := fmt.Sprintf("%s is text, and %s of %s read are not plain numbers, so %s takes them for their first digits, or for 0",
+		h, count(len(odd)), count(a.Len()).of("value"), e)
 	c.add(finding{fault.ComparedAsText, e.Span, a, message, hint}, !onlyMarks)
 }
 

@@ -50,7 +50,8 @@ func (c *check) comparedAcrossTypes(k comparison, isRange bool) {
 	switch {
 	case k.bound.Is(shape.Number) && subject.Is(shape.Call, "strftime", "substr", "substring", "date", "trim", "lower", "upper", "replace"):
 		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.subject, k.bound), fmt.Sprintf("Write '%s' in quotes, or CAST(%s AS INTEGER).", k.bound, k.subject)})
-	case k.bound.Is(shape.Text) && (subject.Is(shape.Call, "count", "sum", "avg", "total", "round", "length") || subject.Is(shape.Operator, "+", "-", "*", "/")):
+	case k.bound.Is(shape.Text) &&
+		(subject.Is(shape.Call, "count", "sum", "avg", "total", "round", "length") || subject.Is(shape.Operator, "+", "-", "*", "/")):
 		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.bound, k.subject), fmt.Sprintf("Write %s without quotes.", k.bound.Name)})
 	case typeHas(k.subject, "DATE", "TIME") && !isText(k.subject) || k.subject.Type() == "ANY" && k.bound.Is(shape.Number) && isRange:
 		h := c.homeOf(k.subject)

@@ -255,7 +255,8 @@ func (c *check) otherSpellings(f *filter, values []*shape.Expr, all []*filter) {
 	h := f.home
 	alike := lists.Map(values, func(v *shape.Expr) string { return "lower(trim(" + v.SQL() + "))" })
 	spellings := "SELECT " + h.column + " AS v, count(*) AS n FROM " + h.from + groupBy(h.column)
-	conditions := where("lower(trim(v)) IN ("+strings.Join(alike, ", ")+")", f.subject.Rewrite(func(*shape.Expr) string { return "v" })+" NOT IN ("+strings.Join(named, ", ")+")")
+	conditions := where("lower(trim(v)) IN ("+strings.Join(alike, ", ")+")",
+		f.subject.Rewrite(func(*shape.Expr) string { return "v" })+" NOT IN ("+strings.Join(named, ", ")+")")
 	a := c.ask(h.with + around("v, sum(n) OVER ()", spellings) + conditions + " ORDER BY n DESC, v LIMIT 5")
 	if !a.hasRow() {
 		return

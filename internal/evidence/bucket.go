@@ -42,7 +42,8 @@ func openBucket(ctx context.Context, address string) (*bucket, error) {
 	}
 	b := &bucket{name: u.Host, prefix: strings.TrimPrefix(strings.Trim(u.Path, "/")+"/", "/")}
 	b.client, err = minio.New(endpoint.Host, &minio.Options{
-		Creds: credentials.NewChainCredentials(keys), Secure: endpoint.Scheme != "http", Region: cmp.Or(u.Query().Get("region"), os.Getenv("AWS_REGION")), MaxRetries: 4,
+		Creds: credentials.NewChainCredentials(keys), Secure: endpoint.Scheme != "http",
+		Region: cmp.Or(u.Query().Get("region"), os.Getenv("AWS_REGION")), MaxRetries: 4,
 	})
 	if err != nil {
 		return nil, malformed
@@ -74,7 +75,8 @@ func (b *bucket) failed(ctx context.Context, err error) error {
 }
 
 func (b *bucket) putBlob(ctx context.Context, hash string, content []byte) error {
-	_, err := b.client.PutObject(ctx, b.name, b.key(hash), bytes.NewReader(content), int64(len(content)), minio.PutObjectOptions{SendContentMd5: true, DisableMultipart: true})
+	_, err := b.client.PutObject(ctx, b.name, b.key(hash), bytes.NewReader(content),
+		int64(len(content)), minio.PutObjectOptions{SendContentMd5: true, DisableMultipart: true})
 	return b.failed(ctx, err)
 }
 

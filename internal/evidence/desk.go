@@ -23,7 +23,8 @@ type Paper struct {
 
 // File keeps a paper, in place of any with its key.
 func (s *Store) File(ctx context.Context, p Paper) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO UPDATE SET changed = $3, expires = $4, words = $5, value = $6`,
+	_, err := s.db.ExecContext(ctx,
+		`INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO UPDATE SET changed = $3, expires = $4, words = $5, value = $6`,
 		p.Key, p.Drawer, Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value)
 	return unfiled(err)
 }

@@ -71,7 +71,8 @@ func (in *inspector) checkLog(ctx context.Context, known string) error {
 	}
 	var before row
 	for more := true; more; {
-		rows, err := collect(ctx, in.db, (*row).fields, "SELECT seq, '', hash, entry FROM log WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3", before.id, last, pageSize)
+		rows, err := collect(ctx, in.db, (*row).fields,
+			"SELECT seq, '', hash, entry FROM log WHERE seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3", before.id, last, pageSize)
 		more = len(rows) > 0
 		if err != nil {
 			return err
@@ -132,7 +133,8 @@ func (in *inspector) checkArtifacts(ctx context.Context) error {
 		return append(r.fields(), &r.kind, &r.created, &r.expires, &r.series, &r.version, &r.blob)
 	}
 	for after, more := int64(-1<<63), true; more; {
-		rows, err := collect(ctx, in.db, fields, "SELECT "+rowColumns+`, kind, created, coalesce(expires, 0), coalesce(series, ''), coalesce(version, 0), coalesce(blob_hash, '')
+		rows, err := collect(ctx, in.db, fields,
+			"SELECT "+rowColumns+`, kind, created, coalesce(expires, 0), coalesce(series, ''), coalesce(version, 0), coalesce(blob_hash, '')
 			FROM artifacts x WHERE NOT `+sinceThen+" AND id > $2 ORDER BY id LIMIT $3", in.Entries, after, pageSize)
 		for i := 0; i < len(rows) && err == nil; i++ {
 			after, err = rows[i].id, in.checkArtifact(ctx, &rows[i])

@@ -40,7 +40,8 @@ const collectedAtOnce = 500
 // due lists what has expired or was made before cutoff, and is not needed. The latest come first, so
 // that no artifact is left without its inputs if collecting is cut short.
 func (s *Store) due(ctx context.Context, now, cutoff time.Time) (refs []string, _ error) {
-	expired, err := texts(ctx, s.db, "SELECT ref FROM artifacts a WHERE (expires <= $1 OR expires IS NOT NULL AND created <= $2) AND "+uncollected+" ORDER BY id DESC",
+	expired, err := texts(ctx, s.db,
+		"SELECT ref FROM artifacts a WHERE (expires <= $1 OR expires IS NOT NULL AND created <= $2) AND "+uncollected+" ORDER BY id DESC",
 		now.UnixMilli(), cutoff.UnixMilli())
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ const (
 )
 
 func set(ctx context.Context, tx *sql.Tx, entry *Entry, mark Mark) error {
-	added, err := texts(ctx, tx, "INSERT INTO marks VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING subject", mark.Subject, mark.Kind, mark.Value, entry.Seq)
+	added, err := texts(ctx, tx, "INSERT INTO marks VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING subject",
+		mark.Subject, mark.Kind, mark.Value, entry.Seq)
 	if len(added) > 0 {
 		entry.Marks = append(entry.Marks, mark)
 	}

@@ -136,7 +136,8 @@ func (s *Store) List(ctx context.Context, run string, reports bool, before int64
 		return nil, nil
 	case run != "": // "0" follows "/"
 		ref := "ref" + s.phrases().bytewise
-		return s.find(ctx, "id + 0 < $1 AND "+ref+" > $2 AND "+ref+" < $3 ORDER BY id + 0 DESC LIMIT $4", before, Ref{Run: run}.String(), "artifact://"+run+"0", limit)
+		return s.find(ctx, "id + 0 < $1 AND "+ref+" > $2 AND "+ref+" < $3 ORDER BY id + 0 DESC LIMIT $4",
+			before, Ref{Run: run}.String(), "artifact://"+run+"0", limit)
 	case reports:
 		return s.find(ctx, "id < $1 AND kind = 'report' ORDER BY id DESC LIMIT $2", before, limit)
 	default:
@@ -177,7 +178,8 @@ type Series struct {
 // Series takes the ref of the first failure or of the first version, or a [PlaybookKey].
 func (s *Store) Series(ctx context.Context, key string) (series Series, err error) {
 	var last int64
-	err = s.db.QueryRowContext(ctx, "SELECT count(*), count(CASE WHEN kind = 'failure' THEN 1 END), coalesce(max(created), 0) FROM artifacts WHERE series = $1", key).
+	err = s.db.QueryRowContext(ctx,
+		"SELECT count(*), count(CASE WHEN kind = 'failure' THEN 1 END), coalesce(max(created), 0) FROM artifacts WHERE series = $1", key).
 		Scan(&series.Count, &series.Failures, &last)
 	if last > 0 {
 		series.Last = time.UnixMilli(last).UTC()

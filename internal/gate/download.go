@@ -20,7 +20,8 @@ func Download(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": record.Run + "-" + r.PathValue("name") + "." + format}))
+	w.Header().Set("Content-Disposition",
+		mime.FormatMediaType("attachment", map[string]string{"filename": record.Run + "-" + r.PathValue("name") + "." + format}))
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	if record.Truncated {
 		w.Header().Set("Rowseal-Truncated", "true")

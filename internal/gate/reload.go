@@ -105,7 +105,8 @@ func (g *Gate) look() {
 	if g.retryAt.IsZero() {
 		g.rejected = g.accept(now.text)
 	} else {
-		g.rejected = fault.New(fault.InvalidConfig, "%s may be half saved", g.options.File).WithHint("It goes into force once it has stayed as it is for a few seconds.")
+		g.rejected = fault.New(fault.InvalidConfig, "%s may be half saved",
+			g.options.File).WithHint("It goes into force once it has stayed as it is for a few seconds.")
 	}
 	if g.rejected == nil {
 		g.options.Log.Info("the changed configuration is in force")

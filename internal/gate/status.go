@@ -10,7 +10,8 @@ import (
 // Statuses gives the status of each code whose status is not 422.
 var Statuses = map[fault.Code]int{
 	fault.InvalidArgument: http.StatusBadRequest, fault.Unauthenticated: http.StatusUnauthorized, fault.NotFound: http.StatusNotFound,
-	fault.Expired: http.StatusGone, fault.Retracted: http.StatusGone, fault.InputTooLarge: http.StatusRequestEntityTooLarge, fault.Busy: http.StatusTooManyRequests,
+	fault.Expired: http.StatusGone, fault.Retracted: http.StatusGone,
+	fault.InputTooLarge: http.StatusRequestEntityTooLarge, fault.Busy: http.StatusTooManyRequests,
 
 	fault.Forbidden: http.StatusForbidden, fault.TableNotAllowed: http.StatusForbidden, fault.FunctionNotAllowed: http.StatusForbidden,
 	fault.NotSelect: http.StatusForbidden, fault.WriteInQuery: http.StatusForbidden, fault.SelectInto: http.StatusForbidden,

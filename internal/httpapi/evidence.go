@@ -61,13 +61,14 @@ func onRef[Result any](method func(*rowseal.Run, context.Context, string) (*Resu
 
 func evidenceRoutes() []route {
 	const get, post, artifact, report = http.MethodGet, http.MethodPost, "/v1/artifacts/{run}/{name}", "/v1/reports/{run}/{name}"
-	retract := define(post, artifact+"/retract", "retract_artifact", "Mark an artifact of yours as wrong, with all that came from it.", func(r request) (*rowseal.ArtifactList, error) {
-		reason, err := textOf(r.Request, "reason")
-		if err != nil {
-			return nil, err
-		}
-		return r.run.Retract(r.Context(), gate.Ref(r.Request), reason)
-	})
+	retract := define(post, artifact+"/retract", "retract_artifact",
+		"Mark an artifact of yours as wrong, with all that came from it.", func(r request) (*rowseal.ArtifactList, error) {
+			reason, err := textOf(r.Request, "reason")
+			if err != nil {
+				return nil, err
+			}
+			return r.run.Retract(r.Context(), gate.Ref(r.Request), reason)
+		})
 	retract.body = oneText("reason")
 	return []route{
 		define(get, "/v1/artifacts", "list_artifacts", "List what you may read, latest first.", func(r request) (*rowseal.ArtifactList, error) {

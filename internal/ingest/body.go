@@ -103,7 +103,8 @@ func (b *body) take(r row) error {
 
 // mayBeTotal spares most rows the regular expression.
 func mayBeTotal(cell string) bool {
-	return len(cell) > 2 && len(cell) < 16 && (cell[0] >= 0xd0 || strings.IndexByte("gist", cell[0]|0x20) >= 0) && cell[len(cell)-1] > '9' && total.MatchString(cell)
+	return len(cell) > 2 && len(cell) < 16 && (cell[0] >= 0xd0 || strings.IndexByte("gist", cell[0]|0x20) >= 0) &&
+		cell[len(cell)-1] > '9' && total.MatchString(cell)
 }
 
 var groupsTotal = regexp.MustCompile(`^(Sub-?t|T)otal (for|of) |\S (Sub-?t|T)otal$|.[小合]计$`)
@@ -161,7 +162,8 @@ func (b *body) describe(report *Report) {
 		}
 	}
 	if b.footer.count > 0 && b.format.SkipFooter == nil {
-		report.warn("rows_skipped", "%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
+		report.warn("rows_skipped",
+			"%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
 	} else if b.footer.count > 0 {
 		report.note("the footer, left out: %s", b.footer)
 	}
@@ -171,9 +173,11 @@ func (b *body) describe(report *Report) {
 		}
 	}
 	if b.short.count > 0 {
-		report.warn("short_rows", "fewer fields than the header has, so the last columns are NULL: %s; if those lines are remarks, set comment to how they start", b.short)
+		report.warn("short_rows",
+			"fewer fields than the header has, so the last columns are NULL: %s; if those lines are remarks, set comment to how they start", b.short)
 	}
 	if b.subtotals.count > 0 && b.format.SkipFooter == nil {
-		report.warn("subtotals", "kept as data, though labelled as a total, so sums may count twice: %s; set skip_footer to %d to agree", b.subtotals, b.footer.count)
+		report.warn("subtotals", "kept as data, though labelled as a total, so sums may count twice: %s; set skip_footer to %d to agree",
+			b.subtotals, b.footer.count)
 	}
 }

@@ -55,7 +55,8 @@ func (b *workbook) value(stored, shown string) string {
 	if shown == "TRUE" || shown == "FALSE" {
 		return shown
 	}
-	if stored != "" && len(shown) > len(stored) && strings.Trim(stored, "0123456789") == "" && strings.TrimLeft(strings.ReplaceAll(shown, "-", ""), "0") == strings.TrimLeft(stored, "0") {
+	if stored != "" && len(shown) > len(stored) && strings.Trim(stored, "0123456789") == "" &&
+		strings.TrimLeft(strings.ReplaceAll(shown, "-", ""), "0") == strings.TrimLeft(stored, "0") {
 		return shown
 	}
 	if days, err := strconv.ParseFloat(stored, 64); err == nil && strings.HasSuffix(shown, "%") {

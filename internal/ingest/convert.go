@@ -145,7 +145,8 @@ func (j *job) throughScratch(write func(io.Writer) error, use func() error) erro
 func (j *job) loadParquet(*part) error {
 	var metadata string // there is none unless pandas wrote the file
 	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.file.Name())).Scan(&metadata)
-	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) + " FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
+	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) +
+		" FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
 }
 
 // literal quotes a path that is to be read.

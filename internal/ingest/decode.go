@@ -103,7 +103,8 @@ func (t *text) Transform(dst, src []byte, atEOF bool) (int, int, error) {
 
 // damage takes an archive's error for a flaw.
 func damage(err error) error {
-	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
+	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
 		return flawed("", "its gzip data is damaged or cut short")
 	}
 	return err

@@ -96,7 +96,8 @@ func (d *delimited) relax(err error) bool {
 }
 
 func unclosed(line int) error {
-	return flawed(`A field that starts with a quote must end with one, and a quote within it is written "". If it is written another way, set escape.`, "line %d has a quote that is not closed, or text after one", line)
+	return flawed(`A field that starts with a quote must end with one, and a quote within it is written "". If it is written another way, set escape.`,
+		"line %d has a quote that is not closed, or text after one", line)
 }
 
 func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {

@@ -67,7 +67,8 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 			if given != nil {
 				agree = "skip_footer to the number of rows below this one"
 			}
-			report.warn("other_table", "another table starts on line %d, and is left out; set header_row to %[1]d to read that one, or %s", other.rows[0].line, agree)
+			report.warn("other_table",
+				"another table starts on line %d, and is left out; set header_row to %[1]d to read that one, or %s", other.rows[0].line, agree)
 		}
 	}
 	start := table.start
@@ -103,7 +104,8 @@ func headerOf(head []row, start int, report *Report) (names []string, last int) 
 		report.note("the table starts on line %d, below a title", first.line)
 	}
 	if !isHeader(first, below(head, start)) {
-		report.warn("no_header", "line %d looks like data, so the columns are numbered; if it is the header, set header_row to %[1]d, and otherwise to 0", first.line)
+		report.warn("no_header",
+			"line %d looks like data, so the columns are numbered; if it is the header, set header_row to %[1]d, and otherwise to 0", first.line)
 		return nil, start
 	}
 	return first.cells, start

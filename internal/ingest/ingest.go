@@ -93,7 +93,8 @@ func Load(ctx context.Context, options Options) (*Loaded, error) {
 	for key, format := range options.Files {
 		isFor := func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }
 		if format.Pattern == "" && !slices.ContainsFunc(found.files, isFor) {
-			l.Unreadable[key] = fault.New(fault.InvalidConfig, "files has settings for %s, which is not among the data", key).WithHint("Use the name of the file or of its table.")
+			l.Unreadable[key] = fault.New(fault.InvalidConfig, "files has settings for %s, which is not among the data",
+				key).WithHint("Use the name of the file or of its table.")
 		}
 	}
 	c := converter{Options: options}

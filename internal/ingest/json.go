@@ -52,7 +52,8 @@ func (j *job) retypeJSON(p *part, read func(options string) string) error {
 		wanted, _ := typeOf(j.format.Types[name])
 		rounded := false
 		if wanted == "" && found == "DOUBLE" {
-			sql := fmt.Sprintf(`SELECT count(*) > 0 FROM %s WHERE regexp_full_match(%s, '-?\d{16,}')`, read("columns = {"+sqltext.QuoteName(name)+": 'VARCHAR'}"), sqltext.QuoteName(name))
+			sql := fmt.Sprintf(`SELECT count(*) > 0 FROM %s WHERE regexp_full_match(%s, '-?\d{16,}')`,
+				read("columns = {"+sqltext.QuoteName(name)+": 'VARCHAR'}"), sqltext.QuoteName(name))
 			large := "SELECT count(*) > 0 FROM target.data WHERE abs(" + sqltext.QuoteName(name) + ") >= 2 ** 53"
 			err = j.db.QueryRowContext(j.ctx, large).Scan(&rounded)
 			if rounded {

@@ -62,7 +62,8 @@ func (p numberParser) parse(cell string) (string, traits) {
 	if i := strings.IndexAny(body, "eE"); i >= 0 {
 		// Without a mark or a sign, 12E3 is as likely to be a code.
 		body, exponent = body[:i], body[i:]
-		if !exponentForm.MatchString(exponent) || found&percent != 0 || digits(exponent[1:]) > 0 && !strings.Contains(body, mark) && (len(body) > 1 || exponent[0] == 'E') {
+		if !exponentForm.MatchString(exponent) || found&percent != 0 ||
+			digits(exponent[1:]) > 0 && !strings.Contains(body, mark) && (len(body) > 1 || exponent[0] == 'E') {
 			return "", 0
 		}
 	}

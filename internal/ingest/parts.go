@@ -84,7 +84,8 @@ func listParts(folder string, stamps map[string]fs.FileInfo) (paths []string, _ 
 		case err != nil || filepath.Clean(path) == folder:
 			return err
 		case entry.Name() == "_delta_log" || entry.Name() == ".hoodie":
-			return flawed("Query it through Trino, or export it as plain Parquet.", "it is a Delta or Hudi table, whose folder also holds rows that were deleted")
+			return flawed("Query it through Trino, or export it as plain Parquet.",
+				"it is a Delta or Hudi table, whose folder also holds rows that were deleted")
 		case entry.IsDir() && !isPartition(entry):
 			return fs.SkipDir
 		case isDataFile(entry) && !isPart(entry) && !isMarker(entry):

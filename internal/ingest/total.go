@@ -27,7 +27,8 @@ func (j *job) warnOfTotal(p *part, b *body) error {
 	if err := row.Scan(&isTotal); err != nil || !isTotal {
 		return err
 	}
-	p.Report.warn("subtotals", "line %d is the sum of the rows above it, and was kept, so sums may count twice; set skip_footer to %d to leave it out, or to %d to agree",
+	p.Report.warn("subtotals",
+		"line %d is the sum of the rows above it, and was kept, so sums may count twice; set skip_footer to %d to leave it out, or to %d to agree",
 		b.last, b.footer.count+1, b.footer.count)
 	return nil
 }

@@ -106,7 +106,8 @@ func (p *Playbook) Usage() string {
 	var parameters []string
 	for _, name := range slices.Sorted(maps.Keys(p.Parameters)) {
 		parameter := p.Parameters[name]
-		parameters = append(parameters, strings.TrimSuffix(name+": "+cmp.Or(strings.Join(parameter.Choices, "|"), parameter.Type)+" = "+string(parameter.Default), " = "))
+		parameters = append(parameters,
+			strings.TrimSuffix(name+": "+cmp.Or(strings.Join(parameter.Choices, "|"), parameter.Type)+" = "+string(parameter.Default), " = "))
 	}
 	if parameters != nil {
 		parts = append(parts, "Parameters "+strings.Join(parameters, ", ")+".")

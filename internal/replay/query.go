@@ -37,7 +37,8 @@ func Query(was, now *evidence.Record, before, after *table.Table, viewed bool) (
 	if sameNames {
 		switch d := table.Compare(before, after, viewed || uses(summing, sql) != ""); {
 		case d.Lost+d.Gained > 0:
-			v.differ("%s: %d of the %d stored rows are gone or different, and %d of today's %d are new or different", changed, d.Lost, before.Len(), d.Gained, after.Len())
+			v.differ("%s: %d of the %d stored rows are gone or different, and %d of today's %d are new or different",
+				changed, d.Lost, before.Len(), d.Gained, after.Len())
 		case d.Rounded:
 			v.note("some floats differ in their last digits, as sums do when they are added in another order")
 		}

@@ -28,7 +28,8 @@ var (
 	isCorrelation        = words(`{correlation-name}`)
 	positive, negative   = words(`{positive}`), words(`{negative}`)
 	isLevelNotChange     = words(`(至|\b(?:made|makes?|making|adds?|added|sums?|takes?|took|set|signed|picked) up)` + between)
-	startsMove, endsMove = words(`(?:({rose})|({fell}))(?: \w+ly)? from {currency}?$|[从由][^\x00]{0,16}$`), words(`^[^\x00]{0,24}?(?:\bto |(?:({rose})|({fell}))[到至]?[^\x00]{0,16})$`)
+	startsMove, endsMove = words(`(?:({rose})|({fell}))(?: \w+ly)? from {currency}?$|[从由][^\x00]{0,16}$`),
+		words(`^[^\x00]{0,24}?(?:\bto |(?:({rose})|({fell}))[到至]?[^\x00]{0,16})$`)
 )
 
 // directionOf returns 1 or -1 for what the words beside a citation say of it, or 0.
@@ -89,7 +90,8 @@ func (r *Report) checkMove(from *Citation) {
 	rose, fell, change := start[1]+end[1], start[2]+end[2], cmp.Compare(to.cell.value(), from.cell.value())
 	if rose != "" && fell == "" && change < 0 || fell != "" && rose == "" && change > 0 {
 		if !isRanking.in(spaced(from.cell.name())) {
-			r.contradict(to.span(), fmt.Sprintf("the text says %q, and the value went from %s to %s", rose+fell, from.Text, to.Text), "Word it the other way, or cite the other rows.")
+			r.contradict(to.span(), fmt.Sprintf("the text says %q, and the value went from %s to %s", rose+fell, from.Text, to.Text),
+				"Word it the other way, or cite the other rows.")
 		}
 	}
 }
@@ -122,6 +124,7 @@ var (
 func (r *Report) checkTarget(c *Citation) {
 	before := r.before(c.span())
 	if isOverATarget.in(spaced(c.cell.name())) && (beatsTarget.in(before) && c.cell.value() < 0 || missesTarget.in(before) && c.cell.value() > 0) {
-		r.question(c.span(), c.Text, "the text says %q, and the values are the other way round", beatsTarget().FindString(before)+missesTarget().FindString(before))
+		r.question(c.span(), c.Text, "the text says %q, and the values are the other way round",
+			beatsTarget().FindString(before)+missesTarget().FindString(before))
 	}
 }

@@ -95,7 +95,8 @@ func (e excuses) cover(t typed, isValue func() bool) bool {
 	switch {
 	case e.asked[key] || e.labels[key] || e.chosen(t, hasUnit):
 		return true
-	case inName.MatchString(t.before) && !hasUnit && !strings.Contains(t.digits, "."), !format.IsNumber(t.digits) && (strings.HasPrefix(t.after, "月") || strings.HasSuffix(t.before, "双")):
+	case inName.MatchString(t.before) && !hasUnit && !strings.Contains(t.digits, "."), !format.IsNumber(t.digits) &&
+		(strings.HasPrefix(t.after, "月") || strings.HasSuffix(t.before, "双")):
 		return true
 	case !yearLike.MatchString(t.digits) || t.end-t.start > len(t.digits) && t.end-t.start < 2*len(t.digits) || hasUnit:
 		return false

@@ -93,7 +93,8 @@ func (c *Citation) missing(root *node) *fault.Error {
 	if key := c.Path[:max(strings.LastIndexByte(c.Path, '.'), 0)]; strings.Contains(key, "=") && root.isList() {
 		switch having := root.rowsWith(key); len(having) {
 		case 0:
-			return problem.WithHint("No row has %s. %sSpell each value as the result does, and put one with a dot or a comma in double quotes.", key, root.nearestKeys(key))
+			return problem.WithHint("No row has %s. %sSpell each value as the result does, and put one with a dot or a comma in double quotes.",
+				key, root.nearestKeys(key))
 		case 1:
 			rows = "That row has no such column."
 		default:

@@ -58,7 +58,8 @@ func chooseColumns(spec string, keys []string) (columns []gridColumn, forAll boo
 		key, heading = strings.Trim(key, ` "`), strings.Trim(heading, ` "`)
 		if !slices.Contains(keys, key) {
 			return nil, false, fault.New(fault.InvalidArgument, "%.60q is neither a format nor a column of the table", key).
-				WithHint("%sChoose columns as in {{REF|country; total=Revenue:$,.0f; share:.1%%}}. It has: %s.", suggest.Question(suggest.Nearest(key, keys)), strings.Join(keys, ", "))
+				WithHint("%sChoose columns as in {{REF|country; total=Revenue:$,.0f; share:.1%%}}. It has: %s.",
+					suggest.Question(suggest.Nearest(key, keys)), strings.Join(keys, ", "))
 		}
 		f, refusal := format.Parse(strings.TrimSpace(written))
 		if refusal != nil {

@@ -164,7 +164,8 @@ func (v *View) WritePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.ExecuteTemplate(w, "page", wholePage{Title: cmp.Or(v.Stored.Name, v.Title()), Language: v.Report.Language(), Style: template.CSS(Style), Body: body})
+	return page.ExecuteTemplate(w, "page",
+		wholePage{Title: cmp.Or(v.Stored.Name, v.Title()), Language: v.Report.Language(), Style: template.CSS(Style), Body: body})
 }
 
 // HTML returns the report and its panels of evidence, for a page that has [Style].

@@ -185,7 +185,8 @@ func (r *Report) checkLabel(c *Citation) {
 			r.question(c.span(), c.Text, "the text speaks of %s, and the value is that of %s", r.shown(given.span), own)
 			return
 		}
-		r.contradict(c.span(), fmt.Sprintf("the text gives %s to %s, and it is from the row of %s", c.Text, r.shown(given.span), strings.Join(row.labels(), ", ")),
+		r.contradict(c.span(), fmt.Sprintf("the text gives %s to %s, and it is from the row of %s",
+			c.Text, r.shown(given.span), strings.Join(row.labels(), ", ")),
 			"Cite the row by its key, as in {{REF#column=value.measure}}, or cite its label too.")
 		return
 	}
@@ -232,7 +233,8 @@ func (r *Report) checkName(c *Citation) {
 	noun := strings.Join(append(nextWord().FindStringSubmatch(r.after(c.span())), "")[1:], "")
 	hasLabelsForKeys := dict.name() != ""
 	for i, key := range dict.keys {
-		isGiven := isNamed(key, noun) && c.format.Unit == "" || hasLabelsForKeys && isNamed(key, r.before(c.span())) && !isShifted.in(sentence) && !isAgainst.in(sentence)
+		isGiven := isNamed(key, noun) && c.format.Unit == "" ||
+			hasLabelsForKeys && isNamed(key, r.before(c.span())) && !isShifted.in(sentence) && !isAgainst.in(sentence)
 		if dict.at(i).isMeasure() && isGiven && !namesColumn(noun, own) {
 			r.question(c.span(), c.Text, "the text speaks of %s, and the value is that of %s", key, own)
 			return

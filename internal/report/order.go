@@ -79,7 +79,8 @@ func (r *Report) checkOrder(first *Citation) {
 	}
 	second := cited[1]
 	link := r.wordsOf(span{first.End, second.Start})
-	if first.cell.row() == nil || second.cell.name() != first.cell.name() || isAhead.in(link) == isBehind.in(link) || denies.in(link) || strings.ContainsAny(link, ";；") {
+	if first.cell.row() == nil || second.cell.name() != first.cell.name() ||
+		isAhead.in(link) == isBehind.in(link) || denies.in(link) || strings.ContainsAny(link, ";；") {
 		return
 	}
 	order := cmp.Compare(first.cell.value(), second.cell.value())
@@ -89,7 +90,8 @@ func (r *Report) checkOrder(first *Citation) {
 	}
 }
 
-var movesTo, namesBase = words(`(?:({rose})|({fell}))(?: \w+ly)?(?: to |[到至]?了? ?){currency}?$`), words(`\b(from|since|vs|versus|compared|against|than|after|over)\b|[从由较比自]`)
+var movesTo, namesBase = words(`(?:({rose})|({fell}))(?: \w+ly)?(?: to |[到至]?了? ?){currency}?$`),
+	words(`\b(from|since|vs|versus|compared|against|than|after|over)\b|[从由较比自]`)
 
 // checkStep notes "rose to x" where x is below the period before it, and the reverse.
 func (r *Report) checkStep(c *Citation) {

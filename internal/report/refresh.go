@@ -102,7 +102,8 @@ func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool
 		signed := now.format
 		signed.Abs, signed.Plus = false, true
 		move.Before, move.After = signed.Number(old.Value), signed.Number(now.Value)
-		r.Notes = append(r.Notes, r.note("sign_changed", []string{now.Text}, "its sign has changed, and the format hides that: it was %s, and is now %s", move.Before, move.After))
+		r.Notes = append(r.Notes, r.note("sign_changed", []string{now.Text},
+			"its sign has changed, and the format hides that: it was %s, and is now %s", move.Before, move.After))
 	}
 	return move
 }

@@ -23,7 +23,8 @@ var (
 	computesOne  = words(`{interval-code}`)
 	alphaInCode  = regexp.MustCompile(`(?:alpha\s*=\s*|conf_int\()(0?\.\d+)`)
 	levelsByCode = map[string]float64{
-		"0.8": 80, "1.28": 80, "1.282": 80, "0.9": 90, "1.645": 90, "0.95": 95, "0.975": 95, "97.5": 95, "1.96": 95, "0.99": 99, "0.995": 99, "99.5": 99, "2.576": 99, "2.58": 99,
+		"0.8": 80, "1.28": 80, "1.282": 80, "0.9": 90, "1.645": 90, "0.95": 95, "0.975": 95,
+		"97.5": 95, "1.96": 95, "0.99": 99, "0.995": 99, "99.5": 99, "2.576": 99, "2.58": 99,
 	}
 )
 
@@ -85,7 +86,8 @@ func (r *Report) isBoundOnP(c claim) bool {
 	}
 	meets := func(p float64) bool { return p <= c.value == isUnder.in(c.before) || p == c.value }
 	if !slices.ContainsFunc(values, meets) && !denies.in(c.before) && !isCriterion.in(c.before+c.after) {
-		r.contradict(c.span, fmt.Sprintf("the text bounds p by %s, and the result has %s", c.digits, format.Plain(fmt.Sprint(values[0]))), "Cite the p-value, with the format p.")
+		r.contradict(c.span, fmt.Sprintf("the text bounds p by %s, and the result has %s", c.digits, format.Plain(fmt.Sprint(values[0]))),
+			"Cite the p-value, with the format p.")
 	}
 	return true
 }

@@ -84,8 +84,9 @@ func (r *Report) typedNumbers() (all []typed) {
 		}
 		major, _, section := strings.Cut(t.digits, ".")
 		heading := strings.HasPrefix(t.before, "#") && !measured.MatchString(after) && !counted.MatchString(after)
-		if n, err := strconv.Atoi(major); err == nil && n >= 1 && n <= item+1 && (listed.MatchString(t.before) && (afterListed.MatchString(after) && !section || heading) ||
-			strings.HasSuffix(t.before, " (") && strings.HasPrefix(after, ") ") && !section && (n > 1 || strings.Contains(prose, "(2) "))) {
+		if n, err := strconv.Atoi(major); err == nil && n >= 1 && n <= item+1 &&
+			(listed.MatchString(t.before) && (afterListed.MatchString(after) && !section || heading) ||
+				strings.HasSuffix(t.before, " (") && strings.HasPrefix(after, ") ") && !section && (n > 1 || strings.Contains(prose, "(2) "))) {
 			item = max(item, n)
 			continue
 		}

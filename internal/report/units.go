@@ -45,7 +45,8 @@ func scalingOf(code string) string {
 	return spacedWords.Replace(strings.Join(factor.FindAllString(strings.ReplaceAll(code, "pct_change", ""), -1), " "))
 }
 
-var spacedWords = strings.NewReplacer("_pct", " pct", "pct_", "pct ", "_percent", " percent", "_million", " million", "_thousand", " thousand", "_billion", " billion")
+var spacedWords = strings.NewReplacer("_pct", " pct", "pct_", "pct ", "_percent",
+	" percent", "_million", " million", "_thousand", " thousand", "_billion", " billion")
 
 // checkUnit holds a unit that is typed after a citation, or that its format adds, against the value's own.
 func (r *Report) checkUnit(c *Citation) {
@@ -89,7 +90,8 @@ func (r *Report) checkPercentFormat(c *Citation, own string) {
 	isTimesHundred := timesHundred.MatchString(definition) && !overHundred.MatchString(definition)
 	switch {
 	case isTimesHundred || own == "%" && size > 10:
-		r.contradict(c.span(), fmt.Sprintf("%s is a percentage already, so the format %% makes it %s", c.cell.title(), c.Text), "Write the format .1f, and type the % after the citation.")
+		r.contradict(c.span(), fmt.Sprintf("%s is a percentage already, so the format %% makes it %s", c.cell.title(), c.Text),
+			"Write the format .1f, and type the % after the citation.")
 	case size > 10 || size > 1 && (own == "%" || isPart.in(spaced(c.cell.name()))):
 		r.question(c.span(), c.Text, "the format %% has multiplied %s by a hundred, and it may be no fraction", format.Plain(c.Value))
 	}

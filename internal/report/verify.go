@@ -137,7 +137,8 @@ var rankBefore, rankAfter = words(`{rank} ?$`), words(`^(st|nd|rd|th)\b`)
 
 // isRank is for "#2", where the row that the sentence cites or names has that place.
 func (r *Report) isRank(c claim) bool {
-	if !rankBefore.in(c.before) && !rankAfter.in(c.after) || strings.HasPrefix(c.before, "#") && strings.Trim(c.before, "# ") == "" && strings.HasSuffix(c.before, " ") {
+	if !rankBefore.in(c.before) && !rankAfter.in(c.after) ||
+		strings.HasPrefix(c.before, "#") && strings.Trim(c.before, "# ") == "" && strings.HasSuffix(c.before, " ") {
 		return false
 	}
 	rows := r.rowsNamedIn(r.sentence(c.span))
@@ -202,7 +203,8 @@ func (r *Report) isBound(c claim) bool {
 		if cited.format.Unit == "" {
 			value *= scaleOf(unit)
 		}
-		isOfSameThing := noun == "" || c.unit != "" || isGrammar.in(noun) || strings.HasPrefix(strings.TrimSpace(after), noun) || namesColumn(noun, cited.cell.name())
+		isOfSameThing := noun == "" || c.unit != "" || isGrammar.in(noun) ||
+			strings.HasPrefix(strings.TrimSpace(after), noun) || namesColumn(noun, cited.cell.name())
 		if (unit == "%") == (c.unit == "%") && isOfSameThing && meets(value, bound) {
 			return true
 		}

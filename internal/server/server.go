@@ -35,7 +35,8 @@ func Serve(ctx context.Context, o Options) error {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	server := &http.Server{
-		Handler: watched(o.routes(), o.Metrics), BaseContext: func(net.Listener) context.Context { return work }, ErrorLog: slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+		Handler: watched(o.routes(), o.Metrics), BaseContext: func(net.Listener) context.Context { return work },
+		ErrorLog:          slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	scheme, serve := "http://", server.Serve

@@ -38,7 +38,8 @@ func (t *Table) Parquet() ([]byte, error) {
 		}
 	}
 	out := bytes.NewBuffer(make([]byte, 0, size/2))
-	writer, err := pqarrow.NewFileWriter(t.Data.Schema(), out, parquet.NewWriterProperties(properties...), pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	writer, err := pqarrow.NewFileWriter(t.Data.Schema(), out, parquet.NewWriterProperties(properties...),
+		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 	if err == nil {
 		err = writer.Write(t.Data)
 	}

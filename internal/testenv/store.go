@@ -22,7 +22,8 @@ func SharedStore(t *testing.T) (store, blobs string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := client.MakeBucket(t.Context(), "evidence", minio.MakeBucketOptions{}); err != nil && !strings.HasPrefix(minio.ToErrorResponse(err).Code, "BucketAlready") {
+	if err := client.MakeBucket(t.Context(), "evidence", minio.MakeBucketOptions{}); err != nil &&
+		!strings.HasPrefix(minio.ToErrorResponse(err).Code, "BucketAlready") {
 		t.Fatal(err)
 	}
 	return store, "s3://evidence/" + rand.Text() + "?endpoint=http://" + u.Host

@@ -54,7 +54,8 @@ func runs(r *http.Request) (page, error) {
 }
 
 func oneRun(r *http.Request) (page, error) {
-	list, err := gate.From(r).Run().ListArtifacts(r.Context(), rowseal.ListRequest{Run: r.PathValue("run"), Page: rowseal.Page{Before: int64(number(r, "before"))}})
+	list, err := gate.From(r).Run().ListArtifacts(r.Context(),
+		rowseal.ListRequest{Run: r.PathValue("run"), Page: rowseal.Page{Before: int64(number(r, "before"))}})
 	return page{name: "run", Title: "What this run stored", Section: "runs", Data: list}, err
 }
 

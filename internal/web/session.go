@@ -75,7 +75,8 @@ func beginSession(w http.ResponseWriter, r *http.Request) error {
 	}
 	proof, _ := json.Marshal(caller.Proof) // its claims came from JSON
 	lasts := caller.Edition.Config().Serve.Session
-	if err := store.File(r.Context(), evidence.Paper{Key: sessionKey(secret), Drawer: "sessions", Value: string(proof), Expires: time.Now().Add(lasts)}); err != nil {
+	if err := store.File(r.Context(),
+		evidence.Paper{Key: sessionKey(secret), Drawer: "sessions", Value: string(proof), Expires: time.Now().Add(lasts)}); err != nil {
 		return err
 	}
 	setCookie(caller.Edition, w, r, sessionCookie, secret, lasts)

@@ -99,7 +99,8 @@ func (db *database) dropUnreadableViews(schema *engine.Schema) {
 		}
 		err := db.exec("DESCRIBE FROM " + sqltext.QuoteName(t.Schema) + "." + sqltext.QuoteName(t.Name))
 		if err != nil {
-			schema.Unreadable[t.String()] = fault.New(fault.UnreadableFile, "the view %s cannot be read: it needs a file, a table or a function that is not in the database", t)
+			schema.Unreadable[t.String()] = fault.New(fault.UnreadableFile,
+				"the view %s cannot be read: it needs a file, a table or a function that is not in the database", t)
 		}
 		return err != nil
 	})

@@ -47,7 +47,8 @@ func (s Subject) schema(t *testing.T) {
 		t.Fatalf("%+v", schema)
 	}
 	numbers := schema.Tables[i]
-	if c := numbers.Columns; len(c) != 2 || c[0].Name != "n" || c[1].Name != "label" || !strings.Contains(strings.ToUpper(c[0].Type), "INT") || numbers.Rows != 1000 {
+	if c := numbers.Columns; len(c) != 2 || c[0].Name != "n" || c[1].Name != "label" ||
+		!strings.Contains(strings.ToUpper(c[0].Type), "INT") || numbers.Rows != 1000 {
 		t.Errorf("%+v", numbers)
 	}
 }
@@ -114,7 +115,8 @@ func (s Subject) values(t *testing.T) {
 }
 
 func (s Subject) caps(t *testing.T) {
-	if result, err := s.Unguarded(t, "SELECT a.n FROM numbers a, numbers b, numbers c", Limits); err != nil || result.Table.Len() != 10_000 || !result.Truncated {
+	if result, err := s.Unguarded(t, "SELECT a.n FROM numbers a, numbers b, numbers c", Limits); err != nil ||
+		result.Table.Len() != 10_000 || !result.Truncated {
 		t.Errorf("the cursor did not stop at the cap: %v", err)
 	}
 	result, err := s.Unguarded(t, "SELECT label FROM numbers", engine.Limits{Timeout: time.Minute, MaxBytes: 1000})

@@ -82,7 +82,8 @@ func connect(ctx context.Context, config *mysql.Config) (*Engine, error) {
 	// At group_concat_max_len, and MariaDB at max_recursive_iterations, a server cuts the answer and only warns.
 	e.pins = "SET NAMES utf8mb4, group_concat_max_len = 67108864, sql_mode = " + sqltext.QuoteString(pinnedMode(mode))
 	if number, _, _ := strings.Cut(e.version, "-"); strings.Contains(e.version, "MariaDB") {
-		e.version, e.pins = "MariaDB "+number, e.pins+", optimizer_switch = DEFAULT, max_recursive_iterations = 4294967295, tx_read_only = 1, max_statement_time = "
+		e.version, e.pins = "MariaDB "+number,
+			e.pins+", optimizer_switch = DEFAULT, max_recursive_iterations = 4294967295, tx_read_only = 1, max_statement_time = "
 	} else {
 		e.version, e.pins = "MySQL "+number, e.pins+", transaction_read_only = 1, max_execution_time = 1000 * "
 	}

@@ -94,7 +94,8 @@ func (t sqlType) lists(texts *array.String) arrow.Array {
 	offsets, settled := [][]int32{{0}}, false
 	for row := range texts.Len() {
 		var value pgtype.Array[*string]
-		if text := texts.Value(row); texts.IsValid(row) && (text[0] != '{' || codec.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text), &value) != nil) {
+		if text := texts.Value(row); texts.IsValid(row) &&
+			(text[0] != '{' || codec.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text), &value) != nil) {
 			return texts
 		}
 		if len(value.Elements) == 0 {

@@ -120,7 +120,8 @@ func (e *Engine) judge(ctx context.Context, query *guard.Query, text string) (co
 	}
 	// Only a join that nothing connects makes many more rows than it reads, and only then is a second plan worth its time.
 	code := fault.CostCap
-	if cost <= e.maxCost && (query.Cost() > e.maxCost || slices.ContainsFunc(query.Warnings(), func(w fault.Warning) bool { return w.Code == string(fault.CartesianJoin) })) {
+	if cost <= e.maxCost && (query.Cost() > e.maxCost ||
+		slices.ContainsFunc(query.Warnings(), func(w fault.Warning) bool { return w.Code == string(fault.CartesianJoin) })) {
 		var root node
 		if err := e.explain(ctx, "LOGICAL", e.schemaFor(query), text, &root); err != nil {
 			return 0, err

@@ -28,7 +28,8 @@ var kinds = map[string]table.Kind{
 const clock = "15:04:05.999999999"
 
 var layouts = map[string]string{
-	"DATE": time.DateOnly, "TIME": clock, "TIME WITH TIME ZONE": clock + "-07:00", "TIMESTAMP": time.DateOnly + " " + clock, "TIMESTAMP WITH TIME ZONE": time.DateOnly + " " + clock + "-07:00",
+	"DATE": time.DateOnly, "TIME": clock, "TIME WITH TIME ZONE": clock + "-07:00",
+	"TIMESTAMP": time.DateOnly + " " + clock, "TIMESTAMP WITH TIME ZONE": time.DateOnly + " " + clock + "-07:00",
 }
 
 func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
@@ -59,13 +60,15 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 				row[i], binary[i] = append([]byte{}, value...), true
 			case time.Time:
 				if ambiguous(value) {
-					return nil, fault.New(fault.QueryFailed, "the column %s has a time in the hour that its zone repeats, and Trino does not send which is meant", types[i].Name()).
+					return nil, fault.New(fault.QueryFailed,
+						"the column %s has a time in the hour that its zone repeats, and Trino does not send which is meant", types[i].Name()).
 						WithHint("Add AT TIME ZONE 'UTC', or use to_iso8601.")
 				}
 				row[i], finer[i] = value.AppendFormat(nil, layouts[types[i].DatabaseTypeName()]), finer[i] || value.Nanosecond()%1000 != 0
 			case []any, map[string]any, trino.Row:
 				if hasTime(value) {
-					return nil, fault.New(fault.QueryFailed, "the column %s has a date or a time within a ROW, which would not arrive as it is", types[i].Name()).
+					return nil, fault.New(fault.QueryFailed,
+						"the column %s has a date or a time within a ROW, which would not arrive as it is", types[i].Name()).
 						WithHint("Select the row's fields, or cast that one to varchar.")
 				}
 				row[i], err = json.Marshal(nested(value))

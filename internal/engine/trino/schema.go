@@ -29,7 +29,8 @@ func (e *Engine) each(ctx context.Context, text string, use func(), into ...any)
 	})
 	if cause, ok := errors.AsType[*trino.ErrTrino](err); ok && cause.ErrorName == "CATALOG_NOT_FOUND" {
 		return fault.New(fault.InvalidConfig, "Trino has no catalog called %s", e.catalog)
-	} else if failed, ok := errors.AsType[*trino.ErrQueryFailed](err); ok && (failed.StatusCode == http.StatusUnauthorized || failed.StatusCode == http.StatusForbidden) {
+	} else if failed, ok := errors.AsType[*trino.ErrQueryFailed](err); ok &&
+		(failed.StatusCode == http.StatusUnauthorized || failed.StatusCode == http.StatusForbidden) {
 		return engine.Unusable("Trino", err)
 	} else if err != nil {
 		return engine.Unavailable("Trino", err)

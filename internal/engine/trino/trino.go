@@ -159,7 +159,8 @@ func classify(err error, text string, linesBefore int) error {
 		return fault.New(fault.MemoryLimit, "the query needs more memory than the cluster gives it").WithHint("Start a smaller query.")
 	case name == "QUERY_QUEUE_FULL":
 		return fault.New(fault.Busy, "the cluster's queue is full").WithHint("Send the same again later.")
-	case name == "ADMINISTRATIVELY_KILLED", name == "GENERIC_INSUFFICIENT_RESOURCES", cause.ErrorType == "INTERNAL_ERROR" && !strings.HasPrefix(name, "GENERIC") && name != "COMPILER_ERROR":
+	case name == "ADMINISTRATIVELY_KILLED", name == "GENERIC_INSUFFICIENT_RESOURCES", cause.ErrorType == "INTERNAL_ERROR" &&
+		!strings.HasPrefix(name, "GENERIC") && name != "COMPILER_ERROR":
 		return engine.Unavailable("Trino", errors.New(name)) // its own words may quote a value
 	}
 	lines, line := strings.SplitAfter(text, "\n"), cause.ErrorLocation.LineNumber-linesBefore

@@ -20,7 +20,8 @@ func ContainerOptions(spec Spec, memoryMB int64) (options []string, childPolicy 
 	memory := fmt.Sprint(memoryMB+spec.ScratchBytes>>20+headroomMB, "m")
 	options = []string{
 		"--rm", "--interactive", "--pull=never", "--network=none", "--ipc=none", "--read-only", "--log-driver=none", "--hostname=rowseal", "--user=0:0",
-		"--cap-drop=ALL", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL", "--cap-add=CHOWN", "--cap-add=DAC_OVERRIDE", "--security-opt=no-new-privileges",
+		"--cap-drop=ALL", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL",
+		"--cap-add=CHOWN", "--cap-add=DAC_OVERRIDE", "--security-opt=no-new-privileges",
 		"--memory=" + memory, "--memory-swap=" + memory, "--pids-limit=512",
 		fmt.Sprintf("--tmpfs=%s:mode=700,size=%d", Scratch, spec.ScratchBytes), "--tmpfs=" + Inputs + ":mode=755",
 		"--tmpfs=/tmp:mode=700", "--tmpfs=/var/tmp:mode=700", // Podman would otherwise mount ones that anyone can fill

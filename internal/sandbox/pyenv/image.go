@@ -75,7 +75,8 @@ func EnsureImage(ctx context.Context, options Options, progress func(string)) (*
 			return nil, failed(ctx, err, "%s could not build the image", engine).WithHint("Check that it is running, and can reach the base image and PyPI.")
 		}
 	}
-	out, err := exec.CommandContext(ctx, engine, "run", "--rm", "--pull=never", "--network=none", "--entrypoint=cat", image.Name, "/rowseal/description.json").Output()
+	out, err := exec.CommandContext(ctx, engine, "run", "--rm", "--pull=never",
+		"--network=none", "--entrypoint=cat", image.Name, "/rowseal/description.json").Output()
 	if err == nil {
 		err = json.Unmarshal(out, &image.Env)
 	}
