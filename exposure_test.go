@@ -1,6 +1,7 @@
 package rowseal_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -142,6 +143,23 @@ func TestAMigrationShowsNothingBeyondListedColumnsAndIsReported(t *testing.T) {
 		}
 	}
 	expect(t, asJSON(service.Doctor(t.Context(), false)), `role free","status":"warning","detail":"since [^"]* it also sees the table customers_old`)
+}
+
+// The role has no rule, so the engine's words reach it, less the names.
+func TestNoEnginesWordsNameWhatLayBeneathABrokenView(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "sqlite", "CREATE TABLE SECRET_pay (id); CREATE VIEW totals AS SELECT id FROM SECRET_pay")
+	service := open(t, rowseal.Config{
+		Sources:    map[string]rowseal.Source{"db": source},
+		Roles:      map[string]rowseal.Role{"r": {Tables: []string{"totals"}}},
+		Principals: map[string]rowseal.Principal{"p": {Role: "r"}},
+	})
+	run := as(service, "p")
+	expect(t, read(t, run, "SELECT * FROM totals"), `\[\]`)
+	admin := must(sql.Open("sqlite3", source.Path))(t)
+	defer admin.Close()
+	must(admin.Exec("DROP TABLE SECRET_pay"))(t)
+	expect(t, read(t, run, "SELECT * FROM totals"), `no such table: main\.…`)
 }
 
 func TestNoEnginesWordsNameWhatIsNotGranted(t *testing.T) {

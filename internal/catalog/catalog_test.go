@@ -59,6 +59,25 @@ func TestABrokenMetricIsBlamedOnlyWhereItIsCalled(t *testing.T) {
 	}
 }
 
+func TestADatasetsSQLIsOnlyForWhoHasItsTables(t *testing.T) {
+	t.Parallel()
+	const definition = "SELECT n FROM pay"
+	options := onSQLite(t, "CREATE TABLE pay (n)")
+	options.Datasets = map[string]Dataset{"totals": {SQL: definition}}
+	options.Roles = map[string]Role{"wide": {Tables: []string{"pay", "totals"}}, "narrow": {Tables: []string{"totals"}}}
+	options.Principals = map[string]Principal{"wide": {Role: "wide"}, "narrow": {Role: "narrow"}}
+	c := opened(t, options)
+	for principal, want := range map[string]string{"wide": definition, "narrow": ""} {
+		view, _, err := c.Review(t.Context(), c.Sources["db"], principal, "SELECT n FROM totals", false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := view.DatasetSQL(view.Granted("totals")); got != want {
+			t.Errorf("%s: %q", principal, got)
+		}
+	}
+}
+
 // slowOnce times out on its first query that has a word.
 type slowOnce struct {
 	engine.Engine
