@@ -98,7 +98,8 @@ func emptyNestedTypes(text *sqltext.Text, out []byte) {
 			inCast = append(inCast[:depth], text.Is(i-1, "cast", "try_cast") && !text.Is(i-2, ".") && !text.Is(i+1, "select", "with", "values", "table"))
 		case depth > 0 && inCast[depth-1] && text.Is(i-1, "as") && text.Is(i, "array", "map", "row") && text.Is(i+1, "("):
 			from := text.Tokens[i].Start
-			for i += 2; i < len(text.Tokens)-1 && text.Tokens[i].Depth > depth; i++ {
+			i += 2
+			for ; i < len(text.Tokens)-1 && text.Tokens[i].Depth > depth; i++ {
 				if text.Is(i, "select", "from", "table") { // leave it for the parser to refuse
 					return
 				}

@@ -102,7 +102,8 @@ func (s *scanner) blockComment(at int) int {
 }
 
 func (s *scanner) quoted(at int, quote byte, backslashes bool) int {
-	for at++; at < len(s.sql); at++ {
+	at++
+	for ; at < len(s.sql); at++ {
 		switch c := s.sql[at]; {
 		case c == '\\' && backslashes, c == quote && at+1 < len(s.sql) && s.sql[at+1] == quote:
 			at++
