@@ -71,8 +71,10 @@ func files(ctx context.Context, folder string) error {
 		}
 		ours, again, theirs = append(ours, first), append(again, second), append(theirs, peer)
 	}
-	fmt.Printf(besideAPeer+"| first load of a 1 GB CSV, beside DuckDB's | %.1f s | %.1f s | %.2fx the time |\n| its peak memory | %d MB | | |\n| opening it again, with a query | %.2f s | | |\n",
-		median(ours), median(theirs), median(ours)/median(theirs), peak, median(again))
+	fmt.Printf(besideAPeer+"| first load of a 1 GB CSV, beside DuckDB's | %.1f s | %.1f s | %.2fx the time |\n",
+		median(ours), median(theirs), median(ours)/median(theirs))
+	fmt.Printf("| its peak memory | %d MB | | |\n", peak)
+	fmt.Printf("| opening it again, with a query | %.2f s | | |\n", median(again))
 	return nil
 }
 

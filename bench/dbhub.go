@@ -51,7 +51,11 @@ func dbhub(ctx context.Context, folder string) error {
 	for _, c := range []struct {
 		name, sql string
 		ours      int
-	}{{"one row by key", "SELECT * FROM sales WHERE id = 7", 0}, {"1,500 rows, 200 of them sent", "SELECT * FROM sales", 0}, {"1,500 rows, all sent", "SELECT * FROM sales", 1}} {
+	}{
+		{"one row by key", "SELECT * FROM sales WHERE id = 7", 0},
+		{"1,500 rows, 200 of them sent", "SELECT * FROM sales", 0},
+		{"1,500 rows, all sent", "SELECT * FROM sales", 1},
+	} {
 		const warmUp, turns = 100, 300
 		var times [2][]float64
 		for n := range 2 * (warmUp + turns) {

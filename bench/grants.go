@@ -70,7 +70,8 @@ func restrict(tables []rowseal.Table, dialect string) (config rowseal.Config, wi
 		}
 		role.Hide, role.Rows[t.Name] = append(role.Hide, t.Name+".held_back"), filter+"(:endings)"
 		widen += fmt.Sprintf("ALTER TABLE %s ADD COLUMN held_back INTEGER;", schema+quote(name))
-		copied += fmt.Sprintf("CREATE TABLE %[1]scopied AS SELECT %[3]s FROM %[1]s%[2]s WHERE %[4]s ('1', '4', 'a'); DROP TABLE %[1]s%[2]s%[5]s; ALTER TABLE %[1]scopied RENAME TO %[2]s;",
+		copied += fmt.Sprintf("CREATE TABLE %[1]scopied AS SELECT %[3]s FROM %[1]s%[2]s WHERE %[4]s ('1', '4', 'a'); "+
+			"DROP TABLE %[1]s%[2]s%[5]s; ALTER TABLE %[1]scopied RENAME TO %[2]s;",
 			schema, quote(name), strings.Join(items, ", "), filter, cascade)
 	}
 	config.Roles = map[string]rowseal.Role{"reader": role}

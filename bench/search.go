@@ -126,7 +126,8 @@ func toolList(ctx context.Context, folder string) error {
 	}
 	defer service.Close()
 	listed := lists.Map(tools.For(ctx, service, service.NewRun(rowseal.RunOptions{}), &tools.Asking{}), func(t tools.Tool) *mcp.Tool {
-		return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(false)}}
+		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(false)}
+		return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: hints}
 	})
 	text, err := json.Marshal(listed)
 	if err != nil {

@@ -75,7 +75,8 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 		request.MaxCompletionTokens, request.MaxTokens = request.MaxTokens, param.Opt[int64]{}
 	}
 	for _, tool := range prompt.Tools {
-		request.Tools = append(request.Tools, sdk.ChatCompletionFunctionTool(sdk.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description), Parameters: tool.Schema}))
+		function := sdk.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description), Parameters: tool.Schema}
+		request.Tools = append(request.Tools, sdk.ChatCompletionFunctionTool(function))
 	}
 	extra := map[string]any{}
 	if m.unthinking.Load() {

@@ -82,7 +82,10 @@ func (c *connection) isSameFile(r *reading) bool {
 
 func (c *connection) readFiles(last *reading) (*reading, error) {
 	// A file outside the grant is never given to the engine, which so could not read it if the guard let it.
-	options := ingest.Options{Paths: c.Paths, Tables: c.mainTables(), Format: c.Format, Files: c.Files, AsWorkbook: c.asWorkbook, Cache: c.limits.Cache, Progress: c.progress}
+	options := ingest.Options{
+		Paths: c.Paths, Tables: c.mainTables(), Format: c.Format, Files: c.Files,
+		AsWorkbook: c.asWorkbook, Cache: c.limits.Cache, Progress: c.progress,
+	}
 	if c.currentEngine() == nil {
 		c.useEngine(duckdb.NewFiles(c.limits))
 	}

@@ -38,8 +38,12 @@ type kind struct {
 
 func hasBound(c Check) bool { return c.Min != nil || c.Max != nil }
 
+func isCompleteTotal(c Check) bool {
+	return c.InputColumn+c.Column != "" && (c.Tolerance == nil || *c.Tolerance >= 0)
+}
+
 var kinds = map[string]kind{
-	"total":   {"input_column or column, and no negative tolerance", func(c Check) bool { return c.InputColumn+c.Column != "" && (c.Tolerance == nil || *c.Tolerance >= 0) }, total},
+	"total":   {"input_column or column, and no negative tolerance", isCompleteTotal, total},
 	"range":   {"min or max", hasBound, inRange},
 	"rows":    {"min or max", hasBound, rows},
 	"columns": {"types, each one of " + strings.Join(classes, ", "), knownClasses, columns},

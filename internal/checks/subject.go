@@ -177,7 +177,8 @@ func NonFinite(s *Subject) []fault.Warning {
 	if places == nil {
 		return nil
 	}
-	return []fault.Warning{{Code: "non_finite", Message: fmt.Sprintf("there is NaN or infinity in %.500s; look for a division by zero or missing data", strings.Join(places, ", "))}}
+	message := fmt.Sprintf("there is NaN or infinity in %.500s; look for a division by zero or missing data", strings.Join(places, ", "))
+	return []fault.Warning{{Code: "non_finite", Message: message}}
 }
 
 func hasNonFinite(value any) bool {

@@ -129,7 +129,9 @@ func (a *app) auditLog() *cobra.Command {
 			return answer(a, log, err, func(log *rowseal.AuditLog) {
 				var rows [][]any
 				for _, e := range log.Entries {
-					rows = append(rows, []any{e.Seq, when(e.Time), e.Run, e.Principal, e.Tool, cmp.Or(string(e.Code), "ok"), strings.TrimSuffix(string(e.Arguments), "null")})
+					outcome := cmp.Or(string(e.Code), "ok")
+					arguments := strings.TrimSuffix(string(e.Arguments), "null")
+					rows = append(rows, []any{e.Seq, when(e.Time), e.Run, e.Principal, e.Tool, outcome, arguments})
 				}
 				printList(a.out, "entry,time,run,principal,tool,outcome,arguments", rows)
 				a.printNext(log.Next)

@@ -119,7 +119,8 @@ func printTable(w io.Writer, t rowseal.Table) {
 		notes = append(notes, []string{"joins:", fmt.Sprintf("%s to %s (%s)", strings.Join(k.Columns, ", "), k.Table, strings.Join(k.References, ", "))})
 	}
 	for _, m := range t.Metrics {
-		notes = append(notes, []string{"metric:", strings.TrimSuffix(fmt.Sprintf("%s, version %s = %s; %s", m.MetricID, m.Version, m.Expression, m.Description), "; ")})
+		definition := fmt.Sprintf("%s, version %s = %s; %s", m.MetricID, m.Version, m.Expression, m.Description)
+		notes = append(notes, []string{"metric:", strings.TrimSuffix(definition, "; ")})
 	}
 	if t.File != nil && len(t.File.Inferred) > 0 {
 		notes = append(notes, []string{"read as:", t.File.Name + ": " + strings.Join(t.File.Inferred, "; ")})

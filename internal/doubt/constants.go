@@ -24,7 +24,8 @@ func (c *check) constants(b *shape.Block) {
 		e := output.Expr
 		switch {
 		case e.Is(shape.Text) && e.LooksLikeName && output.Name == "":
-			c.doubt(finding{fault.NotFromData, e.Span, nil, fmt.Sprintf("%s is read as a text, and not as a column, so each row has that word", e), c.columnsHint(b, e.Name)})
+			message := fmt.Sprintf("%s is read as a text, and not as a column, so each row has that word", e)
+			c.doubt(finding{fault.NotFromData, e.Span, nil, message, c.columnsHint(b, e.Name)})
 		case hasData && isSetting(b, e):
 		case isConstant(e) && slices.ContainsFunc(literalsOf(e), func(literal *shape.Expr) bool { return isFigure(literal, hasData) }):
 			figures = append(figures, e)
@@ -37,7 +38,8 @@ func (c *check) constants(b *shape.Block) {
 	if len(figures) > 1 {
 		message += fmt.Sprintf("; so are %d more of its columns", len(figures)-1)
 	}
-	c.doubt(finding{fault.NotFromData, figures[0].Span, nil, message, "Compute it from the tables. A figure of your own, such as a target, is written {{given:…}} in a report."})
+	const hint = "Compute it from the tables. A figure of your own, such as a target, is written {{given:…}} in a report."
+	c.doubt(finding{fault.NotFromData, figures[0].Span, nil, message, hint})
 }
 
 // isSetting reports whether a constant is also used on the data, as the bound of a band or a quantile is, and so only labels its row.

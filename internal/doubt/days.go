@@ -79,6 +79,7 @@ func (c *check) days(b *shape.Block) {
 		if k.operator == "=" {
 			hint = fmt.Sprintf("Write %s >= %s AND %[1]s < %[3]s.", k.subject, k.bound, next)
 		}
-		c.doubt(finding{fault.DayCutShort, k.condition.Span, a, fmt.Sprintf("%s leaves out %s whose %s is on that day, with a time", k.bound, a.count(0).of("row"), k.subject), hint})
+		message := fmt.Sprintf("%s leaves out %s whose %s is on that day, with a time", k.bound, a.count(0).of("row"), k.subject)
+		c.doubt(finding{fault.DayCutShort, k.condition.Span, a, message, hint})
 	}
 }

@@ -78,7 +78,8 @@ func (c *check) testLink(l link, matches bool) {
 		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, instead})
 	case a.count(1) == 0 && c.ask(to.query("1", to.column+" IS NOT NULL")+" LIMIT 1").hasRow():
 		message := fmt.Sprintf("%s never matches %s, in any of its %s", from, to, a.count(0).of("row"))
-		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, "Look at the values of both columns with list_tables, and join on the ones that hold the same keys."})
+		const hint = "Look at the values of both columns with list_tables, and join on the ones that hold the same keys."
+		c.doubt(finding{fault.DoubtfulJoin, l.condition.Span, a, message, hint})
 	}
 }
 

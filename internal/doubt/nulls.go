@@ -15,7 +15,8 @@ func (c *check) nulls(b *shape.Block) {
 		switch {
 		case metricOf(b, e) != nil:
 		case hasNull && e.Name == "not in":
-			c.doubt(finding{fault.NullTrap, e.Span, nil, fmt.Sprintf("%s is never true, since its list has a NULL", e), "Take NULL out of the list, and add IS NOT NULL."})
+			message := fmt.Sprintf("%s is never true, since its list has a NULL", e)
+			c.doubt(finding{fault.NullTrap, e.Span, nil, message, "Take NULL out of the list, and add IS NOT NULL."})
 		case hasNull:
 			c.comparedWithNull(e)
 		case e.Name == "not in" && e.Args[1].Is(shape.Subquery) && !c.wasMet(b, e):

@@ -48,7 +48,8 @@ func (c *check) windowSums(b *shape.Block) {
 		partitioned.Keys = e.Extras // its keys of order too, so that only rows that it cannot tell apart count
 		if columns := valueColumns(e.Args[0]); columns != nil {
 			if r := c.repetitionOf(&partitioned, columns, nil); r != nil {
-				c.doubt(finding{fault.DoubleCounted, e.Span, r.answer, fmt.Sprintf("%s counts each %s row %s", e, r.of, r), "Sum before the join to " + r.by + "."})
+				message := fmt.Sprintf("%s counts each %s row %s", e, r.of, r)
+				c.doubt(finding{fault.DoubleCounted, e.Span, r.answer, message, "Sum before the join to " + r.by + "."})
 			}
 		}
 	}

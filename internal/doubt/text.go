@@ -88,7 +88,10 @@ func asDate(layout string) reading {
 	}}
 }
 
-var readings = []reading{{"numbers", asNumber}, asDate("1/2/2006"), asDate("2/1/2006"), asDate("2.1.2006"), asDate("2-1-2006"), asDate("2006/1/2"), asDate("2006-1-2")}
+var readings = []reading{
+	{"numbers", asNumber},
+	asDate("1/2/2006"), asDate("2/1/2006"), asDate("2.1.2006"), asDate("2-1-2006"), asDate("2006/1/2"), asDate("2006-1-2"),
+}
 
 // orderedAsText doubts the order of a column that holds quantities, or its comparison with a bound.
 func (c *check) orderedAsText(at, column, bound *shape.Expr) {

@@ -49,17 +49,20 @@ func (c *check) comparedAcrossTypes(k comparison, isRange bool) {
 	}
 	switch {
 	case k.bound.Is(shape.Number) && subject.Is(shape.Call, "strftime", "substr", "substring", "date", "trim", "lower", "upper", "replace"):
-		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.subject, k.bound), fmt.Sprintf("Write '%s' in quotes, or CAST(%s AS INTEGER).", k.bound, k.subject)})
+		hint := fmt.Sprintf("Write '%s' in quotes, or CAST(%s AS INTEGER).", k.bound, k.subject)
+		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.subject, k.bound), hint})
 	case k.bound.Is(shape.Text) &&
 		(subject.Is(shape.Call, "count", "sum", "avg", "total", "round", "length") || subject.Is(shape.Operator, "+", "-", "*", "/")):
-		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.bound, k.subject), fmt.Sprintf("Write %s without quotes.", k.bound.Name)})
+		hint := fmt.Sprintf("Write %s without quotes.", k.bound.Name)
+		c.doubt(finding{fault.ComparedAsText, k.condition.Span, nil, fmt.Sprintf("%s "+outcome, k.bound, k.subject), hint})
 	case typeHas(k.subject, "DATE", "TIME") && !isText(k.subject) || k.subject.Type() == "ANY" && k.bound.Is(shape.Number) && isRange:
 		h := c.homeOf(k.subject)
 		if a := c.ask(h.query("count(*)", "typeof("+h.column+") = 'text'")); a.count(0) > 0 {
 			c.doubt(finding{
 				fault.ComparedAsText, k.condition.Span, a,
 				fmt.Sprintf("%s is compared as a number, and %s is a text in %s, so that is always the greater", k.bound, h, a.count(0).of("row")),
-				fmt.Sprintf("For a date, write it whole, as in '2025-01-01', or compare strftime('%%Y', %s) with a year in quotes. For a number, CAST the column.", k.subject),
+				fmt.Sprintf("For a date, write it whole, as in '2025-01-01', or compare strftime('%%Y', %s) with a year in quotes. "+
+					"For a number, CAST the column.", k.subject),
 			})
 		}
 	}

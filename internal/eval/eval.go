@@ -125,7 +125,8 @@ func (e *Evaluation) modelName() string {
 
 func (e *Evaluation) key(task Task) string {
 	config := e.Service.Config()
-	text, _ := json.Marshal([]any{task, e.modelName(), e.Run, e.Service.NewRun(e.Run).Dialects(), config.Datasets, config.Metrics, config.SQL, config.Ask}) // plain values cannot fail
+	parts := []any{task, e.modelName(), e.Run, e.Service.NewRun(e.Run).Dialects(), config.Datasets, config.Metrics, config.SQL, config.Ask}
+	text, _ := json.Marshal(parts) // plain values cannot fail
 	return evidence.Hash(text)[len("sha256:"):][:16]
 }
 

@@ -72,7 +72,8 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 			return nil, err
 		}
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=30000&_txlock=immediate&_secure_delete=on&_stmt_cache_size=32"}
+	const settings = "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=30000&_txlock=immediate&_secure_delete=on&_stmt_cache_size=32"
+	address := url.URL{Scheme: "file", Path: path, RawQuery: settings}
 	db, err := sql.Open("sqlite3", address.String())
 	if err != nil {
 		return nil, err

@@ -45,14 +45,15 @@ func checkParameters(r *http.Request, known []string) error {
 }
 
 func define[Result any](method, path, id, about string, work func(request) (*Result, error), parameters ...string) route {
-	return route{method: method, path: path, id: id, about: about, parameters: parameters, result: reflect.TypeFor[Result](), serve: func(w http.ResponseWriter, r *http.Request) {
+	serve := func(w http.ResponseWriter, r *http.Request) {
 		var result *Result
 		err := checkParameters(r, parameters)
 		if err == nil {
 			result, err = work(request{r, gate.From(r).Run()})
 		}
 		Answer(w, result, err)
-	}}
+	}
+	return route{method: method, path: path, id: id, about: about, parameters: parameters, result: reflect.TypeFor[Result](), serve: serve}
 }
 
 func onRef[Result any](method func(*rowseal.Run, context.Context, string) (*Result, error)) func(request) (*Result, error) {

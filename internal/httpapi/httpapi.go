@@ -84,22 +84,31 @@ func (m byMethod) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func routes(offered []tools.Tool) (all []route) {
 	for i, tool := range offered {
-		all = append(all, route{method: http.MethodPost, path: "/v1/" + tool.Name, id: tool.Name, about: tool.Description, body: tool.Schema, result: tool.Result,
-			serve: func(w http.ResponseWriter, r *http.Request) {
-				c := gate.From(r)
-				arguments, _ := io.ReadAll(r.Body) // the gate has read it
-				got, err := c.Tools()[i].Call(r.Context(), c.Run(), arguments)
-				Answer(w, got.Result, err)
-			}})
+		serve := func(w http.ResponseWriter, r *http.Request) {
+			c := gate.From(r)
+			arguments, _ := io.ReadAll(r.Body) // the gate has read it
+			got, err := c.Tools()[i].Call(r.Context(), c.Run(), arguments)
+			Answer(w, got.Result, err)
+		}
+		all = append(all, route{
+			method: http.MethodPost, path: "/v1/" + tool.Name, id: tool.Name, body: tool.Schema, result: tool.Result, serve: serve,
+			about: tool.Description,
+		})
 	}
-	return append(append(all, route{
+	all = append(all, route{
 		method: http.MethodPost, path: "/v1/ask", id: "ask", body: oneText("question"), result: reflect.TypeFor[agent.Answer](), serve: ask,
 		about: "Have the server's model answer a question. With Accept: text/event-stream, events called progress come first, and then one called answer.",
-	}), evidenceRoutes()...)
+	})
+	return append(all, evidenceRoutes()...)
 }
 
 func oneText(name string) map[string]any {
-	return map[string]any{"type": "object", "properties": map[string]any{name: map[string]any{"type": "string", "pattern": `\S`}}, "required": []string{name}, "additionalProperties": false}
+	return map[string]any{
+		"type":                 "object",
+		"properties":           map[string]any{name: map[string]any{"type": "string", "pattern": `\S`}},
+		"required":             []string{name},
+		"additionalProperties": false,
+	}
 }
 
 // textOf reads a body that [oneText] describes.

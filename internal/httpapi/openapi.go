@@ -41,13 +41,18 @@ func document(all []route, version string) object {
 		}
 		operation := object{"operationId": r.id, "description": r.about, "parameters": parametersOf(r), "responses": responses}
 		if r.body != nil {
-			operation["requestBody"] = object{"required": r.body["required"] != nil, "content": object{"application/json": object{"schema": allowNulls(r.body)}}}
+			body := object{"application/json": object{"schema": allowNulls(r.body)}}
+			operation["requestBody"] = object{"required": r.body["required"] != nil, "content": body}
 		}
 		paths[r.path] = object{strings.ToLower(r.method): operation}
 	}
 	return object{
 		"openapi": "3.1.0", "info": object{"title": "rowseal", "version": version}, "paths": paths, "security": []any{object{"token": []any{}}},
-		"components": object{"schemas": types.schemas, "responses": object{"Refusal": refusal}, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+		"components": object{
+			"schemas":         types.schemas,
+			"responses":       object{"Refusal": refusal},
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+		},
 	}
 }
 

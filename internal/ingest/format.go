@@ -65,10 +65,14 @@ func (f Format) isComment(r row) bool {
 
 var decimalType = regexp.MustCompile(`^DECIMAL\((3[0-8]|[12]?\d), ?\d\d?\)$`)
 
+var typeAliases = map[string]string{
+	"TEXT": "VARCHAR", "STRING": "VARCHAR", "INTEGER": "BIGINT", "INT": "BIGINT", "FLOAT": "DOUBLE", "DURATION": "INTERVAL",
+}
+
 // typeOf returns the type that a name under Types stands for, and its family.
 func typeOf(name string) (sqlType string, of family) {
 	name = strings.ToUpper(name)
-	sqlType = cmp.Or(map[string]string{"TEXT": "VARCHAR", "STRING": "VARCHAR", "INTEGER": "BIGINT", "INT": "BIGINT", "FLOAT": "DOUBLE", "DURATION": "INTERVAL"}[name], name)
+	sqlType = cmp.Or(typeAliases[name], name)
 	if decimalType.MatchString(sqlType) {
 		return sqlType, numbers
 	}

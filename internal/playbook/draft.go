@@ -33,7 +33,10 @@ const preamble = `# A draft. Read playbook.py and the test, describe what it ans
 
 // Draft writes a playbook that does what a step did, with that step as its test, and returns its folder.
 func Draft(folder, name, version string, step Stored, inputs []Stored) (string, error) {
-	p := &Playbook{Name: name, Version: version, Seed: *step.Seed, Metrics: map[string]string{}, Inputs: map[string]Input{}, Output: Output{Type: step.ResultType}}
+	p := &Playbook{
+		Name: name, Version: version, Seed: *step.Seed,
+		Metrics: map[string]string{}, Inputs: map[string]Input{}, Output: Output{Type: step.ResultType},
+	}
 	for _, m := range step.MetricContext {
 		p.Metrics[m.MetricID] = m.Version
 	}

@@ -151,7 +151,8 @@ func fromVariant(value variant.Value) any {
 	case arrow.Time64:
 		return table.Clock(time.Duration(inner) * time.Microsecond)
 	case arrow.Timestamp:
-		if unit, local := map[variant.Type]arrow.TimeUnit{variant.TimestampMicrosNTZ: arrow.Microsecond, variant.TimestampNanosNTZ: arrow.Nanosecond}[value.Type()]; local {
+		zoneless := map[variant.Type]arrow.TimeUnit{variant.TimestampMicrosNTZ: arrow.Microsecond, variant.TimestampNanosNTZ: arrow.Nanosecond}
+		if unit, local := zoneless[value.Type()]; local {
 			return inner.ToTime(unit).Format("2006-01-02T15:04:05.999999999")
 		}
 	}

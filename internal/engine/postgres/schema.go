@@ -112,7 +112,10 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 		schema.Fold([2]string(row[:2]), [2]string(row[2:]))
 	}
 	for _, row := range keys {
-		schema.AddKeyColumn(engine.KeyColumn{Schema: row[0], Table: row[1], Key: row[2], Column: row[3], TargetSchema: row[4], TargetTable: row[5], Target: row[6]})
+		schema.AddKeyColumn(engine.KeyColumn{
+			Schema: row[0], Table: row[1], Key: row[2], Column: row[3],
+			TargetSchema: row[4], TargetTable: row[5], Target: row[6],
+		})
 	}
 	for _, row := range comments {
 		schema.AddComment(row[0], row[1], row[2], row[3])
