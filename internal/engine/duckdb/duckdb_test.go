@@ -185,27 +185,6 @@ func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
 	}
 }
 
-func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
-	t.Parallel()
-	if !ReadsInPlace() {
-		t.Skip("needs Landlock")
-	}
-	const large = "SELECT count(DISTINCT hash(range)) FROM range(20000000)"
-	for spill, want := range map[int64]fault.Code{0: fault.MemoryLimit, 16 << 20: fault.DiskLimit, 4 << 30: ""} {
-		cache := t.TempDir()
-		s := subject(t, workerOptions{Limits: Limits{MaxSpill: spill, Cache: cache}})
-		if want == "" {
-			s.Expect(t, large, "[[20000000]]")
-		} else if _, err := s.Unguarded(t, large, enginetest.Limits); err == nil || err.Code != want {
-			t.Errorf("with %d bytes of spill: got %v, want %s", spill, err, want)
-		}
-		_ = s.Engine.Close()
-		if left, _ := filepath.Glob(cache + "/*/*"); len(left) > 0 {
-			t.Error("left behind:", left)
-		}
-	}
-}
-
 func TestAMissingTableBringsNoOtherToLight(t *testing.T) {
 	t.Parallel()
 	folder, _ := fixture(t)

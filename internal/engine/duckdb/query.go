@@ -128,6 +128,8 @@ func classify(raw, sql string) *fault.Error {
 			WithHint("Start a smaller query: filter earlier, and group or sort fewer rows. The operator can raise sql.max_spill_mb.")
 	case detail.Type == "Out of Memory", detail.Type == "" && worker.AllocationFailure.MatchString(raw):
 		return fault.New(fault.MemoryLimit, "%s", message)
+	case detail.Type == "IO" && strings.Contains(message, "not enough memory"): // which DuckDB calls a corrupt file
+		return fault.New(fault.MemoryLimit, "there was no memory left to read back what the query had put on disk")
 	case detail.Type == "INTERNAL", detail.Type == "FATAL":
 		first, _, _ := strings.Cut(message, "\n")
 		return fault.New(fault.Internal, "DuckDB failed: %s", first)

@@ -59,7 +59,8 @@ func start(ctx context.Context, spec Spec, options any) (*process, error) {
 	}
 	// The limit on memory counts what an allocator has mapped, so each must reuse that before it maps more.
 	cmd.Env = append(cmd.Env, fmt.Sprint("MALLOC_ARENA_MAX=", runtime.GOMAXPROCS(0)+1))
-	cmd.Env = append(cmd.Env, "DUCKDB_JE_MALLOC_CONF=narenas:1,lg_extent_max_active_fit:64")
+	// DuckDB's would also keep spare mappings up to the limit, and leave nothing for the others.
+	cmd.Env = append(cmd.Env, "DUCKDB_JE_MALLOC_CONF=narenas:1,lg_extent_max_active_fit:64,retain:false")
 	if zone, ok := os.LookupEnv("TZ"); ok {
 		cmd.Env = append(cmd.Env, "TZ="+zone)
 	}
