@@ -75,4 +75,4 @@ all: SELECT c.name FROM customers c JOIN orders o ON o.customer_id = c.id
 all: SELECT count(*) FROM customers c JOIN orders o ON o.code = c.region
 all: SELECT count(*) FROM customers WHERE email NOT IN (SELECT email FROM orders) OR id < 0
 all: SELECT max(code), sum(amount) / count(*) FROM orders
-all: SELECT avg(a) FROM (SELECT avg(amount) AS a FROM orders GROUP BY code) x
+all: SELECT round(avg(a), 6) FROM (SELECT avg(amount) AS a FROM orders GROUP BY code) x
