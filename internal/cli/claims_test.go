@@ -1,4 +1,4 @@
-package signon
+package cli
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/signon"
 )
 
 func FuzzClaimsGiveOneRoleOrNoAccess(f *testing.F) {
@@ -23,7 +24,7 @@ func FuzzClaimsGiveOneRoleOrNoAccess(f *testing.F) {
 	config.Serve.OIDC = &rowseal.OIDCConfig{NameClaim: "sub", RoleClaim: "realm.roles", Attributes: map[string]string{"tenant": "org"}}
 
 	f.Fuzz(func(t *testing.T, text string) {
-		var claims Claims
+		var claims signon.Claims
 		if json.Unmarshal([]byte(text), &claims) != nil {
 			return
 		}
