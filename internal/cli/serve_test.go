@@ -303,7 +303,7 @@ func (s served) processes(word string) (pids []int) {
 	return pids
 }
 
-// awaitWork returns once a DuckDB worker has used a second of processor time.
+// awaitWork returns once a DuckDB worker has used a third of a second of processor time.
 func (s served) awaitWork() {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		for _, pid := range s.processes("duckdb") {

@@ -101,6 +101,13 @@ func (s *Sandbox) Warm() {
 	}()
 }
 
+// IsWarm reports whether [Sandbox.Warm] has been called.
+func (s *Sandbox) IsWarm() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.serving
+}
+
 // current returns the launch in force, and begins another if the last one failed or has died.
 func (s *Sandbox) current() *launch {
 	s.mu.Lock()
@@ -201,7 +208,7 @@ func (s *Sandbox) await(ctx context.Context) (origin, error) {
 		return nil, context.Canceled
 	}
 	var impatient <-chan time.Time
-	if s.isServing() {
+	if s.IsWarm() {
 		impatient = time.After(patience)
 	}
 	select {
@@ -213,12 +220,6 @@ func (s *Sandbox) await(ctx context.Context) (origin, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-func (s *Sandbox) isServing() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.serving
 }
 
 func (s *Sandbox) takeSpare() *child {

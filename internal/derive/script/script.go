@@ -153,10 +153,8 @@ func sandboxInputs(ctx context.Context, inputs []derive.Input) (files []sandbox.
 
 // run has the sandbox run the job, and checks its result.
 func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, error) {
-	if !s.isSealed() && s.maker.primed.CompareAndSwap(false, true) {
-		// The engine starts while Python does. The script's first query meets any error again.
-		first := query.Request{SQL: "SELECT 1", Source: s.request.Source, ForScript: true}
-		s.maker.Background(func(ctx context.Context) { _, _ = s.maker.Queries.Review(ctx, s.Run, first) })
+	if !s.isSealed() && !s.maker.Sandbox.IsWarm() && s.maker.primed.CompareAndSwap(false, true) {
+		s.maker.Background(s.startEngine)
 	}
 	outcome, err := s.maker.confine(ctx, s.Run, job)
 	unsettled := s.broker.settle() // even after a failure, whose record lists the queries
@@ -178,6 +176,15 @@ func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, erro
 		outcome.Warnings = append(s.doubtConstants(ctx, job, outcome), outcome.Warnings...)
 	}
 	return outcome, nil
+}
+
+// startEngine uses the time in which Python starts. The script's first query meets any error again.
+func (s *step) startEngine(ctx context.Context) {
+	const anything = "SELECT 1"
+	q, err := s.maker.Queries.Review(ctx, s.Run, query.Request{SQL: anything, Source: s.request.Source, ForScript: true})
+	if err == nil {
+		_, _ = q.View.Probe(ctx, anything)
+	}
 }
 
 // inputRows returns a function that reads one of the step's inputs back, or its only one for no name.
