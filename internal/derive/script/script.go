@@ -182,7 +182,7 @@ func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, erro
 func (s *step) startEngine(ctx context.Context) {
 	const anything = "SELECT 1"
 	q, err := s.maker.Queries.Review(ctx, s.Run, query.Request{SQL: anything, Source: s.request.Source, ForScript: true})
-	if err == nil {
+	if err == nil && q.View.Source.Driver.Immutable { // the review has started any other engine
 		_, _ = q.View.Probe(ctx, anything)
 	}
 }

@@ -40,7 +40,11 @@ func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
 func roomOfWorkerIn(t *testing.T, cache string) int {
 	numberIn := func(path, pattern string) int {
 		text, _ := os.ReadFile(path)
-		n, _ := strconv.Atoi(regexp.MustCompile(pattern).FindStringSubmatch(string(text))[1])
+		match := regexp.MustCompile(pattern).FindStringSubmatch(string(text))
+		if match == nil {
+			t.Fatalf("%s has no %s", path, pattern)
+		}
+		n, _ := strconv.Atoi(match[1])
 		return n
 	}
 	processes, _ := filepath.Glob("/proc/[0-9]*")
