@@ -2,12 +2,14 @@ package agent_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/rowseal/rowseal/agent/anthropic"
 	"github.com/rowseal/rowseal/agent/openai"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 // api is a provider's wire format. The server behind it is a script.
@@ -58,7 +61,7 @@ var apis = map[string]api{
 	"anthropic": {
 		connect: func(url string) (agent.Model, error) { return anthropic.New("m", url) },
 		reply: func(stop, text string, calls ...string) string {
-			blocks := fmt.Sprintf(`{"type":"thinking","thinking":"mulled","signature":"s"},{"type":"text","text":%q}`, text)
+			blocks := fmt.Sprintf(`{"type":"thinking","thinking":"mulled","signature":"SIGNATURE"},{"type":"text","text":%q}`, text)
 			for i, arguments := range calls {
 				if !json.Valid([]byte(arguments)) {
 					arguments = `{"query":1}`
@@ -81,7 +84,12 @@ func (a api) serve(t *testing.T, replies ...string) (agent.Model, *[]string) {
 			http.Error(w, `{"error":{"message":"To use function tools, use /v1/responses.","param":"reasoning_effort"}}`, http.StatusBadRequest)
 			return
 		}
-		reply := replies[min(len(requests), len(replies)-1)]
+		signature, isBound := bind(body)
+		if !isBound {
+			http.Error(w, `{"error":{"message":"The block is bound to a different conversation."}}`, http.StatusBadRequest)
+			return
+		}
+		reply := strings.ReplaceAll(replies[min(len(requests), len(replies)-1)], "SIGNATURE", signature)
 		requests = append(requests, string(body))
 		if !strings.HasSuffix(r.Header.Get("Authorization"), "sk-secret") {
 			t.Error("no key was sent")
@@ -108,6 +116,46 @@ func (a api) serve(t *testing.T, replies ...string) (agent.Model, *[]string) {
 		t.Fatal(err)
 	}
 	return model, &requests
+}
+
+// bind is Anthropic's prefix check: a thinking block's signature is a hash of the system prompt, the tools and
+// every message before it, whatever they say of caching. It returns the signature of the next block.
+func bind(body []byte) (signature string, isBound bool) {
+	var request struct {
+		System, Tools json.RawMessage
+		Messages      []json.RawMessage
+	}
+	_ = json.Unmarshal(body, &request)
+	prefix := string(request.System) + string(request.Tools)
+	sign := func() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(prefix))) }
+	for _, message := range request.Messages {
+		for _, signed := range regexp.MustCompile(`"signature":"(\w*)"`).FindAllSubmatch(message, -1) {
+			if string(signed[1]) != sign() {
+				return "", false
+			}
+		}
+		prefix += strings.ReplaceAll(string(message), `"cache_control":{"type":"ephemeral"},`, "")
+	}
+	return sign(), true
+}
+
+func TestThinkingGoesBackOnlyBehindWhatItFollowed(t *testing.T) {
+	claude := apis["anthropic"]
+	large := func(n int) string {
+		return claude.reply(claude.done, "", fmt.Sprintf(`{"sql":"SELECT range, repeat('%d', 900) AS a FROM range(20)"}`, n))
+	}
+	hello := claude.reply(claude.done, "Hello.")
+	model, requests := claude.serve(t, large(1), large(2), large(3), large(4), hello, large(5), large(6), hello, hello)
+	talk := agent.New(open(t, rowseal.AskConfig{}), model, agent.Options{})
+	for _, want := range []string{"ok ok ok ok ok => Hello.", "ok ok ok => Hello.", "ok => Hello."} {
+		if answer, err := talk.Ask(t.Context(), "And?"); outcome(answer, err) != want {
+			t.Fatal(outcome(answer, err), err)
+		}
+	}
+	thoughts := lists.Map(*requests, func(request string) int { return strings.Count(request, "mulled") })
+	if want := []int{0, 1, 2, 1, 2, 3, 1, 2, 3}; !slices.Equal(thoughts, want) {
+		t.Errorf("each request must have the thinking that is still valid: %v", thoughts)
+	}
 }
 
 func TestProviders(t *testing.T) {

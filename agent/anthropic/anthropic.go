@@ -42,8 +42,9 @@ func (m *Model) Name() string { return "anthropic:" + m.name }
 
 // Reply implements [agent.Model].
 func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, error) {
+	messages, prefix := history(prompt)
 	request := sdk.MessageNewParams{
-		Model: m.name, MaxTokens: prompt.MaxTokens, System: []sdk.TextBlockParam{{Text: prompt.System}}, Messages: messages(prompt),
+		Model: m.name, MaxTokens: prompt.MaxTokens, System: []sdk.TextBlockParam{{Text: prompt.System}}, Messages: messages,
 	}
 	// Each request repeats the one before. Bedrock and Vertex take the mark on a block, and not on the request.
 	last := request.Messages[len(request.Messages)-1].OfUser.Content
@@ -78,25 +79,6 @@ func (m *Model) Reply(ctx context.Context, prompt *agent.Prompt) (*agent.Reply, 
 			blocks = append(blocks, block.ToParam())
 		}
 	}
-	reply.Native = blocks
+	reply.Native = native{blocks: blocks, prefix: prefix}
 	return reply, nil
-}
-
-func messages(prompt *agent.Prompt) (all []sdk.MessageParam) {
-	for _, turn := range prompt.Turns {
-		var blocks []sdk.ContentBlockParamUnion
-		for _, result := range turn.Results {
-			blocks = append(blocks, sdk.NewToolResultBlock(result.CallID, result.Text, result.Failed))
-		}
-		role, text := sdk.NewUserMessage, turn.Text
-		if turn.Reply != nil {
-			role, text = sdk.NewAssistantMessage, turn.Reply.Text
-			blocks, _ = turn.Reply.Native.([]sdk.ContentBlockParamUnion)
-		}
-		if blocks == nil {
-			blocks = append(blocks, sdk.NewTextBlock(text))
-		}
-		all = append(all, role(blocks...))
-	}
-	return all
 }
