@@ -25,7 +25,7 @@ func (a *app) ask() *cobra.Command {
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
 			model, err := a.model(s.service.Config().Ask)
 			if err == nil {
-				err = a.forModel(s)
+				err = a.forModel(s.service.Config())
 			}
 			if err != nil {
 				return err

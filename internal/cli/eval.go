@@ -60,7 +60,7 @@ func (g *grading) run(cmd *cobra.Command, s *session, args []string) error {
 		g.Model, err = g.model(s.service.Config().Ask)
 	}
 	if err == nil && (g.Model != nil || len(s.Dialects()) == 0) {
-		err = g.forModel(s)
+		err = g.forModel(s.service.Config())
 	}
 	if err != nil {
 		return err

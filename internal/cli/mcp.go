@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/gate"
 	"github.com/rowseal/rowseal/internal/mcpserver"
 )
 
@@ -19,23 +22,29 @@ func (a *app) mcp() *cobra.Command {
 		Args:    cobra.NoArgs,
 		// Standard output belongs to the protocol, so an error is never written there as JSON.
 		PreRun: func(*cobra.Command, []string) { a.json = false },
-		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
-			if err := a.forModel(s); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			g, err := gate.Open(gate.Options{
+				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, Local: true,
+				Log: slog.New(slog.NewTextHandler(a.log, nil)), Parse: a.served,
+			})
+			if err != nil {
 				return err
 			}
-			s.service.Warm()
-			s.service.Maintain()
-			if err := mcpserver.ServeStdio(cmd.Context(), s.service, a.runOptions(), version()); err != nil && cmd.Context().Err() == nil {
+			defer g.Close()
+			g.With(func(service *rowseal.Service) { err = a.forModel(service.Config()) })
+			if err != nil {
+				return err
+			}
+			if err := mcpserver.ServeStdio(cmd.Context(), g, a.principal, version()); err != nil && cmd.Context().Err() == nil {
 				return fault.New(fault.InvalidArgument, "the MCP connection failed: %v", err)
 			}
 			return nil
-		}),
+		},
 	}
 }
 
 // forModel checks, before a model is given the tools, that it has data and a name to go by.
-func (a *app) forModel(s *session) error {
-	config := s.service.Config()
+func (a *app) forModel(config rowseal.Config) error {
 	if err := a.hasData(config); err != nil {
 		return err
 	}

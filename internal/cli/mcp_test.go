@@ -156,3 +156,37 @@ func TestTwoThousandTablesDoNotFloodAContext(t *testing.T) {
 	c.call("list_tables", `{"search": "code_1234_x"}`, `"total":1,.*"name":"warehouse_table_1234"`)
 	c.call("execute_sql", `{"sql": "SELECT * FROM warehous_table_1234"}`, `Did you mean warehouse_table_1234 or`)
 }
+
+func TestMCPFollowsTheConfiguration(t *testing.T) {
+	t.Parallel()
+	config := t.TempDir() + "/rowseal.yaml"
+	configure := func(text string) {
+		if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const analyst = "roles: {r: {tables: [%s]}}\nprincipals: {%s: {role: r}}\nsql: {max_joins: %d}\n"
+	const orders, products = `{"sql": "SELECT count(*) FROM orders"}`, `{"sql": "SELECT count(*) FROM products"}`
+	configure("sql: {max_joins: 4}\n")
+	operator := connect(t, t.TempDir(), "--data", "../../examples/shop", "--config", config)
+	operator.call("execute_sql", orders, `"ok":true`)
+
+	configure(fmt.Sprintf(analyst, "orders, products", "ann", 5))
+	operator.call("execute_sql", orders, `"code":"unauthenticated"`)
+	ann := connect(t, t.TempDir(), "--data", "../../examples/shop", "--config", config, "--as", "ann")
+	revoked, _ := ann.call("execute_sql", orders, `"dataframe_ref":"(.*?)"`)
+	kept, _ := ann.call("execute_sql", products, `"dataframe_ref":"(.*?)"`)
+
+	for _, mistake := range []string{"mistyped: 1\n", ""} {
+		configure(mistake + fmt.Sprintf(analyst, "products", "ann", 6))
+		ann.call("execute_sql", orders, `"code":"table_not_allowed"`)
+		ann.call("read_artifact", `{"ref": "`+revoked+`"}`, `"code":"forbidden"`)
+		ann.call("read_artifact", `{"ref": "`+kept+`"}`, `"ok":true`)
+	}
+	list, err := ann.ListTools(t.Context(), nil)
+	if described, _ := json.Marshal(list); err != nil || !bytes.Contains(described, []byte("At most 6 joins")) {
+		t.Errorf("%s %v", described, err)
+	}
+	configure(fmt.Sprintf(analyst, "products", "bob", 7))
+	ann.call("execute_sql", products, `"code":"unauthenticated"`)
+}

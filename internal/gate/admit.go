@@ -52,6 +52,23 @@ func (g *Gate) Admit(door Door, next http.Handler) http.Handler {
 	})
 }
 
+// AdmitLocal does some work as a principal, under the file as it is now. The work ends when the principal's grant changes.
+func (g *Gate) AdmitLocal(ctx context.Context, principal string, work func(context.Context, *Caller)) error {
+	e := g.hold()
+	defer e.requests.Done()
+	c := (*e.callers.Load())[principal]
+	if c == nil {
+		refusal := fault.New(fault.Unauthenticated, "the configuration has changed, and no longer admits this connection").
+			WithHint("The operator can start it again, with --as and one of the configured principals.")
+		return e.service.NewRun(rowseal.RunOptions{Source: g.options.Source}).LogRefusal(ctx, "mcp", principal, refusal)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.inForce, cancel)()
+	work(ctx, c)
+	return nil
+}
+
 // Anyone lets every request through to next, with the edition in force.
 func (g *Gate) Anyone(next func(*Edition, http.ResponseWriter, *http.Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

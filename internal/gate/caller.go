@@ -58,7 +58,10 @@ func (a *account) renewed(keepsGrant bool, perSecond int) *account {
 }
 
 func (g *Gate) newCaller(e *Edition, options rowseal.RunOptions, auditor bool, a *account) *Caller {
-	options.Source, options.OwnSourcesOnly, options.MaxWait = g.options.Source, true, e.Config().Serve.MaxWait
+	options.Source, options.OwnSourcesOnly = g.options.Source, true
+	if !g.options.Local {
+		options.MaxWait = e.Config().Serve.MaxWait
+	}
 	return &Caller{
 		Edition: e, Service: e.service, Options: options, Model: e.model, Auditor: auditor, Label: options.Principal, account: a, gate: g,
 		Tools: sync.OnceValue(func() []tools.Tool {

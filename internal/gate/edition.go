@@ -28,7 +28,7 @@ type Edition struct {
 	model   agent.Model
 	// visitors are the callers who have signed on. The gate's lock guards it.
 	visitors map[string]*Caller
-	// callers are found by the hash of their token. The map is never changed.
+	// callers are found by the hash of their token or, if they are local, by their name. The map is never changed.
 	callers  atomic.Pointer[map[string]*Caller]
 	requests sync.WaitGroup
 
@@ -63,7 +63,7 @@ func (g *Gate) nextEdition(service *rowseal.Service, model agent.Model) *Edition
 
 // install puts a configuration in force. It waits for no source: a part that does not fit its data takes itself out of use.
 func (g *Gate) install(config rowseal.Config) error {
-	model, err := g.options.Model(config.Ask)
+	model, err := g.modelOf(config)
 	if err != nil {
 		return err
 	}
@@ -79,18 +79,18 @@ func (g *Gate) install(config rowseal.Config) error {
 	service.Maintain()
 	config = service.Config()
 
-	principals := config.Principals
-	g.governed = g.governed || len(principals)+len(config.Roles) > 0
-	if !g.governed {
-		principals = map[string]rowseal.Principal{"": {TokenSHA256: Hash(g.OperatorToken), Auditor: true}}
-	}
 	next := g.nextEdition(service, model)
 	callers, accounts := map[string]*Caller{}, map[string]*account{}
-	for name, p := range principals {
+	for name, p := range g.principalsOf(config) {
 		accounts[name] = g.accounts[name].renewed(g.keepsGrant(name, config), config.Serve.RequestsPerSecond)
-		callers[strings.ToLower(p.TokenSHA256)] = g.newCaller(next, rowseal.RunOptions{Principal: name}, p.Auditor, accounts[name])
+		key := strings.ToLower(p.TokenSHA256)
+		if g.options.Local {
+			key = name
+		}
+		callers[key] = g.newCaller(next, rowseal.RunOptions{Principal: name}, p.Auditor, accounts[name])
 	}
-	if next.Issuer == nil && (g.governed && len(callers) == 0 || len(callers) == 1 && callers[""] != nil) {
+	hasNoToken := len(callers) == 0 || len(callers) == 1 && callers[""] != nil
+	if hasNoToken && next.Issuer == nil && !g.options.Local {
 		g.options.Log.Warn("no principal has a token; `rowseal token NAME` makes one")
 	}
 	for name, before := range g.accounts {
@@ -111,6 +111,24 @@ func (g *Gate) install(config rowseal.Config) error {
 	g.current, g.accounts, g.visits = next, accounts, visits
 	g.check(next)
 	return nil
+}
+
+func (g *Gate) modelOf(config rowseal.Config) (agent.Model, error) {
+	if g.options.Local {
+		return nil, nil
+	}
+	return g.options.Model(config.Ask)
+}
+
+// principalsOf adds the operator, who has no name, unless this or an earlier configuration has shut it out.
+func (g *Gate) principalsOf(config rowseal.Config) map[string]rowseal.Principal {
+	g.governed = g.governed || len(config.Roles) > 0 || len(config.Principals) > 0 && !g.options.Local
+	if g.governed {
+		return config.Principals
+	}
+	principals := map[string]rowseal.Principal{"": {TokenSHA256: Hash(g.OperatorToken), Auditor: true}}
+	maps.Copy(principals, config.Principals)
+	return principals
 }
 
 // keepsGrant reports whether a principal may still have all that the edition in force gives it.
@@ -157,6 +175,10 @@ func (g *Gate) check(e *Edition) {
 	life, retired := context.WithCancel(context.Background())
 	checked, done := context.WithTimeout(life, checkPatience)
 	e.checked, e.retired = checked, retired
+	if g.options.Local { // nobody would ask for the outcome
+		done()
+		return
+	}
 	e.requests.Go(func() {
 		for wasWrong := false; ; wasWrong = e.mistake.Load() != nil {
 			ctx, cancel := context.WithTimeout(life, 10*time.Minute)

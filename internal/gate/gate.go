@@ -1,4 +1,4 @@
-// Package gate decides who an HTTP request is from, whether it may come in, and under which
+// Package gate decides who a request is from, whether it may come in, and under which
 // configuration. Start with [Open] and [Gate.Admit].
 package gate
 
@@ -25,11 +25,13 @@ type Options struct {
 	Required bool
 	// Parse reads its text. Beside an error it returns a draft, as [rowseal.ParseConfig] does.
 	Parse func(text []byte) (rowseal.Config, error)
-	// Model returns the model that a configuration names, or nil.
+	// Model returns the model that a configuration names, or nil. It is not needed with Local.
 	Model func(rowseal.AskConfig) (agent.Model, error)
 	// Source, if it is set, is the only one served.
 	Source string
-	Log    *slog.Logger
+	// Local is for a program whose one client is named on its command line, and comes in by [Gate.AdmitLocal].
+	Local bool
+	Log   *slog.Logger
 	// Unlogged is told of each refusal that has no entry of its own in the audit log.
 	Unlogged func(fault.Code)
 }

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 
@@ -16,7 +17,13 @@ func Handler(version string) http.Handler {
 	answering := func(asJSON bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
 			c := gate.From(r)
-			return newServer(r.Context(), c.Tools(), c.Run(), version)
+			server, run := newServer(version), c.Run()
+			for _, tool := range c.Tools() {
+				offer(r.Context(), server, tool, func(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
+					return callTool(ctx, tool, run, request)
+				})
+			}
+			return server
 		}, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: asJSON, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1})
 	}
 	plain, streamed := answering(true), answering(false)

@@ -19,51 +19,51 @@ import (
 	"github.com/rowseal/rowseal/internal/tools"
 )
 
-// ServeStdio serves one client, as one run, until it hangs up or ctx ends.
-func ServeStdio(ctx context.Context, service *rowseal.Service, options rowseal.RunOptions, version string) error {
-	options.OwnSourcesOnly = true
-	run := service.NewRun(options)
-	return newServer(ctx, tools.For(ctx, service, run, &tools.Asking{}), run, version).Run(ctx, &mcp.StdioTransport{})
-}
-
-// newServer returns a server whose calls end with ctx.
-func newServer(ctx context.Context, offered []tools.Tool, run *rowseal.Run, version string) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "rowseal", Version: version}, &mcp.ServerOptions{
+func newServer(version string) *mcp.Server {
+	return mcp.NewServer(&mcp.Implementation{Name: "rowseal", Version: version}, &mcp.ServerOptions{
 		Instructions: tools.Instructions,
 		// By default the SDK promises news of changed tools, and a client then holds a request open for ever.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	for _, tool := range offered {
-		// The SDK's typed tools pass results through untyped maps, and turn an error into bare text.
-		server.AddTool(&mcp.Tool{
-			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, OpenWorldHint: new(false)},
-		}, func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			// The SDK waits for calls before it stops, so they must end with the server.
-			call, cancel := context.WithCancel(call)
-			defer cancel()
-			defer context.AfterFunc(ctx, cancel)()
+}
 
-			growStack()
-			if request.Params.GetProgressToken() != nil {
-				go reportProgress(call, request, tool.Doing)
-			}
+// offer adds a tool, or replaces the one of its name. Its calls end with ctx.
+func offer(ctx context.Context, server *mcp.Server, tool tools.Tool, answer func(context.Context, *mcp.CallToolRequest) *mcp.CallToolResult) {
+	// The SDK's typed tools pass results through untyped maps, and turn an error into bare text.
+	server.AddTool(&mcp.Tool{
+		Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, OpenWorldHint: new(false)},
+	}, func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		// The SDK waits for calls before it stops, so they must end with the server.
+		call, cancel := context.WithCancel(call)
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
 
-			got, err := tool.Call(call, run, withoutClientArguments(request.Params.Arguments))
-			limit := longestReply
-			if isCodex(request) {
-				limit = longestForCodex
-			}
-			answer := reply.Fit(reply.JSON(got.Result, err), limit)
-			result := &mcp.CallToolResult{IsError: err != nil}
-			result.Content = append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures(call, run, got.Made)...)
-			if len(result.Content) == 1 || !isCodex(request) { // which drops the pictures if there is structured content
-				result.StructuredContent = json.RawMessage(answer)
-			}
-			return result, nil
-		})
+		growStack()
+		if request.Params.GetProgressToken() != nil {
+			go reportProgress(call, request, tool.Doing)
+		}
+		return answer(call, request), nil
+	})
+}
+
+func callTool(ctx context.Context, tool tools.Tool, run *rowseal.Run, request *mcp.CallToolRequest) *mcp.CallToolResult {
+	got, err := tool.Call(ctx, run, withoutClientArguments(request.Params.Arguments))
+	return resultOf(request, got.Result, pictures(ctx, run, got.Made), err)
+}
+
+func resultOf(request *mcp.CallToolRequest, value any, pictures []mcp.Content, err error) *mcp.CallToolResult {
+	limit := longestReply
+	if isCodex(request) {
+		limit = longestForCodex
 	}
-	return server
+	answer := reply.Fit(reply.JSON(value, err), limit)
+	result := &mcp.CallToolResult{IsError: err != nil}
+	result.Content = append([]mcp.Content{&mcp.TextContent{Text: string(answer)}}, pictures...)
+	if len(pictures) == 0 || !isCodex(request) { // which drops the pictures if there is structured content
+		result.StructuredContent = json.RawMessage(answer)
+	}
+	return result
 }
 
 // growStack gives a new goroutine room for a parser at once. Doubling deep within one takes a twentieth of a small query's time.
