@@ -33,6 +33,7 @@ linters:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/internal/atomicfile
             - github.com/rowseal/rowseal/internal/jsontext
+            - github.com/rowseal/rowseal/internal/scratch
             - github.com/rowseal/rowseal/internal/table
         sandbox:
           list-mode: lax

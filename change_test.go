@@ -77,7 +77,7 @@ func TestTheCacheIsSmallAndAChangeCostsOneFile(t *testing.T) {
 	}
 	service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: folder}}, Cache: t.TempDir()})
 	run, cache := as(service, ""), service.Config().Cache+"/tables"
-	expect(t, read(t, run, "SELECT count(*) FROM t0"), `\[\[200\]\]`)
+	must(run.ListTables(t.Context(), rowseal.TablesRequest{}))(t)
 	before, total := filesIn(cache), 0
 	for _, size := range before {
 		total += int(size)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 )
 
@@ -66,7 +67,7 @@ func New(code Code, format string, args ...any) *Error {
 }
 
 // From returns the [Error] in err's chain. An ended context becomes [Cancelled] or [Timeout],
-// and anything else [Internal]. It returns nil for nil.
+// a full disk [DiskLimit], and anything else [Internal]. It returns nil for nil.
 func From(err error) *Error {
 	if err == nil {
 		return nil
@@ -79,6 +80,8 @@ func From(err error) *Error {
 		return New(Cancelled, "the request was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):
 		return New(Timeout, "the caller's deadline passed")
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return New(DiskLimit, "a disk is full: %v", err).WithHint("The operator can free some space there.")
 	default:
 		return New(Internal, "%v", err)
 	}

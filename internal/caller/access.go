@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
 // mayRead goes by today's grant. A failure, or an artifact that came from no table, belongs to whoever made it.
@@ -71,7 +72,7 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 	return len(queries) > 0 || a.Principal == mine.principal, nil
 }
 
-// lookup names a table as a principal has it or, with no table, the principal's view.
+// lookup names a table as a principal has it.
 type lookup struct {
 	source           *catalog.Source
 	principal, table string
@@ -90,17 +91,12 @@ func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration
 		return f.view, f.table, f.err
 	}
 	var f lookedUp
-	if wanted.table != "" {
-		f.view, _, f.err = c.lookUp(ctx, lookup{wanted.source, wanted.principal, ""}, patience)
-	} else {
-		c.Catalog.Loaded(ctx, wanted.source)
-	}
+	c.Catalog.LoadedFor(ctx, wanted.source, wanted.principal, "FROM "+sqltext.QuoteName(wanted.table))
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, min(patience, c.Timeout-c.waited))
 	defer cancel()
-	if wanted.table == "" {
-		f.view, f.err = c.Catalog.View(ctx, wanted.source, wanted.principal)
-	} else if f.err == nil {
+	f.view, f.err = c.Catalog.ViewOf(ctx, wanted.source, wanted.principal, wanted.table)
+	if f.err == nil {
 		f.table, f.err = f.view.Table(ctx, wanted.table)
 	}
 	c.waited += time.Since(began)

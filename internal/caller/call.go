@@ -40,11 +40,7 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 		return none, err
 	}
 	c := &Call{Run: r, Store: store, lookups: map[lookup]lookedUp{}}
-	c.Entry = evidence.Entry{Time: evidence.Now(), Run: r.Name, Principal: r.Caller, Tool: action.Name}
-	for _, source := range r.Sources() {
-		c.Entry.Sources = append(c.Entry.Sources, source.ID)
-	}
-	c.Entry.Arguments, c.hadPassword = loggable(arguments)
+	c.Entry, c.hadPassword = r.NewEntry(action, arguments)
 
 	result, failure := attempt(c, work)
 	if err := c.log(ctx, action, failure); err != nil {
@@ -56,6 +52,16 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 		return none, failure
 	}
 	return result, nil
+}
+
+// NewEntry returns the entry of a call that begins now, and whether its arguments held a password.
+func (r *Run) NewEntry(action Action, arguments any) (entry evidence.Entry, hadPassword bool) {
+	entry = evidence.Entry{Time: evidence.Now(), Run: r.Name, Principal: r.Caller, Tool: action.Name}
+	for _, source := range r.Sources() {
+		entry.Sources = append(entry.Sources, source.ID)
+	}
+	entry.Arguments, hadPassword = loggable(arguments)
+	return entry, hadPassword
 }
 
 func attempt[T any](c *Call, work func(*Call) (T, error)) (result T, err error) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/suggest"
 )
 
@@ -129,6 +130,9 @@ func (a *access) sketchOf(e *entry) *Table {
 func (a *access) failed(e *entry, err error) *Table {
 	t := &Table{Table: e.Table.Table, Failure: fault.From(err)}
 	t.Columns = nil
+	if passing(t.Failure) { // its file is being loaded, or the cache is full
+		return t
+	}
 	if t.Failure != e.Failure && t.Failure.Code != fault.UnreadableFile {
 		t.Failure = misconfigured("the table "+t.String(), t.Failure)
 	}
@@ -192,6 +196,9 @@ func (s *Source) hasElsewhere(ctx context.Context, name stray) (bool, error) {
 	var unopened []*Source
 	for _, other := range s.catalog.Sources {
 		r := other.connection.peek()
+		if r != nil && r.lacks(other.wantedBy(name)) {
+			r = nil
+		}
 		switch {
 		case other == s:
 		case slices.ContainsFunc(slices.Concat(other.spec.Tables, sorted(other.datasets())), name.isFor), r != nil && has(other, r):
@@ -207,7 +214,7 @@ func (s *Source) hasElsewhere(ctx context.Context, name stray) (bool, error) {
 	answers := make(chan answer, len(unopened))
 	for _, other := range unopened {
 		go func() {
-			r, err := other.connection.lastGood(ctx)
+			r, err := other.readingOf(ctx, name)
 			answers <- answer{err == nil && has(other, r), err}
 		}()
 	}
@@ -222,6 +229,18 @@ func (s *Source) hasElsewhere(ctx context.Context, name stray) (bool, error) {
 		}
 	}
 	return false, failure
+}
+
+func (s *Source) wantedBy(rule stray) ingest.Want {
+	return ingest.Want{Tables: s.tablesMeantBy(rule.written)}
+}
+
+// readingOf returns one that has the table of a rule, if the source does.
+func (s *Source) readingOf(ctx context.Context, rule stray) (*reading, error) {
+	if s.spec.isDataFiles() {
+		return s.connection.loadOnly(ctx, s.wantedBy(rule))
+	}
+	return s.connection.lastGood(ctx)
 }
 
 // unmatched says which of the tables and columns that the view's role allows do not exist.

@@ -152,23 +152,47 @@ func (c *Catalog) Refresh() {
 // Loaded returns once a source's files have been loaded, where that may take longer than a timeout:
 // a command that gave up would have to begin again. Call it before the time of a call starts to count.
 func (c *Catalog) Loaded(ctx context.Context, source *Source) {
-	if !c.serving.Load() && source.spec.URL == "" {
-		_, _ = source.connection.lastGood(ctx) // the call meets any error again
+	if c.serving.Load() || source.IsServer() {
+		return
+	}
+	if last := source.connection.peek(); last == nil || last.lacks(everything) {
+		_, _ = c.View(ctx, source, "") // the call meets any error again
 	}
 }
 
-// Peek is like View, but returns nil for a source that has not been read, and does not count as a use of it.
+// LoadedFor is [Catalog.Loaded] for the files that a principal's query needs.
+func (c *Catalog) LoadedFor(ctx context.Context, source *Source, principal, sql string) {
+	if !c.serving.Load() && !source.IsServer() {
+		_, _ = source.readingFor(ctx, principal, sql) // likewise
+	}
+}
+
+// Peek is like View, but returns nil for a source that has not been read whole, and does not count as a use of it.
 func (c *Catalog) Peek(ctx context.Context, source *Source, principal string) (*View, error) {
 	last := source.connection.peek()
-	if last == nil {
+	if last == nil || last.lacks(everything) {
 		return nil, nil
 	}
 	return c.view(ctx, source, principal, func(context.Context) (*reading, error) { return last, nil })
 }
 
 // View returns what a principal sees of a source. It looks whether files have changed.
+// The table of one that is not ready soon enough has a failure with the code busy.
 func (c *Catalog) View(ctx context.Context, source *Source, principal string) (*View, error) {
-	return c.view(ctx, source, principal, source.connection.upToDate)
+	if source.spec.isDataFiles() {
+		return c.view(ctx, source, principal, source.connection.loadAll)
+	}
+	return c.view(ctx, source, principal, source.connection.lastGood)
+}
+
+// ViewOf is like View, for a caller that asks about one table. It looks only at the files behind that.
+func (c *Catalog) ViewOf(ctx context.Context, source *Source, principal, table string) (*View, error) {
+	if !source.spec.isDataFiles() {
+		return c.View(ctx, source, principal)
+	}
+	return c.view(ctx, source, principal, func(ctx context.Context) (*reading, error) {
+		return source.connection.loadOnly(ctx, source.needs(principal, []string{table}))
+	})
 }
 
 func (c *Catalog) view(ctx context.Context, source *Source, principal string, read func(context.Context) (*reading, error)) (*View, error) {
@@ -197,7 +221,7 @@ func (c *Catalog) view(ctx context.Context, source *Source, principal string, re
 const askTheOperator = "The operator sees why with `rowseal doctor`."
 
 // mayBeOutdated are the refusals that a newer schema could take back.
-var mayBeOutdated = []fault.Code{fault.TableNotAllowed, fault.UnreadableFile, fault.InvalidConfig}
+var mayBeOutdated = []fault.Code{fault.TableNotAllowed, fault.UnreadableFile, fault.InvalidConfig, fault.DiskLimit}
 
 // Review checks a principal's query. A script's query has its own row cap.
 // Of a source's files, it looks only at those that the query reads, unless the query is refused.
@@ -210,7 +234,7 @@ func (c *Catalog) Review(ctx context.Context, source *Source, principal, sql str
 		query, err := view.check(ctx, sql, forScript)
 		return view, query, err
 	}
-	view, query, err := review(source.connection.lastGood)
+	view, query, err := review(func(ctx context.Context) (*reading, error) { return source.readingFor(ctx, principal, sql) })
 	outdated := err != nil && slices.Contains(mayBeOutdated, fault.From(err).Code)
 	switch {
 	case !source.spec.isDataFiles():
@@ -218,7 +242,8 @@ func (c *Catalog) Review(ctx context.Context, source *Source, principal, sql str
 			source.connection.suspect()
 		}
 	case outdated, err == nil && view.files.Outdated(engine.StoredTables(query)):
-		return review(source.connection.readNow)
+		want := source.needs(principal, source.tablesIn(ctx, principal, sql))
+		return review(func(ctx context.Context) (*reading, error) { return source.connection.loadOnly(ctx, want) })
 	}
 	return view, query, err
 }

@@ -14,8 +14,9 @@ import (
 // connection keeps the last good reading of a source, and makes new ones in the background, one at a time.
 type connection struct {
 	opening
-	progress   func(string)
-	asWorkbook ingest.AsWorkbook
+	progress func(string)
+	// loader is set for data files, of which each caller waits only for those that it needs.
+	loader *ingest.Loader
 	// life ends when the last user closes the connection.
 	life context.Context
 	end  context.CancelFunc
@@ -56,12 +57,15 @@ const (
 )
 
 func newConnection(how opening, progress func(string), asWorkbook ingest.AsWorkbook) *connection {
-	c := &connection{opening: how, progress: progress, asWorkbook: asWorkbook, users: 1}
+	c := &connection{opening: how, progress: progress, users: 1}
 	c.life, c.end = context.WithCancel(context.Background())
+	if c.isDataFiles() {
+		c.openFiles(asWorkbook)
+	}
 	return c
 }
 
-// lastGood waits only if there is no reading yet, or if a database file has been replaced.
+// lastGood waits only if there is no reading yet, or if a database file has changed. It is not for data files.
 func (c *connection) lastGood(ctx context.Context) (*reading, error) {
 	c.mu.Lock()
 	c.lastUsed = time.Now()
@@ -73,23 +77,18 @@ func (c *connection) lastGood(ctx context.Context) (*reading, error) {
 	}
 	c.attemptSince(time.Now().Add(-freshFor))
 	c.mu.Unlock()
-	if c.isDatabaseFile() && !c.isSameFile(last) {
+	if last.stamps.Changed() {
 		return c.readNow(ctx)
 	}
 	return last, nil
 }
 
-// upToDate is lastGood, but for data files, which it looks at again if it has the time.
-func (c *connection) upToDate(ctx context.Context) (*reading, error) {
-	last := c.peek()
-	if last == nil || !c.isDataFiles() {
-		return c.lastGood(ctx)
-	}
-	r, err := c.readNow(ctx)
-	if err != nil && ctx.Err() != nil {
-		return last, nil
-	}
-	return r, err
+// use notes that the source is in use, and returns the last good reading, or nil.
+func (c *connection) use() *reading {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastUsed = time.Now()
+	return c.last
 }
 
 // peek returns the last good reading, or nil.
@@ -145,14 +144,18 @@ func (c *connection) attemptSince(since time.Time) *attempt {
 }
 
 func (c *connection) make(a *attempt, last *reading) {
-	r, err := engine.Promptly(c.life, func() (*reading, error) { return c.read(last) })
+	r, err := engine.Promptly(c.life, func() (*reading, error) {
+		if c.loader != nil {
+			return c.load(c.life, everything)
+		}
+		return c.read(last)
+	})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
+	case c.loader != nil: // load has kept its reading, and a caller may have made a later one since
 	case err == nil:
 		c.last = r
-	case c.isDataFiles():
-		c.last = nil // the files themselves have gone, and their copies must not be served
 	case last != nil && c.life.Err() == nil:
 		c.progress("The tables of a source could not be listed again: " + fault.From(err).Message)
 	}
@@ -173,7 +176,7 @@ func (c *connection) await(ctx context.Context, a *attempt) (*reading, error) {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return nil, fault.From(ctx.Err())
 	case c.URL == "":
-		return nil, fault.New(fault.Busy, "the source's files are still being loaded").WithHint("That goes on in the background. Send the same again later.")
+		return nil, ingest.StillLoading()
 	default:
 		return nil, fault.New(fault.SourceUnavailable, "the server has not listed its tables in time").
 			WithHint("Try again. If it goes on, check that the server answers.")
@@ -221,6 +224,9 @@ func (c *connection) close() error {
 	c.end()
 	if running != nil {
 		<-running.done
+	}
+	if c.loader != nil {
+		c.loader.Wait()
 	}
 	e := c.currentEngine()
 	if e == nil {

@@ -17,7 +17,7 @@ var errStore = errors.New("the store cannot be used")
 
 // passing reports whether an error says nothing of a definition, so that it may work the next time.
 func passing(err error) bool {
-	codes := []fault.Code{fault.SourceUnavailable, fault.Cancelled, fault.Busy, fault.Timeout, fault.MemoryLimit}
+	codes := []fault.Code{fault.SourceUnavailable, fault.Cancelled, fault.Busy, fault.Timeout, fault.MemoryLimit, fault.DiskLimit}
 	return errors.Is(err, errStore) || slices.Contains(codes, fault.From(err).Code)
 }
 
@@ -26,6 +26,9 @@ func passing(err error) bool {
 func (v *View) define(ctx context.Context, e *entry, path []*entry) (*Table, error) {
 	if t, known := v.defined.Load(e); known {
 		return t.(*Table), nil
+	}
+	if e.Failure != nil && passing(e.Failure) {
+		return nil, new(*e.Failure)
 	}
 	if e.Failure != nil {
 		return v.access.failed(e, e.Failure), nil

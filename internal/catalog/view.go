@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/ingest"
 )
 
 // View is what one principal sees of a source at one moment. It is safe for concurrent use.
@@ -138,6 +139,9 @@ func (v *View) BrokenMetrics(ctx context.Context) (failures []*fault.Error) {
 // Mistakes defines all that the view has, and says what does not fit the data. It is for the operator.
 // A principal's view leaves out what is wrong for the operator too. err is why it could not finish.
 func (v *View) Mistakes(ctx context.Context) (mistakes []*fault.Error, _ error) {
+	if v.lacks(everything) {
+		return nil, ingest.StillLoading()
+	}
 	for _, e := range v.access.granted {
 		t, err := v.define(ctx, e, nil)
 		if err != nil {

@@ -35,3 +35,16 @@ func (c *Catalog) Admit(principal string) error {
 	}
 	return nil
 }
+
+// rolesOf returns a principal's role and those that it lies within. It is nil for one that sees everything.
+func (c *Catalog) rolesOf(principal string) []Role {
+	if principal == "" || len(c.options.Roles) == 0 {
+		return nil
+	}
+	p, _ := c.Principal(principal)
+	roles := []Role{c.options.Roles[p.Role]}
+	for _, other := range roles[0].Within {
+		roles = append(roles, c.options.Roles[other])
+	}
+	return roles
+}

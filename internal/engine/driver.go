@@ -20,6 +20,8 @@ type Driver struct {
 
 	// Immutable says that an open database never changes, so a file that has changed must be opened anew.
 	Immutable bool
+	// Journal ends the path of a file beside such a database, which holds its latest commits.
+	Journal string
 	// RenamesRepeats says that the second column called x is x_1.
 	RenamesRepeats bool
 	// AlwaysLateral says that any subquery in FROM can see the tables before it.

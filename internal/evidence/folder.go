@@ -32,7 +32,7 @@ func openFolder(ctx context.Context, folder string) (*Store, error) {
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(folder, "blobs"), 0o700)
 	}
-	_, absent := os.Stat(filepath.Join(folder, "records.sqlite"))
+	_, absent := os.Stat(inFolder(folder).database())
 	isNew := absent != nil
 	var db *sql.DB
 	if err == nil {
@@ -62,7 +62,7 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 		return nil, err
 	}
 	defer held.Close()
-	path := filepath.Join(folder, "records.sqlite")
+	path := inFolder(folder).database()
 	if _, err := os.Stat(path); err != nil {
 		if left, _ := os.ReadDir(filepath.Join(folder, "blobs")); len(left) > 0 {
 			return nil, corrupt("the store "+folder, "it has blobs, and no records.sqlite")

@@ -68,6 +68,16 @@ func (s *Store) HasExpired(ctx context.Context) (bool, error) {
 // It logs entry for each batch. On a full disk, call [MakeRoom] first.
 func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
 	defer s.keepReserve()
+	c, err := s.expireDue(ctx, entry, cutoff)
+	if err != nil {
+		return nil, err
+	}
+	freed, err := s.removeUnusedBlobs(ctx)
+	c.Bytes += freed
+	return c, err
+}
+
+func (s *Store) expireDue(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
 	now, c := time.Now(), &Collection{}
 	due, err := s.due(ctx, now, cutoff)
 	if err != nil {
@@ -87,9 +97,7 @@ func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*C
 			return nil, err
 		}
 	}
-	freed, err := s.removeUnusedBlobs(ctx)
-	c.Bytes += freed
-	return c, err
+	return c, nil
 }
 
 func (s *Store) emptyJournalIfFull(ctx context.Context) {
@@ -124,15 +132,20 @@ func (s *Store) removeUnusedBlobs(ctx context.Context) (freed int64, _ error) {
 	if _, err := s.db.ExecContext(ctx, s.phrases().settle); err != nil {
 		return 0, unstored(err)
 	}
-	used, err := texts(ctx, s.db, "SELECT blob_hash FROM artifacts a WHERE blob_hash IS NOT NULL AND "+uncollected)
+	used, err := usedBlobs(ctx, s.db)
 	if err != nil {
 		return 0, err
 	}
-	kept := map[string]bool{}
-	for _, hash := range used {
-		kept[hash] = true
+	return s.keepOnly(ctx, used, held)
+}
+
+func usedBlobs(ctx context.Context, db querier) (map[string]bool, error) {
+	hashes, err := texts(ctx, db, "SELECT blob_hash FROM artifacts a WHERE blob_hash IS NOT NULL AND "+uncollected)
+	used := map[string]bool{}
+	for _, hash := range hashes {
+		used[hash] = true
 	}
-	return s.keepOnly(ctx, kept, held)
+	return used, err
 }
 
 // expire returns the size of the content that it took out of the database. An artifact may have come to be needed since it was listed.

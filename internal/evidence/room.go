@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/scratch"
 )
 
 const (
@@ -53,20 +54,13 @@ func (s *Store) isNearlyFull() bool {
 	return known && free < 2*reserveBytes
 }
 
-func (f inFolder) freeBytes() (int64, bool) {
-	var disk syscall.Statfs_t
-	err := syscall.Statfs(string(f), &disk)
-	return int64(disk.Bavail) * int64(disk.Bsize), err == nil && disk.Blocks > 0 //nolint:unconvert // the types differ between systems
-}
+func (f inFolder) freeBytes() (int64, bool) { return scratch.FreeBytes(string(f)) }
 
 func (f inFolder) reserve() string { return filepath.Join(string(f), "reserve") }
 
 // keepReserve takes at most half of the room that there is. It is made of random bytes, which no file system can compress.
 func (f inFolder) keepReserve() {
-	var held int64
-	if info, err := os.Stat(f.reserve()); err == nil {
-		held = info.Size()
-	}
+	held := sizeOf(f.reserve())
 	free, _ := f.freeBytes()
 	missing := min(reserveBytes, (free+held)/2) - held
 	if missing <= 0 {

@@ -2,6 +2,8 @@ package explore
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/rowseal/rowseal/fault"
@@ -11,6 +13,7 @@ import (
 
 // gather returns the tables of some sources, with the views that have them. It notes in list what cannot be used.
 func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalog.Source, list *List) (all []*candidate, views []*catalog.View, _ error) {
+	var loading []string
 	for _, listed := range e.listEach(ctx, run, sources) {
 		if listed.err != nil && len(sources) == 1 {
 			return nil, nil, listed.err
@@ -21,17 +24,36 @@ func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalo
 		}
 		views = append(views, listed.view)
 		for _, t := range listed.tables {
-			if t.Failure != nil {
-				list.warn(t.Failure)
-			} else {
+			switch {
+			case t.Failure == nil:
 				all = append(all, &candidate{view: listed.view, table: t})
+			case t.Failure.Code == fault.Busy:
+				loading = append(loading, t.String())
+			default:
+				list.warn(t.Failure)
 			}
 		}
 		for _, failure := range listed.brokenMetrics {
 			list.warn(failure)
 		}
 	}
+	if loading != nil && all == nil {
+		return nil, nil, stillLoading(loading)
+	}
+	if loading != nil {
+		list.warn(stillLoading(loading))
+	}
 	return all, views, nil
+}
+
+func stillLoading(tables []string) *fault.Error {
+	const mostNamed = 20
+	named := strings.Join(tables[:min(len(tables), mostNamed)], ", ")
+	if len(tables) > mostNamed {
+		named += fmt.Sprintf(" and %d more", len(tables)-mostNamed)
+	}
+	return fault.New(fault.Busy, "these tables are still being loaded: %s", named).
+		WithHint("List the tables again later. A query waits only for its own.")
 }
 
 // listing is the tables of one source, or why there are none.

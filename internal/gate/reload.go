@@ -68,15 +68,14 @@ func (g *Gate) readAtRest() (_ saved, isAtRest bool) {
 		return g.read(), g.current == nil // an editor may be about to put the new one in its place
 	}
 	defer file.Close()
-	before, writing, statErr := steady.Stat(file)
+	before, state := steady.Stat(file)
 	g.lookedAt = time.Now()
-	text, readErr := io.ReadAll(file)
-	after, err := file.Stat()
-	if errors.Join(statErr, readErr, err) != nil {
+	text, err := io.ReadAll(file)
+	if err != nil {
 		return g.read(), true
 	}
-	isQuiet := time.Since(after.ModTime()).Abs() > quietFor
-	return saved{text: text}, !writing && !steady.IsOpenForWriting(file) && steady.Same(before, after) && (isQuiet || g.current == nil)
+	isQuiet := time.Since(time.Unix(0, before.Modified)).Abs() > quietFor
+	return saved{text: text}, state == steady.Finished && steady.StampOfOpen(file) == before && (isQuiet || g.current == nil)
 }
 
 // look puts a changed file in force or, if it cannot be, all that it takes away.

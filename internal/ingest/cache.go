@@ -16,10 +16,11 @@ import (
 
 	"github.com/rowseal/rowseal/internal/atomicfile"
 	"github.com/rowseal/rowseal/internal/scratch"
+	"github.com/rowseal/rowseal/internal/steady"
 )
 
 // revision goes up when the same file would convert to a different table, or is kept in another way.
-const revision = 6
+const revision = 7
 
 // keptFor is how long a version stays at least, so that a query which was promised it can open it.
 const keptFor = 10 * time.Second
@@ -41,13 +42,18 @@ func (o Options) shelfFor(path, name string) shelf {
 	}
 }
 
+// keyOf names a state of a file, so that later states sort last.
+func keyOf(stamp steady.Stamp) string {
+	return fmt.Sprintf("%d-%d-%d-%d-", stamp.Changed, stamp.Modified, stamp.Inode, stamp.Size)
+}
+
 // cached returns the tables of a file's first bytes, which it converts unless the cache has them.
-func (c *converter) cached(ctx context.Context, file *os.File, info fs.FileInfo, size int64, name string) (*version, error) {
+func (c *converter) cached(ctx context.Context, file *os.File, stamp steady.Stamp, size int64, name string) (*version, error) {
 	if size == 0 {
 		return nil, Unreadable(file.Name(), errors.New("it is empty"))
 	}
 	s := c.shelfFor(file.Name(), name)
-	stem := fmt.Sprintf("%s%d-%d", s.prefix, info.ModTime().UnixNano(), size)
+	stem := fmt.Sprint(s.prefix, keyOf(stamp), size)
 	if v := s.read(stem + ".json"); v != nil {
 		return v, nil
 	}
@@ -62,15 +68,12 @@ func (c *converter) cached(ctx context.Context, file *os.File, info fs.FileInfo,
 	if v := s.read(stem + ".json"); v != nil { // another process has done it meanwhile
 		return v, nil
 	}
-	if err := c.start(); err != nil {
-		return nil, err
-	}
-	folder, err := os.MkdirTemp(c.work.Path, "")
+	work, err := scratch.New(c.Cache)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
-	v, err := c.convert(ctx, file, info, size, name, folder)
+	defer work.Remove()
+	v, err := c.convert(ctx, file, stamp, size, name, work.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -178,10 +181,10 @@ func (s shelf) sweep() error {
 
 // stemsInUse names the last sound version, and any that was made of the file as it is now.
 func (s shelf) stemsInUse(sound *version) (stems []string) {
-	info, err := os.Stat(sound.Path)
+	now := steady.StampOf(sound.Path)
 	for _, name := range s.manifests() {
 		stem := strings.TrimSuffix(name, ".json")
-		isCurrent := err != nil || strings.Contains(stem, fmt.Sprint("-", info.ModTime().UnixNano(), "-"))
+		isCurrent := now == steady.Stamp{} || strings.Contains(stem, "-"+keyOf(now))
 		if isCurrent || strings.HasPrefix(filepath.Base(sound.Parts[0].Path), stem) {
 			stems = append(stems, stem)
 		}

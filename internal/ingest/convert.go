@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,57 +13,24 @@ import (
 	driver "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/scratch"
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
-// converter opens its database only when the cache lacks a file.
-type converter struct {
-	Options
-	db *sql.DB
-	// work holds what is being made, until it is moved into the cache.
-	work *scratch.Folder
-}
-
-func (c *converter) start() (err error) {
-	if c.work == nil {
-		c.work, err = scratch.New(c.Cache)
-	}
-	if err != nil || c.db != nil {
-		return err
-	}
-	settings := url.Values{
-		"autoload_known_extensions": {"false"}, "autoinstall_known_extensions": {"false"},
-		"memory_limit": {"500MB"}, "temp_directory": {filepath.Join(c.work.Path, "spill")},
-	}
-	c.db, err = sql.Open("duckdb", "?"+settings.Encode())
-	return err
-}
-
-func (c *converter) close() {
-	if c.db != nil {
-		_ = c.db.Close() // every target was detached, and so written, before it was used
-	}
-	if c.work != nil {
-		c.work.Remove()
-	}
-}
-
-// job is the conversion of the first size bytes of one file, into folder.
+// job is a worker's conversion of one file.
 type job struct {
-	*converter
-	ctx          context.Context
-	file         *os.File
-	size         int64
-	name, folder string
-	format       Format
+	order
+	settings
+	db       *sql.DB
+	ctx      context.Context
+	file     *os.File
+	progress func(string)
 	// tables is how many the file has.
 	tables int
 	// shown is the last tenth that the progress bar showed.
 	shown int
 }
 
-func (j *job) content() *io.SectionReader { return io.NewSectionReader(j.file, 0, j.size) }
+func (j *job) content() *io.SectionReader { return io.NewSectionReader(j.file, 0, j.Size) }
 
 // convert returns an error only for what is no fault of the file's.
 func (j *job) convert() ([]part, error) {
@@ -79,7 +45,7 @@ func (j *job) convert() ([]part, error) {
 	case parquetFile:
 		load = j.loadParquet
 	}
-	p, err := j.part(0, j.name, "", load)
+	p, err := j.part(0, j.Name, "", load)
 	return []part{p}, err
 }
 
@@ -89,8 +55,8 @@ const smallTable = 256 << 10
 // part has load fill a database, in which the table is target.data, and leaves that in a file.
 func (j *job) part(n int, table, sheet string, load func(*part) error) (part, error) {
 	p := part{Report: Report{Name: filepath.Base(j.file.Name()) + sheet}}
-	p.Table, p.Path = table, filepath.Join(j.folder, fmt.Sprint(n, ".duckdb"))
-	small := j.size/int64(max(j.tables, 1)) <= smallTable
+	p.Table, p.Path = table, filepath.Join(j.Folder, fmt.Sprint(n, ".duckdb"))
+	small := j.Size/int64(max(j.tables, 1)) <= smallTable
 	target := p.Path
 	if small {
 		target = ":memory:"
@@ -127,7 +93,7 @@ func (j *job) exec(sql string) error {
 }
 
 // scratch is the file through which text reaches DuckDB.
-func (j *job) scratch() string { return filepath.Join(j.folder, "scratch") }
+func (j *job) scratch() string { return filepath.Join(j.Folder, "scratch") }
 
 // throughScratch has write fill the scratch file, and then use read it.
 func (j *job) throughScratch(write func(io.Writer) error, use func() error) error {
@@ -157,8 +123,8 @@ const noticeable = 10 << 20
 
 // advance shows that a share of the work is done. The bar never goes back.
 func (j *job) advance(share float64) {
-	if tenths := int(10 * share); j.size >= noticeable && tenths >= j.shown {
-		j.Progress(fmt.Sprintf("Loading %s, once [%-20s] %3d%%", filepath.Base(j.file.Name()), strings.Repeat("##", tenths), 10*tenths))
+	if tenths := int(10 * share); j.Size >= noticeable && tenths >= j.shown {
+		j.progress(fmt.Sprintf("Loading %s, once [%-20s] %3d%%", filepath.Base(j.file.Name()), strings.Repeat("##", tenths), 10*tenths))
 		j.shown = tenths + 1
 	}
 }

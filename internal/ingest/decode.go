@@ -39,7 +39,7 @@ type tracked struct {
 func (t *tracked) Read(p []byte) (int, error) {
 	n, err := t.content().ReadAt(p, t.read)
 	t.read += int64(n)
-	t.advance(0.75 * min(float64(t.read)/float64(t.size), 1))
+	t.advance(0.75 * min(float64(t.read)/float64(t.Size), 1))
 	if t.ctx.Err() != nil {
 		return n, t.ctx.Err()
 	}
@@ -56,7 +56,7 @@ func (j *job) open() (*text, error) {
 		}
 		raw = bufio.NewReaderSize(unzipped, 256<<10)
 	}
-	t := &text{encoding: cmp.Or(j.format.Encoding, "utf-8")}
+	t := &text{encoding: cmp.Or(j.Own.Encoding, "utf-8")}
 	named, err := htmlindex.Get(t.encoding)
 	if err != nil {
 		return nil, err

@@ -56,8 +56,8 @@ func (j *job) loadDelimited(p *part) error {
 	declared := separatorLine.FindSubmatch(head)
 	d.declared = declared != nil
 	switch {
-	case j.format.Delimiter != "":
-		d.delimiter = j.format.delimiter()
+	case j.Own.Delimiter != "":
+		d.delimiter = j.Own.delimiter()
 	case d.declared:
 		d.delimiter = bytes.Runes(declared[1])[0]
 	default:
@@ -66,9 +66,9 @@ func (j *job) loadDelimited(p *part) error {
 	if _, extension := split(j.file.Name()); d.delimiter != noDelimiter && d.delimiter != map[string]rune{".csv": ',', ".tsv": '\t'}[extension] {
 		p.Report.note("fields separated by %q", d.delimiter)
 	}
-	s := &sheet{rows: d.rows, format: j.format, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.format.Delimiter == "", report: p.Report}
-	if j.format.Escape != "" && j.format.Escape != `"` {
-		d.requoted, d.escape = true, j.format.Escape[0]
+	s := &sheet{rows: d.rows, format: j.Own, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.Own.Delimiter == "", report: p.Report}
+	if j.Own.Escape != "" && j.Own.Escape != `"` {
+		d.requoted, d.escape = true, j.Own.Escape[0]
 	}
 	err = j.loadSheet(p, s)
 	for d.relax(err) {
@@ -87,7 +87,7 @@ func (d *delimited) relax(err error) bool {
 		d.inches = true
 	case errors.Is(err, csv.ErrQuote) && !d.requoted:
 		d.requoted = true
-	case errors.Is(err, csv.ErrQuote) && d.escape == 0 && d.format.Escape == "":
+	case errors.Is(err, csv.ErrQuote) && d.escape == 0 && d.Own.Escape == "":
 		d.escape = '\\'
 	default:
 		return false
@@ -102,7 +102,7 @@ func unclosed(line int) error {
 
 func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {
 	r := csv.NewReader(content)
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = delimiter, -1, d.inches, delimiter != '\t' && !d.format.verbatim()
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = delimiter, -1, d.inches, delimiter != '\t' && !d.Own.verbatim()
 	return r
 }
 
@@ -124,7 +124,7 @@ func (d *delimited) largestBlock(head []byte, delimiter rune) (size int) {
 	var rows []row
 	for cells, err := r.Read(); err == nil; cells, err = r.Read() {
 		line, _ := r.FieldPos(0)
-		if next := (row{line, lists.Map(cells, tidy)}); next.filled() > 0 && line >= *cmp.Or(d.format.HeaderRow, new(0)) && !d.format.isComment(next) {
+		if next := (row{line, lists.Map(cells, tidy)}); next.filled() > 0 && line >= *cmp.Or(d.Own.HeaderRow, new(0)) && !d.Own.isComment(next) {
 			rows = append(rows, next)
 		}
 	}
@@ -166,8 +166,8 @@ func (d *delimited) rows(use func(row) error) error {
 		lines = transform.NewReader(lines, &requoter{delimiter: mark[len(mark)-1], escape: d.escape})
 	}
 	r := d.reader(bufio.NewReaderSize(lines, 64<<10), d.delimiter)
-	if utf8.RuneCountInString(d.format.Comment) == 1 { // so that a quote within a comment is none
-		r.Comment, _ = utf8.DecodeRuneInString(d.format.Comment)
+	if utf8.RuneCountInString(d.Own.Comment) == 1 { // so that a quote within a comment is none
+		r.Comment, _ = utf8.DecodeRuneInString(d.Own.Comment)
 	}
 	r.ReuseRecord = true
 	for {

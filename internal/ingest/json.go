@@ -49,7 +49,7 @@ func (j *job) retypeJSON(p *part, read func(options string) string) error {
 		if err := rows.Scan(&name, &found, &count); err != nil {
 			return err
 		}
-		wanted, _ := typeOf(j.format.Types[name])
+		wanted, _ := typeOf(j.Own.Types[name])
 		rounded := false
 		if wanted == "" && found == "DOUBLE" {
 			sql := fmt.Sprintf(`SELECT count(*) > 0 FROM %s WHERE regexp_full_match(%s, '-?\d{16,}')`,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/steady"
 )
 
 // mostParts bounds the files of one table.
@@ -57,9 +58,9 @@ func hasParts(partition string) bool {
 }
 
 // readParts makes one table of a folder.
-func (c *converter) readParts(ctx context.Context, folder string, info fs.FileInfo, name string) (*version, error) {
-	v := &version{Path: folder, stamp: info, within: map[string]fs.FileInfo{}}
-	paths, err := listParts(folder, v.within)
+func (c *converter) readParts(ctx context.Context, folder, name string, stamps steady.Stamps) (*version, error) {
+	v := &version{Path: folder, stamps: stamps}
+	paths, err := listParts(folder, stamps)
 	if err != nil {
 		return nil, Unreadable(folder, err)
 	}
@@ -77,8 +78,8 @@ func (c *converter) readParts(ctx context.Context, folder string, info fs.FileIn
 	return v, err
 }
 
-// listParts also describes each part and partition in stamps, before it is read.
-func listParts(folder string, stamps map[string]fs.FileInfo) (paths []string, _ error) {
+// listParts also stamps each part and partition, before it is read.
+func listParts(folder string, stamps steady.Stamps) (paths []string, _ error) {
 	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || filepath.Clean(path) == folder:
@@ -95,8 +96,9 @@ func listParts(folder string, stamps map[string]fs.FileInfo) (paths []string, _ 
 		case !entry.IsDir() && !isPart(entry):
 			return nil
 		}
-		stamps[path], err = os.Stat(path)
-		if err == nil && stamps[path].Mode().IsRegular() {
+		stamps.Add(path)
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() {
 			paths = append(paths, path)
 		}
 		return err

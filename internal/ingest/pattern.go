@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/steady"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -49,20 +50,13 @@ func (o Options) matches(pattern string) (paths []string) {
 	return paths
 }
 
-// groupKey stands in for the path of a pattern's table.
-func groupKey(name string) string { return "pattern " + name }
-
 // loadGroup makes one table of like files, with the name of each in the column file_name.
 func (c *converter) loadGroup(ctx context.Context, name string, paths []string) (*version, error) {
-	if earlier := c.earlier(groupKey(name), name); earlier != nil && earlier.current() {
-		return earlier, nil
-	}
-	options, pattern := c.Options, c.Files[name].Pattern
-	options.Earlier = nil // or each version would keep all before it
+	pattern := c.Files[name].Pattern
 	p := part{File: duckdb.File{Table: name, Path: pattern, Version: rand.Text()}, Report: Report{Name: pattern}}
 	if len(paths) == 0 || len(paths) > mostMembers {
 		p.Failure = fault.New(fault.InvalidConfig, "the pattern of %s matches %d files, and must match 1 to %d", name, len(paths), mostMembers)
-		return &version{name: name, Parts: []part{p}}, nil
+		return &version{Parts: []part{p}}, nil
 	}
 	members, err := c.loadMembers(ctx, paths, name)
 	if err != nil {
@@ -72,7 +66,9 @@ func (c *converter) loadGroup(ctx context.Context, name string, paths []string) 
 	p = unite(p, members, func(path string) [][2]string {
 		return [][2]string{{"file_name", sqltext.QuoteString(filepath.Base(path))}}
 	})
-	return &version{name: name, Parts: []part{p}, members: members, matches: func() []string { return options.matches(pattern) }}, nil
+	v := &version{Parts: []part{p}, stamps: steady.Stamps{}, members: members}
+	v.matches = func() []string { return c.matches(pattern) }
+	return v, nil
 }
 
 func (c *converter) loadMembers(ctx context.Context, paths []string, name string) (members []*version, _ error) {

@@ -100,7 +100,7 @@ func (j *job) store(p *part, b *body, longest int) error {
 	b.describe(&p.Report)
 	names := b.names(&p.Report)
 	for _, name := range slices.Sorted(maps.Keys(b.format.Types)) {
-		if _, shared := j.Format.Types[name]; !shared && !slices.Contains(names, name) {
+		if _, shared := j.Shared.Types[name]; !shared && !slices.Contains(names, name) {
 			return flawed("Spell it as the header does.", "types names the column %s, which it does not have", name)
 		}
 	}

@@ -6,13 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
-
-	"github.com/rowseal/rowseal/fault"
 )
 
 // largestWorkbook bounds what a workbook may unpack to.
@@ -34,16 +33,16 @@ func (j *job) loadWorkbook(content *io.SectionReader) (parts []part, err error) 
 		defer book.Close()
 	}
 	if err != nil {
-		p, err := j.part(0, j.name, "", func(*part) error { return err })
+		p, err := j.part(0, j.Name, "", func(*part) error { return err })
 		return []part{p}, err
 	}
 	j.tables = len(sheets)
 	uncalculated := book.uncalculated()
 	for i, name := range sheets {
-		table := j.name + "_" + tidy(name)
-		s := &sheet{stored: true, format: Overlay(j.Files[table], j.format)}
+		table := j.Name + "_" + tidy(name)
+		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own)}
 		if len(sheets) == 1 {
-			table = j.name
+			table = j.Name
 		}
 		s.rows = func(use func(row) error) error { return book.rows(name, use) }
 		p, err := j.part(i, table, ", sheet "+name, func(p *part) error {
@@ -62,26 +61,11 @@ func (j *job) loadWorkbook(content *io.SectionReader) (parts []part, err error) 
 	return parts, nil
 }
 
-// largestForeign bounds a spreadsheet that must be turned into a workbook first.
-const largestForeign = 50 << 20
-
-// loadForeign keeps no failure in the cache, since the cause may be the sandbox's and not the file's.
+// loadForeign reads the workbook that the host has made of another kind of spreadsheet.
 func (j *job) loadForeign() ([]part, error) {
-	const hint = "Save it as .xlsx or .csv."
-	if j.size > largestForeign {
-		return nil, Unreadable(j.file.Name(), flawed(hint, "a file of its kind may have %d MB", largestForeign>>20))
-	}
-	content, err := io.ReadAll(j.content())
+	content, err := os.ReadFile(j.Workbook)
 	if err != nil {
-		return nil, Unreadable(j.file.Name(), err)
-	}
-	content, err = j.AsWorkbook(j.ctx, content)
-	if err != nil {
-		cause := fault.From(err).Message
-		if fault.From(err).Code == fault.PythonError {
-			cause = "it is damaged, has a password, or is a web page or a text under a spreadsheet's name"
-		}
-		return nil, Unreadable(j.file.Name(), flawed(hint, "%s", cause))
+		return nil, err
 	}
 	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
 }
@@ -101,7 +85,10 @@ func guarded(read func() error) (err error) {
 }
 
 func (j *job) openWorkbook(content *io.SectionReader) (book *workbook, sheets []string, err error) {
-	file, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.folder})
+	if err := refuseHugeCell(content); err != nil {
+		return nil, nil, err
+	}
+	file, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.Folder})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,7 +120,7 @@ func (b *workbook) uncalculated() bool {
 	if properties, err := b.GetCalcProps(); err != nil || properties.FullCalcOnLoad == nil || !*properties.FullCalcOnLoad {
 		return false
 	}
-	archive, err := zip.NewReader(b.job.file, b.job.size)
+	archive, err := zip.NewReader(b.job.file, b.job.Size)
 	return err == nil && slices.ContainsFunc(archive.File, func(part *zip.File) bool {
 		text, err := part.Open()
 		return err == nil && strings.HasPrefix(part.Name, "xl/worksheets/") && formula.MatchReader(bufio.NewReader(text))
@@ -169,9 +156,6 @@ func (b *workbook) rows(name string, use func(row) error) error {
 		})
 		for i := range min(len(cells), len(kinds)) {
 			cells[i] = b.value(cells[i], kinds[i])
-		}
-		if err := b.job.ctx.Err(); err != nil {
-			return err
 		}
 		if err == nil && len(cells) > 0 {
 			err = use(row{line, cells})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -66,4 +67,11 @@ func RemoveUnlessLocked(folder string) error {
 		return nil
 	}
 	return os.RemoveAll(folder)
+}
+
+// FreeBytes returns the room on the disk of a folder, where that can be known.
+func FreeBytes(folder string) (bytes int64, known bool) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(folder, &disk)
+	return int64(disk.Bavail) * int64(disk.Bsize), err == nil && disk.Blocks > 0 //nolint:unconvert // the types differ between systems
 }

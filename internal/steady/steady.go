@@ -1,43 +1,58 @@
-// Package steady tells whether a file is in the middle of being written. Start with [Stat].
+// Package steady decides whether a file has changed, and whether it is in the middle of being written.
+// Start with [Take] and [Stat].
 package steady
 
 import (
-	"io/fs"
 	"os"
 	"time"
 )
 
+// State says whether a program is writing a file.
+type State uint8
+
+// The states of a file.
 const (
-	// pause is how long a writer is given to finish.
-	pause = 100 * time.Millisecond
-	// forgotten is the age at which a file counts as finished, though some program still has it open.
-	forgotten = time.Minute
+	Finished State = iota
+	Writing
+	// Idle is a file that a program has open for writing, and has left alone for a minute.
+	Idle
 )
 
-// Stat describes a file that is open for reading, and reports whether a program is writing it.
+const (
+	// pause is how long a writer is given to finish.
+	pause     = 100 * time.Millisecond
+	idleAfter = time.Minute
+)
+
+// Stat stamps a file that is open for reading, and gives its state.
 // It asks the kernel where it can, and otherwise watches the file for a moment.
-func Stat(file *os.File) (info fs.FileInfo, writing bool, err error) {
+func Stat(file *os.File) (Stamp, State) {
 	for waited := time.Duration(0); ; waited += pause / 10 {
-		var state writers
-		info, state, err = statWithWriters(file)
-		if err != nil {
-			return nil, false, err
-		}
-		age := time.Since(info.ModTime()).Abs()
+		stamp, open := stampWithWriters(file)
+		age := time.Since(time.Unix(0, stamp.Modified)).Abs()
 		switch {
-		case state == none, state == unknown && age > pause, age > forgotten:
-			return info, false, nil
+		case open == none, open == unknown && age > pause:
+			stamp.outwait()
+			return stamp, Finished
+		case age > idleAfter:
+			stamp.outwait()
+			return stamp, Idle
 		case waited > pause:
-			return info, true, nil
+			return stamp, Writing
 		}
 		time.Sleep(pause / 10)
 	}
 }
 
-// IsOpenForWriting reports whether the kernel knows of a program that has the file open for writing, however long it has been idle.
-func IsOpenForWriting(file *os.File) bool {
-	_, state, _ := statWithWriters(file) // with an error, the state is unknown
-	return state == some
+// IsOpenForWriting reports whether the kernel knows of a program that has the file at a path open for writing.
+func IsOpenForWriting(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, open := stampWithWriters(file)
+	return open == some
 }
 
 // writers is what the kernel says of the programs that have a file open for writing.
@@ -48,8 +63,3 @@ const (
 	none
 	some
 )
-
-// Same reports whether two descriptions are of one file with the same size and time.
-func Same(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
-}

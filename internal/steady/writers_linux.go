@@ -2,7 +2,6 @@ package steady
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -12,9 +11,9 @@ import (
 // remote are the file systems that may refuse a lease for reasons of their own, or miss a writer elsewhere.
 var remote = []int64{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.V9FS_MAGIC, unix.FUSE_SUPER_MAGIC}
 
-// statWithWriters takes a read lease, which the kernel grants only while nobody has the file open
+// stampWithWriters takes a read lease, which the kernel grants only while nobody has the file open
 // for writing. Only root and the file's owner may ask for one.
-func statWithWriters(file *os.File) (fs.FileInfo, writers, error) {
+func stampWithWriters(file *os.File) (Stamp, writers) {
 	state := unknown
 	var system unix.Statfs_t
 	if unix.Fstatfs(int(file.Fd()), &system) == nil && !slices.Contains(remote, system.Type) {
@@ -26,6 +25,5 @@ func statWithWriters(file *os.File) (fs.FileInfo, writers, error) {
 			state = some
 		}
 	}
-	info, err := file.Stat()
-	return info, state, err
+	return StampOfOpen(file), state
 }

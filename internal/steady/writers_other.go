@@ -2,12 +2,6 @@
 
 package steady
 
-import (
-	"io/fs"
-	"os"
-)
+import "os"
 
-func statWithWriters(file *os.File) (fs.FileInfo, writers, error) {
-	info, err := file.Stat()
-	return info, unknown, err
-}
+func stampWithWriters(file *os.File) (Stamp, writers) { return StampOfOpen(file), unknown }

@@ -20,13 +20,17 @@ var (
 
 // Collect removes the content of what has expired, or was made before cutoff.
 func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.Collection, error) {
-	if run.IsOperator() {
-		evidence.MakeRoom(run.Store.Place) // even opening the store takes some
-	}
 	arguments := struct {
 		Cutoff time.Time `json:"cutoff,omitzero"`
 	}{cutoff}
-	return caller.Logged(ctx, run, collectExpired, arguments, func(c *caller.Call) (collection *evidence.Collection, _ error) {
+	if run.IsOperator() {
+		evidence.MakeRoom(run.Store.Place) // even opening the store takes some
+		entry, _ := run.NewEntry(collectExpired, arguments)
+		if collection, err := evidence.CollectElsewhere(ctx, run.Store.Place, &entry, cutoff); collection != nil || err != nil {
+			return collection, err
+		}
+	}
+	collection, err := caller.Logged(ctx, run, collectExpired, arguments, func(c *caller.Call) (collection *evidence.Collection, _ error) {
 		if err := run.RequireOperator(); err != nil {
 			return nil, err
 		}
@@ -36,6 +40,11 @@ func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.
 		})
 		return collection, err
 	})
+	if err != nil && fault.From(err).Code == fault.DiskLimit {
+		return nil, fault.New(fault.DiskLimit, "the store's disk is so full that nothing could be collected").
+			WithHint("Give a shorter --older-than, set TMPDIR to a folder on another disk, or free 1 MB on this one.")
+	}
+	return collection, err
 }
 
 // Verify checks the whole store. It is not logged, since it must not write to a damaged one.

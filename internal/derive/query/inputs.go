@@ -71,7 +71,7 @@ func pointElsewhere(ctx context.Context, run *caller.Run, asked *catalog.Source,
 		if source == asked || run.OwnSourcesOnly && !slices.Contains(run.Sources(), source) {
 			continue
 		}
-		if view, err := run.Catalog.View(ctx, source, run.Grantee()); err == nil && view.Named(name) != nil {
+		if view, err := run.Catalog.ViewOf(ctx, source, run.Grantee(), name); err == nil && view.Named(name) != nil {
 			return failure.WithHint("%s is in the source %s. To combine tables of several sources, query each source by itself, "+
 				"and then pass those results as inputs to one more query.", name, source.Name)
 		}

@@ -33,7 +33,7 @@ func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*
 	if err != nil {
 		return nil, err
 	}
-	run.Catalog.Loaded(ctx, source)
+	run.Catalog.LoadedFor(ctx, source, run.Grantee(), request.SQL)
 	began := time.Now()
 	ctx, cancel := engine.WithTimeout(ctx, m.Timeout)
 	defer cancel()

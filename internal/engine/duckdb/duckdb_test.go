@@ -14,6 +14,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/enginetest"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
@@ -36,7 +37,12 @@ func fixture(t *testing.T) (folder string, unconfined *sql.DB) {
 
 func subject(t *testing.T, options workerOptions) enginetest.Subject {
 	options.Limits.MaxMemory = 256 << 20
-	var e engine.Engine = NewFiles(options.Limits).With(options.Files)
+	files := NewFiles(options.Limits)
+	described, err := files.Describe(t.Context(), options.Files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var e engine.Engine = files.With(lists.Map(described, func(d Description) File { return d.File }))
 	if options.Database != "" {
 		e = OpenDatabase(options.Database, options.Limits)
 	}

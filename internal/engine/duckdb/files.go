@@ -23,7 +23,7 @@ type File struct {
 	Form        Form
 	// Version differs whenever the content at Path does.
 	Version string
-	// Columns and Rows describe the table. Without Columns, a worker looks them up.
+	// Columns and Rows describe the table. [Files.Describe] finds them.
 	Columns []table.Column
 	Rows    int64
 	// Members are the files of a table in the form Parts or Union.
@@ -79,15 +79,10 @@ type Files struct {
 // NewFiles returns an engine with no file. See [Files.With].
 func NewFiles(limits Limits) *Files { return &Files{pool: newPool(limits, false), limits: limits} }
 
-// With returns an engine on other files. It shares the workers of e, and what e knows of the same files.
+// With returns an engine on other files. They must have their columns. It shares the workers of e.
 func (e *Files) With(files []File) *Files {
 	next := &Files{pool: e.pool, limits: e.limits, files: slices.Clone(files)}
 	slices.SortFunc(next.files, func(a, b File) int { return cmp.Compare(a.Table, b.Table) })
-	for i, file := range next.files {
-		if known, found := e.find(file.Table); found && e.files[known].key() == file.key() {
-			next.files[i] = e.files[known]
-		}
-	}
 	return next
 }
 
@@ -111,12 +106,9 @@ func (e *Files) Alone(files []File) engine.Engine {
 	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: files, Limits: e.limits}, Holds: all, Needs: all}
 }
 
-// Schema implements [engine.Engine]. Call it before the engine is shared.
-func (e *Files) Schema(ctx context.Context) (*engine.Schema, error) {
-	schema := &engine.Schema{Dialect: dialect.Dialect(), Version: version(), Database: "memory", Unreadable: map[string]*fault.Error{}}
-	if err := e.lookUp(ctx, schema.Unreadable); err != nil {
-		return nil, err
-	}
+// Schema implements [engine.Engine].
+func (e *Files) Schema(context.Context) (*engine.Schema, error) {
+	schema := &engine.Schema{Dialect: dialect.Dialect(), Version: version(), Database: "memory"}
 	for _, file := range e.files {
 		for _, column := range file.Columns {
 			schema.AddColumn(engine.Table{Schema: "main", Name: file.Table, Rows: file.Rows}, column)
@@ -125,27 +117,45 @@ func (e *Files) Schema(ctx context.Context) (*engine.Schema, error) {
 	return schema, nil
 }
 
-// lookUp describes the files that came without their columns.
-func (e *Files) lookUp(ctx context.Context, unreadable map[string]*fault.Error) error {
-	unknown := slices.DeleteFunc(slices.Clone(e.files), func(f File) bool { return f.Columns != nil })
-	if len(unknown) == 0 {
-		return nil
+// Description is a file with its columns and rows, or else why it cannot be read.
+type Description struct {
+	File
+	Failure *fault.Error
+}
+
+// Describe looks into files that came without their columns. One that takes its worker down fails alone.
+func (e *Files) Describe(ctx context.Context, files []File) (all []Description, _ error) {
+	found, err := e.workerFor(files, nil).Schema(ctx)
+	if err != nil && len(files) == 1 { // the worker may have died of something else
+		found, err = e.workerFor(files, nil).Schema(ctx)
 	}
-	found, err := e.workerFor(unknown, nil).Schema(ctx)
-	if err != nil {
-		return err
+	if err != nil && (ctx.Err() != nil || fault.From(err).Code == fault.Internal) {
+		return nil, err
 	}
-	for _, t := range found.Tables {
-		if i, ok := e.find(t.Name); ok && e.files[i].Columns == nil {
-			e.files[i].Columns, e.files[i].Rows = t.Columns, t.Rows
+	for _, file := range files {
+		switch {
+		case err == nil:
+			all = append(all, describedIn(found, file))
+		case len(files) == 1:
+			all = append(all, Description{file, unreadable(file.Path, err)})
+		default:
+			one, err := e.Describe(ctx, []File{file})
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, one...)
 		}
 	}
-	for _, file := range unknown {
-		if failure := found.Unreadable[file.Table]; failure != nil {
-			unreadable[file.Table] = failure
-		}
+	return all, nil
+}
+
+func describedIn(schema *engine.Schema, file File) Description {
+	i := slices.IndexFunc(schema.Tables, func(t engine.Table) bool { return t.Name == file.Table })
+	if failure := schema.Unreadable[file.Table]; failure != nil || i < 0 {
+		return Description{file, cmp.Or(failure, fault.New(fault.UnreadableFile, "%s has no columns", file.Path))}
 	}
-	return nil
+	file.Columns, file.Rows = schema.Tables[i].Columns, schema.Tables[i].Rows
+	return Description{File: file}
 }
 
 // Query implements [engine.Engine].

@@ -23,6 +23,8 @@ type database struct {
 	begun       bool
 	// opened counts the files, so that each has a name of its own.
 	opened int
+	// aliases are the other paths by which it reads files that are in place.
+	aliases []string
 }
 
 // Schema is read once, since the files are held open. Most workers on files are never asked, and reading it would be a third of their start.
@@ -89,7 +91,7 @@ func open(options workerOptions) (worker.Database, error) {
 	if len(counts) > 0 {
 		db.undescribed = counts
 	}
-	if err := db.lock(inPlace, spill); err != nil {
+	if err := db.lock(append(db.aliases, inPlace...), spill); err != nil {
 		return nil, err
 	}
 	db.dropUnreadableViews(&schema)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -40,7 +41,7 @@ func (db *database) queryOf(file File) (string, error) {
 		name := fmt.Sprint("rowseal_files.main.data_", db.opened)
 		return "FROM " + name, db.exec("ATTACH IF NOT EXISTS ':memory:' AS rowseal_files; CREATE TABLE " + name + " AS FROM " + parquet)
 	case Parts:
-		return db.queryOfParts(file.inPlace())
+		return db.queryOfParts(file)
 	case Union:
 		return db.queryOfUnion(file.Members)
 	default:
@@ -49,7 +50,11 @@ func (db *database) queryOf(file File) (string, error) {
 }
 
 // queryOfParts matches columns by name only if the parts differ, since each query must then open them all.
-func (db *database) queryOfParts(paths []string) (string, error) {
+func (db *database) queryOfParts(folder File) (string, error) {
+	paths, err := db.partsOf(folder)
+	if err != nil {
+		return "", err
+	}
 	list := "[" + strings.Join(lists.Map(paths, quotePath), ", ") + "]"
 	differ, err := db.rows(`SELECT count(DISTINCT columns) > 1 FROM (SELECT list((name, type, logical_type, scale) ORDER BY name) AS columns
 		FROM parquet_schema(` + list + `) WHERE type IS NOT NULL GROUP BY file_name)`)
@@ -57,6 +62,20 @@ func (db *database) queryOfParts(paths []string) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("SELECT %s FROM read_parquet(%s, hive_partitioning = true, union_by_name = %v)", db.columnsOf(paths[0]), list, differ[0][0]), nil
+}
+
+// partsOf returns paths that reach a folder's parts through a descriptor of it. DuckDB takes each NAME=VALUE in a path
+// for a partition, so a folder above the table must not be in it: that would overwrite the stored column of its name.
+func (db *database) partsOf(folder File) ([]string, error) {
+	descriptor, err := syscall.Open(folder.Path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // which stays open for the worker's life
+	if err != nil {
+		return nil, err
+	}
+	paths := lists.Map(folder.inPlace(), func(path string) string {
+		return fmt.Sprint("/proc/self/fd/", descriptor, strings.TrimPrefix(path, folder.Path))
+	})
+	db.aliases = append(db.aliases, paths...)
+	return paths, nil
 }
 
 func (db *database) queryOfUnion(members []File) (string, error) {

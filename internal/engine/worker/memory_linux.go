@@ -23,6 +23,8 @@ func LimitMemory(memory int64) error {
 	if err := unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: data, Max: data}); err != nil {
 		return err
 	}
+	// Where the machine has less than that, the kernel is to kill this process and not its host.
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	return unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
 }
 

@@ -52,8 +52,9 @@ type process struct {
 	retirement *time.Timer
 }
 
-func start(ctx context.Context, spec Spec, options any) (*process, error) {
-	cmd, err := reexec.Command(spec.Dialect.Grammar().Name)
+// Command returns the command for a worker that will call [LimitMemory].
+func Command(role string) (*exec.Cmd, error) {
+	cmd, err := reexec.Command(role)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +64,14 @@ func start(ctx context.Context, spec Spec, options any) (*process, error) {
 	cmd.Env = append(cmd.Env, "DUCKDB_JE_MALLOC_CONF=narenas:1,lg_extent_max_active_fit:64,retain:false")
 	if zone, ok := os.LookupEnv("TZ"); ok {
 		cmd.Env = append(cmd.Env, "TZ="+zone)
+	}
+	return cmd, nil
+}
+
+func start(ctx context.Context, spec Spec, options any) (*process, error) {
+	cmd, err := Command(spec.Dialect.Grammar().Name)
+	if err != nil {
+		return nil, err
 	}
 	p := &process{cmd: cmd, ended: make(chan struct{}), maxMemory: spec.MaxMemory}
 	cmd.Stderr = &p.stderr
@@ -155,6 +164,9 @@ func (p *process) exchange(ctx context.Context, message any, finish func(*reply)
 // stack is memory too, and a thread that cannot have one is reported as a resource that is unavailable.
 var AllocationFailure = regexp.MustCompile(`(?i)out of memory|cannot allocate|bad_alloc|failed to allocate|malloc failed` +
 	`|pthread_create failed|failed to create new OS thread|resource temporarily unavailable`)
+
+// FullDisk matches the ways in which they say that a disk is full.
+var FullDisk = regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`)
 
 func (p *process) postMortem() *fault.Error {
 	if AllocationFailure.MatchString(p.stderr.String()) {

@@ -31,7 +31,7 @@ func Register[Options any](dialect guard.Dialect, open func(Options) (Database, 
 		if err := input.Decode(&options); err != nil {
 			return err
 		}
-		requests := listen(input)
+		requests := Listen[Request](input)
 		widenOutput()
 		output := bufio.NewWriterSize(os.Stdout, 64<<10)
 		replies := gob.NewEncoder(output)
@@ -51,12 +51,12 @@ func Register[Options any](dialect guard.Dialect, open func(Options) (Database, 
 	})
 }
 
-// listen reads during a query too, so that the worker ends as soon as its host does.
-func listen(input *gob.Decoder) <-chan Request {
-	requests := make(chan Request)
+// Listen reads during the work too, so that the worker ends as soon as its host does.
+func Listen[T any](input *gob.Decoder) <-chan T {
+	requests := make(chan T)
 	go func() {
 		for {
-			var next Request
+			var next T
 			if input.Decode(&next) != nil {
 				os.Exit(0)
 			}

@@ -1,0 +1,223 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/steady"
+)
+
+// converter reads one whole version of a file: in place, from the cache, or by way of a worker.
+type converter struct {
+	Options
+	workers *workers
+}
+
+func newConverter(options Options) *converter { return &converter{options, newWorkers(options)} }
+
+func (c *converter) loadItem(ctx context.Context, it item) (*version, error) {
+	if it.path == "" {
+		return c.loadGroup(ctx, it.name, it.members)
+	}
+	return c.load(ctx, it.path, it.name)
+}
+
+// errMoved says that a file's bytes changed while they were being read.
+var errMoved = errors.New("it changes faster than it can be read")
+
+// errCostly goes with a failure that is not worth meeting again until the file has changed.
+var errCostly = errors.New("it took long to fail")
+
+// load returns one whole version of a file. If the file cannot be read, its parts say why.
+func (c *converter) load(ctx context.Context, path, name string) (*version, error) {
+	const attempts = 3
+	for range attempts {
+		stamps := steady.Take(path)
+		v, err := c.read(ctx, path, name, stamps)
+		switch failure := fault.From(err); {
+		case errors.Is(err, errMoved):
+		case err == nil:
+			return v, nil
+		case failure.Code == fault.DiskLimit:
+			return c.unreadable(path, name, fullCache(), nil), nil
+		case failure.Code == fault.UnreadableFile && errors.Is(err, errCostly):
+			return c.unreadable(path, name, failure, stamps), nil
+		case failure.Code == fault.UnreadableFile:
+			return c.unreadable(path, name, failure, nil), nil
+		default:
+			return nil, err
+		}
+	}
+	return c.unreadable(path, name, Unreadable(path, errMoved), nil), nil
+}
+
+// unreadable is a version that stands for as long as its stamps do, if it has any.
+func (c *converter) unreadable(path, name string, failure *fault.Error, stamps steady.Stamps) *version {
+	v := &version{Path: path, stamps: stamps}
+	for _, table := range c.granted(path, name) {
+		v.Parts = append(v.Parts, part{File: duckdb.File{Table: table}, Report: Report{Name: filepath.Base(path)}, Failure: failure})
+	}
+	return v
+}
+
+// read takes the stamp of path, and adds those of a folder's parts.
+func (c *converter) read(ctx context.Context, path, name string, stamps steady.Stamps) (*version, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, Unreadable(path, err)
+	case info.IsDir():
+		return c.readParts(ctx, path, name, stamps)
+	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
+		return nil, Unreadable(path, errors.New("it is not an ordinary file"))
+	case kindOf(path) == parquetFile && info.Size() > 0 && canReadInPlace(path):
+		file := duckdb.File{Table: name, Path: path, Form: duckdb.InPlace, Version: rand.Text()}
+		return &version{Path: path, stamps: stamps, Parts: []part{{File: file, Report: Report{Name: filepath.Base(path)}}}}, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Unreadable(path, err)
+	}
+	defer file.Close()
+	stamp, state := steady.Stat(file)
+	var v *version
+	if state == steady.Finished {
+		v, err = c.cached(ctx, file, stamp, stamp.Size, name)
+	} else {
+		v, err = c.readUnfinished(ctx, file, stamp, state, name)
+	}
+	if err == nil && state != steady.Writing {
+		v.stamps, v.heldOpen = steady.Stamps{path: stamp}, state == steady.Idle
+	}
+	return v, err
+}
+
+// canReadInPlace is false of a path that DuckDB would take for a pattern, and have to list a folder for.
+func canReadInPlace(path string) bool {
+	return duckdb.ReadsInPlace() && !strings.ContainsAny(path, "*?[")
+}
+
+// readUnfinished reads a file that a program has open for writing. If lines are being added to it,
+// that is its whole lines so far. If it is being written anew, that is the version before, until the
+// program falls idle: an editor keeps a file open after it has saved it.
+func (c *converter) readUnfinished(ctx context.Context, file *os.File, stamp steady.Stamp, state steady.State, name string) (*version, error) {
+	before := c.shelfFor(file.Name(), name).latest()
+	size, asBefore := stamp.Size, "the version before"
+	if hasLines(file.Name()) {
+		size = endOfLastLine(file, size)
+		if before != nil && state == steady.Writing && (size < before.Size || hashOf(file, before.Size) != before.Hash) {
+			return before.warn(asBefore), nil
+		}
+	}
+	v, err := c.cached(ctx, file, stamp, size, name)
+	if before != nil && ctx.Err() == nil && (err != nil || v.failed()) {
+		return before.warn(asBefore), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.warn("what it has written so far"), nil
+}
+
+// hasLines reports whether a part of a file could pass for the whole. Other formats show that they are cut short.
+func hasLines(path string) bool {
+	return !gzipped(path) && (kindOf(path) == delimitedFile || kindOf(path) == jsonFile)
+}
+
+func endOfLastLine(file *os.File, size int64) int64 {
+	block := make([]byte, 64<<10)
+	for end := size; end > 0; end -= int64(len(block)) {
+		start := max(end-int64(len(block)), 0)
+		n, _ := file.ReadAt(block[:end-start], start) // converting meets any error again
+		if i := bytes.LastIndexByte(block[:n], '\n'); i >= 0 {
+			return start + int64(i) + 1
+		}
+	}
+	return 0
+}
+
+// hashOf returns the hash of a file's first bytes, or nothing if it does not have so many.
+func hashOf(file *os.File, size int64) string {
+	hash := sha256.New()
+	if n, _ := io.Copy(hash, io.NewSectionReader(file, 0, size)); n < size {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
+// convert makes the tables of a file's first bytes in folder, or returns errMoved.
+func (c *converter) convert(ctx context.Context, file *os.File, stamp steady.Stamp, size int64, name, folder string) (*version, error) {
+	hashed := make(chan string, 1)
+	go func() { hashed <- hashOf(file, size) }()
+	o := order{Path: file.Name(), Inode: stamp.Inode, Size: size, Name: name, Folder: folder}
+	o.Settings, _ = json.Marshal(settings{Shared: c.Format, Own: c.formatOf(file.Name(), name), Files: c.Files}) // plain values cannot fail
+	if kindOf(file.Name()) == foreignFile {
+		o.Workbook = filepath.Join(folder, "foreign.xlsx")
+		if err := c.saveAsWorkbook(ctx, file, size, o.Workbook); err != nil {
+			return nil, errors.Join(err, errCostly)
+		}
+	}
+	parts, err := c.workers.convert(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	v := &version{Path: file.Name(), Size: size, Hash: <-hashed, Parts: parts}
+	if v.Hash == "" || wasRewritten(file, stamp, v) {
+		return nil, errMoved
+	}
+	for i := range parts {
+		parts[i].Report.ContentHash = v.Hash
+	}
+	return v, nil
+}
+
+// wasRewritten reports whether the bytes of a version may have changed while they were read. The file may have grown, or lost its name.
+func wasRewritten(file *os.File, before steady.Stamp, v *version) bool {
+	after := steady.StampOfOpen(file)
+	if after == before {
+		return false
+	}
+	if after.Modified != before.Modified && after.Size <= before.Size {
+		return true
+	}
+	return hashOf(file, v.Size) != v.Hash
+}
+
+// largestForeign bounds a spreadsheet that must be turned into a workbook first.
+const largestForeign = 50 << 20
+
+// saveAsWorkbook keeps no failure in the cache, since the cause may be the sandbox's and not the file's.
+func (c *converter) saveAsWorkbook(ctx context.Context, file *os.File, size int64, path string) error {
+	const hint = "Save it as .xlsx or .csv."
+	if size > largestForeign {
+		return Unreadable(file.Name(), flawed(hint, "a file of its kind may have %d MB", largestForeign>>20))
+	}
+	content, err := io.ReadAll(io.NewSectionReader(file, 0, size))
+	if err != nil {
+		return Unreadable(file.Name(), err)
+	}
+	content, err = c.AsWorkbook(ctx, content)
+	switch failure := fault.From(err); {
+	case err == nil:
+		return os.WriteFile(path, content, 0o600)
+	case failure.Code == fault.PythonError:
+		return Unreadable(file.Name(), flawed(hint, "it is damaged, has a password, or is a web page or a text under a spreadsheet's name"))
+	default:
+		return Unreadable(file.Name(), flawed(hint, "%s", failure.Message))
+	}
+}
+
+func (o Options) formatOf(path, name string) Format {
+	return Overlay(o.Files[name], Overlay(o.Files[filepath.Base(path)], o.Format))
+}

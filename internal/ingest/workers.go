@@ -1,0 +1,210 @@
+package ingest
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/engine/worker"
+	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/scratch"
+)
+
+// workers convert files in processes of their own, so that one which takes too much memory, or crashes a library, ends only that.
+type workers struct {
+	cache     string
+	maxMemory int64
+	progress  func(string)
+	// small and large have a place for each file that may be converted at once. A small one never waits for a large one.
+	small, large chan struct{}
+
+	mu      sync.Mutex
+	holders int
+	idle    []*process
+}
+
+const conversionsAtOnce = 3
+
+func newWorkers(o Options) *workers {
+	return &workers{
+		cache: o.Cache, maxMemory: o.MaxMemory, progress: o.Progress,
+		small: make(chan struct{}, conversionsAtOnce), large: make(chan struct{}, conversionsAtOnce),
+	}
+}
+
+// hold keeps the workers from one file to the next, until release is called.
+func (w *workers) hold() (release func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.holders++
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.holders--
+		if w.holders > 0 {
+			return
+		}
+		for _, p := range w.idle {
+			p.stop()
+		}
+		w.idle = nil
+	}
+}
+
+// convert carries out an order. Its error has the code unreadable_file if the file is to blame.
+func (w *workers) convert(ctx context.Context, o order) ([]part, error) {
+	isLarge, lane := o.Size >= noticeable, w.small
+	if isLarge {
+		lane = w.large
+	}
+	select {
+	case lane <- struct{}{}:
+		defer func() { <-lane }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	p, err := w.take()
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := keepRoom(ctx, w.cache)
+	defer stop()
+	last, err := p.exchange(ctx, o, w.progress)
+	if err != nil || last.Error != nil || isLarge { // it would keep the memory that it took
+		p.stop()
+	} else {
+		w.putBack(p)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, w.causeOfDeath(p, o.Path)
+	case last.Error != nil:
+		return nil, last.Error
+	case last.Moved:
+		return nil, errMoved
+	default:
+		return last.Parts, nil
+	}
+}
+
+func (w *workers) causeOfDeath(p *process, path string) error {
+	if worker.AllocationFailure.MatchString(p.stderr.String()) {
+		const hint = "Split it, or save it as CSV or Parquet. The operator can raise sql.max_memory_mb."
+		return errors.Join(Unreadable(path, flawed(hint, "converting it needs more than %d MB of memory", w.maxMemory>>20)), errCostly)
+	}
+	cause, _, _ := strings.Cut(p.stderr.String(), "\n")
+	return Unreadable(path, flawed("Try again, or save it in another format.", "its conversion stopped unexpectedly (%s) %s", p.cmd.ProcessState, cause))
+}
+
+// spareRoom is what a conversion must leave free, since the store may be on the same disk.
+const spareRoom = 256 << 20
+
+// keepRoom returns a context that ends when the cache's disk is nearly full.
+func keepRoom(ctx context.Context, cache string) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	atFirst, _ := scratch.FreeBytes(cache)
+	go func() {
+		for looks := time.Tick(50 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-looks:
+				if free, known := scratch.FreeBytes(cache); known && free < min(spareRoom, atFirst/8) {
+					cancel(fullCache())
+				}
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+func fullCache() *fault.Error {
+	return fault.New(fault.DiskLimit, "the cache's disk has no room for the converted copy of a file").
+		WithHint("The operator can free some space there, or name another folder with the setting cache.")
+}
+
+func (w *workers) putBack(p *process) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.idle = append(w.idle, p)
+}
+
+func (w *workers) take() (*process, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.idle) == 0 {
+		return w.start()
+	}
+	p := w.idle[0]
+	w.idle = w.idle[1:]
+	return p, nil
+}
+
+// process is the host's end of one worker.
+type process struct {
+	cmd     *exec.Cmd
+	folder  *scratch.Folder
+	orders  *gob.Encoder
+	replies *gob.Decoder
+	stderr  reexec.Head
+}
+
+func (w *workers) start() (*process, error) {
+	cmd, err := worker.Command(role)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := scratch.New(w.cache)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{cmd: cmd, folder: folder}
+	cmd.Dir, cmd.Stderr, cmd.Args = folder.Path, &p.stderr, append(cmd.Args, fmt.Sprint(w.maxMemory))
+	stdin, inErr := cmd.StdinPipe()
+	stdout, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		folder.Remove()
+		return nil, fmt.Errorf("starting the worker that converts files: %w", err)
+	}
+	p.orders, p.replies = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
+	return p, nil
+}
+
+// exchange returns the last reply to an order, or an error if the worker has died.
+func (p *process) exchange(ctx context.Context, o order, progress func(string)) (reply, error) {
+	watching := context.AfterFunc(ctx, p.kill)
+	defer watching()
+	if err := p.orders.Encode(o); err != nil {
+		return reply{}, err
+	}
+	for {
+		var r reply
+		if err := p.replies.Decode(&r); err != nil {
+			return r, err
+		}
+		switch {
+		case r.Progress != "":
+			progress(r.Progress)
+		case watching():
+			return r, nil
+		default:
+			return r, ctx.Err()
+		}
+	}
+}
+
+func (p *process) kill() { _ = p.cmd.Process.Kill() } // it may have ended already
+
+func (p *process) stop() {
+	p.kill()
+	_ = p.cmd.Wait() // the way it ended is read from cmd
+	p.folder.Remove()
+}
