@@ -77,6 +77,8 @@ linters:
             - github.com/rowseal/rowseal/internal/ingest
             - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/queue
+            - github.com/rowseal/rowseal/internal/rowfilter
+            - github.com/rowseal/rowseal/internal/shape
             - github.com/rowseal/rowseal/internal/scratch
             - github.com/rowseal/rowseal/internal/steady
             - github.com/rowseal/rowseal/internal/sqltext

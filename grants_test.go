@@ -280,10 +280,13 @@ func TestWhatAPrincipalLearnsFromCostsAndFailures(t *testing.T) {
 	config := governed(source)
 	config.Datasets["large"] = rowseal.Dataset{SQL: "SELECT SECRET_column FROM orders"}
 	service := open(t, config)
+	capped := config
+	capped.SQL.MaxCost = 10
+	expect(t, read(t, as(open(t, capped), "east"), "FROM orders"), "touches about 100 rows")
 	for principal, want := range map[string]struct {
 		cost        float64
 		cast, table string
-	}{"": {24, "convert string 'East'", "SECRET_column"}, "east": {100, "words are withheld", "large cannot be used$"}} {
+	}{"": {24, "convert string 'East'", "SECRET_column"}, "east": {0, "words are withheld", "large cannot be used$"}} {
 		run := service.NewRun(rowseal.RunOptions{Principal: principal})
 		if cost := must(run.ValidateSQL(t.Context(), rowseal.SQLRequest{SQL: "FROM orders"}))(t).Cost; cost != want.cost {
 			t.Errorf("%q: the cost is %v", principal, cost)

@@ -112,7 +112,7 @@ func (s *Service) catalogOptions() catalog.Options {
 		AsWorkbook: func(ctx context.Context, content []byte) ([]byte, error) {
 			return sandbox.AsWorkbook(ctx, c.sandbox(), content)
 		},
-		Pin: s.store.Value.Pin, MaskKey: s.store.Value.MaskKey,
+		Pin: s.store.Value.Pin, Pinned: s.store.Value.Pinned, MaskKey: s.store.Value.MaskKey,
 	}
 	if c.MaskKey != "" {
 		options.MaskKey = func(context.Context) (string, error) { return c.MaskKey, nil }

@@ -203,11 +203,15 @@ func recordOf(a *evidence.Artifact) *Record {
 		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,
 		Name: a.Name, Step: a.Step, Question: a.Question, Cites: a.Cites, FirstVersion: a.FirstVersion, Version: a.Version,
 
-		Reads:         lists.Map(a.Reads, func(r evidence.Read) TableRead { return TableRead(r) }),
+		Reads:         lists.Union(nil, lists.Map(a.Reads, tableReadOf)...),
 		MetricContext: lists.Map(a.MetricContext, func(m evidence.MetricVersion) MetricVersion { return MetricVersion(m) }),
 		Inputs:        lists.Map(a.Inputs, func(i evidence.Input) Input { return Input(i) }),
 		Outputs:       lists.Map(a.Outputs, func(o evidence.Output) Output { return Output(o) }),
 		Refused:       lists.Map(a.Refused, func(r evidence.Refused) RefusedQuery { return RefusedQuery(r) }),
 		Models:        lists.Map(a.Models, func(m evidence.Model) FittedModel { return FittedModel(m) }),
 	}
+}
+
+func tableReadOf(r evidence.Read) TableRead {
+	return TableRead{SourceID: r.SourceID, Table: r.Table, Grant: r.Grant}
 }

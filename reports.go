@@ -116,7 +116,7 @@ func (r *Run) RefreshReport(ctx context.Context, ref string) (*Refresh, error) {
 		return nil, err
 	}
 	public := reportOf(next)
-	return &Refresh{Report: public, Previous: ref, Moved: public.Moved}, nil
+	return &Refresh{Report: public, Previous: public.Previous, Moved: public.Moved}, nil
 }
 
 // RetireReport ends one version's hold on what it cites, which may then expire. Its text stays.

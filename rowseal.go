@@ -139,3 +139,7 @@ func (r *Run) SourceIDs() map[string]string {
 	}
 	return ids
 }
+
+// Fingerprint stays the same for as long as the run's principal keeps its grant. Keep it beside anything that may quote
+// a value, and show that again only under the same one. It is empty for a grant that can narrow by itself.
+func (r *Run) Fingerprint() string { return r.run.Catalog.Fingerprint(r.run.Grantee()) }

@@ -3,18 +3,25 @@ package rowseal_test
 import (
 	"database/sql"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/devdb"
 )
 
 // execute runs statements on a database as its owner would.
 func execute(t *testing.T, engine string, source rowseal.Source, statements string) {
 	t.Helper()
-	db := must(sql.Open(strings.Replace(engine, "sqlite", "sqlite3", 1), source.Path))(t)
+	var db *sql.DB
+	if source.URL != "" {
+		db = must(devdb.Connect(must(url.Parse(source.URL))(t)))(t)
+	} else {
+		db = must(sql.Open(strings.Replace(engine, "sqlite", "sqlite3", 1), source.Path))(t)
+	}
 	must(db.Exec(statements))(t)
 	if err := db.Close(); err != nil {
 		t.Fatal(err)

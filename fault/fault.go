@@ -36,7 +36,7 @@ type Error struct {
 	Traceback string `json:"traceback,omitempty"`
 	// Stdout is the start of what a failed script printed.
 	Stdout string `json:"stdout,omitempty"`
-	// Ref names the record of a failed step, for its repair. Attempt counts from 1.
+	// Ref names the record of a failed step, for its repair, or a closed report, for its refresh. Attempt counts from 1.
 	Ref         string `json:"ref,omitempty"`
 	Attempt     int    `json:"attempt,omitempty"`
 	MaxAttempts int    `json:"max_attempts,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/facts"
@@ -72,7 +71,7 @@ func (g *Guard) withoutParameters(text *sqltext.Text, values map[string]any) (*s
 			out.WriteString(text.SQL[from:token.Start] + g.grammar.Quote(text.Name(i)))
 			from = token.End
 		}
-		if values == nil || !isParameter(text, i) {
+		if values == nil || !text.IsParameter(i) {
 			continue
 		}
 		value, given := values[text.Word(i)]
@@ -99,15 +98,6 @@ func (g *Guard) withoutParameters(text *sqltext.Text, values map[string]any) (*s
 		from = token.End
 	}
 	return sqltext.Scan(out.String()+text.SQL[from:], g.grammar.Lexis), edits, nil
-}
-
-// isParameter tells the name in :name from those in x::type, list[1:n] and {'key':value}.
-func isParameter(text *sqltext.Text, i int) bool {
-	if i < 2 || text.Tokens[i].Kind != sqltext.Word || !text.Is(i-1, ":") || unicode.IsDigit(rune(text.Word(i)[0])) {
-		return false
-	}
-	before, colon := text.Tokens[i-2], text.Tokens[i-1]
-	return colon.End == text.Tokens[i].Start && (before.End < colon.Start || before.Kind == sqltext.Symbol && !text.Is(i-2, ":", "[", ")", "]"))
 }
 
 // noWholeRow refuses a table's name as a value, for which PostgreSQL prefers a column of the

@@ -40,6 +40,8 @@ type Policy struct {
 	// its types other than the rows of tables. PostgreSQL reads x.f as f(x), and shows a table's
 	// columns to a cast to its row; with these lists the guard refuses both. Nil Types admits any type.
 	OwnFunctions, Types []string
+	// HiddenTypes are types that a query may not name, such as enums whose labels it is not to know. They have no schema.
+	HiddenTypes []string
 	// MaxRows caps the rows of a result.
 	MaxRows int64
 	// MaxJoins caps the joins of each SELECT.

@@ -90,13 +90,28 @@ func (r *review) knownTypes() *fault.Error {
 	for _, ref := range r.facts.Types {
 		// The row type of a table that is replaced would show the columns that it hides.
 		name, table := strings.Join(ref.Path, "."), r.lookup(ref.Path)
-		if r.policy.Types != nil && !r.types[name] && (table == nil || table.Definition != nil) {
+		isUnknown := r.policy.Types != nil && !r.types[name] && (table == nil || table.Definition != nil)
+		if isUnknown || r.isHiddenType(name) {
+			offered := slices.DeleteFunc(slices.Clone(r.policy.Types), r.isHiddenType)
 			refusal := fault.New(fault.UnsupportedSyntax, "%s is not a type that you may use", name).
-				WithHint("%sUse a type such as integer, numeric, text, date or timestamp.", suggest.Question(suggest.Nearest(name, r.policy.Types)))
+				WithHint("%sUse a type such as integer, numeric, text, date or timestamp.", suggest.Question(suggest.Nearest(name, offered)))
 			return r.at(refusal, ref.Span, name)
 		}
 	}
+	for _, call := range r.facts.Calls {
+		if len(r.policy.HiddenTypes) > 0 && slices.Contains(r.grammar.TakeTypes, call.Name) {
+			refusal := fault.New(fault.FunctionNotAllowed, "%s takes a type from a text, and this database has types that you may not use", call.Name).
+				WithHint("Use CAST instead.")
+			return r.at(refusal, call.Span, call.Name)
+		}
+	}
 	return nil
+}
+
+func (g *Guard) isHiddenType(name string) bool {
+	return slices.ContainsFunc(g.policy.HiddenTypes, func(hidden string) bool {
+		return strings.HasSuffix(strings.ToLower("."+name), strings.ToLower("."+hidden))
+	})
 }
 
 // tablesInHint is how many tables a hint lists in full.

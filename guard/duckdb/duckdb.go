@@ -25,6 +25,7 @@ var grammar = &facts.Grammar{
 	Walk:              walk,
 	Place:             place,
 	ColumnName:        columnName,
+	TakeTypes:         []string{"from_json", "from_json_strict", "json_transform", "json_transform_strict", "make_type"},
 	Fence:             "LIMIT 1000000000000000000",
 	NumbersParameters: true,
 }

@@ -10,7 +10,7 @@ import (
 // inert lists the classes of expression that do nothing beyond what their children do.
 var inert = []string{
 	"BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "CONSTANT", "LAMBDA", "OPERATOR",
-	"POSITIONAL_REFERENCE", "STAR", "SUBQUERY", "TYPE",
+	"POSITIONAL_REFERENCE", "STAR", "SUBQUERY",
 }
 
 func (w walker) expression(n node) {
@@ -25,6 +25,8 @@ func (w walker) expression(n node) {
 		w.call(n, facts.Call{Span: n.span()})
 	case "WINDOW":
 		w.call(n, facts.Call{Span: n.span(), PerRow: true})
+	case "TYPE":
+		w.Types = append(w.Types, facts.TableRef{Path: []string{n.text("type_name")}, Span: n.span()})
 	case "PARAMETER":
 		w.Parameters = append(w.Parameters, n.span())
 	default:

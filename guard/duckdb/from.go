@@ -39,6 +39,11 @@ func (w walker) from(n node, block *facts.Block) {
 		block.Values = len(n.list("values"))
 		w.rest(n)
 	case "PIVOT":
+		for _, column := range n.list("pivots") {
+			if enum := asNode(column).text("pivot_enum"); enum != "" {
+				w.Types = append(w.Types, facts.TableRef{Path: []string{enum}, Span: n.span()})
+			}
+		}
 		w.Derived(alias, n.span(), func() *facts.Block {
 			return w.Query(func(pivot *facts.Block) {
 				pivot.Grouped = true

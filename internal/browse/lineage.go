@@ -2,6 +2,8 @@ package browse
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -74,9 +76,7 @@ func (w walk) neighbours(ctx context.Context, a *evidence.Artifact) ([]*evidence
 	if w.upwards { // whoever may read an artifact may read all that it came from
 		return w.call.Store.GetAll(ctx, a.Parents())
 	}
-	children, err := w.call.Store.Children(ctx, a.Ref, mostInTree)
-	if err != nil {
-		return nil, err
-	}
-	return w.call.Readable(ctx, children)
+	children, err := w.call.List(ctx, evidence.Filter{Parent: a.Ref}, math.MaxInt64, mostInTree)
+	slices.Reverse(children)
+	return children, err
 }

@@ -3,7 +3,6 @@ package browse
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
@@ -21,7 +20,7 @@ func (p Page) withDefaults() (Page, error) {
 	if p.Before < 0 || p.Limit < 0 || p.Limit > 1000 {
 		return p, fault.New(fault.InvalidArgument, "before must not be negative, and limit must lie between 0 and 1000")
 	}
-	return Page{Before: cmp.Or(p.Before, math.MaxInt64), Limit: cmp.Or(p.Limit, 50)}, nil
+	return Page{Before: p.Before, Limit: cmp.Or(p.Limit, 50)}, nil
 }
 
 // ListRequest chooses artifacts. Its JSON is what the audit log keeps.
@@ -32,22 +31,12 @@ type ListRequest struct {
 	Page
 }
 
-func (r ListRequest) find(ctx context.Context, store *evidence.Store, before int64, limit int) ([]*evidence.Artifact, error) {
-	if r.VersionsOf != "" {
-		return store.ListVersions(ctx, r.VersionsOf, before, limit)
-	}
-	return store.List(ctx, r.Run, r.Reports, before, limit)
-}
-
-// Listing is a page of artifacts. Next is set if there may be more.
+// Listing is a page of artifacts. Next is set if there are more.
 type Listing struct {
 	Artifacts []*evidence.Artifact
 	Next      int64
 	Warnings  []fault.Warning
 }
-
-// mostPassed bounds how many of others' artifacts or entries one page looks past.
-const mostPassed = 5000
 
 var listArtifacts = caller.NewAction("list_artifacts", caller.Looks)
 
@@ -58,25 +47,22 @@ func List(ctx context.Context, run *caller.Run, request ListRequest) (*Listing, 
 		if err != nil {
 			return nil, err
 		}
-		list := &Listing{Artifacts: []*evidence.Artifact{}, Next: page.Before}
-		for seen := 0; list.Next > 0 && len(list.Artifacts) < page.Limit && seen < mostPassed; {
-			wanted := page.Limit - len(list.Artifacts)
-			found, err := request.find(ctx, c.Store, list.Next, wanted)
-			if err != nil {
-				return nil, err
-			}
-			seen += wanted
-			list.Next = 0
-			if len(found) == wanted {
-				list.Next = found[wanted-1].Position
-			}
-			readable, err := c.Readable(ctx, found)
-			if err != nil {
-				return nil, err
-			}
-			list.Artifacts = append(list.Artifacts, readable...)
+		codes, err := cursorsFor(ctx, c)
+		if err != nil {
+			return nil, err
 		}
-		list.Warnings = c.Unchecked
+		before, err := codes.position(page.Before)
+		if err != nil {
+			return nil, err
+		}
+		found, err := c.List(ctx, evidence.Filter{Run: request.Run, Reports: request.Reports, VersionsOf: request.VersionsOf}, before, page.Limit+1)
+		if err != nil {
+			return nil, err
+		}
+		list := &Listing{Artifacts: append([]*evidence.Artifact{}, found[:min(len(found), page.Limit)]...), Warnings: c.Unchecked}
+		if len(found) > page.Limit {
+			list.Next = codes.of(found[page.Limit-1].Position)
+		}
 		return list, nil
 	})
 }

@@ -41,27 +41,51 @@ func ReadLog(ctx context.Context, run *caller.Run, request LogRequest) (*Log, er
 		if err != nil {
 			return nil, err
 		}
-		const batch = 250
-		log := &Log{Entries: []evidence.Entry{}, Next: page.Before}
-		viewer := &logViewer{Call: c, audited: map[string]bool{}}
-		for seen := 0; log.Next > 1 && len(log.Entries) < page.Limit && seen < mostPassed; seen += batch {
-			found, err := c.Store.ReadLog(ctx, log.Next, batch)
-			if err != nil {
-				return nil, err
-			}
-			log.Next = 0
-			for i := 0; i < len(found) && len(log.Entries) < page.Limit; i++ {
-				log.Next = found[i].Seq
-				if request.wants(&found[i]) && viewer.maySee(ctx, &found[i]) {
-					log.Entries = append(log.Entries, viewer.shown(found[i]))
-				}
-			}
-		}
-		if log.Next == 1 {
-			log.Next = 0
-		}
-		return log, nil
+		return newLogViewer(c).read(ctx, request, page)
 	})
+}
+
+// mostPassed bounds how many entries one page looks past. For a caller who is kept to its own, no others count.
+const mostPassed = 5000
+
+func (v *logViewer) read(ctx context.Context, request LogRequest, page Page) (*Log, error) {
+	codes, err := cursorsFor(ctx, v.Call)
+	if err != nil {
+		return nil, err
+	}
+	if v.keptTo == "" { // who sees each entry's number anyway
+		codes = cursors{}
+	}
+	before, err := codes.position(page.Before)
+	if err != nil {
+		return nil, err
+	}
+	const batch = 250
+	log := &Log{Entries: []evidence.Entry{}}
+	for passed := 0; ; {
+		found, err := v.Store.ReadLog(ctx, v.keptTo, before, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			isVisible := v.maySee(ctx, &e)
+			if v.keptTo != "" && !isVisible {
+				before = e.Seq
+				continue
+			}
+			if len(log.Entries) == page.Limit || passed == mostPassed {
+				log.Next = codes.of(before)
+				return log, nil
+			}
+			before, passed = e.Seq, passed+1
+			if isVisible && request.wants(&e) {
+				log.Entries = append(log.Entries, v.shown(ctx, e))
+			}
+		}
+		if len(found) < batch {
+			return log, nil
+		}
+	}
 }
 
 // logViewer decides what one call of ReadLog shows.
@@ -69,20 +93,29 @@ type logViewer struct {
 	*caller.Call
 	// audited remembers which sources the caller has ever been an auditor of.
 	audited map[string]bool
+	// keptTo is the principal, unless it may see others' entries. grant is its fingerprint.
+	keptTo, grant string
+}
+
+func newLogViewer(c *caller.Call) *logViewer {
+	v := &logViewer{Call: c, audited: map[string]bool{}, grant: c.Catalog.Fingerprint(c.Grantee())}
+	if p, _ := c.Catalog.Principal(c.Grantee()); !p.Auditor {
+		v.keptTo = c.Principal
+	}
+	return v
 }
 
 func (v *logViewer) hasSource(id string) bool { return slices.Contains(v.Entry.Sources, id) }
 
 func (v *logViewer) maySee(ctx context.Context, e *evidence.Entry) bool {
 	principal := v.Principal
-	viewer, _ := v.Catalog.Principal(v.Grantee())
 	_, known := v.Catalog.Principal(e.Principal)
 	switch {
 	case v.IsOperator():
 		return true
 	case principal == "":
 		return slices.ContainsFunc(e.Sources, v.hasSource)
-	case viewer.Auditor:
+	case v.keptTo == "":
 		return known || slices.ContainsFunc(e.Sources, func(id string) bool { return v.hasSource(id) || v.hasAudited(ctx, id) })
 	default:
 		return principal == e.Principal && slices.ContainsFunc(e.Sources, v.hasSource)
@@ -99,12 +132,26 @@ func (v *logViewer) hasAudited(ctx context.Context, sourceID string) bool {
 // AuditorKey is the subject of the mark which says that a principal has been an auditor of a source.
 func AuditorKey(principal, sourceID string) string { return "auditor " + sourceID + " " + principal }
 
-// shown takes the message off an entry where it may quote a value that the caller's own grant does not cover.
-func (v *logViewer) shown(e evidence.Entry) evidence.Entry {
-	others := v.Principal != "" && v.Principal != e.Principal
+// shown takes off an entry what may quote a value that the caller's grant does not cover now, or tell of others' work.
+func (v *logViewer) shown(ctx context.Context, e evidence.Entry) evidence.Entry {
+	if v.IsOperator() {
+		return e
+	}
 	foreign := slices.ContainsFunc(e.Sources, func(id string) bool { return !v.hasSource(id) })
-	if !v.IsOperator() && (others || foreign) {
+	sameGrant := v.Principal == "" || v.Principal == e.Principal && v.grant != "" && v.grant == e.Grant
+	if foreign || !sameGrant {
 		e.Message = ""
 	}
+	if v.keptTo == "" {
+		return e
+	}
+	if !sameGrant {
+		e.Queries = nil // a script may have built them from values
+	}
+	e.Seq, e.Previous = 0, ""
+	e.Marks = slices.DeleteFunc(e.Marks, func(m evidence.Mark) bool { // a retraction also marks what others made
+		a, err := v.Store.Get(ctx, m.Subject)
+		return err != nil || !v.Lists(ctx, a)
+	})
 	return e
 }

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type SearchRequest struct {
 
 const (
 	mostSearchWords = 32
-	// mostCandidates is how many of the latest artifacts that have one of the words are ranked.
+	// mostCandidates is how many of the caller's latest reports are ranked, and how many of its results that have one of the words.
 	mostCandidates = 2000
 )
 
@@ -40,25 +41,24 @@ func Search(ctx context.Context, run *caller.Run, request SearchRequest) (*Listi
 			return nil, fault.New(fault.InvalidArgument, "the search has no word to look for").WithHint("Give words of a question, a title or some SQL.")
 		}
 		words = words[:min(len(words), mostSearchWords)]
-		found, err := c.Store.Mentioning(ctx, lists.Map(words, search.Core), request.Reports, mostCandidates)
+		found, err := candidates(ctx, c, words, request.Reports)
 		if err != nil {
 			return nil, err
 		}
-		list := &Listing{Artifacts: []*evidence.Artifact{}}
-		for batch := range slices.Chunk(ranked(ctx, c, found, words), page.Limit) {
-			readable, err := c.Readable(ctx, batch)
-			if err != nil {
-				return nil, err
-			}
-			list.Artifacts = append(list.Artifacts, readable...)
-			if len(list.Artifacts) >= page.Limit {
-				list.Artifacts = list.Artifacts[:page.Limit]
-				break
-			}
-		}
-		list.Warnings = c.Unchecked
-		return list, nil
+		found = ranked(ctx, c, found, words)
+		return &Listing{Artifacts: append([]*evidence.Artifact{}, found[:min(len(found), page.Limit)]...), Warnings: c.Unchecked}, nil
 	})
+}
+
+// candidates has only what the caller may read, since each has a say in the rank of the others.
+// A report's text is not in its record, so any report may be among them.
+func candidates(ctx context.Context, c *caller.Call, words []string, onlyReports bool) ([]*evidence.Artifact, error) {
+	reports, err := c.List(ctx, evidence.Filter{Reports: true}, math.MaxInt64, mostCandidates)
+	if onlyReports || err != nil {
+		return reports, err
+	}
+	results, err := c.List(ctx, evidence.Filter{Words: lists.Map(words, search.Core)}, math.MaxInt64, mostCandidates)
+	return append(reports, results...), err
 }
 
 // ranked keeps those that have over half as many of the words as the best one has. Among equals, reports come first, and then the latest.

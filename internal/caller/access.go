@@ -11,31 +11,89 @@ import (
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
-// mayRead goes by today's grant. A failure, or an artifact that came from no table, belongs to whoever made it.
-func (c *Call) mayRead(ctx context.Context, a *evidence.Artifact, patience time.Duration) (bool, error) {
+// access is how an artifact stands to the caller. A higher one allows more.
+type access uint8
+
+const (
+	forbidden access = iota
+	// closed is for one that was made under the caller's grant, from rows that a filter may no longer let through.
+	closed
+	open
+)
+
+// accessTo goes by today's grant. A failure, or an artifact that came from no table, belongs to whoever made it.
+func (c *Call) accessTo(ctx context.Context, a *evidence.Artifact, patience time.Duration) (access, error) {
 	if c.IsOperator() {
-		return true, nil
+		return open, nil
 	}
 	own := a.Principal == c.Principal
-	if a.Kind == evidence.KindFailure && !own {
-		return false, nil
+	isOwnAlone := a.Run == c.Name || own && a.Principal != ""
+	if a.Kind == evidence.KindFailure && !own || len(a.Reads) == 0 && !isOwnAlone {
+		return forbidden, nil
 	}
+	least := open
 	for _, read := range a.Reads {
-		if granted, err := c.hasGrant(ctx, a, read, patience); !granted {
-			return false, err
+		granted, err := c.accessToRead(ctx, a, read, patience)
+		if granted == forbidden {
+			return forbidden, err
 		}
+		least = min(least, granted)
 	}
-	return len(a.Reads) > 0 || a.Run == c.Name || own && a.Principal != "", nil
+	return least, nil
 }
 
-// hasGrant tries each source that has the data, since it may be configured under several names.
-func (c *Call) hasGrant(ctx context.Context, a *evidence.Artifact, read evidence.Read, patience time.Duration) (granted bool, err error) {
+// accessToRead tries each source that has the data, since it may be configured under several names.
+func (c *Call) accessToRead(ctx context.Context, a *evidence.Artifact, read evidence.Read, patience time.Duration) (best access, err error) {
 	for _, source := range c.Sources() {
-		if source.ID == read.SourceID && !granted {
-			granted, err = c.covers(ctx, lookup{source, c.Grantee(), read.Table}, a, read, patience)
+		if source.ID != read.SourceID || best == open {
+			continue
+		}
+		mine := lookup{source, c.Grantee(), read.Table}
+		var granted bool
+		granted, err = c.covers(ctx, mine, a, read, patience)
+		if granted {
+			var standing access
+			standing, err = c.standing(ctx, mine, read, patience)
+			best = max(best, standing)
 		}
 	}
-	return granted, err
+	return best, err
+}
+
+// standing takes a read whose grant is the caller's.
+func (c *Call) standing(ctx context.Context, mine lookup, read evidence.Read, patience time.Duration) (access, error) {
+	if read.Table == "" || mine.principal == "" {
+		return open, nil
+	}
+	ctx, done := c.waitFor(ctx, patience)
+	defer done()
+	f := c.lookups[mine]
+	if f.standing == nil && f.unknown == nil {
+		f.standing, f.unknown = f.view.StandingOf(ctx, f.table)
+	}
+	covers := false
+	if f.unknown == nil {
+		covers, f.unknown = f.standing.Covers(ctx, read.Basis)
+	}
+	c.lookups[mine] = f
+	switch {
+	case f.unknown != nil:
+		return forbidden, f.unknown
+	case covers:
+		return open, nil
+	default:
+		return closed, nil
+	}
+}
+
+// waitFor bounds one wait, and all of a call's together by the timeout.
+func (c *Call) waitFor(ctx context.Context, patience time.Duration) (_ context.Context, done func()) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, min(patience, c.Timeout-c.waited))
+	return ctx, func() {
+		cancel()
+		c.waited += time.Since(began)
+	}
 }
 
 // covers reports whether the caller has the grant on one table that an artifact was made under.
@@ -83,23 +141,24 @@ type lookedUp struct {
 	view  *catalog.View
 	table *catalog.Table
 	err   error
+	// standing is what the table's filters give now, once that has been asked for, unless it is unknown.
+	standing *catalog.Standing
+	unknown  error
 }
 
-// lookUp asks once in a call for each source and table, and all its waiting together is within the timeout.
+// lookUp asks once in a call for each source and table.
 func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration) (*catalog.View, *catalog.Table, error) {
 	if f, known := c.lookups[wanted]; known {
 		return f.view, f.table, f.err
 	}
 	var f lookedUp
 	c.Catalog.LoadedFor(ctx, wanted.source, wanted.principal, "FROM "+sqltext.QuoteName(wanted.table))
-	began := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, min(patience, c.Timeout-c.waited))
-	defer cancel()
+	ctx, done := c.waitFor(ctx, patience)
+	defer done()
 	f.view, f.err = c.Catalog.ViewOf(ctx, wanted.source, wanted.principal, wanted.table)
 	if f.err == nil {
 		f.table, f.err = f.view.Table(ctx, wanted.table)
 	}
-	c.waited += time.Since(began)
 	c.lookups[wanted] = f
 	return f.view, f.table, f.err
 }

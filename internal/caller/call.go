@@ -14,7 +14,7 @@ type Call struct {
 	*Run
 	Store *evidence.Store
 	Entry evidence.Entry
-	// Unchecked says why [Call.Readable] left artifacts out that the caller may have a right to.
+	// Unchecked says why [Call.Lists] left artifacts out that the caller may have a right to.
 	Unchecked []fault.Warning
 
 	// logged says that Entry was committed along with a change to the store.
@@ -97,6 +97,9 @@ func (c *Call) NoteFailure(err error) {
 		return
 	}
 	c.Entry.Code = failure.Code
+	if c.Caller != "" {
+		c.Entry.Grant = c.Catalog.Fingerprint(c.Grantee())
+	}
 	if !c.hadPassword {
 		c.Entry.Message = engine.Redact(failure.Message[:min(len(failure.Message), loggedBytes)])
 	}

@@ -25,6 +25,11 @@ type access struct {
 	// unlisted are the names under tables that match nothing here, and strays the rules that do not.
 	unlisted []string
 	strays   []stray
+	// bypassing names the tables that a wildcard leaves out.
+	bypassing []string
+	// hiddenLabels has the enums whose labels the role may not know, and hiddenTypes names those that a query may not.
+	hiddenLabels map[string]bool
+	hiddenTypes  []string
 }
 
 // stray is a rule that names no table of this source.
@@ -85,11 +90,24 @@ func (snap *snapshot) newAccess(name string) *access {
 		// A rule for a listed table that has gone is no slip of the pen, and that table is not granted under another name.
 		a.strays = slices.DeleteFunc(a.strays, func(s stray) bool { return slices.ContainsFunc(a.unlisted, s.isFor) })
 	}
-	bypasses := a.bypasses(role)
+	beneathRules := a.beneathRules()
+	bypasses := a.bypasses(role, beneathRules)
+	for _, e := range a.outline {
+		switch {
+		case !wildcard || named[e] || e.platform:
+		case bypasses(e):
+			a.bypassing = append(a.bypassing, e.String())
+		default:
+			named[e] = true
+		}
+	}
+	a.findHiddenLabels(beneathRules)
+	a.coverSharedLabels()
 	a.grant(func(e *entry) bool {
 		isOutside := func(other string) bool { return snap.accessOf(other).outlined[e] == nil }
-		return (named[e] || wildcard && !e.platform && !bypasses(e)) && !slices.ContainsFunc(role.Within, isOutside)
+		return named[e] && !slices.ContainsFunc(role.Within, isOutside)
 	})
+	a.hiddenTypes = a.unseenEnums()
 	return a
 }
 

@@ -47,6 +47,8 @@ type Options struct {
 	MaskKey func(context.Context) (string, error)
 	// Pin keeps value under name for good, unless there is one already, and returns the one that is kept.
 	Pin func(ctx context.Context, name, value string) (string, error)
+	// Pinned returns the value that is kept under a name, or nothing.
+	Pinned func(ctx context.Context, name string) (string, error)
 }
 
 // Catalog is all the sources. It is safe for concurrent use.
@@ -235,13 +237,13 @@ func (c *Catalog) Review(ctx context.Context, source *Source, principal, sql str
 		return view, query, err
 	}
 	view, query, err := review(func(ctx context.Context) (*reading, error) { return source.readingFor(ctx, principal, sql) })
-	outdated := err != nil && slices.Contains(mayBeOutdated, fault.From(err).Code)
+	mayBeOld := err != nil && slices.Contains(mayBeOutdated, fault.From(err).Code)
 	switch {
 	case !source.spec.isDataFiles():
-		if outdated {
+		if mayBeOld {
 			source.connection.suspect()
 		}
-	case outdated, err == nil && view.files.Outdated(engine.StoredTables(query)):
+	case mayBeOld, err == nil && view.files.Outdated(engine.StoredTables(query)):
 		want := source.needs(principal, source.tablesIn(ctx, principal, sql))
 		return review(func(ctx context.Context) (*reading, error) { return source.connection.loadOnly(ctx, want) })
 	}

@@ -56,6 +56,7 @@ var restOnDefinitions = []fault.Code{fault.FunctionNotAllowed, fault.CartesianJo
 
 func (v *View) policy(forScript bool) guard.Policy {
 	policy := v.source.options.Policy
+	policy.HiddenTypes = v.access.hiddenTypes
 	if forScript {
 		policy.MaxRows = v.source.options.ScriptRows
 	}

@@ -130,6 +130,10 @@ func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*
 	if err != nil {
 		return err
 	}
+	if err := v.redefine(t, sql, nil, scope); err != nil {
+		return err
+	}
+	t.moves = v.mayMove(sql)
 	t.Grant = made.grant(grantRules{SQL: v.wordsOf(sql)}, strings.Fields(sql))
 	t.Columns, err = v.prove(ctx, t)
 	if err != nil {
@@ -165,7 +169,8 @@ func (t *Table) describe(d *Dataset, forOperator bool) {
 
 // inherit takes over what is known of a base's columns, going by their names.
 func (t *Table) inherit(base *Table, driver *engine.Driver) {
-	t.private = t.private || base.private
+	t.private, t.filtered, t.moves = t.private || base.private, t.filtered || base.filtered, t.moves || base.moves
+	t.terms, t.excess = slices.Concat(t.terms, base.terms), slices.Concat(t.excess, base.excess)
 	if !t.private {
 		t.Warnings = append(t.Warnings, base.Warnings...)
 	}

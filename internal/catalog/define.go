@@ -9,6 +9,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -77,8 +78,9 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 			return nil, errors.Join(errStore, err)
 		}
 	}
-	scope, filters := []*Table{whole}, strings.Join(r.filters, " ")
-	for _, other := range v.mentioned(v.scan(filters)) {
+	f := &filtering{View: v, scope: []*Table{whole}, values: values}
+	written := strings.Join(r.filters, " AND ")
+	for _, other := range v.mentioned(v.scan(written)) {
 		if other == e {
 			continue
 		}
@@ -86,19 +88,31 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 		if err != nil {
 			return nil, err
 		}
-		scope = append(scope, t)
+		f.scope = append(f.scope, t)
 	}
 	t := r.apply(whole, v.source.Driver.TextType)
-	made, err := v.replace(t, v.selectOf(whole, r), values, scope)
+	made, err := v.replace(t, v.selectOf(whole, r.asWritten(), written), values, f.scope)
 	if err != nil {
 		return nil, err
 	}
-	t.Grant = v.grantOf(made, r, values)
-	if len(r.filters) > 0 {
-		t.ownSQL = true
-		_, err = v.prove(ctx, t)
+	if !r.isImplied {
+		t.Grant = v.grantOf(made, r, values)
 	}
-	return t, err
+	if written == "" {
+		return t, v.redefine(t, v.selectOf(whole, r, ""), values, f.scope)
+	}
+	sent, err := f.exact(ctx, written)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.redefine(t, v.selectOf(whole, r, sent.Condition), sent.Values, f.scope); err != nil {
+		return nil, err
+	}
+	t.ownSQL = true
+	if _, err := v.prove(ctx, t); err != nil {
+		return nil, err
+	}
+	return t, f.track(ctx, t, written, sent)
 }
 
 // replacement is what went into a table's definition.
@@ -109,17 +123,18 @@ type replacement struct {
 	key    any
 }
 
-// replace makes sql, over the tables of scope, stand in for t.
-func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Table) (made replacement, _ error) {
-	g, err := v.lenient(scope)
+// replace gives t the definition as it is written, over the tables of scope. [View.redefine] must follow.
+func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Table) (made replacement, err error) {
+	asWritten := lists.Map(scope, func(base *Table) *Table {
+		copied := *base
+		copied.definition = base.asWritten
+		return &copied
+	})
+	t.asWritten, err = v.defineOver(asWritten, sql, values)
 	if err != nil {
 		return made, err
 	}
-	t.definition, err = g.Define(sql, values)
-	if err != nil {
-		return made, err
-	}
-	for _, read := range t.definition.Tables() {
+	for _, read := range t.asWritten.Tables() {
 		base := scope[slices.IndexFunc(scope, func(t *Table) bool { return t.String() == read.String() })]
 		if base.Failure != nil {
 			return made, base.Reason()
@@ -127,7 +142,7 @@ func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Tab
 		made.reads = append(made.reads, base)
 		t.ownSQL = t.ownSQL || base.ownSQL
 	}
-	alone, err := v.alone(t)
+	alone, err := v.standalone(t.asWritten, noRows, 0)
 	if err != nil {
 		return made, err
 	}
@@ -135,13 +150,36 @@ func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Tab
 	return made, nil
 }
 
-// alone is a query of a table's definition by itself, for no rows.
-func (snap *snapshot) alone(t *Table) (*guard.Query, error) {
-	g, err := snap.lenient([]*Table{{Table: engine.Table{Name: "defined"}, definition: t.definition}})
+// redefine makes sql, over the tables of scope, stand in for t.
+func (v *View) redefine(t *Table, sql string, values map[string]any, scope []*Table) (err error) {
+	t.definition, err = v.defineOver(scope, sql, values)
+	return err
+}
+
+func (snap *snapshot) defineOver(scope []*Table, sql string, values map[string]any) (*guard.Definition, error) {
+	g, err := snap.lenient(scope)
 	if err != nil {
 		return nil, err
 	}
-	return g.Check("SELECT * FROM defined LIMIT 0")
+	return g.Define(sql, values)
+}
+
+const noRows = " LIMIT 0"
+
+// alone is a query of a table's definition by itself, for no rows.
+func (snap *snapshot) alone(t *Table) (*guard.Query, error) {
+	return snap.standalone(t.definition, noRows, 0)
+}
+
+// standalone is a query of a definition by itself, with some ending. Zero is the usual cap on rows.
+func (snap *snapshot) standalone(definition *guard.Definition, ending string, maxRows int64) (*guard.Query, error) {
+	policy := snap.lenientPolicy()
+	policy.MaxRows = maxRows
+	g, err := snap.guardOver([]*Table{{Table: engine.Table{Name: "defined"}, definition: definition}}, policy)
+	if err != nil {
+		return nil, err
+	}
+	return g.Check("SELECT * FROM defined" + ending)
 }
 
 // prove runs a definition by itself, and returns its columns. Alone, a column that does not exist is an

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -42,23 +43,25 @@ func (v *View) Keys(ctx context.Context, t *Table) Keys {
 	}
 	p := &prober{View: v}
 	keys = p.inferKeys(ctx, t, keys)
-	if !p.unanswered {
+	if !p.fleeting {
 		v.inferred.Store(t.String(), keys)
 	}
 	return keys
 }
 
-// prober asks about the data, and notes whether a question went unanswered for a reason that may pass.
+// prober asks about the data, and notes whether what it learns may be kept.
 type prober struct {
 	*View
-	unanswered bool
+	// fleeting says that a question went unanswered for a reason that may pass, or was about rows that move.
+	fleeting bool
 }
 
 // ask returns nil if there is no answer. The query reads the given tables.
 func (p *prober) ask(ctx context.Context, sql string, limit int, tables ...*Table) *engine.Result {
 	rows, err := p.answer(ctx, sql+" LIMIT "+table.Text(int64(limit)), tables)
-	if err != nil && passing(err) {
-		p.unanswered = true
+	defined := lists.Map(tables, func(t *Table) *Table { return p.Granted(t.String()) })
+	if err != nil && passing(err) || anyMoves(defined) {
+		p.fleeting = true
 	}
 	return rows
 }

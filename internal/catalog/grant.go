@@ -127,6 +127,6 @@ func (v *View) MayHaveSent(t *Table, sent string) bool {
 		}
 		return spelled
 	}
-	alone, err := v.alone(t)
+	alone, err := v.standalone(t.asWritten, noRows, 0)
 	return err == nil && strings.Contains(lengths(sent), lengths(alone.SQL()))
 }

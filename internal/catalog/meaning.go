@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -121,25 +120,4 @@ func (e *entry) mayHave(column string) bool {
 	default:
 		return true
 	}
-}
-
-// Admits reports whether an example's SQL is a query that the principal could send, and names no column that it lacks.
-func (v *View) Admits(ctx context.Context, sql string) bool {
-	query, err := v.check(ctx, sql, false)
-	if err != nil {
-		return false
-	}
-	written := map[string]bool{}
-	text := v.scan(sql)
-	for i := range text.Tokens {
-		written[strings.ToLower(text.Name(i))] = true
-	}
-	for _, t := range v.Reads(query) {
-		whole, err := v.operator.define(ctx, v.access.byName[t.String()], nil)
-		isHidden := func(column string) bool { return written[strings.ToLower(column)] && t.spelled(column) == "" }
-		if err != nil || slices.ContainsFunc(whole.columnNames(), isHidden) {
-			return false
-		}
-	}
-	return true
 }

@@ -74,15 +74,15 @@ func (v *View) Probe(ctx context.Context, sql string) (*table.Table, error) {
 		}
 		return nil, err
 	}
-	if v.source.Driver.Immutable && !readsClock(sql) {
+	mayDiffer := v.scan(sql).ReadsClock() || strings.Contains(strings.ToLower(sql), "random") || anyMoves(v.Reads(query))
+	if v.source.Driver.Immutable && !mayDiffer {
 		v.answers.put(sql, answer{rows: result.Table})
 	}
 	return result.Table, nil
 }
 
-func readsClock(sql string) bool {
-	lower := strings.ToLower(sql)
-	return slices.ContainsFunc([]string{"now", "current_", "today", "localtime", "random"}, func(word string) bool { return strings.Contains(lower, word) })
+func anyMoves(tables []*Table) bool {
+	return slices.ContainsFunc(tables, func(t *Table) bool { return t.moves })
 }
 
 // KnownProfile returns one that is at hand and still true, or nil.

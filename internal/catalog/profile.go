@@ -36,6 +36,9 @@ type ColumnProfile struct {
 	Folded []string
 	// Samples are the first few values, cut to a length.
 	Samples []any
+
+	// cut has the whole of each sample that was cut, until it has been judged.
+	cut []any
 }
 
 const (
@@ -65,7 +68,7 @@ func (v *View) Profile(ctx context.Context, listed *Table, maxAge time.Duration)
 	}
 	p := &prober{View: v}
 	profile := p.profile(ctx, t)
-	if profile != nil && !p.unanswered {
+	if profile != nil && !p.fleeting {
 		v.profiles.Store(key, profile)
 	}
 	return profile
@@ -93,7 +96,18 @@ func (p *prober) profile(ctx context.Context, t *Table) *Profile {
 	if !profile.Whole && isLocal && t.Rows <= largestCounted { // a server's table is never scanned for this
 		p.countWhole(ctx, t, profile)
 	}
+	for name, c := range profile.Columns {
+		if t.Masks[name] == "" && c.showsSecret() { // what a mask gives is judged by name alone
+			profile.Columns[name] = &ColumnProfile{Nulls: c.Nulls, Distinct: c.Distinct}
+		}
+		c.cut = nil
+	}
 	return profile
+}
+
+// showsSecret judges every value that could be shown, from whichever row it came.
+func (c *ColumnProfile) showsSecret() bool {
+	return slices.ContainsFunc(slices.Concat(c.cut, c.Values, c.Samples, []any{c.Min, c.Max}), func(value any) bool { return holdsSecret(table.Text(value)) })
 }
 
 func columnProfile(values arrow.Array, summary table.Summary, secret bool) *ColumnProfile {
@@ -113,11 +127,12 @@ func columnProfile(values arrow.Array, summary table.Summary, secret bool) *Colu
 		isLong := utf8.RuneCountInString(text) > longestValue
 		if len(c.Samples) < mostSamples && isLong {
 			c.Samples = lists.Union(c.Samples, any(string([]rune(text)[:longestValue])+"…"))
+			c.cut = append(c.cut, text)
 		} else if len(c.Samples) < mostSamples {
 			c.Samples = append(c.Samples, value)
 		}
 		isText := values.DataType().ID() == arrow.STRING
-		if !isLong && kept < keptBytes && (isText || len(c.Values) < fewValues) && !holdsSecretValue(isText, text) {
+		if !isLong && kept < keptBytes && (isText || len(c.Values) < fewValues) {
 			c.keep(value, isText)
 			kept += len(text)
 		}
@@ -126,11 +141,6 @@ func columnProfile(values arrow.Array, summary table.Summary, secret bool) *Colu
 		c.Min, c.Max = summary.Min, summary.Max
 	}
 	return c
-}
-
-// holdsSecretValue is for the rows beyond those by which a whole column is judged.
-func holdsSecretValue(isText bool, text string) bool {
-	return isText && len(text) >= 16 && !strings.Contains(text, " ") && secretValue.MatchString(text)
 }
 
 func (c *ColumnProfile) keep(value any, isText bool) {

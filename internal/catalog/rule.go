@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,14 @@ type rule struct {
 	allowed []string
 	columns []columnRule
 	filters []string
+	// isImplied marks the rule of a table that the role says nothing of, and that shares an enum with one which it restricts.
+	isImplied bool
+}
+
+// holdsBack reports whether the rule keeps any of a column's values from the role.
+func (r *rule) holdsBack(column string) bool {
+	isNamed := slices.ContainsFunc(r.columns, func(c columnRule) bool { return c.column == column })
+	return len(r.filters) > 0 || isNamed || r.allowed != nil && !slices.Contains(r.allowed, column)
 }
 
 // columnRule hides a column, or gives it a mask.
@@ -110,6 +119,14 @@ type restriction struct {
 	// hidden are the columns that the role hides by name.
 	hidden []string
 	masks  map[string]string
+	// texts gives the type of each column whose own would show labels.
+	texts map[string]string
+}
+
+// asWritten leaves out what the operator did not write.
+func (r restriction) asWritten() restriction {
+	r.texts = nil
+	return r
 }
 
 func (r restriction) shows(column string) bool {
@@ -126,7 +143,7 @@ func (r restriction) hashes() bool {
 }
 
 func (a *access) restrictionOf(e *entry, t *Table) (restriction, error) {
-	r, columns := restriction{rule: a.rules[e], masks: map[string]string{}}, t.columnNames()
+	r, columns := restriction{rule: a.rules[e], masks: map[string]string{}, texts: map[string]string{}}, t.columnNames()
 	for _, c := range r.columns { // those that hide come first
 		switch {
 		case !slices.Contains(columns, c.column) && slices.Contains(r.allowed, c.column): // it has gone, and no other takes its place
@@ -142,6 +159,11 @@ func (a *access) restrictionOf(e *entry, t *Table) (restriction, error) {
 			return r, invalid("the column %s has two masks", c.column)
 		default:
 			r.masks[c.column] = c.mask
+		}
+	}
+	for _, column := range t.Columns {
+		if asText := a.asText(column.Type); asText != "" && (len(r.filters) > 0 || a.hiddenLabels[labelsOf(column.Type)]) {
+			r.texts[column.Name] = asText
 		}
 	}
 	if a.source.Driver.RenamesRepeats {
@@ -180,12 +202,13 @@ func (r restriction) apply(whole *Table, textType string) *Table {
 	t.File, t.Columns, t.Masks = nil, nil, map[string]string{}
 	t.Warnings = slices.DeleteFunc(slices.Clone(t.Warnings), func(w fault.Warning) bool { return w.Code != RowSecurity }) // the rest tell of its file
 	if len(r.filters) > 0 {
-		t.Rows = -1
+		t.Rows, t.filtered = -1, true
 	}
 	for _, column := range whole.Columns {
 		if !r.shows(column.Name) {
 			continue
 		}
+		column.Type = cmp.Or(r.texts[column.Name], column.Type)
 		if mask := r.masks[column.Name]; mask != "" {
 			column.Type, t.Masks[column.Name] = textType, mask
 		} else if mask := whole.Masks[column.Name]; mask != "" {
@@ -198,24 +221,26 @@ func (r restriction) apply(whole *Table, textType string) *Table {
 
 // selectOf writes the query that stands in for a table. It names each column wherever the role has a
 // rule on any, so that one which the table has gained since it was last read does not show.
-func (snap *snapshot) selectOf(t *Table, r restriction) string {
+func (snap *snapshot) selectOf(t *Table, r restriction, condition string) string {
 	quote := snap.schema.Dialect.Grammar().Quote
 	var items []string
 	for _, name := range t.columnNames() {
 		column := quote(t.Name) + "." + quote(name)
 		if mask := r.masks[name]; mask != "" {
 			column = masked(snap.source.Driver.Spelling, mask, column)
+		} else if r.texts[name] != "" {
+			column = snap.castToText(column, r.texts[name])
 		}
 		if r.shows(name) {
 			items = append(items, column+" AS "+quote(name))
 		}
 	}
-	if r.allowed == nil && len(r.columns) == 0 {
+	if r.allowed == nil && len(r.columns)+len(r.texts) == 0 {
 		items = []string{"*"}
 	}
 	sql := "SELECT " + strings.Join(items, ", ") + " FROM " + snap.quoted(t)
-	if len(r.filters) > 0 {
-		sql += " WHERE " + strings.Join(r.filters, " AND ")
+	if condition != "" {
+		sql += " WHERE " + condition
 	}
 	return sql
 }

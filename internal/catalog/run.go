@@ -16,11 +16,8 @@ var ErrOutdated = errors.New("a file has changed")
 // Run runs a query that the view has approved. The caller holds a place in the source's queue.
 func (v *View) Run(ctx context.Context, query *guard.Query, limits engine.Limits) (*engine.Result, error) {
 	result, err := engine.Run(ctx, v.engine, query, limits)
-	if v.files != nil && ctx.Err() == nil {
-		if tables := engine.StoredTables(query); v.files.Torn(tables) || err != nil && fault.From(err).Code == fault.SourceUnavailable {
-			changing := fault.New(fault.SourceUnavailable, "a file that the query reads keeps changing").WithHint("Try again once it has been written.")
-			return nil, errors.Join(ErrOutdated, changing)
-		}
+	if v.isOutdated(ctx, query, err) {
+		return nil, outdated()
 	}
 	failedInEngine := err != nil && quotesEngine(fault.From(err))
 	if v.files == nil && (failedInEngine || err == nil) {
@@ -35,6 +32,24 @@ func (v *View) Run(ctx context.Context, query *guard.Query, limits engine.Limits
 		return nil, v.withoutHiddenNames(fault.From(err), query)
 	}
 	return result, nil
+}
+
+// isOutdated takes a query that has run, and its error.
+func (v *View) isOutdated(ctx context.Context, query *guard.Query, err error) bool {
+	if v.files == nil || ctx.Err() != nil {
+		return false
+	}
+	return v.files.Torn(engine.StoredTables(query)) || err != nil && fault.From(err).Code == fault.SourceUnavailable
+}
+
+func outdated() error {
+	changing := fault.New(fault.SourceUnavailable, "a file that the query reads keeps changing").WithHint("Try again once it has been written.")
+	return errors.Join(ErrOutdated, changing)
+}
+
+func justChanged(t *Table) error {
+	return fault.New(fault.SourceUnavailable, "the table %s has just changed in the database", t).
+		WithHint("Try again in a moment. If it goes on, the operator sees why with `rowseal doctor`.")
 }
 
 // confirm proves a query's definitions again, since the database may have changed since they were made.
@@ -54,8 +69,7 @@ func (v *View) confirm(ctx context.Context, query *guard.Query, failed bool) err
 		}
 		if err != nil {
 			v.source.connection.suspect()
-			return fault.New(fault.SourceUnavailable, "the table %s has just changed in the database", t).
-				WithHint("Try again in a moment. If it goes on, the operator sees why with `rowseal doctor`.")
+			return justChanged(t)
 		}
 	}
 	return nil

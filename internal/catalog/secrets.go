@@ -40,8 +40,20 @@ func NamesSecret(name string) bool {
 	return secretName.MatchString(words) && !aboutSecret.MatchString(words)
 }
 
+// keepsValues reports whether a column's name is enough to offer none of its values.
+func keepsValues(name string) bool { return NamesSecret(name) || identityName.MatchString(Words(name)) }
+
 func holdsSecret(text string) bool {
-	return secretValue.MatchString(text) ||
+	// The patterns are slow, and every one of those for a value needs a digit, a mark or a long word.
+	const longWord = 20
+	isPlain := !strings.ContainsAny(text, "0123456789$:=-_") && len(text) < longWord && !strings.HasPrefix(text, "Bearer ")
+	if isPlain {
+		return false
+	}
+	if holdsIdentity(text) || secretValue.MatchString(text) {
+		return true
+	}
+	return strings.ContainsAny(text, ":=") &&
 		slices.ContainsFunc(keyInValue.FindAllStringSubmatch(text, -1), func(key []string) bool { return NamesSecret(key[1]) })
 }
 
@@ -62,7 +74,7 @@ func secretColumns(rows *table.Table, masks map[string]string) []bool {
 	}
 	secret := make([]bool, len(rows.Columns))
 	for c, column := range rows.Columns {
-		secret[c] = NamesSecret(column.Name) || hasSecretSettings && settingValue.MatchString(Words(column.Name)) ||
+		secret[c] = keepsValues(column.Name) || hasSecretSettings && settingValue.MatchString(Words(column.Name)) ||
 			masks[column.Name] == "" && anyValue(c, holdsSecret)
 	}
 	return secret
@@ -70,5 +82,5 @@ func secretColumns(rows *table.Table, masks map[string]string) []bool {
 
 // LookSecret reports whether the values of a column should not be offered unasked.
 func LookSecret(column string, values []string) bool {
-	return NamesSecret(column) || settingValue.MatchString(Words(column)) || slices.ContainsFunc(values, holdsSecret)
+	return keepsValues(column) || settingValue.MatchString(Words(column)) || slices.ContainsFunc(values, holdsSecret)
 }

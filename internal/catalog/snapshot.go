@@ -34,6 +34,8 @@ type snapshot struct {
 	roles, views, metrics sync.Map
 	// profiles holds a *Profile for each table and grant.
 	profiles sync.Map
+	// pinned holds the digests of the terms' rows that the store is known to have.
+	pinned sync.Map
 }
 
 // entry is a table or dataset of the outline.
@@ -182,8 +184,14 @@ func (snap *snapshot) guardOver(tables []*Table, policy guard.Policy) (*guard.Gu
 
 // lenient is a guard for the operator's own SQL, which must only read, but may have any shape.
 func (snap *snapshot) lenient(tables []*Table, metrics ...*guard.Metric) (*guard.Guard, error) {
+	policy := snap.lenientPolicy()
+	policy.Metrics = metrics
+	return snap.guardOver(tables, policy)
+}
+
+func (snap *snapshot) lenientPolicy() guard.Policy {
 	functions := slices.Concat(snap.source.Driver.Functions, snap.source.options.Policy.AllowFunctions)
-	return snap.guardOver(tables, guard.Policy{AllowFunctions: functions, Metrics: metrics, MaxJoins: 255, MaxCost: 1e300})
+	return guard.Policy{AllowFunctions: functions, MaxJoins: 255, MaxCost: 1e300}
 }
 
 // quoted writes a table's name so that it reaches the table in a guard that has it.

@@ -34,11 +34,23 @@ type Table struct {
 	// pending marks a table that needs a definition, and has none yet. No query on it is approved.
 	pending    bool
 	definition *guard.Definition
+	// asWritten is the definition with the operator's filters just as they stand, which the coarse hash is made of.
+	asWritten *guard.Definition
+	// filtered says that a filter holds rows back, here or beneath. terms are what the filters go by beside the row.
+	filtered bool
+	terms    []*term
+	// excess has, for each filter that was made stricter, a query of the rows that it no longer lets through.
+	excess []*Table
+	// moves says that its rows can change while the snapshot stays the same. Nothing that is learnt of them is kept.
+	moves bool
 	// private says that the definition holds back rows or values which an engine's error could quote.
 	private bool
 	// ownSQL says that the definition has SQL of the operator's, in which a name may have lost its column.
 	ownSQL bool
 }
+
+// IsFiltered reports whether a role's filter holds rows of it back.
+func (t *Table) IsFiltered() bool { return t.filtered }
 
 func (t *Table) columnNames() []string {
 	names := make([]string, len(t.Columns))

@@ -1,10 +1,17 @@
 package catalog
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/rowfilter"
+	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
 // Enrol makes a principal known that the configuration does not list, and returns the key that stands
@@ -47,4 +54,24 @@ func (c *Catalog) rolesOf(principal string) []Role {
 		roles = append(roles, c.options.Roles[other])
 	}
 	return roles
+}
+
+// Fingerprint is the same for as long as the configuration gives a principal the same. It asks nothing of a source,
+// and so is empty where a filter reads a table or the clock: that grant can narrow by itself.
+func (c *Catalog) Fingerprint(principal string) string {
+	roles := c.rolesOf(principal)
+	sources := map[string]any{}
+	for name, source := range c.Sources {
+		sources[name] = []any{source.ID, source.spec.Tables}
+		for _, role := range roles {
+			text := sqltext.Scan(strings.Join(slices.Collect(maps.Values(role.Rows)), "\n"), source.Driver.Dialect.Grammar().Lexis)
+			if rowfilter.HasSubquery(text) || text.ReadsClock() {
+				return ""
+			}
+		}
+	}
+	p, _ := c.Principal(principal)
+	datasets := lists.MapValues(c.options.Datasets, func(d Dataset) [3]string { return [3]string{d.Source, d.Table, d.SQL} })
+	grant, _ := json.Marshal([]any{roles, lists.MapValues(p.Attributes, typed), datasets, sources}) // plain values cannot fail
+	return fmt.Sprintf("%.16x", sha256.Sum256(grant))
 }

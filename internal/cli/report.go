@@ -85,7 +85,7 @@ func (a *app) refresh() *cobra.Command {
 			refresh, err := s.RefreshReport(cmd.Context(), args[0])
 			return answer(a, refresh, err, func(refresh *rowseal.Refresh) {
 				a.printReport(refresh.Report)
-				if len(refresh.Moved) == 0 {
+				if len(refresh.Moved) == 0 && refresh.Previous != "" {
 					fmt.Fprintln(a.out, "\nNothing has moved.")
 				}
 			})

@@ -144,7 +144,7 @@ func (d *Derivation) Input(name string) *Input {
 	return nil
 }
 
-// Try notes tables that are about to be read.
+// Try notes tables that a query has read, or tried to.
 func (d *Derivation) Try(reads []evidence.Read) { d.tried = lists.Union(d.tried, reads...) }
 
 // Describe lists the inputs in an artifact's record, and has it inherit from them.

@@ -20,7 +20,8 @@ import (
 // Server returns the administrator's URL for postgres, mysql, mariadb, trino or s3, or nothing if none was started.
 func Server(name string) string { return os.Getenv("ROWSEAL_TEST_" + strings.ToUpper(name)) }
 
-func connect(u *url.URL) (*sql.DB, error) {
+// Connect returns an unguarded connection to a database.
+func Connect(u *url.URL) (*sql.DB, error) {
 	if u.Scheme == "trino" {
 		return sql.Open("trino", fmt.Sprintf("http://%s@%s?catalog=memory&schema=%s", u.User, u.Host, path.Base(u.Path)))
 	}
@@ -36,7 +37,7 @@ func Create(ctx context.Context, server, name string) (address string, db *sql.D
 	if err != nil {
 		return "", nil, nil, err
 	}
-	admin, err := connect(u)
+	admin, err := Connect(u)
 	if err != nil {
 		return "", nil, nil, err
 	}
@@ -50,7 +51,7 @@ func Create(ctx context.Context, server, name string) (address string, db *sql.D
 	u.Path = "/" + name
 	_, err = admin.ExecContext(ctx, "CREATE "+kind+quoted)
 	if err == nil {
-		db, err = connect(u)
+		db, err = Connect(u)
 	}
 	if err != nil {
 		return "", nil, nil, errors.Join(err, admin.Close())

@@ -124,6 +124,11 @@ func (d *Doctor) checkExposure(ctx context.Context, source *catalog.Source) {
 			continue
 		}
 		check := "source " + source.Name + ", role " + role
+		if left := view.LeftOutOfWildcard(); left != nil {
+			const mostNamed = 20
+			d.note(check, OK, fmt.Sprintf("* leaves out %d tables that could lead round its rules: %s", len(left), strings.Join(left[:min(len(left), mostNamed)], ", ")),
+				"To grant one, name it beside *.")
+		}
 		history, err := exposure.RecordView(ctx, d.Store, view, role)
 		if err != nil {
 			d.failed(check, err)

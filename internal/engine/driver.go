@@ -50,6 +50,18 @@ type Spelling struct {
 	Last4 string
 	// Hash gives 32 hexadecimal digits of the SHA-256 of two texts together. It is the same on every engine.
 	Hash string
+	// LabelAsText converts an enum's value to a text, with its collation.
+	LabelAsText string
+
+	// AsBytes gives a value's text in a form that equals only the same bytes. It is empty where every text does.
+	AsBytes string
+	// Collated has a parameter's text compared with case and accents, where by default it is not.
+	Collated string
+	// AsDecimal converts a parameter's digits, where the engine would compare them as a float.
+	AsDecimal string
+	// Untyped says that an expression of no known type may be a text.
+	Untyped bool
+
 	// Functions are those that the formats use, and that a caller may not.
 	Functions []string
 }

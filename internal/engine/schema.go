@@ -16,6 +16,8 @@ type Schema struct {
 	Tables   []Table
 	// OwnFunctions and Types are those of [guard.Policy].
 	OwnFunctions, Types []string
+	// Enums are its named types that have labels, or are made of one that has.
+	Enums []Enum
 	// PureFunctions are those of its extensions that a query may call.
 	PureFunctions []string
 	// Unreadable holds an error for each table that could not be opened, by name.
@@ -23,6 +25,9 @@ type Schema struct {
 
 	index map[[2]string]int
 }
+
+// Enum is a type by the Name that a cast gives it, without its schema, and as the Type of a column.
+type Enum struct{ Name, Type string }
 
 // Table is a table or view.
 type Table struct {

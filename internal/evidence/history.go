@@ -15,7 +15,7 @@ import (
 func (s *Store) History(ctx context.Context, since time.Time, most int, visit func(*Entry, []*Record)) (isWhole bool, _ error) {
 	const batch = 1000
 	for before, seen := int64(math.MaxInt64), 0; seen < most; seen += batch {
-		entries, err := s.ReadLog(ctx, before, batch)
+		entries, err := s.ReadLog(ctx, "", before, batch)
 		if err != nil || len(entries) == 0 {
 			return true, err
 		}
@@ -64,9 +64,4 @@ func (s *Store) recordsOf(ctx context.Context, entries []Entry) (map[int64][]*Re
 		}
 	}
 	return records, nil
-}
-
-// ListVersions returns up to limit of a report's, latest first, from before a position.
-func (s *Store) ListVersions(ctx context.Context, firstVersion string, before int64, limit int) ([]*Artifact, error) {
-	return s.find(ctx, "series = $1 AND kind = 'report' AND id + 0 < $2 ORDER BY version DESC LIMIT $3", firstVersion, before, limit)
 }

@@ -28,6 +28,8 @@ type Entry struct {
 	// Code and Message are those of a refusal or a failure.
 	Code    fault.Code `json:"code,omitempty"`
 	Message string     `json:"message,omitempty"`
+	// Grant is the fingerprint of the principal's grant when the call failed, if it has one.
+	Grant string `json:"grant,omitempty"`
 	// Queries are those of a script that failed, which no artifact records.
 	Queries []string `json:"queries,omitempty"`
 	// Records gives the hash of each record that the call stored, by ref.
@@ -142,11 +144,17 @@ func (s *Store) flush() error {
 }
 
 // ReadLog returns up to limit entries from before the one numbered before, latest first.
-func (s *Store) ReadLog(ctx context.Context, before int64, limit int) ([]Entry, error) {
+// With a principal, it passes over most of those that are not its own.
+func (s *Store) ReadLog(ctx context.Context, principal string, before int64, limit int) ([]Entry, error) {
 	if err := s.flush(); err != nil {
 		return nil, err
 	}
-	stored, err := texts(ctx, s.db, "SELECT entry FROM log WHERE seq < $1 ORDER BY seq DESC LIMIT $2", before, limit)
+	field := `"seq":` // which every entry has
+	if principal != "" {
+		name, _ := json.Marshal(principal) // a string cannot fail
+		field = `"principal":` + string(name)
+	}
+	stored, err := texts(ctx, s.db, "SELECT entry FROM log WHERE seq < $1 AND replace(entry, $2, '') <> entry ORDER BY seq DESC LIMIT $3", before, field, limit)
 	entries := []Entry{}
 	if err == nil && json.Unmarshal([]byte("["+strings.Join(stored, ",")+"]"), &entries) != nil {
 		err = corrupt("the audit log", "an entry has been changed")

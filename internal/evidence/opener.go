@@ -52,6 +52,16 @@ func (o *Opener) Pin(ctx context.Context, name, value string) (string, error) {
 	return store.Pin(ctx, name, value)
 }
 
+// Pinned returns the value that is pinned under a name, or nothing.
+func (o *Opener) Pinned(ctx context.Context, name string) (string, error) {
+	store, err := o.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	value, _, err := store.Marked(ctx, name, Pinned)
+	return value, err
+}
+
 // MaskKey is [Store.MaskKey].
 func (o *Opener) MaskKey(ctx context.Context) (string, error) {
 	store, err := o.Get(ctx)

@@ -3,9 +3,6 @@ package evidence
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"math"
-	"strings"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -129,45 +126,6 @@ func (s *Store) load(ctx context.Context, a *Artifact) (err error) {
 	return nil
 }
 
-// List returns up to limit records from before a Position, latest first: a run's, or the reports, or all.
-func (s *Store) List(ctx context.Context, run string, reports bool, before int64, limit int) ([]*Artifact, error) {
-	switch {
-	case run != "" && checkRef(Ref{run, "a"}.String()) != nil:
-		return nil, nil
-	case run != "": // "0" follows "/"
-		ref := "ref" + s.phrases().bytewise
-		return s.find(ctx, "id + 0 < $1 AND "+ref+" > $2 AND "+ref+" < $3 ORDER BY id + 0 DESC LIMIT $4",
-			before, Ref{Run: run}.String(), "artifact://"+run+"0", limit)
-	case reports:
-		return s.find(ctx, "id < $1 AND kind = 'report' ORDER BY id DESC LIMIT $2", before, limit)
-	default:
-		return s.find(ctx, "id < $1 ORDER BY id DESC LIMIT $2", before, limit)
-	}
-}
-
-// Mentioning returns up to limit reports and results, latest first. Each result's record has one of some
-// words of letters and digits. A report's text is not in its record, so any report may be among them.
-func (s *Store) Mentioning(ctx context.Context, words []string, onlyReports bool, limit int) ([]*Artifact, error) {
-	reports, err := s.List(ctx, "", true, math.MaxInt64, limit)
-	if onlyReports || err != nil {
-		return reports, err
-	}
-	var conditions []string
-	var patterns []any
-	for i, word := range words {
-		conditions = append(conditions, fmt.Sprintf("lower(record) LIKE $%d", i+1))
-		patterns = append(patterns, "%"+word+"%")
-	}
-	condition := fmt.Sprintf("kind IN ('query', 'python') AND (%s) ORDER BY id DESC LIMIT %d", strings.Join(conditions, " OR "), limit)
-	results, err := s.find(ctx, condition, patterns...)
-	return append(reports, results...), err
-}
-
-// Children returns up to limit of the artifacts that were made directly from ref.
-func (s *Store) Children(ctx context.Context, ref string, limit int) ([]*Artifact, error) {
-	return s.find(ctx, "ref IN (SELECT child FROM edges WHERE parent = $1 LIMIT $2) ORDER BY id", ref, limit)
-}
-
 // Series sums up the repairs of a failed step, the versions of a report, or the runs of a playbook.
 type Series struct {
 	Count, Failures int
@@ -185,12 +143,6 @@ func (s *Store) Series(ctx context.Context, key string) (series Series, err erro
 		series.Last = time.UnixMilli(last).UTC()
 	}
 	return series, err
-}
-
-// Latest returns the newest version of a report.
-func (s *Store) Latest(ctx context.Context, firstVersion string) (ref string, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT ref FROM artifacts WHERE series = $1 ORDER BY version DESC LIMIT 1", firstVersion).Scan(&ref)
-	return ref, err
 }
 
 // Versions returns all those of a report.

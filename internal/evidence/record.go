@@ -148,6 +148,8 @@ type Read struct {
 	Table    string `json:"table,omitempty"`
 	// Grant is a hash of the table's definition and restrictions, where it had any.
 	Grant string `json:"grant,omitempty"`
+	// Basis is what its filters went by beside the row, such as a table of permissions. No principal is shown it.
+	Basis string `json:"basis,omitempty"`
 }
 
 // MetricVersion names a definition that a result was computed under.

@@ -142,13 +142,18 @@ func TestListsSeriesAndLeases(t *testing.T) {
 		t.Fatal(err)
 	}
 	for run, want := range map[string]int{"": 3, "run": 2, "run-": 1, "\x00": 0} {
-		if found, err := store.List(ctx, run, false, math.MaxInt64, 10); err != nil || len(found) != want {
+		if found, err := store.List(ctx, Filter{Run: run}, math.MaxInt64, 10, func(*Artifact) bool { return true }); err != nil || len(found) != want {
 			t.Errorf("%q: %d %v", run, len(found), err)
 		}
 	}
-	series, err := store.Series(ctx, report.Ref)
-	if latest, latestErr := store.Latest(ctx, report.Ref); errors.Join(err, latestErr) != nil || series.Count != 1 || latest != report.Ref {
-		t.Error(series, latest, err, latestErr)
+	if series, err := store.Series(ctx, report.Ref); err != nil || series.Count != 1 {
+		t.Error(series, err)
+	}
+	for _, filter := range []Filter{{VersionsOf: report.Ref}, {Reports: true}, {}} {
+		isReport := func(a *Artifact) bool { return a.Kind == KindReport }
+		if found, err := store.List(ctx, filter, math.MaxInt64, 1, isReport); err != nil || len(found) != 1 || found[0].Ref != report.Ref {
+			t.Error(filter, found, err)
+		}
 	}
 	for _, want := range []int64{0, inlineBytes + 1} {
 		if freed, err := store.Collect(ctx, &Entry{}, time.Time{}); err != nil || freed.Bytes != want {

@@ -35,6 +35,8 @@ type Grammar struct {
 	// ColumnName is what the engine calls a select item that has no alias. It is nil where the name
 	// does not depend on the spelling of the tables within the item.
 	ColumnName func(item string, nested bool) string
+	// TakeTypes are the functions that read the name of a type from a text.
+	TakeTypes []string
 	// Fence ends a subquery, to keep the engine from moving an outer condition into it.
 	Fence string
 	// NumbersParameters says that parameters are $1, $2 and so on, and not ?.

@@ -26,7 +26,7 @@ type Request struct {
 type Report struct {
 	*evidence.Artifact
 	Text *report.Report
-	// Latest is the ref of its newest version.
+	// Latest is the ref of its newest version that the caller may read.
 	Latest string
 	// Page is the address or the path of its page, if it has just been published.
 	Page string

@@ -17,7 +17,7 @@ var refreshReport = caller.NewAction("refresh_report", caller.Acts)
 // Refresh makes all that a report came from again, under its maker's present grant, and publishes the same text as a new version.
 func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref string) (*Report, error) {
 	return caller.Logged(ctx, run, refreshReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) {
-		old, err := load(ctx, c, ref)
+		old, err := renewable(ctx, c, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -25,6 +25,10 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			return nil, err
 		}
 		c.Run = run.OnBehalfOf(old.Principal)
+		isOpen, err := c.IsOpen(ctx, old.Artifact)
+		if err != nil {
+			return nil, err
+		}
 		cited, err := c.Store.GetAll(ctx, old.Cites)
 		if err != nil {
 			return nil, err
@@ -44,13 +48,29 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			byOldRef[a.Ref], byNewRef[renewed] = source, source
 			oldHashes[a.Ref] = a.ContentHash
 		}
-		text, err := old.Text.Refresh(byOldRef, oldHashes)
+		var text *report.Report
+		if isOpen {
+			text, err = old.Text.Refresh(old.Ref, byOldRef, oldHashes)
+		} else { // the old values are not for the readers of the new version
+			text, err = old.Text.Remake(byOldRef)
+		}
 		if err != nil {
 			return nil, err
 		}
-		text.Previous, text.Notes = old.Ref, append(text.Notes, retractionNotes(old)...)
+		text.Notes = append(text.Notes, retractionNotes(old)...)
 		return commit(ctx, c, text, byNewRef, old.FirstVersion)
 	})
+}
+
+func renewable(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
+	a, err := c.Renewable(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Store.Load(ctx, a); err != nil {
+		return nil, err
+	}
+	return decode(ctx, c, a)
 }
 
 func isRetraction(warning fault.Warning) bool { return warning.Code == string(fault.Retracted) }

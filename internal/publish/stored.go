@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
+	"math"
 	"os"
 
 	"github.com/rowseal/rowseal/fault"
@@ -29,19 +30,19 @@ func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Kind != evidence.KindReport {
-		return nil, fault.New(fault.InvalidArgument, "%s is not a report", ref).WithHint("`rowseal report list` shows the reports.")
-	}
 	return decode(ctx, c, a)
 }
 
 func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
+	if a.Kind != evidence.KindReport {
+		return nil, fault.New(fault.InvalidArgument, "%s is not a report", a.Ref).WithHint("`rowseal report list` shows the reports.")
+	}
 	text, err := report.Decode(a.Content)
 	if err != nil {
 		return nil, err
 	}
-	latest, err := c.Store.Latest(ctx, a.FirstVersion)
-	return &Report{Artifact: a, Text: text, Latest: latest}, err
+	newest, err := c.List(ctx, evidence.Filter{VersionsOf: a.FirstVersion}, math.MaxInt64, 1)
+	return &Report{Artifact: a, Text: text, Latest: append(newest, a)[0].Ref}, err
 }
 
 // Retire ends one version's hold on what it cites.

@@ -17,16 +17,43 @@ type Move struct {
 	After  string   `json:"after"`
 }
 
-// Refresh returns the report on new artifacts, with what has Moved. renewed gives each by the ref that
-// it takes the place of, and was gives the old content hashes. Its words are checked as a new report's are.
-func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Report, error) {
-	markdown, followed, err := r.rewritten(renewed)
+// Refresh returns the report on new artifacts, with what has Moved since the version with a ref. renewed gives each
+// by the ref that it takes the place of, and was gives the old content hashes. Its words are checked as a new report's are.
+func (r *Report) Refresh(ref string, renewed map[string]*Source, was map[string]string) (*Report, error) {
+	next, followed, err := r.filledFrom(renewed)
 	if err != nil {
 		return nil, err
 	}
-	next, err := Parse(markdown, r.Question)
+	next.Previous, next.Moved = ref, []Move{}
+	for i, old := range r.Citations {
+		now := &next.Citations[i]
+		isRedrawn := (now.Picture || now.File != "") && renewed[old.Ref].ContentHash != was[old.Ref]
+		if move := next.compare(old, now, isRedrawn, followed[i]); move.Before != move.After {
+			next.Moved = append(next.Moved, move)
+		}
+	}
+	return next, nil
+}
+
+// Remake is [Report.Refresh] with no comparison, so that nothing of the old values is in it.
+func (r *Report) Remake(renewed map[string]*Source) (*Report, error) {
+	next, _, err := r.filledFrom(renewed)
 	if err != nil {
 		return nil, err
+	}
+	const message = "The version before was made from rows that its maker may no longer read, so this one is not compared with it."
+	next.Moved, next.Notes = []Move{}, append(next.Notes, fault.Warning{Code: "not_compared", Message: next.Say(message)})
+	return next, nil
+}
+
+func (r *Report) filledFrom(renewed map[string]*Source) (next *Report, followed map[int]bool, _ error) {
+	markdown, followed, err := r.rewritten(renewed)
+	if err != nil {
+		return nil, nil, err
+	}
+	next, err = Parse(markdown, r.Question)
+	if err != nil {
+		return nil, nil, err
 	}
 	sources := map[string]*Source{}
 	for _, source := range renewed {
@@ -40,18 +67,10 @@ func (r *Report) Refresh(renewed map[string]*Source, was map[string]string) (*Re
 		next.question(t.span, next.Markdown[t.start:t.end], "this number was typed, and today's evidence no longer bears it out")
 	}
 	next.checkWords()
-	next.Moved = []Move{}
-	for i, old := range r.Citations {
-		now := &next.Citations[i]
-		isRedrawn := (now.Picture || now.File != "") && sources[now.Ref].ContentHash != was[old.Ref]
-		if move := next.compare(old, now, isRedrawn, followed[i]); move.Before != move.After {
-			next.Moved = append(next.Moved, move)
-		}
-	}
 	if err := next.refusal(); err != nil {
-		return nil, fault.From(err).WithHint("The words no longer fit today's data. Write the report anew.")
+		return nil, nil, fault.From(err).WithHint("The words no longer fit today's data. Write the report anew.")
 	}
-	return next, nil
+	return next, followed, nil
 }
 
 // rewritten returns the Markdown with the new refs. A row that the words name is followed to its new place.

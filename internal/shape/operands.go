@@ -18,6 +18,9 @@ func (c *cursor) operand() *Expr {
 	case c.take("-", "+", "~"):
 		operand := c.binding(signLevel)
 		return c.made(first, Operator, "sign", operand)
+	case c.Grammar.Lexis.MySQL && c.take("binary"):
+		operand := c.binding(signLevel)
+		return c.made(first, Cast, "binary", operand)
 	case c.take("null"):
 		return c.made(first, Null, "")
 	case c.take("*"):
@@ -126,6 +129,9 @@ func (c *cursor) named(first int) *Expr {
 		e := c.made(first, Text, path[0])
 		e.LooksLikeName = true
 		return e
+	}
+	if c.at < c.end && c.Word(c.at)[0] == '\'' { // as in N'text' and uuid '…'
+		c.at++
 	}
 	return c.made(first, Other, "")
 }

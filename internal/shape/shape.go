@@ -158,6 +158,9 @@ func (s *Source) Plain() *Block {
 	return b
 }
 
+// Outer returns the block that this one stands within, or nil.
+func (b *Block) Outer() *Block { return b.outer }
+
 // Order returns the keys of ORDER BY, unless they order several blocks together.
 func (b *Block) Order() []Order {
 	if len(b.Query.Blocks) > 1 {

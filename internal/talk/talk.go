@@ -32,6 +32,8 @@ type Exchange struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// Blind says that the model was shown no values.
 	Blind bool `json:"blind,omitempty"`
+	// Grant is the fingerprint of the asker's grant.
+	Grant string `json:"grant,omitempty"`
 	// Doings are the steps so far, in plain words. Steps is set at the end.
 	Doings []string     `json:"doings,omitempty"`
 	Steps  []agent.Step `json:"steps,omitempty"`
@@ -44,6 +46,9 @@ type Exchange struct {
 
 // Running reports whether a server is working on it.
 func (e Exchange) Running() bool { return e.Ended.IsZero() }
+
+// WasUnder reports whether it was worked on under the grant with a fingerprint.
+func (e Exchange) WasUnder(grant string) bool { return grant != "" && grant == e.Grant }
 
 // CitesResults reports whether the answer rests on any.
 func (e Exchange) CitesResults() bool { return e.Cites > 0 }

@@ -34,6 +34,7 @@ func (d *Desk) Ask(ctx context.Context, c *Conversation, question string) error 
 	earlier := lists.Map(c.Exchanges, func(e Exchange) agent.Exchange { return d.retold(ctx, e) })
 	c.Exchanges = append(c.Exchanges, Exchange{
 		Question: strings.ToValidUTF8(question, "\uFFFD"), Asked: time.Now().UTC(), Alive: time.Now().UTC(), Blind: d.hidesValues(),
+		Grant: d.caller.Run().Fingerprint(),
 	})
 	isSaved, err := d.save(ctx, c)
 	if err != nil {

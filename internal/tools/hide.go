@@ -9,12 +9,13 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/lists"
+	values "github.com/rowseal/rowseal/internal/table"
 )
 
 func tablesWithoutValues(_ rowseal.TablesRequest, list *rowseal.TableList) any {
-	for _, table := range list.Tables {
-		for i := range table.Columns {
-			table.Columns[i].Samples, table.Columns[i].Profile = nil, nil
+	for _, t := range list.Tables {
+		for i, column := range t.Columns {
+			t.Columns[i].Type, t.Columns[i].Samples, t.Columns[i].Profile = values.WithoutLabels(column.Type), nil, nil
 		}
 	}
 	list.Values, list.Warnings = nil, codesOnly(list.Warnings)
@@ -29,7 +30,11 @@ func listWithoutValues(_ rowseal.SearchRequest, list *rowseal.ArtifactList) any 
 }
 
 func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult) any {
-	columns, warnings := result.Columns, lists.Map(result.Warnings, doubtWithoutValues)
+	columns := lists.Map(result.Columns, func(column rowseal.Column) rowseal.Column {
+		column.Type = values.WithoutLabels(column.Type)
+		return column
+	})
+	warnings := lists.Map(result.Warnings, doubtWithoutValues)
 	if hasInputs(request) {
 		columns, warnings = onlyNamedIn(request.SQL, columns), codesOnly(result.Warnings)
 	}

@@ -48,7 +48,7 @@ func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evide
 			return nil, err
 		}
 		publish.RewritePages(ctx, c, marked)
-		return c.Readable(ctx, marked)
+		return slices.DeleteFunc(marked, func(a *evidence.Artifact) bool { return !c.Lists(ctx, a) }), ctx.Err()
 	})
 }
 

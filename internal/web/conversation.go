@@ -101,8 +101,9 @@ func conversation(r *http.Request) (page, error) {
 			shown.Answer, err = run.RenderReportWith(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
 			shown.Withheld = fault.From(err)
 		}
-		if shown.Withheld != nil {
-			shown.Steps = nil
+		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.
+		if shown.Withheld != nil || e.Report == "" && !e.Running() && !e.WasUnder(run.Fingerprint()) {
+			shown.Steps, shown.Doings = nil, nil
 		}
 		view.Exchanges = append(view.Exchanges, shown)
 	}

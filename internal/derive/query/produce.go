@@ -54,7 +54,11 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 	for attempt := 1; ; attempt++ {
 		err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) (err error) {
 			began := time.Now()
-			result.Result, err = q.View.Run(ctx, q.Query, limits)
+			if q.Replayed {
+				result.Result, err = q.View.Run(ctx, q.Query, limits)
+			} else {
+				result.Result, q.Bases, err = q.View.RunRecorded(ctx, q.Query, limits)
+			}
 			result.took = time.Since(began)
 			if err == nil && m.Doubts && !q.Replayed {
 				subject := doubt.Subject{View: q.View, SQL: q.SQL, Query: q.Query, Rows: result.Table, RepeatedBy: q.repeatedBy}

@@ -23,6 +23,8 @@ type Reviewed struct {
 	repeatedBy map[string]map[string]string
 	// Replayed says that its rows are only to be compared, so that no doubt is sought.
 	Replayed bool
+	// Bases is set once the query has run, whether or not it failed.
+	Bases catalog.Bases
 	// spent is the part of the query's time that its review took.
 	spent time.Duration
 }
@@ -55,7 +57,7 @@ func (q *Reviewed) Reads() (reads []evidence.Read) {
 		return nil
 	}
 	for _, t := range q.View.Reads(q.Query) {
-		reads = append(reads, evidence.Read{SourceID: q.View.Source.ID, Table: t.String(), Grant: t.Grant.Hash})
+		reads = append(reads, evidence.Read{SourceID: q.View.Source.ID, Table: t.String(), Grant: t.Grant.Hash, Basis: q.Bases[t.String()]})
 	}
 	if reads == nil {
 		return []evidence.Read{{SourceID: q.View.Source.ID}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/engine"
 )
@@ -61,7 +62,11 @@ func (m *Maker) approve(ctx context.Context, run *caller.Run, request Request, a
 			return nil, err
 		}
 		approval := ApprovalOf(q.Query)
-		return approval, askEngine(q, approval)
+		err = askEngine(q, approval)
+		if slices.ContainsFunc(q.View.Reads(q.Query), (*catalog.Table).IsFiltered) { // the cost would count the hidden rows
+			approval.Cost = 0
+		}
+		return approval, err
 	})
 }
 

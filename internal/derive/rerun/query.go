@@ -64,7 +64,7 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive
 	for i, t := range q.View.Reads(q.Query) {
 		readsView = readsView || t.Indirect
 		if i < len(r.stored.Reads) && t.Grant.Is(r.stored.Reads[i].Grant) { // an older record has another hash of the same grant
-			again.Reads[i].Grant = r.stored.Reads[i].Grant
+			again.Reads[i].Grant, again.Reads[i].Basis = r.stored.Reads[i].Grant, r.stored.Reads[i].Basis
 		}
 	}
 	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, readsView), nil

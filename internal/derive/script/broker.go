@@ -53,8 +53,10 @@ func (b *broker) answer(ctx context.Context, sql string) (*table.Table, error) {
 	if err := b.review(ctx, sql); err != nil {
 		return nil, err
 	}
-	b.Try(b.approved.Reads())
 	result, err := b.queries.Produce(ctx, b.Run, b.approved)
+	if b.approved.Bases != nil {
+		b.Try(b.approved.Reads())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ var Driver = &engine.Driver{
 		AsText: "CAST(%s AS VARCHAR)", TextType: "VARCHAR",
 		Last4: "CASE WHEN length(%[1]s) <= 4 THEN '****' ELSE '****' || right(%[1]s, 4) END",
 		Hash:  "left(sha256(CAST(%s AS VARCHAR) || %s), 32)",
+
+		LabelAsText: "CAST(%s AS VARCHAR)", AsBytes: `(CAST(%s AS VARCHAR) COLLATE "binary")`,
 	},
 }
 

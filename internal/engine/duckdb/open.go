@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -20,7 +21,8 @@ type database struct {
 	schema engine.Schema
 	// undescribed has the row count of each file, until the schema has their columns.
 	undescribed map[string]int64
-	begun       bool
+	// serving says that the files have been opened, and begun that a request has its transaction.
+	serving, begun bool
 	// opened counts the files, so that each has a name of its own.
 	opened int
 	// aliases are the other paths by which it reads files that are in place.
@@ -40,8 +42,18 @@ func (db *database) Schema() (engine.Schema, error) {
 }
 
 func (db *database) Reset() error {
-	if db.begun {
-		return db.exec("ROLLBACK; BEGIN TRANSACTION READ ONLY")
+	wasBegun := db.begun
+	db.serving, db.begun = true, false
+	if wasBegun {
+		return db.exec("ROLLBACK")
+	}
+	return nil
+}
+
+// begin waits for the request, since now() and current_date are those of the transaction's start.
+func (db *database) begin() error {
+	if !db.serving || db.begun {
+		return nil
 	}
 	db.begun = true
 	return db.exec("BEGIN TRANSACTION READ ONLY")
@@ -74,7 +86,7 @@ func open(options workerOptions) (worker.Database, error) {
 		if err := db.use(options.Database); err != nil {
 			return nil, unreadable(options.Database, err)
 		}
-		if err := db.describe(&schema, nil); err != nil {
+		if err := errors.Join(db.describe(&schema, nil), db.listEnums(&schema)); err != nil {
 			return nil, err
 		}
 	}
@@ -157,6 +169,24 @@ func (db *database) describe(schema *engine.Schema, counts map[string]int64) err
 		})
 	}
 	return err
+}
+
+func (db *database) listEnums(schema *engine.Schema) error {
+	types, err := db.rows("SELECT schema_name, type_name FROM duckdb_types() WHERE database_name = current_database() AND NOT internal ORDER BY ALL")
+	if err != nil {
+		return err
+	}
+	for _, row := range types {
+		name := row[1].(string)
+		spelled, err := db.rows("SELECT typeof(CAST(NULL AS " + sqltext.QuoteName(row[0].(string)) + "." + sqltext.QuoteName(name) + "))")
+		if err != nil {
+			return err
+		}
+		if typeName := spelled[0][0].(string); table.HasLabels(typeName) {
+			schema.Enums = append(schema.Enums, engine.Enum{Name: name, Type: typeName})
+		}
+	}
+	return nil
 }
 
 // lock leaves DuckDB able to open the Parquet files and its spill, and nothing else. Attached files stay open.

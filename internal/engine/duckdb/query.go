@@ -20,6 +20,9 @@ import (
 // Query runs one SELECT. It uses DuckDB's C interface because the
 // database/sql driver runs every statement of a string and cannot stream.
 func (db *database) Query(r worker.Request) (*engine.Result, error) {
+	if err := db.begin(); err != nil {
+		return nil, err
+	}
 	var statements bindings.ExtractedStatements
 	defer bindings.DestroyExtracted(&statements)
 	switch count := bindings.ExtractStatements(db.conn, r.SQL, &statements); {

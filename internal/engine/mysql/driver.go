@@ -23,5 +23,8 @@ var Driver = &engine.Driver{
 		AsText: "CONVERT(%s USING utf8mb4)", TextType: "TEXT",
 		Last4: "CASE WHEN char_length(%[1]s) <= 4 THEN '****' ELSE concat('****', right(%[1]s, 4)) END",
 		Hash:  "left(sha2(concat(CAST(%s AS BINARY), CAST(%s AS BINARY)), 256), 32)",
+
+		LabelAsText: "concat(%s)", AsBytes: "CAST(CONVERT(%s USING utf8mb4) AS BINARY)",
+		Collated: "(CONVERT(%s USING utf8mb4) COLLATE utf8mb4_bin)", AsDecimal: "CAST(%s AS DECIMAL(65, 30))",
 	},
 }

@@ -18,5 +18,7 @@ var Driver = &engine.Driver{
 		AsText: "CAST(%s AS TEXT)", TextType: "TEXT",
 		Last4: "CASE WHEN length(%[1]s) <= 4 THEN '****' ELSE '****' || right(%[1]s, 4) END",
 		Hash:  "left(encode(sha256(convert_to(CAST(%s AS text) || %s, 'UTF8')), 'hex'), 32)",
+
+		LabelAsText: "CAST(%s AS TEXT)", AsBytes: `(CAST(%s AS TEXT) COLLATE "C")`,
 	},
 }

@@ -76,6 +76,15 @@ WHERE coalesce(c.relkind, 'c') = 'c'
 UNION SELECT 'database', current_database()::text
 UNION SELECT 'version', split_part(current_setting('server_version'), ' ', 1)`
 
+// enumsSQL follows each enum into the arrays, domains, ranges and composite types that are made of it.
+const enumsSQL = `
+WITH RECURSIVE made (part, whole) AS (
+	SELECT typelem, oid FROM pg_type WHERE typelem <> 0 UNION ALL SELECT typbasetype, oid FROM pg_type WHERE typbasetype <> 0
+	UNION ALL SELECT rngsubtype, rngtypid FROM pg_range
+	UNION ALL SELECT atttypid, reltype FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relkind = 'c'),
+labelled (oid) AS (SELECT oid FROM pg_type WHERE typtype = 'e' UNION SELECT whole FROM labelled JOIN made ON part = oid)
+SELECT typname, format_type(oid, NULL) FROM labelled JOIN pg_type USING (oid) ORDER BY oid`
+
 // Schema implements [engine.Engine].
 func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	columns, err := e.rows(ctx, columnsSQL)
@@ -107,6 +116,13 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	schema.PureFunctions, err = e.pureFunctions(ctx)
 	if err != nil {
 		return nil, err
+	}
+	enums, err := e.rows(ctx, enumsSQL)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range enums {
+		schema.Enums = append(schema.Enums, engine.Enum{Name: row[0], Type: typeName(row[1])})
 	}
 	for _, row := range parts {
 		schema.Fold([2]string(row[:2]), [2]string(row[2:]))

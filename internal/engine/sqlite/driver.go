@@ -18,5 +18,7 @@ var Driver = &engine.Driver{
 		AsText: "CAST(%s AS TEXT)", TextType: "TEXT",
 		Last4: "CASE WHEN length(%[1]s) <= 4 THEN '****' ELSE '****' || substr(%[1]s, -4) END",
 		Hash:  "substr(" + Hash + "(%s || %s), 1, 32)", Functions: []string{Hash},
+
+		AsBytes: "(CAST(%s AS TEXT) COLLATE BINARY)", Untyped: true,
 	},
 }
