@@ -14,6 +14,7 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/devdb"
+	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
@@ -210,6 +211,30 @@ func TestAResultClosesWhenItsRowsMayHaveLeftTheGrant(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAResultOfALooseComparisonCloses(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "sqlite", tenants("sqlite"))
+	filters, attributes := []string{"login = :a", "login = :a", "tenant IN (SELECT tenant FROM members)"}, []any{"jose", "7", ""}
+	config := filtered(source, filters, func(i int) any { return attributes[i] })
+	config.Store = t.TempDir()
+	service, store := open(t, config), must(evidence.Open(t.Context(), config.Store, ""))(t)
+	defer store.Close()
+	for i, want := range []fault.Code{fault.Forbidden, "", fault.Forbidden} {
+		run := as(service, fmt.Sprint(i))
+		a := must(store.Get(t.Context(), must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT id FROM t"}))(t).Ref))(t)
+		if err := store.Load(t.Context(), a); err != nil {
+			t.Fatal(err)
+		}
+		a.Ref, a.Reads[0].Basis = a.Ref+"0", "" // as the release before recorded it
+		if err := store.Commit(t.Context(), &evidence.Entry{}, a); err != nil {
+			t.Fatal(err)
+		}
+		if got := codeOf(run.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: a.Ref})); got != want {
+			t.Errorf("%s with %q: got %q, want %q", filters[i], attributes[i], got, want)
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"regexp"
 	"slices"
@@ -69,8 +71,16 @@ func newWorld(t *testing.T, engine string) *world {
 	}
 	script := t.TempDir() + "/turns.jsonl"
 	_ = os.WriteFile(script, []byte(`{"tool": "execute_sql", "arguments": {"sql": "SELECT sum(amount) AS n FROM sales"}}`+"\n"+`{"text": "It is {{$ref1#0.n}}."}`), 0o600)
-	w.served = serveWithPython(t, "sources: {db: {"+source+"}}"+worldRules, "--model", "script:"+script).as("ann")
+	w.served = serveWithPython(t, "sources: {db: {"+source+"}}"+worldRules, "--model", "script:"+script).signedIn("ann")
 	return w
+}
+
+// signedIn is a client of the pages too.
+func (s served) signedIn(token string) served {
+	jar, _ := cookiejar.New(nil)
+	s.client, s.Token = &http.Client{Jar: jar}, token
+	s.expect("POST /signin token="+token, "200", "Content-Type", "application/x-www-form-urlencoded")
+	return s
 }
 
 // guesses are the words that forbidden things are made of, and that ann looks for.
@@ -135,6 +145,7 @@ func visit(r *rand.Rand) [][2]string {
 	} {
 		requests = append(requests, [2]string{request})
 	}
+	requests = append(requests, [2]string{"POST /ask question=How+much", `TALK=action="/c/(\w+)`}, [2]string{"GET /c/TALK"})
 	for range 6 {
 		words := word() + " " + word() + " " + word()
 		for _, request := range []string{
@@ -149,8 +160,8 @@ func visit(r *rand.Rand) [][2]string {
 }
 
 // byChance matches what differs between any two runs: names, hashes, cursors, ports, times and what a step used.
-var byChance = regexp.MustCompile(`\b[a-z2-7]{12}\b|[\da-f]{16,}|127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d+ \w{3} \d{4},? [\d:]+` +
-	`|"(wall_s|cpu_s|peak_mem_mb)":[\d.e-]+|[\d.]+ ?(s|ms|MB)\b|Content-Length:\[\d+\] ?`)
+var byChance = regexp.MustCompile(`\b[a-z2-7]{12,16}\b|[\da-f]{16,}|127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d+ \w{3} \d{4},? [\d:]+` +
+	`|(wall_s|cpu_s|peak_mem_mb)("|&#34;): ?[\d.e-]+|[\d.]+ ?(s|ms|MB)\b|Content-Length:\[\d+\] ?|Date:\[.*?\]|script:\S+?jsonl|"tokens":\d+`)
 
 func (w *world) ask(request [2]string) string {
 	sent := request[0]
@@ -164,6 +175,10 @@ func (w *world) ask(request [2]string) string {
 			w.t.Fatalf("%s: %.2000s", sent, got)
 		}
 		w.refs[name] = match[1]
+	}
+	if strings.HasPrefix(sent, "POST /ask") { // whose page shows how far the work has come
+		w.await("GET /c/"+w.refs["TALK"], "200.*It is ")
+		return ""
 	}
 	return byChance.ReplaceAllString(got, "")
 }
@@ -206,7 +221,7 @@ func TestAPrincipalIsToldTheSameWhateverElseThereIs(t *testing.T) {
 					t.Errorf("%s has given no answer to compare", tool.Name)
 				}
 			}
-			for _, page := range []string{"/", "/data", "/sql", "/reports", "/runs", "/a/QUERY", "/a/REPORT"} {
+			for _, page := range []string{"/", "/data", "/sql", "/reports", "/runs", "/a/QUERY", "/a/REPORT", "/c/TALK"} {
 				if !slices.Contains(answered, page) {
 					t.Errorf("%s has given no page to compare", page)
 				}
@@ -220,7 +235,7 @@ func TestOldErrorsAndStepsGoWithTheGrant(t *testing.T) {
 	script := t.TempDir() + "/turns.jsonl"
 	_ = os.WriteFile(script, []byte(`{"tool": "execute_sql", "arguments": {"sql": "SELECT 1 FROM customers WHERE city = 'Shanghai'"}}`), 0o600)
 	const rules = "principals: {p: {role: r, token_sha256: HASH(p)}}\nroles: {r: {tables: [customers], hide: [%s]}}\n"
-	s := serve(t, fmt.Sprintf(rules, ""), "--model", "script:"+script).as("p")
+	s := serve(t, fmt.Sprintf(rules, ""), "--model", "script:"+script).signedIn("p")
 	s.expect(`POST /v1/execute_sql {"sql": "SELECT min(city)::INTEGER FROM customers"}`, "422.*Beijing")
 	talk := s.expect("POST /ask question=Where", `200.*action="(/c/\w+)`, "Content-Type", "application/x-www-form-urlencoded")
 	s.await("GET "+talk, "200.*Shanghai")
