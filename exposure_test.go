@@ -146,9 +146,10 @@ func TestAMigrationShowsNothingBeyondListedColumnsAndIsReported(t *testing.T) {
 }
 
 // The role has no rule, so the engine's words reach it, less the names.
+// The change stays in the journal, so the file is not opened anew.
 func TestNoEnginesWordsNameWhatLayBeneathABrokenView(t *testing.T) {
 	t.Parallel()
-	source, _ := database(t, "sqlite", "CREATE TABLE SECRET_pay (id); CREATE VIEW totals AS SELECT id FROM SECRET_pay")
+	source, _ := database(t, "sqlite", "PRAGMA journal_mode = WAL; CREATE TABLE SECRET_pay (id); CREATE VIEW totals AS SELECT id FROM SECRET_pay")
 	service := open(t, rowseal.Config{
 		Sources:    map[string]rowseal.Source{"db": source},
 		Roles:      map[string]rowseal.Role{"r": {Tables: []string{"totals"}}},

@@ -55,6 +55,7 @@ func TestThePublicFormsHaveAllOfTheStoredOnes(t *testing.T) {
 	var entry evidence.Entry
 	fill(reflect.ValueOf(&artifact.Record).Elem())
 	fill(reflect.ValueOf(&entry).Elem())
+	artifact.Reads[0].Basis, entry.Grant = "", "" // these two only serve to authorise, and a guess could be tested against them
 	for _, pair := range [][2]any{
 		{artifact.Record, recordOf(&artifact)},
 		{entry, logEntryOf(entry)},

@@ -82,13 +82,17 @@ func (a *access) copies(beneathRules map[*entry]bool) func(*entry) bool {
 	}
 }
 
-// mostOf is the share of its columns that a copy still has after some migrations.
-const mostOf = 0.75
+const (
+	// mostOf is the share of its columns that a copy still has after some migrations.
+	mostOf = 0.75
+	// byChance is how many names any two tables may share, such as id and name.
+	byChance = 2
+)
 
 // isCopiedIn takes a table with some columns, of which a number are the original's too.
 func (o *original) isCopiedIn(e *entry, columns []string, shared int) bool {
 	if shared == len(o.columns) {
-		return true
+		return shared > byChance || shared == len(columns) || isNamedAfter(e, o.entry)
 	}
 	hasRuled := slices.ContainsFunc(o.ruled, func(column string) bool { return slices.Contains(columns, column) })
 	isExtract := shared == len(columns) && isNamedAfter(e, o.entry)

@@ -110,9 +110,9 @@ func (j *job) throughScratch(write func(io.Writer) error, use func() error) erro
 
 func (j *job) loadParquet(*part) error {
 	var metadata string // there is none unless pandas wrote the file
-	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.file.Name())).Scan(&metadata)
+	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.Target)).Scan(&metadata)
 	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) +
-		" FROM read_parquet(" + literal(j.file.Name()) + ", hive_partitioning = false)")
+		" FROM read_parquet(" + literal(j.Target) + ", hive_partitioning = false)")
 }
 
 // literal quotes a path that is to be read.

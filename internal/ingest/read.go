@@ -158,9 +158,13 @@ func hashOf(file *os.File, size int64) string {
 
 // convert makes the tables of a file's first bytes in folder, or returns errMoved.
 func (c *converter) convert(ctx context.Context, file *os.File, stamp steady.Stamp, size int64, name, folder string) (*version, error) {
+	target, err := filepath.EvalSymlinks(file.Name())
+	if err != nil {
+		return nil, errMoved
+	}
 	hashed := make(chan string, 1)
 	go func() { hashed <- hashOf(file, size) }()
-	o := order{Path: file.Name(), Inode: stamp.Inode, Size: size, Name: name, Folder: folder}
+	o := order{Path: file.Name(), Target: target, Inode: stamp.Inode, Size: size, Name: name, Folder: folder}
 	o.Settings, _ = json.Marshal(settings{Shared: c.Format, Own: c.formatOf(file.Name(), name), Files: c.Files}) // plain values cannot fail
 	if kindOf(file.Name()) == foreignFile {
 		o.Workbook = filepath.Join(folder, "foreign.xlsx")

@@ -27,7 +27,8 @@ func init() { reexec.Register(role, serve) }
 
 // order asks a worker for the tables of the first Size bytes of a file, in Folder.
 type order struct {
-	Path         string
+	// Path names the file, and Target is where that leads for the host.
+	Path, Target string
 	Inode        uint64
 	Size         int64
 	Name, Folder string
@@ -92,10 +93,11 @@ func serve() error {
 }
 
 func (o order) carryOut(db *sql.DB, progress func(string)) ([]part, error) {
-	file, err := os.Open(o.Path)
+	descriptor, err := syscall.Open(o.Target, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, errMoved
 	}
+	file := os.NewFile(uintptr(descriptor), o.Path)
 	defer file.Close()
 	if steady.StampOfOpen(file).Inode != o.Inode {
 		return nil, errMoved
