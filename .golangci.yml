@@ -35,6 +35,7 @@ linters:
             - github.com/rowseal/rowseal/internal/jsontext
             - github.com/rowseal/rowseal/internal/scratch
             - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/timezone
         sandbox:
           list-mode: lax
           files: ["**/internal/sandbox/**", "!$test"]
@@ -47,6 +48,7 @@ linters:
             - github.com/rowseal/rowseal/internal/sandbox
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/timezone
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "**/internal/ingest/**", "!$test"]
@@ -64,6 +66,7 @@ linters:
             - github.com/rowseal/rowseal/internal/sqltext
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/timezone
         catalog:
           list-mode: lax
           files: ["**/internal/catalog/**", "!$test"]
@@ -84,6 +87,7 @@ linters:
             - github.com/rowseal/rowseal/internal/sqltext
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/timezone
         agent:
           list-mode: lax
           files: ["**/agent/**", "**/internal/eval/**", "**/internal/tools/**", "**/internal/gate/**", "**/internal/httpapi/**", "**/internal/web/**", "**/internal/mcpserver/**", "!$test"]
@@ -107,5 +111,6 @@ linters:
             - github.com/rowseal/rowseal/internal/sandbox
             - github.com/rowseal/rowseal/internal/suggest
             - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/timezone
 formatters:
   enable: [gofmt]

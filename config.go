@@ -21,6 +21,9 @@ type Config struct {
 	Terms map[string]string `yaml:"terms"`
 	// Examples are shown to the callers that could run them.
 	Examples []Example `yaml:"examples"`
+	// Timezone, such as Europe/Berlin or +05:30, is the zone that queries run in and that instants are shown in.
+	// Without it, that is a server's own, or the one that the files name, or else UTC.
+	Timezone string `yaml:"timezone"`
 	// MaskKey is the secret of the hash mask. Without it, the store makes one.
 	MaskKey string `yaml:"mask_key"`
 	// Profile is empty, "default" or "strict".
@@ -55,6 +58,8 @@ type Source struct {
 	Tables []string `yaml:"tables"`
 	// DBT is the path of a dbt manifest, whose descriptions and tests describe the tables.
 	DBT string `yaml:"dbt"`
+	// Timezone takes the place of [Config.Timezone] for this source.
+	Timezone string `yaml:"timezone"`
 	// FileFormat says how to read the data files. Files overrides it for one, by its name or its table's.
 	FileFormat `yaml:",inline"`
 	Files      map[string]FileFormat `yaml:"files"`

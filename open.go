@@ -106,7 +106,7 @@ func (s *Service) tellUnlogged(action caller.Action, err error) {
 func (s *Service) catalogOptions() catalog.Options {
 	c := s.config
 	options := catalog.Options{
-		Sources: lists.MapValues(c.Sources, Source.spec), Rules: c.rules(), Policy: c.policy(),
+		Sources: lists.MapValues(c.Sources, Source.spec), Rules: c.rules(), Policy: c.policy(), Zone: c.Timezone,
 		ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout, Concurrent: c.SQL.MaxConcurrent,
 		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Cache: c.Cache, Progress: c.Progress,
 		AsWorkbook: func(ctx context.Context, content []byte) ([]byte, error) {
@@ -125,7 +125,7 @@ func (c *Config) sandbox() sandbox.Options {
 }
 
 func (s Source) spec() catalog.Spec {
-	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, DBT: s.DBT, Format: ingest.Format(s.FileFormat)}
+	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, DBT: s.DBT, Zone: s.Timezone, Format: ingest.Format(s.FileFormat)}
 	spec.Files = lists.MapValues(s.Files, func(f FileFormat) ingest.Format { return ingest.Format(f) })
 	if s.Path != "" {
 		spec.Paths = append([]string{s.Path}, s.Paths...)

@@ -105,7 +105,7 @@ type Skill struct {
 // ChartRequest asks for a chart of a stored table.
 type ChartRequest struct {
 	Ref string `json:"ref"`
-	// Mark is bar, line, area or point. Bars and areas are stacked.
+	// Mark is bar, line, area or point.
 	Mark string `json:"mark"`
 	// X, Y and Color name columns. Color may be empty. Y may list several, parted by commas.
 	X     string `json:"x"`
@@ -115,6 +115,8 @@ type ChartRequest struct {
 	// XFormat and YFormat are those of a citation, for the axes of X and Y.
 	XFormat string `json:"x_format,omitempty" jsonschema_description:"As in a citation: %b %Y."`
 	YFormat string `json:"y_format,omitempty" jsonschema_description:"As in a citation: $,.0f or .0%."`
+	// Stacked puts the series on top of one another, which suits only values that add up.
+	Stacked bool `json:"stacked,omitempty" jsonschema_description:"Only for values that add up."`
 	// Horizontal lays the bars on their side.
 	Horizontal bool `json:"horizontal,omitempty"`
 	// Line, if it is set, is a value at which a line is drawn, such as a target.

@@ -57,6 +57,8 @@ type Record struct {
 	// Columns and RowCount describe content that is a table.
 	Columns  []Column `json:"columns,omitempty"`
 	RowCount *int     `json:"row_count,omitempty"`
+	// Timezone is the zone that a query ran in, or that of the instants in a step's table.
+	Timezone string `json:"timezone,omitempty"`
 	// Truncated says that this result, or one that it came from, was cut at a cap.
 	Truncated bool            `json:"truncated"`
 	Warnings  []fault.Warning `json:"warnings"`
@@ -196,8 +198,8 @@ func recordOf(a *evidence.Artifact) *Record {
 		Ref: a.Ref, Kind: a.Kind, Run: a.Run, Created: a.Created, Expires: a.Expires, Principal: a.Principal,
 		ContentHash: a.ContentHash, MediaType: a.MediaType, Size: a.Size, Columns: columnsOf(a.Columns), RowCount: a.RowCount,
 		Truncated: a.Truncated, Warnings: a.Warnings, Limits: a.Limits, Usage: (*Usage)(a.Usage),
-		RepeatedBy: a.RepeatedBy,
-		ByScript:   a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
+		RepeatedBy: a.RepeatedBy, Timezone: a.Timezone,
+		ByScript: a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
 		ResultType: a.ResultType, Code: a.Code, CodeHash: a.CodeHash, Environment: (*Environment)(a.Environment), Seed: a.Seed,
 		Stdout: a.Stdout, Chart: a.Chart, Playbook: (*PlaybookUse)(a.Playbook), Skills: a.Skills, Expect: a.Expect,
 		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,

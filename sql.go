@@ -50,6 +50,8 @@ type Preview struct {
 	// Rows holds nil, bool, int64, float64, string, and json.RawMessage for nested values. Decimals,
 	// integers beyond 2^53, NaN and infinities are strings; times are ISO 8601; bytes are base64.
 	Rows [][]any `json:"rows"`
+	// Timezone is the zone of its instants, if it has any. Each carries that zone's offset.
+	Timezone string `json:"timezone,omitempty"`
 	// RowCount counts the stored rows.
 	RowCount int `json:"row_count"`
 	// Partial says that Rows is not all of them. Summary then describes them all.
@@ -129,7 +131,7 @@ const previewBytes, previewRowBytes = 64 << 10, 320
 // preview gives up to limit rows or, for zero, as many as are configured.
 func (r *Run) preview(t *table.Table, offset, limit int) Preview {
 	limit = cmp.Or(limit, r.service.config.SQL.PreviewRows)
-	p := Preview{Columns: columnsOf(t.Columns), RowCount: t.Len()}
+	p := Preview{Columns: columnsOf(t.Columns), RowCount: t.Len(), Timezone: t.ZoneOfInstants()}
 	p.Rows = t.Page(offset, limit, max(previewBytes, limit*previewRowBytes))
 	p.Partial = len(p.Rows) < t.Len()
 	if p.Partial {

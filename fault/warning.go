@@ -39,6 +39,7 @@ const (
 	AverageOfAverages = "average_of_averages"
 	NotFromData       = "not_from_data"
 	DoubtfulGroups    = "doubtful_groups"
+	DoubtfulZone      = "doubtful_zone"
 	LooseFilter       = "loose_filter"
 )
 

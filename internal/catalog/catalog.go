@@ -10,6 +10,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -33,6 +34,8 @@ type Options struct {
 	Rules
 	// Policy lacks only the tables and metrics, which each view fills in.
 	Policy guard.Policy
+	// Zone is the time zone of the sources that have none in their [Spec]. It may be empty.
+	Zone string
 	// ScriptRows is the row cap for the queries of a script.
 	ScriptRows int64
 	// Timeout bounds a query, with all that it waits for.
@@ -82,6 +85,9 @@ type Source struct {
 // IsServer reports whether the source is reached by a URL, and so has other users.
 func (s *Source) IsServer() bool { return s.spec.URL != "" }
 
+// Zone returns the time zone that the configuration gives the source, or nothing.
+func (s *Source) Zone() string { return cmp.Or(s.spec.Zone, s.options.Zone) }
+
 // slowQuery is the time from which a principal's queries give way to quicker ones.
 const slowQuery = time.Second
 
@@ -89,6 +95,9 @@ const slowQuery = time.Second
 // two share their queues, and the connections to the sources that have not changed.
 func New(options Options, earlier *Catalog) (*Catalog, error) {
 	c := &Catalog{Sources: map[string]*Source{}, options: options}
+	if err := checkZone(options.Zone); err != nil {
+		return nil, err
+	}
 	for name, spec := range options.Sources {
 		c.Sources[name] = &Source{Name: name, spec: spec, catalog: c, options: &c.options}
 		if err := c.Sources[name].locate(); err != nil {
@@ -109,7 +118,7 @@ func New(options Options, earlier *Catalog) (*Catalog, error) {
 func (s *Source) connect(earlier *Catalog) {
 	how := opening{Spec: s.spec, driver: s.Driver, limits: engine.Options{
 		MaxMemory: s.options.MaxMemory, MaxSpill: s.options.MaxSpill, Cache: s.options.Cache,
-		MaxCost: s.options.Policy.MaxCost, Tables: s.spec.mainTables(),
+		MaxCost: s.options.Policy.MaxCost, Tables: s.spec.mainTables(), Zone: s.Zone(),
 	}}
 	if before := earlier.predecessorOf(s); before != nil {
 		s.Queue = before.Queue

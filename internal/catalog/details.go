@@ -25,6 +25,9 @@ func (snap *snapshot) patience() time.Duration {
 // Describe reads the table as the principal would, so it shows nothing that a query could not.
 func (v *View) Describe(ctx context.Context, t *Table) *Details {
 	d := &Details{Rows: t.Rows, Profile: v.Profile(ctx, t, freshFor), Keys: v.Keys(ctx, t)}
+	if t.Estimated {
+		d.Rows = -1
+	}
 	if d.Rows < 0 && d.Profile != nil && d.Profile.Whole && !v.source.IsServer() {
 		d.Rows = d.Profile.Rows
 	}

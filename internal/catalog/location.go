@@ -13,6 +13,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Spec says where a source's data is.
@@ -25,6 +26,8 @@ type Spec struct {
 	Tables []string
 	// DBT is the path of a manifest that describes them.
 	DBT string
+	// Zone is its own time zone, or empty.
+	Zone string
 	// Format says how to read the files, and Files how to read one, by its name or its table's.
 	Format ingest.Format
 	Files  map[string]ingest.Format
@@ -67,6 +70,13 @@ func (s *Source) locate() (err error) {
 		if err := ingest.CheckFormat(format); err != nil {
 			return err
 		}
+	}
+	return checkZone(s.spec.Zone)
+}
+
+func checkZone(name string) error {
+	if name != "" && timezone.Load(name) == nil {
+		return invalid("timezone cannot be %q", name).WithHint("Give a name such as Europe/Berlin or UTC, or an offset such as +05:30.")
 	}
 	return nil
 }

@@ -27,7 +27,11 @@ func (s *Source) readManifest() ([]*dbt.Table, error) {
 // applyManifest lays dbt's descriptions over the database's, and gives keys to the tables that declare none.
 // dbt does not keep the case of a name, and describes columns that are not there yet.
 func (snap *snapshot) applyManifest(manifest []*dbt.Table) {
+	database := snap.databaseIn(manifest)
 	find := func(d *dbt.Table) *Table {
+		if d.Database != "" && database != "" && !strings.EqualFold(d.Database, database) {
+			return nil
+		}
 		for _, e := range snap.byWord[strings.ToLower(d.Name)] {
 			if strings.EqualFold(e.Schema, d.Schema) || !e.NeedsSchema && snap.source.spec.URL == "" {
 				return e.Table
@@ -60,6 +64,16 @@ func (snap *snapshot) applyManifest(manifest []*dbt.Table) {
 	}
 }
 
+// databaseIn returns what a manifest calls the source's database. One that never names it was made for a copy,
+// as for development, and then the database of its first model stands for it.
+func (snap *snapshot) databaseIn(manifest []*dbt.Table) string {
+	isOwn := func(t *dbt.Table) bool { return strings.EqualFold(t.Database, snap.schema.Database) }
+	if len(manifest) == 0 || slices.ContainsFunc(manifest, isOwn) {
+		return snap.schema.Database
+	}
+	return manifest[0].Database
+}
+
 // ManifestIsForeign reports whether the source has a dbt manifest that describes none of its tables.
 func (v *View) ManifestIsForeign() bool { return v.source.spec.DBT != "" && v.fromManifest == 0 }
 
@@ -89,8 +103,8 @@ func (v *View) declareKeys(t *Table, d *Dataset) error {
 				WithHint("%sSpell it as the table does.", suggest.Question(suggest.Nearest(column, t.columnNames())))
 		}
 	}
-	if d.Key != nil {
-		t.PrimaryKey = d.Key
+	if d.Key != nil && !slices.Equal(d.Key, t.PrimaryKey) {
+		t.PrimaryKey, t.KeyEnforced = d.Key, false
 	}
 	for _, column := range sorted(d.References) {
 		written := d.References[column]

@@ -1,19 +1,27 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/queue"
 	"github.com/rowseal/rowseal/internal/scratch"
+	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Result is a stored table under the name by which a query reads it.
@@ -21,7 +29,9 @@ type Result struct {
 	Name string
 	// Hash is that of its content. Parquet gives the table, and is called only if it is not at hand.
 	Hash    string
-	Parquet func() ([]byte, error)
+	Parquet func() ([]table.Column, []byte, error)
+	// Zone is the time zone that it was computed in, or empty.
+	Zone string
 }
 
 // results is the source of queries over stored results. Its workers each see the tables of one query, and nothing else.
@@ -41,6 +51,11 @@ type results struct {
 type resultFile struct {
 	path     string
 	lastUsed time.Time
+	// replaced and standIns are for its columns that Parquet does not have as their engine had them.
+	replaced []string
+	standIns map[string]*standIn
+	// zones has that of its instants, if it has any.
+	zones []string
 }
 
 func newResults(options Options, earlier *Catalog) *results {
@@ -56,11 +71,11 @@ func newResults(options Options, earlier *Catalog) *results {
 
 // ReviewOver checks a query whose only tables are some results, which the caller has authorised.
 func (c *Catalog) ReviewOver(ctx context.Context, tables []Result, principal, sql string) (*View, *guard.Query, error) {
-	files, err := c.results.copies(tables)
+	files, lacking, err := c.results.copies(ctx, tables)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &reading{engine: c.results.workers.Alone(files)}
+	r := &reading{engine: c.results.workers.Alone(files, c.results.zoneFor(tables, files))}
 	err = c.results.source.Queue.Do(ctx, principal, 0, func(ctx context.Context) (err error) {
 		r, err = describe(ctx, r, nil)
 		return err
@@ -72,7 +87,27 @@ func (c *Catalog) ReviewOver(ctx context.Context, tables []Result, principal, sq
 	view.principal = principal // for its turns
 	view.answers = c.results.answersOf(principal, tables)
 	query, err := view.check(ctx, sql, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	view.PassedTypes, err = lacking.review(view, sql)
 	return view, query, err
+}
+
+// zoneFor is the zone of the tables' instants or, if there are none, the one that the tables were computed in.
+// Where they disagree, it is the setting, or else UTC.
+func (r *results) zoneFor(tables []Result, files []duckdb.File) string {
+	var zones []string
+	for _, file := range files {
+		zones = lists.Union(zones, file.Zones...)
+	}
+	if zones == nil {
+		zones = slices.DeleteFunc(lists.Map(tables, func(t Result) string { return t.Zone }), func(zone string) bool { return zone == "" })
+	}
+	if len(lists.Union(nil, zones...)) == 1 {
+		return zones[0]
+	}
+	return cmp.Or(r.source.Zone(), timezone.UTC)
 }
 
 // answersOf lets a principal's queries over the same content, under the same names, share what their probes find.
@@ -89,13 +124,13 @@ func (r *results) answersOf(principal string, tables []Result) *answers {
 	return r.answers
 }
 
-func (r *results) copies(tables []Result) (files []duckdb.File, err error) {
+func (r *results) copies(ctx context.Context, tables []Result) (files []duckdb.File, lacking standIns, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.folder == nil {
 		r.folder, err = scratch.New(r.source.options.Cache)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	for hash, file := range r.files {
@@ -108,31 +143,65 @@ func (r *results) copies(tables []Result) (files []duckdb.File, err error) {
 	if duckdb.ReadsInPlace() {
 		form = duckdb.InPlace
 	}
+	lacking = standIns{}
 	for _, t := range tables {
-		file, err := r.copyOf(t)
+		file, err := r.copyOf(ctx, t)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		file.lastUsed = time.Now()
-		files = append(files, duckdb.File{Table: t.Name, Path: file.path, Form: form})
+		files = append(files, duckdb.File{Table: t.Name, Path: file.path, Form: form, Zones: file.zones, Replaced: strings.Join(file.replaced, ", ")})
+		for name, column := range file.standIns {
+			lacking[[2]string{t.Name, name}] = column
+		}
 	}
-	return files, nil
+	return files, lacking, nil
 }
 
-func (r *results) copyOf(t Result) (*resultFile, error) {
+func (r *results) copyOf(ctx context.Context, t Result) (*resultFile, error) {
 	if r.files[t.Hash] != nil {
 		return r.files[t.Hash], nil
 	}
-	content, err := t.Parquet()
+	columns, content, err := t.Parquet()
 	if err != nil {
 		return nil, err
 	}
-	file := &resultFile{path: filepath.Join(r.folder.Path, rand.Text()+".parquet")}
+	file := &resultFile{path: filepath.Join(r.folder.Path, rand.Text()+".parquet"), standIns: map[string]*standIn{}}
+	if slices.ContainsFunc(columns, func(c table.Column) bool { return !table.IsPlain(c.Type) }) {
+		content, err = file.restore(ctx, columns, content)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if err := os.WriteFile(file.path, content, 0o600); err != nil {
 		return nil, err
 	}
 	r.files[t.Hash] = file
 	return file, nil
+}
+
+// restore works out what each column means, and returns the Parquet that DuckDB is to read.
+func (f *resultFile) restore(ctx context.Context, columns []table.Column, content []byte) ([]byte, error) {
+	rows, err := table.FromParquet(ctx, columns, content)
+	if err != nil {
+		return nil, err
+	}
+	if zone := rows.ZoneOfInstants(); zone != "" {
+		f.zones = []string{zone}
+	}
+	for c, column := range columns {
+		name := rows.Data.ColumnName(c)
+		switch meaning := table.MeaningOf(column.Type, rows.Data.Column(c)); {
+		case meaning.IsStandIn:
+			f.standIns[name] = &standIn{column, meaning}
+		case meaning.SQL != "":
+			f.replaced = append(f.replaced, fmt.Sprintf(meaning.SQL+" AS %[1]s", sqltext.QuoteName(name)))
+		}
+	}
+	if texts, changed := rows.WideAsText(); changed {
+		return texts.Parquet()
+	}
+	return content, nil
 }
 
 func (r *results) close() error {

@@ -19,6 +19,9 @@ type View struct {
 	// Version names the engine and its release.
 	Version string
 
+	// PassedTypes is for a query over stored results. It has the source's type of each column of the result that is only a text here.
+	PassedTypes map[int]string
+
 	// principal is empty for the operator, and for everyone where there are no roles.
 	principal  string
 	attributes map[string]any

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,7 @@ type Request struct {
 	Title      string   `json:"title,omitempty"`
 	XFormat    string   `json:"x_format,omitempty"`
 	YFormat    string   `json:"y_format,omitempty"`
+	Stacked    bool     `json:"stacked,omitempty"`
 	Horizontal bool     `json:"horizontal,omitempty"`
 	Line       *float64 `json:"reference_line,omitempty"`
 	LineLabel  string   `json:"reference_label,omitempty"`
@@ -77,6 +79,9 @@ func Spec(t *table.Table, r Request) (json.RawMessage, error) {
 		}
 		values = append(values, more...)
 	}
+	if err := checkDistinct(t, r, encoding); err != nil {
+		return nil, err
+	}
 	if len(series) > 1 {
 		encoding["y"]["title"], encoding["color"] = "", channelOf("color", "", "nominal")
 	}
@@ -87,7 +92,7 @@ func Spec(t *table.Table, r Request) (json.RawMessage, error) {
 		"$schema": "https://vega.github.io/schema/vega-lite/v6.json", "width": 640, "height": 360,
 		"mark": object{"type": r.Mark, "tooltip": true}, "encoding": encoding, "data": object{"values": values},
 	}
-	if err := finish(spec, encoding, r, len(series) > 1); err != nil {
+	if err := finish(spec, encoding, r); err != nil {
 		return nil, err
 	}
 	return json.Marshal(spec)
@@ -187,6 +192,8 @@ func kindOf(t arrow.DataType) string {
 	}
 }
 
+var offset = regexp.MustCompile(`[+-]\d\d(:\d\d)+$`)
+
 // datum is nil for what has no place on a scale.
 func datum(cell any, kind string) any {
 	text := table.Text(cell)
@@ -197,7 +204,7 @@ func datum(cell any, kind string) any {
 		return text
 	case kind == "temporal" && cell != nil && !strings.HasSuffix(text, "infinity"):
 		if strings.Contains(text, "T") {
-			return strings.TrimSuffix(text, "+00:00") + "Z" // a browser would read it in its own zone
+			return offset.ReplaceAllString(text, "") + "Z" // the clock's time, which a browser would otherwise move to its own zone
 		}
 		return text
 	}

@@ -70,7 +70,9 @@ def trace(axes: Any, data: pd.DataFrame, mark: str, key: str) -> list[Any]:
 
 def fill(axes: Any, data: pd.DataFrame, mark: str, key: str, value: str, *, beside: bool) -> list[Any]:
     """Stacks gains upwards and losses downwards from zero, as Vega-Lite does, or puts the series side by side."""
-    wide = data.pivot_table(value, key, "color", "sum", fill_value=0, sort=False).sort_index()
+    wide = data.pivot(index=key, columns="color", values=value)[list(dict.fromkeys(data["color"]))].sort_index()
+    if not beside:
+        wide = wide.fillna(0)
     places, count = wide.index, len(wide.columns) if beside else 1
     one = pd.Timedelta(days=1) if isinstance(places, pd.DatetimeIndex) else 1
     width = (places.to_series().diff().min() if len(places) > 1 else one) * 0.8 / count

@@ -14,7 +14,7 @@ const longestTitle = 200
 
 // finish adds what makes a chart fit to send: its title, its axes' formats, its side and its reference line.
 // usermeta has the same for draw.py, which reads no Vega expression.
-func finish(spec object, encoding map[string]object, r Request, hasSeries bool) error {
+func finish(spec object, encoding map[string]object, r Request) error {
 	if len(r.Title) > longestTitle || len(r.LineLabel) > longestTitle {
 		return fault.New(fault.InvalidArgument, "a title or a label may have %d bytes", longestTitle)
 	}
@@ -36,7 +36,9 @@ func finish(spec object, encoding map[string]object, r Request, hasSeries bool) 
 		}
 		encoding[field]["axis"], ticks[field] = axisOf(f)
 	}
-	spec["usermeta"] = object{"ticks": ticks, "beside": hasSeries}
+	// The top of a stack is a value that the table does not have, and averages or rates have no such total.
+	beside := encoding["color"] != nil && !r.Stacked
+	spec["usermeta"] = object{"ticks": ticks, "beside": beside}
 	if r.Horizontal && encoding["y"]["type"] == "quantitative" && encoding["x"]["type"] != "quantitative" {
 		encoding["x"], encoding["y"] = encoding["y"], encoding["x"]
 	}
@@ -44,10 +46,10 @@ func finish(spec object, encoding map[string]object, r Request, hasSeries bool) 
 	if encoding["y"]["type"] != "quantitative" {
 		along, across = "x", "y"
 	}
-	if hasSeries { // which are not parts of one whole
+	if beside {
 		encoding[along]["stack"] = nil
 	}
-	if hasSeries && r.Mark == "bar" {
+	if beside && r.Mark == "bar" {
 		encoding[across+"Offset"] = object{"field": "color", "sort": nil}
 	}
 	if r.Line != nil {

@@ -39,6 +39,7 @@ func (a *app) chart() *cobra.Command {
 	flags.StringVar(&request.Title, "title", "", "a title")
 	flags.StringVar(&request.XFormat, "x-format", "", "the format of x, as in a citation: %b %Y")
 	flags.StringVar(&request.YFormat, "y-format", "", "the format of y, as in a citation: $,.0f")
+	flags.BoolVar(&request.Stacked, "stacked", false, "put the series on top of one another, if their values add up")
 	flags.BoolVar(&request.Horizontal, "horizontal", false, "lay the bars on their side")
 	flags.Float64Var(&line, "reference-line", 0, "a value at which to draw a line, such as a target")
 	flags.StringVar(&request.LineLabel, "reference-label", "", "that line's label")

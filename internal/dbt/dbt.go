@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // Table is a model, seed, snapshot or source.
 type Table struct {
-	Schema, Name string
+	Database, Schema, Name string
 	// Comments has each column's description by its name, and the table's own under no name.
 	Comments map[string]string
 	// Key comes from a test of uniqueness, and References from tests of relationships.
@@ -33,6 +34,7 @@ type Reference struct {
 // node is the part of a manifest's entry that matters here.
 type node struct {
 	Type        string `json:"resource_type"`
+	Database    string
 	Schema      string
 	Alias       string
 	Identifier  string
@@ -47,6 +49,7 @@ type node struct {
 		Kwargs struct {
 			Column  any `json:"column_name"`
 			Field   any
+			Model   any
 			Columns any `json:"combination_of_columns"`
 		}
 	} `json:"test_metadata"`
@@ -90,17 +93,33 @@ func Read(path string) ([]*Table, error) {
 }
 
 func (n node) table() *Table {
-	t := &Table{Schema: n.Schema, Name: cmp.Or(n.Identifier, n.Alias), Comments: map[string]string{"": n.Description}}
+	t := &Table{Database: n.Database, Schema: n.Schema, Name: cmp.Or(n.Identifier, n.Alias), Comments: map[string]string{"": n.Description}}
 	for name, column := range n.Columns {
 		t.Comments[name] = column.Description
 	}
 	return t
 }
 
-// apply adds what a test shows. It depends on the table that it refers to, and then on its own.
+// sourceCall matches how a test names the source that it is on.
+var sourceCall = regexp.MustCompile(`source\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]+)['"]`)
+
+// subject returns the node that a test is on. dbt attaches none to a source, and lists sources first among what it depends on.
+func (n node) subject() string {
+	needs := n.DependsOn.Nodes
+	if call := sourceCall.FindStringSubmatch(fmt.Sprint(n.Test.Kwargs.Model)); call != nil {
+		for _, id := range needs {
+			if strings.HasPrefix(id, "source.") && strings.HasSuffix(id, "."+call[1]+"."+call[2]) {
+				return id
+			}
+		}
+	}
+	return cmp.Or(n.Attached, needs[len(needs)-1])
+}
+
+// apply adds what a test claims. Nothing says that it has passed.
 func (n node) apply(tables map[string]*Table) {
 	needs := n.DependsOn.Nodes
-	own := cmp.Or(n.Attached, needs[len(needs)-1])
+	own := n.subject()
 	target := needs[0]
 	if target == own {
 		target = needs[len(needs)-1]

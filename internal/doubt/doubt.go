@@ -43,6 +43,7 @@ var kinds = []struct {
 	{"NULLs", (*check).nulls},
 	{"divisions", (*check).divisions},
 	{"the ends of days", (*check).days},
+	{"time zones", (*check).zones},
 	{"text that is used as numbers", (*check).texts},
 	{"columns that are not grouped", (*check).arbitraryValues},
 	{"groups", (*check).groups},

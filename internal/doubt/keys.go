@@ -81,7 +81,8 @@ func (c *check) undetermined(b *shape.Block, given []*shape.Source, keys []*shap
 
 // isDeclaredUnique reports whether a key, or the way that a subquery is built, leaves one row for each value of some columns.
 func (c *check) isDeclaredUnique(s *shape.Source, names []string) bool {
-	if t := s.Table; t != nil && t.Key != nil && !slices.ContainsFunc(t.Key, func(name string) bool { return !slices.Contains(names, name) }) {
+	if t := s.Table; t != nil && t.Key != nil && !slices.ContainsFunc(t.Key, func(name string) bool { return !slices.Contains(names, name) }) &&
+		c.keyHolds(s) {
 		return true
 	}
 	inner := s.Inner()
@@ -102,6 +103,11 @@ func (c *check) isDeclaredUnique(s *shape.Source, names []string) bool {
 	default:
 		return len(given) > 0 && len(inner.From) == 1 && len(c.undetermined(inner, nil, given)) == 0
 	}
+}
+
+// keyHolds trusts a table's key only if the engine enforces it. One that dbt or the operator claims is put to the data.
+func (c *check) keyHolds(s *shape.Source) bool {
+	return c.View.Granted(s.Table.Name).KeyEnforced || c.isFoundUnique(s, s.Table.Key)
 }
 
 // isFoundUnique asks the data whether no two of a source's rows agree in some columns.

@@ -119,7 +119,7 @@ func (m *marker) mark(b *shape.Block, columns []*shape.Expr) (from string, ids [
 			continue
 		case !slices.Contains(b.From, s) || s.Table == nil && (s.Query == nil || s.Query.Correlated()):
 			return "", nil
-		case s.Table != nil && s.Table.Key != nil:
+		case s.Table != nil && s.Table.Key != nil && m.keyHolds(s):
 			ids = append(ids, lists.Map(s.Table.Key, func(name string) string { return s.Column(name).SQL() })...)
 		default:
 			ids = append(ids, m.newName())

@@ -33,6 +33,8 @@ type Driver struct {
 	DividesIntegers bool
 	// Lax says that it admits a column that is not grouped, and reads any text as a number.
 	Lax bool
+	// ZoneByValue says that each instant has a zone of its own, in which it is cut into days and months.
+	ZoneByValue bool
 	// NullsFirst is asc or desc, for the order in which NULL comes first unasked. It is empty if there is none.
 	NullsFirst string
 	// ScansCost says that even a small query may read much, and be paid for.
@@ -73,6 +75,8 @@ type Options struct {
 	Cache               string
 	// MaxCost is for a [Planner].
 	MaxCost float64
+	// Zone is the time zone of its queries. Without one it is the server's own, or that of the files, and never the host's.
+	Zone string
 	// Tables, unless it is nil, are all that may be read.
 	Tables []string
 }

@@ -43,9 +43,17 @@ type Table struct {
 	Columns     []table.Column
 	// Rows is -1 where the database has no estimate.
 	Rows int64
+	// Estimated marks a count in a database file that comes from its statistics, and may be old.
+	Estimated bool
+	// Zones are those that its instants were written in, for a file that names them and is under no setting.
+	Zones []string
 	// Comments holds each column's comment by its name, and the table's own under no name.
-	Comments    map[string]string
-	PrimaryKey  []string
+	Comments   map[string]string
+	PrimaryKey []string
+	// KeyEnforced says that the engine keeps PrimaryKey unique among all the rows that a query of the table gives.
+	KeyEnforced bool
+	// HasChildren says that a query of it also gives the rows of tables that inherit from it, which its key does not cover.
+	HasChildren bool
 	ForeignKeys []ForeignKey
 }
 
@@ -102,7 +110,7 @@ func (s *Schema) AddKeyColumn(c KeyColumn) {
 	}
 	t := &s.Tables[i]
 	if c.TargetTable == "" {
-		t.PrimaryKey = append(t.PrimaryKey, c.Column)
+		t.PrimaryKey, t.KeyEnforced = append(t.PrimaryKey, c.Column), !t.HasChildren
 		return
 	}
 	if n := len(t.ForeignKeys); n == 0 || t.ForeignKeys[n-1].Name != c.Key {

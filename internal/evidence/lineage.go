@@ -53,6 +53,6 @@ func (a *Artifact) Rows(ctx context.Context) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows.RepeatedBy = a.RepeatedBy
+	rows.RepeatedBy, rows.Zone = a.RepeatedBy, a.Timezone
 	return rows, nil
 }

@@ -40,6 +40,8 @@ type Record struct {
 	// Columns and RowCount describe content that is a table.
 	Columns  []table.Column `json:"columns,omitempty"`
 	RowCount *int           `json:"row_count,omitempty"`
+	// Timezone is the zone that a query ran in, or that of the instants in a step's table. An older record lacks it, and has its instants in UTC.
+	Timezone string `json:"timezone,omitempty"`
 	// Truncated says that this result, or one that it came from, was cut at a cap.
 	Truncated bool            `json:"truncated"`
 	Warnings  []fault.Warning `json:"warnings"`
@@ -226,7 +228,7 @@ func NewTable(ref Ref, kind string, t *table.Table) (*Artifact, error) {
 // OutlineTable is [NewTable] without the content, which [Artifact.Fill] must add.
 func OutlineTable(ref Ref, kind string, t *table.Table) *Artifact {
 	a := New(ref, kind, table.MediaType, nil)
-	a.Columns, a.RowCount, a.RepeatedBy = t.Columns, new(t.Len()), t.RepeatedBy
+	a.Columns, a.RowCount, a.RepeatedBy, a.Timezone = t.Columns, new(t.Len()), t.RepeatedBy, t.Zone
 	return a
 }
 

@@ -65,6 +65,20 @@ func (l *Library) Run(ctx context.Context, run *caller.Run, request Request) (*d
 	})
 }
 
+// VersionToRenew is the version of a playbook that makes a step again: the same, unless a release has replaced it.
+func (l *Library) VersionToRenew(name, used string) string {
+	builtIn := ""
+	for _, p := range playbook.Load(l.Folder) {
+		if p.Name == name && p.Version == used {
+			return used
+		}
+		if p.Name == name && p.Folder == "" {
+			builtIn = p.Version
+		}
+	}
+	return cmp.Or(builtIn, used)
+}
+
 // find returns a version, or else the highest that is ready, or else the highest.
 func (l *Library) find(ctx context.Context, c *caller.Call, name, number string) (highest *version, _ error) {
 	all := playbook.Load(l.Folder)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // sentColumn describes one column of a child's DataFrame. frames.py gives the layout, which is
@@ -20,7 +21,7 @@ type sentColumn struct {
 	Name      string `json:"name"`
 	Kind      string `json:"kind"`
 	Unit      string `json:"unit"`
-	Zoned     bool   `json:"zoned"`
+	Zone      string `json:"zone"`
 	Precision int32  `json:"precision"`
 	Scale     int32  `json:"scale"`
 }
@@ -28,14 +29,16 @@ type sentColumn struct {
 var plainKinds = map[string]arrow.DataType{
 	"bool": arrow.FixedWidthTypes.Boolean, "int": arrow.PrimitiveTypes.Int64, "uint": arrow.PrimitiveTypes.Uint64,
 	"float": arrow.PrimitiveTypes.Float64, "date": arrow.FixedWidthTypes.Date32,
-	"text": arrow.BinaryTypes.String, "bytes": arrow.BinaryTypes.Binary,
+	"text": arrow.BinaryTypes.String, "interval": arrow.BinaryTypes.String, "bytes": arrow.BinaryTypes.Binary,
 }
 
 func (c sentColumn) dataType() arrow.DataType {
 	unit, hasUnit := map[string]arrow.TimeUnit{"s": arrow.Second, "ms": arrow.Millisecond, "us": arrow.Microsecond, "ns": arrow.Nanosecond}[c.Unit]
 	switch {
-	case c.Kind == "timestamp" && hasUnit && c.Zoned:
-		return &arrow.TimestampType{Unit: unit, TimeZone: "UTC"}
+	case c.Kind == "timestamp" && hasUnit && timezone.Load(c.Zone) != nil:
+		return &arrow.TimestampType{Unit: unit, TimeZone: c.Zone}
+	case c.Kind == "timestamp" && hasUnit && c.Zone != "":
+		return &arrow.TimestampType{Unit: unit, TimeZone: timezone.UTC}
 	case c.Kind == "timestamp" && hasUnit:
 		return &arrow.TimestampType{Unit: unit}
 	case c.Kind == "decimal" && 0 <= c.Scale && c.Scale <= c.Precision && 0 < c.Precision && c.Precision <= 38:
@@ -61,8 +64,13 @@ func decodeFrame(sent []sentColumn, rows int, body []byte) (*table.Table, error)
 			return nil, garbled()
 		}
 		columns[i] = table.Column{Name: column.Name, Type: table.TypeName(arrow.Field{Type: t}, nil)}
+		if column.Kind == "interval" {
+			columns[i].Type = "INTERVAL"
+		}
 	}
-	return table.New(columns, arrays), nil
+	frame := table.New(columns, arrays)
+	frame.Zone = frame.ZoneOfInstants()
+	return frame, nil
 }
 
 // decodeColumn returns nil unless rest holds a whole, well-formed column.

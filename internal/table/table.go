@@ -23,6 +23,8 @@ type Table struct {
 	Data    arrow.RecordBatch
 	// RepeatedBy gives, for each field whose values a join has repeated, the field that is their key.
 	RepeatedBy map[string]string
+	// Zone is the time zone that it was computed in, if that is known. See [Table.In].
+	Zone string
 }
 
 // WideInteger is the type of integers that do not fit 64 bits.

@@ -31,7 +31,7 @@ func (t *Table) Row(i int) []any {
 
 // Value returns one cell in a form that survives JSON: nil, bool, int64, float64, string, or
 // json.RawMessage for a list, struct or map. Decimals, integers beyond 2^53, NaN and infinities are
-// strings; times are ISO 8601; bytes are base64.
+// strings; times are ISO 8601, and an instant has its zone's offset; bytes are base64.
 func Value(values arrow.Array, i int) any {
 	if values.IsNull(i) {
 		return nil
@@ -65,11 +65,7 @@ func Value(values arrow.Array, i int) any {
 	case *array.Date32:
 		return moment(int64(values.Value(i)), math.MaxInt32, values.Value(i).ToTime(), time.DateOnly)
 	case *array.Timestamp:
-		kind, layout := values.DataType().(*arrow.TimestampType), "2006-01-02T15:04:05.999999999"
-		if kind.TimeZone != "" {
-			layout += "-07:00"
-		}
-		return moment(int64(values.Value(i)), math.MaxInt64, values.Value(i).ToTime(kind.Unit), layout)
+		return timestamp(values, i)
 	case *array.Time64:
 		return Clock(time.Duration(values.Value(i)) * values.DataType().(*arrow.Time64Type).Unit.Multiplier())
 	case *array.Map, array.ListLike, *array.Struct:
@@ -138,7 +134,7 @@ func moment(raw, infinity int64, t time.Time, layout string) string {
 	case raw <= -infinity:
 		return "-infinity"
 	default:
-		return t.UTC().Format(layout)
+		return t.Format(layout)
 	}
 }
 

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
 func (m *Maker) reviewWithInputs(ctx context.Context, d *derive.Derivation, request Request) (*Reviewed, error) {
@@ -34,13 +36,14 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 			return nil, fault.New(fault.InvalidArgument, "two inputs are called %s, which SQL reads in any case", input.Name)
 		}
 		repeatedBy[input.Name] = input.RepeatedBy
-		tables = append(tables, catalog.Result{Name: input.Name, Hash: input.ContentHash + input.ResultType, Parquet: func() ([]byte, error) {
+		load := func() ([]table.Column, []byte, error) {
 			if err := c.Store.Load(ctx, input.Artifact); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			_, content, err := input.Parquet(ctx)
-			return content, err
-		}})
+			return input.Parquet(ctx)
+		}
+		hash := fmt.Sprint(input.ContentHash, input.ResultType, input.Columns) // the same texts may be of another type
+		tables = append(tables, catalog.Result{Name: input.Name, Hash: hash, Zone: input.Timezone, Parquet: load})
 	}
 	began := time.Now()
 	timed, cancel := engine.WithTimeout(ctx, m.Timeout)

@@ -23,6 +23,11 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	if err != nil {
 		return nil, placeIn(q.SQL, fault.From(err))
 	}
+	for i, name := range q.View.PassedTypes {
+		if i < len(result.Table.Columns) {
+			result.Table.Columns[i].Type = name
+		}
+	}
 	a := evidence.OutlineTable(run.NextRef("q"), evidence.KindQuery, result.Table)
 	a.Usage = &evidence.Usage{WallSeconds: result.took.Round(time.Millisecond).Seconds()}
 	m.describe(a, q)

@@ -37,7 +37,8 @@ func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.N
 	case stored.Chart != nil:
 		return r.renewChart(ctx, maker, inputs[0].Ref)
 	case stored.Playbook != nil:
-		request := library.Request{Name: stored.Playbook.Name, Version: stored.Playbook.Version, Inputs: inputs, Source: source}
+		version := r.Library.VersionToRenew(stored.Playbook.Name, stored.Playbook.Version)
+		request := library.Request{Name: stored.Playbook.Name, Version: version, Inputs: inputs, Source: source}
 		if err := json.Unmarshal(stored.Playbook.Parameters, &request.Parameters); err != nil {
 			return nil, err
 		}

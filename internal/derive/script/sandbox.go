@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/replay"
 	"github.com/rowseal/rowseal/internal/sandbox"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // confine is the way to the sandbox.
@@ -79,6 +80,9 @@ func (m *Maker) Repeat(ctx context.Context, run *caller.Run, stored *evidence.Ar
 	}
 	if err != nil {
 		return &evidence.Record{Error: fault.From(err), Skills: skillHashes(job.Skills)}, nil
+	}
+	if rows := outcome.Result.Table; rows != nil && stored.RowCount != nil && stored.Timezone == "" && rows.Zone != "" {
+		outcome.Result.Table = rows.In(timezone.UTC) // as a record without a zone has its instants
 	}
 	made, err := artifactsOf(evidence.Ref{}, outcome)
 	if err != nil {

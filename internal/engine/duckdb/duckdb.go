@@ -6,9 +6,12 @@
 package duckdb
 
 import (
+	"cmp"
+
 	dialect "github.com/rowseal/rowseal/guard/duckdb"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/worker"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Limits are those of one query.
@@ -25,7 +28,8 @@ func init() { worker.Register(dialect.Dialect(), open) }
 
 // OpenDatabase returns an engine on a DuckDB database. It starts when it is first used.
 func OpenDatabase(path string, limits Limits) engine.Engine {
-	return worker.Engine{Pool: newPool(limits, true), Options: workerOptions{Database: path, Limits: limits}}
+	limits.Zone = cmp.Or(limits.Zone, timezone.UTC)
+	return worker.Engine{Pool: newPool(limits, true), Options: workerOptions{Database: path, Limits: limits}, Zone: limits.Zone}
 }
 
 func newPool(limits Limits, locks bool) *worker.Pool {

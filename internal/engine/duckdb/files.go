@@ -26,6 +26,10 @@ type File struct {
 	// Columns and Rows describe the table. [Files.Describe] finds them.
 	Columns []table.Column
 	Rows    int64
+	// Zones are the time zones that it names.
+	Zones []string
+	// Replaced is SQL that gives some columns other values, as "expression AS name, …".
+	Replaced string
 	// Members are the files of a table in the form Parts or Union.
 	Members []File
 	// Constants are columns that a member of a union adds to its own: by name, the SQL of their value.
@@ -62,7 +66,7 @@ const (
 	Union
 )
 
-func (f File) key() string { return f.Table + "\x00" + f.Path + "\x00" + f.Version }
+func (f File) key() string { return f.Table + "\x00" + f.Path + "\x00" + f.Version + f.Replaced }
 
 // filesPerWorker is how many files a worker opens, unless its first query needs more.
 // So a worker starts quickly however many there are, and a change to one file leaves the others running.
@@ -92,26 +96,33 @@ func (e *Files) find(name string) (int, bool) {
 
 // workerFor has a new worker open the needed files, and then the extra ones.
 func (e *Files) workerFor(needed, extra []File) worker.Engine {
-	all := slices.Concat(needed, extra)
-	keys := make([]string, len(all))
-	for i, file := range all {
-		keys[i] = file.key()
-	}
-	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: all, Limits: e.limits}, Holds: keys, Needs: keys[:len(needed)]}
+	all, zone := slices.Concat(needed, extra), e.zoneFor(needed)
+	keys := append([]string{zone}, lists.Map(all, File.key)...)
+	return e.workerWith(all, zone, keys, keys[:1+len(needed)])
 }
 
 // Alone returns an engine whose workers have just these files. It shares the pool of e, and must not be closed.
-func (e *Files) Alone(files []File) engine.Engine {
-	all := []string{fmt.Sprintf("%q", lists.Map(files, File.key))}
-	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: files, Limits: e.limits}, Holds: all, Needs: all}
+func (e *Files) Alone(files []File, zone string) engine.Engine {
+	all := []string{fmt.Sprintf("%s %q", zone, lists.Map(files, File.key))}
+	return e.workerWith(files, zone, all, all)
+}
+
+func (e *Files) workerWith(files []File, zone string, holds, needs []string) worker.Engine {
+	limits := e.limits
+	limits.Zone = zone
+	return worker.Engine{Pool: e.pool, Options: workerOptions{Files: files, Limits: limits}, Holds: holds, Needs: needs, Zone: zone}
 }
 
 // Schema implements [engine.Engine].
 func (e *Files) Schema(context.Context) (*engine.Schema, error) {
 	schema := &engine.Schema{Dialect: dialect.Dialect(), Version: version(), Database: "memory"}
 	for _, file := range e.files {
+		t := engine.Table{Schema: "main", Name: file.Table, Rows: file.Rows}
+		if e.limits.Zone == "" {
+			t.Zones = file.Zones
+		}
 		for _, column := range file.Columns {
-			schema.AddColumn(engine.Table{Schema: "main", Name: file.Table, Rows: file.Rows}, column)
+			schema.AddColumn(t, column)
 		}
 	}
 	return schema, nil
@@ -154,7 +165,7 @@ func describedIn(schema *engine.Schema, file File) Description {
 	if failure := schema.Unreadable[file.Table]; failure != nil || i < 0 {
 		return Description{file, cmp.Or(failure, fault.New(fault.UnreadableFile, "%s has no columns", file.Path))}
 	}
-	file.Columns, file.Rows = schema.Tables[i].Columns, schema.Tables[i].Rows
+	file.Columns, file.Rows, file.Zones = schema.Tables[i].Columns, schema.Tables[i].Rows, schema.Tables[i].Zones
 	return Description{File: file}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/worker"
 	"github.com/rowseal/rowseal/internal/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // database is the worker's one connection.
@@ -21,6 +22,8 @@ type database struct {
 	schema engine.Schema
 	// undescribed has the row count of each file, until the schema has their columns.
 	undescribed map[string]int64
+	// zones has those that each file names, by its table.
+	zones map[string][]string
 	// serving says that the files have been opened, and begun that a request has its transaction.
 	serving, begun bool
 	// opened counts the files, so that each has a name of its own.
@@ -62,7 +65,7 @@ func (db *database) begin() error {
 // open attaches the data, and then locks the database and the process.
 func open(options workerOptions) (worker.Database, error) {
 	var (
-		db       database
+		db       = database{zones: map[string][]string{}}
 		instance bindings.Database
 		config   bindings.Config
 		message  string
@@ -78,7 +81,8 @@ func open(options workerOptions) (worker.Database, error) {
 	spill := spillAreaOf(options.Limits)
 	err := db.exec(fmt.Sprintf(`SET memory_limit = '%dB'; SET temp_directory = %s; SET max_temp_directory_size = '%dB';
 		SET allow_persistent_secrets = false; SET lambda_syntax = 'ENABLE_SINGLE_ARROW'; SET arrow_lossless_conversion = true;
-		SET errors_as_json = true`, options.Limits.MaxMemory/4*3, sqltext.QuoteString(spill.folder), spill.bytes))
+		SET errors_as_json = true; SET TimeZone = %s`,
+		options.Limits.MaxMemory/4*3, sqltext.QuoteString(spill.folder), spill.bytes, sqltext.QuoteString(timezone.ICU(options.Limits.Zone))))
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +152,7 @@ func (db *database) describe(schema *engine.Schema, counts map[string]int64) err
 		schema.Database = row[0].(string)
 		next := engine.Table{Schema: row[1].(string), Name: row[2].(string), NeedsSchema: row[1] != "main", Rows: row[5].(int64)}
 		if count, ok := counts[next.Name]; ok {
-			next.Rows = count
+			next.Rows, next.Zones = count, db.zones[next.Name]
 		} else {
 			next.Indirect = row[8].(bool)
 		}

@@ -57,10 +57,6 @@ func storable(values arrow.Array, field arrow.Field) arrow.Array {
 		})
 	case *array.SparseUnion:
 		return union(values)
-	case *array.Timestamp:
-		if t := values.DataType().(*arrow.TimestampType); t.TimeZone != "" {
-			return retyped(&arrow.TimestampType{Unit: t.Unit, TimeZone: "UTC"}) // the same bytes on every host
-		}
 	case *array.Map:
 		keys, items := storable(values.Keys(), child(values, 0, 0)), storable(values.Items(), child(values, 0, 1))
 		t := arrow.MapOf(keys.DataType(), items.DataType())

@@ -18,15 +18,34 @@ func (db *database) add(file File) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if file.Replaced != "" {
+		query = "SELECT * REPLACE (" + file.Replaced + ") FROM (" + query + ")"
+	}
 	view := sqltext.QuoteName(file.Table)
 	if err := db.exec("CREATE VIEW " + view + " AS " + query); err != nil || file.Columns != nil {
 		return file.Rows, err
 	}
+	db.zones[file.Table] = db.zonesOf(file)
 	count, err := db.rows("SELECT count(*) FROM " + view)
 	if err != nil {
 		return 0, err
 	}
 	return count[0][0].(int64), nil
+}
+
+// zonesOf goes by the first part of a folder.
+func (db *database) zonesOf(file File) []string {
+	zones := file.Zones
+	if paths := file.inPlace(); paths != nil {
+		rows, _ := db.rows(ArrowSchemaSQL(paths[0])) // reading the file meets any error again
+		for _, row := range rows {
+			zones = lists.Union(zones, ZonesIn(fmt.Sprint(row[0]))...)
+		}
+	}
+	for _, member := range file.Members {
+		zones = lists.Union(zones, member.Zones...)
+	}
+	return zones
 }
 
 // queryOf opens a file, and returns a query of its rows.

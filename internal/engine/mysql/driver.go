@@ -12,7 +12,7 @@ var Driver = &engine.Driver{
 	Title: "MySQL", Dialect: dialect.Dialect(), Schemes: []string{"mysql", "mariadb"},
 	Lax: true, NullsFirst: "asc",
 	Open: func(ctx context.Context, url string, options engine.Options) (engine.Engine, error) {
-		e, err := Open(ctx, url)
+		e, err := Open(ctx, url, options.Zone)
 		if err != nil {
 			return nil, err
 		}

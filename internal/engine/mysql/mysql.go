@@ -30,6 +30,8 @@ type Engine struct {
 	// others are the databases that are listed beside its own.
 	others  []string
 	dialect guard.Dialect
+	// zone is empty if the server's own has no name.
+	zone string
 	// pins sets a session up. It lacks only the time limit, in seconds.
 	pins string
 }
@@ -46,16 +48,16 @@ func pinnedMode(mode string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(mode, ","), func(m string) bool { return slices.Contains(otherReadings, m) }), ",")
 }
 
-// Open connects to the database that a mysql:// URL names.
-func Open(ctx context.Context, address string) (*Engine, error) {
+// Open connects to the database that a mysql:// URL names. Without a zone, it uses the server's own.
+func Open(ctx context.Context, address, zone string) (*Engine, error) {
 	config, err := configOf(address)
 	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, config)
+	return connect(ctx, config, zone)
 }
 
-func connect(ctx context.Context, config *mysql.Config) (*Engine, error) {
+func connect(ctx context.Context, config *mysql.Config, zone string) (*Engine, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, fault.New(fault.InvalidConfig, "a MySQL URL has a setting that cannot be used: %v", err)
@@ -79,8 +81,12 @@ func connect(ctx context.Context, config *mysql.Config) (*Engine, error) {
 	if caseless {
 		e.dialect = dialect.CaselessDialect()
 	}
+	pinnedZone, err := e.useZone(ctx, zone)
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	// At group_concat_max_len, and MariaDB at max_recursive_iterations, a server cuts the answer and only warns.
-	e.pins = "SET NAMES utf8mb4, group_concat_max_len = 67108864, sql_mode = " + sqltext.QuoteString(pinnedMode(mode))
+	e.pins = "SET NAMES utf8mb4, group_concat_max_len = 67108864, sql_mode = " + sqltext.QuoteString(pinnedMode(mode)) + pinnedZone
 	if number, _, _ := strings.Cut(e.version, "-"); strings.Contains(e.version, "MariaDB") {
 		e.version, e.pins = "MariaDB "+number,
 			e.pins+", optimizer_switch = DEFAULT, max_recursive_iterations = 4294967295, tx_read_only = 1, max_statement_time = "
@@ -131,7 +137,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	unfinished := false
 	rows, err := e.send(running, conn, query)
 	if err == nil {
-		result, unfinished, err = collect(rows, query.MaxRows(), maxBytes)
+		result, unfinished, err = collect(rows, query.MaxRows(), maxBytes, e.zone)
 		if unfinished {
 			hangUp()
 		}

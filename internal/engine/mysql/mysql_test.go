@@ -21,7 +21,7 @@ const setup = `CREATE TABLE numbers (n INT, label VARCHAR(20));
 	INSERT INTO odd VALUES ('0000-00-00', '0000-00-00 00:00:00', '2025-02-03 04:05:06.000007', 2025, 257, 'a', 1.1, '{"a": 1}', 1.5);`
 
 func open(t *testing.T, address string) *Engine {
-	e, err := Open(t.Context(), address)
+	e, err := Open(t.Context(), address, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +121,7 @@ func TestModesThatReadTextDifferentlyAreOff(t *testing.T) {
 		address, _ := testenv.Database(t, server, "SELECT 1")
 		config, _ := configOf(address)
 		config.Params = map[string]string{"sql_mode": "'ANSI_QUOTES'"} // as if it were the server's default
-		e, err := connect(t.Context(), config)
+		e, err := connect(t.Context(), config, "")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// A TIMESTAMP arrives in the session's zone and does not say which, so it is kept as it reads.
 var kinds = map[string]table.Kind{
 	"TINYINT": table.KindInteger, "SMALLINT": table.KindInteger, "MEDIUMINT": table.KindInteger, "INT": table.KindInteger,
 	"BIGINT": table.KindInteger, "YEAR": table.KindInteger, "BIT": table.KindInteger,
@@ -25,7 +24,7 @@ var kinds = map[string]table.Kind{
 }
 
 // collect reads rows up to the caps. unfinished says that the server is still sending.
-func collect(rows *sql.Rows, maxRows, maxBytes int64) (result *engine.Result, unfinished bool, err error) {
+func collect(rows *sql.Rows, maxRows, maxBytes int64, zone string) (result *engine.Result, unfinished bool, err error) {
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return nil, false, err
@@ -53,8 +52,13 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (result *engine.Result, un
 			}
 			texts = table.Rewrite(texts, func(s string) string { return new(big.Int).SetBytes([]byte(s)).String() })
 		}
-		return table.Column{Name: types[i].Name(), Type: name}, table.Parse(kinds[strings.TrimPrefix(name, "UNSIGNED ")], texts)
+		values := table.Parse(kinds[strings.TrimPrefix(name, "UNSIGNED ")], texts)
+		if clocks, isTime := values.(*array.Timestamp); isTime && name == "TIMESTAMP" && zone != "" { // it arrives without its offset
+			values = table.AsInstants(clocks, zone)
+		}
+		return table.Column{Name: types[i].Name(), Type: name}, values
 	})
+	result.Table.Zone = zone
 	if rows.Err() != nil {
 		err = rows.Err()
 	}

@@ -11,8 +11,8 @@ import (
 var Driver = &engine.Driver{
 	Title: "PostgreSQL", Dialect: dialect.Dialect(), Schemes: []string{"postgres", "postgresql"},
 	DividesIntegers: true, NullsFirst: "desc",
-	Open: func(ctx context.Context, url string, _ engine.Options) (engine.Engine, error) {
-		return Open(ctx, url)
+	Open: func(ctx context.Context, url string, options engine.Options) (engine.Engine, error) {
+		return Open(ctx, url, options.Zone)
 	},
 	Spelling: engine.Spelling{
 		AsText: "CAST(%s AS TEXT)", TextType: "TEXT",

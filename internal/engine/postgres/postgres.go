@@ -24,6 +24,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Engine is a pool of connections to one database.
@@ -32,14 +33,17 @@ type Engine struct {
 	// searchPath is the account's own. It is pinned, so that a name means to each
 	// query what it meant when the schema was read.
 	searchPath string
-	types      atomic.Pointer[map[uint32]sqlType]
+	// zone is pinned likewise, once it is known.
+	zone  string
+	types atomic.Pointer[map[uint32]sqlType]
 }
 
 // patience is how long a server gets to answer a new connection or a request to cancel.
 const patience = 10 * time.Second
 
 // Open connects to the database that a postgres:// URL names. The PG variables and .pgpass apply.
-func Open(ctx context.Context, address string) (*Engine, error) {
+// Without a zone, it uses the server's own.
+func Open(ctx context.Context, address, zone string) (*Engine, error) {
 	config, schema, err := configOf(address)
 	if err != nil {
 		return nil, err
@@ -54,7 +58,7 @@ func Open(ctx context.Context, address string) (*Engine, error) {
 	}
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	conn.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler { return &canceller{conn: c} }
-	e := &Engine{searchPath: "DEFAULT"}
+	e := &Engine{searchPath: "DEFAULT", zone: zone}
 	if schema != "" {
 		e.searchPath = sqltext.QuoteName(schema)
 	}
@@ -69,7 +73,7 @@ func Open(ctx context.Context, address string) (*Engine, error) {
 	return e, nil
 }
 
-// start learns what the server is, its search path and its types.
+// start learns what the server is, its search path, its zone and its types.
 func (e *Engine) start(ctx context.Context) error {
 	var version string
 	if err := e.pool.QueryRow(ctx, "SELECT pg_catalog.version()", pgx.QueryExecModeExec).Scan(&version); err != nil {
@@ -85,6 +89,12 @@ func (e *Engine) start(ctx context.Context) error {
 		return err
 	}
 	e.searchPath = rows[0][0]
+	if e.zone == "" {
+		e.zone, err = e.ownZone(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	return e.loadTypes(ctx)
 }
 
@@ -136,10 +146,12 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		return nil, classify(err, query.SQL())
 	}
 	types := *e.types.Load()
-	return rows.Result(func(i int, texts *array.String) (table.Column, arrow.Array) {
+	result := rows.Result(func(i int, texts *array.String) (table.Column, arrow.Array) {
 		t := types[fields[i].DataTypeOID]
 		return table.Column{Name: fields[i].Name, Type: t.name}, t.parse(texts)
-	}), nil
+	})
+	result.Table = result.Table.In(e.zone)
+	return result, nil
 }
 
 const (
@@ -155,6 +167,9 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 		SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = UTF8; SET LOCAL DateStyle = ISO;
 		SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 1`,
 		engine.Backstop(ctx).Milliseconds(), e.searchPath)
+	if e.zone != "" {
+		begin += "; SET LOCAL TimeZone = " + sqltext.QuoteString(timezone.POSIX(e.zone))
+	}
 	for attempt := 1; ; attempt++ {
 		conn, err := e.pool.Acquire(ctx)
 		if err != nil {

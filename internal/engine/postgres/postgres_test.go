@@ -20,7 +20,7 @@ const setup = `CREATE TABLE numbers AS SELECT n, 'row ' || n AS label FROM gener
 	CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM numbers RETURNING 1';`
 
 func open(t *testing.T, address string) *Engine {
-	e, err := Open(t.Context(), address)
+	e, err := Open(t.Context(), address, "UTC")
 	if err != nil {
 		t.Fatal(err)
 	}

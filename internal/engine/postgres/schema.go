@@ -28,7 +28,7 @@ totals AS MATERIALIZED (
 tables AS MATERIALIZED (
 	SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid) AS visible,
 		c.relkind IN ('v', 'm') OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS indirect,
-		c.relrowsecurity AND row_security_active(c.oid) AS secured,
+		c.relrowsecurity AND row_security_active(c.oid) AS secured, c.relkind <> 'p' AND c.relhassubclass AS inherited,
 		CASE WHEN c.relrowsecurity AND row_security_active(c.oid) THEN -1
 			WHEN total > 0 THEN total
 			WHEN c.reltuples > 0 THEN c.reltuples::bigint
@@ -37,7 +37,7 @@ tables AS MATERIALIZED (
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN totals ON root = c.oid
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ` + userSchemas + `
 		AND NOT (c.relname ~ '^pg_' AND EXISTS (SELECT FROM pg_depend d WHERE d.objid = c.oid AND d.deptype = 'e')))
-SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect, secured
+SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect, secured, inherited
 FROM tables t JOIN pg_attribute a ON a.attrelid = t.oid
 WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(t.oid, attnum, 'SELECT')
 ORDER BY nspname, relname, attnum`
@@ -95,6 +95,7 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	for _, row := range columns {
 		estimate, _ := strconv.ParseInt(row[3], 10, 64)
 		t := engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", RowSecurity: row[7] == "t", Rows: estimate}
+		t.HasChildren = row[8] == "t"
 		schema.AddColumn(t, table.Column{Name: row[4], Type: typeName(row[5])})
 	}
 	keys, err := e.rows(ctx, keysSQL)

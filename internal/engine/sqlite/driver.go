@@ -12,7 +12,7 @@ var Driver = &engine.Driver{
 	Title: "SQLite", Dialect: dialect.Dialect(), Extensions: []string{".sqlite", ".sqlite3", ".db"},
 	TypesByValue: true, DividesIntegers: true, Lax: true, NullsFirst: "asc",
 	Open: func(_ context.Context, path string, options engine.Options) (engine.Engine, error) {
-		return Open(Options{Path: path, Tables: options.Tables, MaxMemory: options.MaxMemory}), nil
+		return Open(Options{Path: path, Tables: options.Tables, MaxMemory: options.MaxMemory, Zone: options.Zone}), nil
 	},
 	Spelling: engine.Spelling{
 		AsText: "CAST(%s AS TEXT)", TextType: "TEXT",

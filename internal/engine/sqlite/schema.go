@@ -19,7 +19,10 @@ UNION ALL SELECT k.id, k.seq, k."from", t.name, c.name FROM pragma_foreign_key_l
 JOIN sqlite_master t ON t.name = k."table" COLLATE NOCASE
 JOIN pragma_table_info(t.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1 ORDER BY 1, 2`
 
-// Schema counts a table's rows only if ANALYZE has not left a count.
+// mostCounted is the size, by the last ANALYZE, beyond which a table would take seconds to count.
+const mostCounted = 20_000_000
+
+// Schema implements [worker.Database].
 func (db *database) Schema() (engine.Schema, error) {
 	version, _, _ := sqlite3.Version()
 	schema := engine.Schema{Version: "SQLite " + version, Unreadable: map[string]*fault.Error{}}
@@ -43,8 +46,8 @@ func (db *database) Schema() (engine.Schema, error) {
 		if err == nil && row[1] != int64(1) { // a view may call a function that only its own program has
 			_, err = db.rows("SELECT * FROM " + sqltext.QuoteName(t.Name) + " WHERE 0")
 		}
-		if count, ok := analysed[row[0]]; ok {
-			t.Rows = count
+		if count := analysed[row[0]]; count > mostCounted {
+			t.Rows, t.Estimated = count, true
 		} else if err == nil && row[1] == int64(1) {
 			if count, err := db.rows("SELECT count(*) FROM " + sqltext.QuoteName(t.Name)); err == nil {
 				t.Rows = count[0][0].(int64)

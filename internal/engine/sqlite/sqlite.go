@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql/driver"
@@ -20,6 +21,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/worker"
 	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Options says what a worker opens.
@@ -30,14 +32,17 @@ type Options struct {
 	Tables []string
 	// MaxMemory is the memory of one query, in bytes.
 	MaxMemory int64
+	// Zone is what the modifier localtime means. The default is UTC.
+	Zone string
 }
 
 func init() { worker.Register(dialect.Dialect(), open) }
 
 // Open returns an engine, which starts when it is first used.
 func Open(options Options) engine.Engine {
+	options.Zone = cmp.Or(options.Zone, timezone.UTC)
 	pool := worker.NewPool(worker.Spec{Dialect: dialect.Dialect(), MaxMemory: options.MaxMemory})
-	return worker.Engine{Pool: pool, Options: options}
+	return worker.Engine{Pool: pool, Options: options, Zone: options.Zone}
 }
 
 // database is the worker's one connection.
@@ -49,6 +54,9 @@ type database struct {
 }
 
 func open(options Options) (worker.Database, error) {
+	if err := os.Setenv("TZ", timezone.POSIX(options.Zone)); err != nil {
+		return nil, err
+	}
 	address := url.URL{Scheme: "file", Path: options.Path, RawQuery: "mode=ro&_query_only=1&_busy_timeout=5000"}
 	opened, err := (&sqlite3.SQLiteDriver{}).Open(address.String())
 	if err != nil {

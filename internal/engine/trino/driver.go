@@ -10,9 +10,9 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "Trino", Dialect: dialect.Dialect(), Schemes: []string{"trino"},
-	DividesIntegers: true, ScansCost: true,
+	DividesIntegers: true, ScansCost: true, ZoneByValue: true,
 	Open: func(_ context.Context, url string, options engine.Options) (engine.Engine, error) {
-		return Open(url, options.MaxCost)
+		return Open(url, options.Zone, options.MaxCost)
 	},
 	Spelling: engine.Spelling{
 		AsText: "CAST(%s AS VARCHAR)", TextType: "VARCHAR",

@@ -1,6 +1,7 @@
 package trino
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 var kinds = map[string]table.Kind{
@@ -32,7 +35,8 @@ var layouts = map[string]string{
 	"TIMESTAMP": time.DateOnly + " " + clock, "TIMESTAMP WITH TIME ZONE": time.DateOnly + " " + clock + "-07:00",
 }
 
-func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
+// collect shows instants in a zone or, for none, in the one that they all have.
+func collect(rows *sql.Rows, maxRows, maxBytes int64, zone string) (*engine.Result, error) {
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return nil, err
@@ -47,6 +51,7 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 		}
 		targets[i] = &values[i]
 	}
+	var zones []string
 	collector := engine.NewCollector(len(types), maxRows, maxBytes)
 	for room := true; room && rows.Next(); room = collector.Add(row) {
 		if err := rows.Scan(targets...); err != nil {
@@ -59,10 +64,13 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 			case []byte:
 				row[i], binary[i] = append([]byte{}, value...), true
 			case time.Time:
-				if ambiguous(value) {
+				if table.IsAmbiguous(value) {
 					return nil, fault.New(fault.QueryFailed,
 						"the column %s has a time in the hour that its zone repeats, and Trino does not send which is meant", types[i].Name()).
 						WithHint("Add AT TIME ZONE 'UTC', or use to_iso8601.")
+				}
+				if kinds[types[i].DatabaseTypeName()] == table.KindTimestampTZ {
+					zones = lists.Union(zones, zoneOf(value))
 				}
 				row[i], finer[i] = value.AppendFormat(nil, layouts[types[i].DatabaseTypeName()]), finer[i] || value.Nanosecond()%1000 != 0
 			case []any, map[string]any, trino.Row:
@@ -80,7 +88,7 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 			}
 		}
 	}
-	return collector.Result(func(i int, texts *array.String) (table.Column, arrow.Array) {
+	result := collector.Result(func(i int, texts *array.String) (table.Column, arrow.Array) {
 		column := table.Column{Name: types[i].Name(), Type: types[i].DatabaseTypeName()}
 		if binary[i] {
 			return column, table.Parse(table.KindBytes, texts)
@@ -88,7 +96,17 @@ func collect(rows *sql.Rows, maxRows, maxBytes int64) (*engine.Result, error) {
 			return column, table.Rewrite(texts, func(s string) string { return strings.Replace(s, " ", "T", 1) })
 		}
 		return column, table.Parse(kinds[column.Type], texts)
-	}), nil
+	})
+	result.Table = result.Table.In(cmp.Or(zone, timezone.Common(zones)))
+	return result, nil
+}
+
+func zoneOf(t time.Time) string {
+	if name := t.Location().String(); timezone.Load(name) != nil {
+		return name
+	}
+	_, east := t.Zone()
+	return timezone.OfOffset(east)
 }
 
 func parts(value any) (all []any) {
@@ -109,15 +127,6 @@ func parts(value any) (all []any) {
 func hasTime(value any) bool {
 	_, isTime := value.(time.Time)
 	return isTime || slices.ContainsFunc(parts(value), hasTime)
-}
-
-// ambiguous reports whether a time's clock reads the same at another instant.
-func ambiguous(t time.Time) bool {
-	_, offset := t.Zone()
-	return slices.ContainsFunc([]time.Duration{-3 * time.Hour, 3 * time.Hour}, func(away time.Duration) bool {
-		_, other := t.Add(away).Zone()
-		return other != offset && t.Add(time.Duration(offset-other)*time.Second).Format(time.DateTime) == t.Format(time.DateTime)
-	})
 }
 
 // nested readies an array, a map or a row to be written as JSON.

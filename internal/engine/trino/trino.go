@@ -27,6 +27,8 @@ type Engine struct {
 	db              *sql.DB
 	catalog, schema string
 	maxCost         float64
+	// zone is the setting, which may be empty. A cluster has no zone of its own.
+	zone string
 	// session is the URL's session properties, which a query's own would otherwise replace.
 	session []any
 	views   atomic.Pointer[map[tableName]bool]
@@ -34,12 +36,12 @@ type Engine struct {
 
 // Open takes trino://USER[:PASSWORD]@HOST:PORT/CATALOG[/SCHEMA], with the driver's options after it.
 // With a password, a token or ssl=true it uses TLS.
-func Open(address string, maxCost float64) (*Engine, error) {
+func Open(address, zone string, maxCost float64) (*Engine, error) {
 	u, err := engine.ParseURL(address)
 	if err != nil {
 		return nil, err
 	}
-	e, options := &Engine{maxCost: maxCost}, u.Query()
+	e, options := &Engine{maxCost: maxCost, zone: zone}, u.Query()
 	e.catalog, e.schema, _ = strings.Cut(strings.ToLower(strings.Trim(u.Path, "/")), "/")
 	if e.catalog == "" {
 		return nil, fault.New(fault.InvalidConfig, "a Trino URL must name a catalog").WithHint("Write trino://USER@HOST:PORT/CATALOG, or …/CATALOG/SCHEMA.")
@@ -53,13 +55,16 @@ func Open(address string, maxCost float64) (*Engine, error) {
 	config, err := trino.ParseDSN(server.String())
 	var connector *trino.Connector
 	if err == nil {
-		// In another zone the driver would move a time that falls in a change of the clocks.
+		// In another zone the driver would move a time that falls in a change of the clocks, so the session gets its own as a property.
 		config.Catalog, config.TimeZone, config.Source = e.catalog, "UTC", cmp.Or(options.Get("source"), "rowseal")
 		config.RequestRetryTimeout, config.QueryTimeout = cmp.Or(config.RequestRetryTimeout, new(10*time.Second)), new(25*time.Hour)
 		for name, value := range config.SessionProperties {
-			if name != "query_max_run_time" {
+			if name != "query_max_run_time" && name != "time_zone_id" {
 				e.session = append(e.session, sql.Named("X-Trino-Session", name+"="+url.QueryEscape(value)))
 			}
+		}
+		if zone != "" {
+			e.session = append(e.session, sql.Named("X-Trino-Session", "time_zone_id="+url.QueryEscape(zone)))
 		}
 		connector, err = trino.NewConnector(config)
 	}
@@ -80,7 +85,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	}
 	var result *engine.Result
 	err = e.send(ctx, e.schemaFor(query), text, func(rows *sql.Rows) (err error) {
-		result, err = collect(rows, query.MaxRows(), maxBytes)
+		result, err = collect(rows, query.MaxRows(), maxBytes, e.zone)
 		return err
 	})
 	return result, classify(err, text, 0)

@@ -17,7 +17,7 @@ import (
 func subject(t *testing.T) (enginetest.Subject, *sql.DB) {
 	address, admin := testenv.Database(t, "trino", `CREATE TABLE numbers AS SELECT n, 'row ' || CAST(n AS varchar) AS label FROM UNNEST(sequence(1, 1000)) t (n);
 		CREATE TABLE secret AS SELECT 1 AS n; CREATE VIEW part AS SELECT n FROM secret`)
-	e, err := Open(address, 1e10)
+	e, err := Open(address, "", 1e10)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +120,7 @@ func TestTrinoHasTwoLayersAgainstAWrite(t *testing.T) {
 
 func TestTrinoKeepsTheOperatorsSessionProperties(t *testing.T) {
 	address, _ := testenv.Database(t, "trino", "CREATE TABLE numbers AS SELECT 1 AS n")
-	e, err := Open(address+"?session_properties=max_recursion_depth:2", 1e10)
+	e, err := Open(address+"?session_properties=max_recursion_depth:2", "", 1e10)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,6 +49,8 @@ type Engine struct {
 	Options any
 	// Holds names the parts of the data that such a worker has. A running worker will do if it has all of Needs.
 	Holds, Needs []string
+	// Zone is the time zone that the options give a worker.
+	Zone string
 }
 
 // Schema implements [engine.Engine].
@@ -71,7 +73,11 @@ func (e Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) (
 		result, err = p.query(ctx, Request{SQL: query.SQL(), Values: query.Values(), MaxRows: query.MaxRows(), MaxBytes: maxBytes})
 		return err
 	})
-	return result, err
+	if err != nil {
+		return nil, err
+	}
+	result.Table = result.Table.In(e.Zone)
+	return result, nil
 }
 
 func (e Engine) with(ctx context.Context, use func(*process) error) (err error) {

@@ -62,9 +62,7 @@ func Command(role string) (*exec.Cmd, error) {
 	cmd.Env = append(cmd.Env, fmt.Sprint("MALLOC_ARENA_MAX=", runtime.GOMAXPROCS(0)+1))
 	// DuckDB's would also keep spare mappings up to the limit, and leave nothing for the others.
 	cmd.Env = append(cmd.Env, "DUCKDB_JE_MALLOC_CONF=narenas:1,lg_extent_max_active_fit:64,retain:false")
-	if zone, ok := os.LookupEnv("TZ"); ok {
-		cmd.Env = append(cmd.Env, "TZ="+zone)
-	}
+	cmd.Env = append(cmd.Env, "TZ=UTC")
 	return cmd, nil
 }
 

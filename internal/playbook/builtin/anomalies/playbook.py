@@ -9,7 +9,8 @@ FEWEST = 5
 FROM_MEDIAN, FROM_MEAN = 1.4826, 1.2533
 
 data = load("data")[["date", "value"]].dropna()
-data["date"] = pd.to_datetime(data["date"], utc=True, format="ISO8601").dt.tz_localize(None)
+if not pd.api.types.is_datetime64_any_dtype(data["date"]):  # texts may have several offsets
+    data["date"] = pd.to_datetime(data["date"], utc=True, format="ISO8601").dt.tz_localize(None)
 if data["date"].duplicated().any():
     raise ValueError("a date has several values; add them up in SQL first")
 data = data.sort_values("date", ignore_index=True)
@@ -18,7 +19,7 @@ if 0 < len(values) < FEWEST:
     raise ValueError(f"the series has {len(values)} points, and needs {FEWEST}")
 
 # A point's place counts the usual gap between dates, so that a missing one shifts no season.
-gaps = np.diff(data["date"].to_numpy()).astype(float)
+gaps = data["date"].diff().dropna().dt.total_seconds().to_numpy()
 steps = np.maximum(np.round(gaps / np.median(gaps)), 1) if len(gaps) else gaps
 places = np.cumsum([0, *steps])[: len(values)]
 expected = np.zeros(len(values))
@@ -48,5 +49,5 @@ axes.spines[["top", "right"]].set_visible(False)
 axes.legend(frameon=False)
 figure.savefig("anomalies.png")
 
-dates = [moment.isoformat().removesuffix("T00:00:00") for moment in unusual["date"]]
+dates = [(at.date() if at == at.normalize() else at).isoformat() for at in unusual["date"]]
 result = {"points": len(data), "count": len(unusual), "anomalies": unusual.assign(date=dates).to_dict("records")}

@@ -1,5 +1,5 @@
 name: anomalies
-version: 1
+version: 2
 description: The points of a time series that lie far from their neighbours, with a chart.
 parameters:
   threshold: {type: number, default: 3.5, min: 1, description: In robust standard deviations.}

@@ -4,7 +4,8 @@ import pandas as pd
 
 frequency = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}[parameters["period"]]
 data = load("data")[["customer", "date"]].dropna()
-periods = pd.to_datetime(data["date"], utc=True, format="ISO8601").dt.tz_localize(None).dt.to_period(frequency)
+is_text = not pd.api.types.is_datetime64_any_dtype(data["date"])  # texts may have several offsets
+periods = pd.to_datetime(data["date"], utc=is_text, format="ISO8601").dt.tz_localize(None).dt.to_period(frequency)
 active = pd.DataFrame({"customer": data["customer"], "period": periods.astype("int64")}).drop_duplicates()
 active["cohort"] = active.groupby("customer")["period"].transform("min")
 counts = active.groupby(["cohort", "period"]).size().to_dict()

@@ -1,5 +1,5 @@
 name: cohort_retention
-version: 1
+version: 2
 description: The share of each cohort of customers that is active again in each later period.
 parameters:
   period: {type: string, default: month, choices: [day, week, month, quarter, year], description: Weeks start on Monday.}

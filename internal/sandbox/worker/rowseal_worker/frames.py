@@ -92,6 +92,8 @@ def encode(frame: pd.DataFrame) -> tuple[list[dict[str, Any]], int, bytes]:
     columns, parts = [], []
     for name, series in frame.items():
         column, data = layout(to_arrow(series))
+        if pd.api.types.is_timedelta64_dtype(series):
+            column["kind"] = "interval"
         columns.append({"name": values.label(name), **column})
         parts += data
     return columns, len(frame), b"".join(parts)
@@ -127,7 +129,7 @@ def layout(array: pa.Array) -> tuple[dict[str, Any], list[Any]]:
     if pa.types.is_date32(kind):
         return {"kind": "date"}, fixed(pa.int32())
     if pa.types.is_timestamp(kind):
-        return {"kind": "timestamp", "unit": kind.unit, "zoned": kind.tz is not None}, fixed(pa.int64())
+        return {"kind": "timestamp", "unit": kind.unit, "zone": kind.tz or ""}, fixed(pa.int64())
     if pa.types.is_decimal128(kind) and 0 <= kind.scale <= kind.precision:
         data = array.buffers()[1].slice(16 * array.offset, 16 * len(array))
         return {"kind": "decimal", "precision": kind.precision, "scale": kind.scale}, [valid, data]
