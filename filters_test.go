@@ -75,6 +75,12 @@ func TestAnAttributeMatchesOnlyThatVeryValue(t *testing.T) {
 		{":a IN (SELECT login FROM members) AND id = 1", "ann", none, ""}, {":a IN (SELECT login FROM members) AND id = 1", "Ann", "1", ""},
 		{"login LIKE concat(:a, '%')", "jose", "1 4", "^m"}, {"find_in_set(login, :a)", "jose,x", "1", "^m"}, {"BINARY login = :a", "jose", "1", "^m"},
 		{"login <> N'x' AND tenant = :a", "acme", none, "^m"}, {"login = :a || id = 0", "jose", none, "^m"}, {"login <=> :a", "jose", "1", "^m"},
+		{"login IN (SELECT :a UNION SELECT login FROM members WHERE tenant = 99)", "jose", "1", "^[^t]"}, {"login = (SELECT :a)", "jose", "1", ""},
+		{"tenant IN (SELECT :a)", "7f3a", none, ""}, {"tenant = (SELECT :a)", "acme", none, ""}, {"tenant IN (SELECT :a)", 7, "2", "^[ms]"},
+		{"login IN (WITH me AS (SELECT :a AS login) SELECT login FROM me)", "jose", "1", ""}, {"tenant = :a + 0", "7f3a", none, ""}, {"tenant = :a + 1", 7, "3", "^[mps]"},
+		{"CASE login WHEN :a THEN 1 ELSE 0 END = 1", "jose", "1", ""}, {":a = ANY (ARRAY[login])", "jose", "1", "^p"},
+		{"id = 1 AND :a = ANY (SELECT login FROM members)", "ann", none, "^[mpd]"}, {"id = 1 AND :a = ANY (SELECT login FROM members)", "Ann", "1", "^[mpd]"},
+		{"json_extract(json_object('o', CONVERT(login USING utf8mb4)), '$.o') = :a", "jose", "1", "^m"}, {"price = :a", "9007199254740993", "2", "^m"}, {"price IN :a", []any{"9007199254740993", "1"}, "2", "^m"},
 		{"(tenant, id) = (:a, 1)", "acme", none, ""}, {":a = ANY (ARRAY[tenant])", 7, "2", "^[pd]"},
 	}
 	for _, engine := range append(engines, "trino") {
@@ -178,6 +184,9 @@ func TestAResultClosesWhenItsRowsMayHaveLeftTheGrant(t *testing.T) {
 		{"NOT EXISTS (SELECT 1 FROM blocked b WHERE b.login = :a AND b.region = t.region)", "oooocoo"},
 		{":a IN (SELECT login FROM allowed)", "ooooooc"},
 		{"EXISTS (SELECT 1 FROM allowed p WHERE p.login = :a AND EXISTS (SELECT 1 FROM allowed q WHERE q.region = t.region))", "ccccooc"},
+		{":a IN (SELECT login FROM allowed p WHERE p.region = t.region)", "ooocooc"},
+		{"EXISTS (SELECT 1 FROM allowed p JOIN allowed q ON q.login = p.login AND q.region = t.region WHERE p.login = :a)", "ooocooc"},
+		{"EXISTS (SELECT 1 FROM allowed p WHERE p.login = :a AND p.region = t.region UNION ALL SELECT 1 FROM blocked b WHERE b.region = t.word)", "ooocooc"},
 		{"day >= (SELECT max(day) FROM t)", "ooooooo"},
 		{"id >= (SELECT max(id) FROM t)", "oooooco"},
 		{"day <= current_date", "ooooooo"},

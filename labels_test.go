@@ -99,6 +99,10 @@ func TestAnExampleShowsNoValueThatIsHeldBack(t *testing.T) {
 		"SELECT replace(code, 'SECRET code', '') FROM orders":                                                                     false,
 		"SELECT id FROM orders WHERE contains(email, 'SECRET1')":                                                                  false,
 		"SELECT x FROM (SELECT upper(code) AS x FROM orders) WHERE x = 'SECRET CODE'":                                             false,
+		"SELECT y FROM (SELECT length(phone) * 12 AS y FROM customers) WHERE y > 47":                                              false,
+		"SELECT id FROM orders WHERE code = E'SECRET code'":                                                                       false,
+		"SELECT id FROM orders -- SECRET code":                                                                                    false,
+		"SELECT amount FROM orders WHERE id BETWEEN 3 AND 3":                                                                      false,
 		"SELECT CASE code WHEN 'SECRET code' THEN 1 END FROM orders":                                                              false,
 	} {
 		config := governed(source)
@@ -137,6 +141,7 @@ func TestAWildcardLeavesOutACopy(t *testing.T) {
 func TestNoSampleIsACardAnIDOrACredentialInAnyRow(t *testing.T) {
 	t.Parallel()
 	secrets := []string{
+		"card-4111111111111111", "No.4111111111111111", "SSN-078-05-1120", "4111.1111.1111.1111",
 		"4111111111111111", "paid with 4111 2222 3333 4444 today", "3782-822463-10005", "078-05-1120", "11010519491231002X", "AB 12 34 56 C",
 		"DE89 3704 0044 0532 0130 00", "sk_live_abcdefgh", "see https://ann:hunter2@example.com/a", "password=hunter2",
 		strings.Repeat("a long remark ", 3) + "about card 5555555555554444 and more",

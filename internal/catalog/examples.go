@@ -50,15 +50,18 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 	var cleared []shape.Span
 	for _, b := range statement.Blocks {
 		for _, test := range b.Find(comparesWithLiteral) {
-			if !v.mayShow(ctx, test) {
+			if !v.mayShow(ctx, test, tables) {
 				return false
 			}
 			cleared = append(cleared, test.Span)
 		}
 	}
 	text := v.scan(sql)
+	if hasComment(text) {
+		return false
+	}
 	for i, token := range text.Tokens {
-		isText := token.Kind == sqltext.Quoted && (text.Word(i)[0] == '\'' || text.Word(i)[0] == '$' || text.Word(i)[0] == '"' && !v.isName(text.Name(i), statement))
+		isText := token.Kind == sqltext.Quoted && (strings.HasSuffix(text.Word(i), "'") || text.Word(i)[0] == '$' || text.Word(i)[0] == '"' && !v.isName(text.Name(i), statement))
 		isLong := len(text.Word(i)) > longestPlainNumber && strings.Trim(text.Word(i), "0123456789") == ""
 		isCleared := slices.ContainsFunc(cleared, func(s shape.Span) bool { return s.Start <= token.Start && token.End <= s.End })
 		if !isCleared && (isLong || isText && !plainWords.MatchString(text.Name(i))) {
@@ -66,6 +69,14 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 		}
 	}
 	return true
+}
+
+func hasComment(text *sqltext.Text) bool {
+	from, between := 0, ""
+	for _, token := range text.Tokens {
+		from, between = token.End, between+text.SQL[from:token.Start]
+	}
+	return strings.TrimSpace(between+text.SQL[from:]) != ""
 }
 
 // isName is false of a text in double quotes, which MySQL and SQLite allow.
@@ -81,7 +92,7 @@ var (
 )
 
 func isLiteral(e *shape.Expr) bool {
-	return e.Columns() == nil && e.Has(func(part *shape.Expr) bool { return part.Is(shape.Text) || part.Is(shape.Number) })
+	return e.Columns() == nil && (e.Is(shape.Other) || e.Has(func(part *shape.Expr) bool { return part.Is(shape.Text) || part.Is(shape.Number) }))
 }
 
 func comparesWithLiteral(e *shape.Expr) bool {
@@ -93,12 +104,15 @@ var bound = regexp.MustCompile(`^[\d.:T -]*$`)
 
 // mayShow takes a test of a column. No literal may be held against a masked one. Against one of a filtered table, it
 // must be the bound of a range, or else a value that the principal's own rows have.
-func (v *View) mayShow(ctx context.Context, test *shape.Expr) bool {
+func (v *View) mayShow(ctx context.Context, test *shape.Expr, tables []*Table) bool {
 	var homes []*shape.Source
 	filtered := false
 	for _, column := range test.Columns() {
 		home := column.Home()
 		if home.Source.Table == nil { // a computed column may come from anywhere
+			if slices.ContainsFunc(tables, func(t *Table) bool { return len(t.Masks) > 0 }) {
+				return false
+			}
 			filtered = true
 			continue
 		}
@@ -111,7 +125,8 @@ func (v *View) mayShow(ctx context.Context, test *shape.Expr) bool {
 	isOdd := func(e *shape.Expr) bool {
 		return e.Is(shape.Text) && !bound.MatchString(e.Name) && !plainWords.MatchString(e.Name)
 	}
-	if !filtered || isRange(test) && !test.Has(isOdd) {
+	isOneValue := len(test.Args) == 3 && test.Args[1].Same(test.Args[2])
+	if !filtered || isRange(test) && !test.Has(isOdd) && !isOneValue {
 		return true
 	}
 	subject := test.Args[slices.IndexFunc(test.Args, func(e *shape.Expr) bool { return e.Columns() != nil })]

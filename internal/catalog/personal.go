@@ -12,13 +12,13 @@ var identityName = regexp.MustCompile(`(^|_)(ssn|nino|iban|pan|cpf|bsn|aadhaar|(
 
 var (
 	// digitRun finds digits, which may be in groups. Those after a decimal point, or within a longer word, are no number of their own.
-	digitRun = regexp.MustCompile(`(?:^|[^\w.-])(\d(?:[ -]?\d){12,18}[Xx]?)(?:$|[^\w-])`)
+	digitRun = regexp.MustCompile(`(?:^|[^\w.-]|\pL[.-])(\d{4}(?:\.\d{4}){3}|\d(?:[ -]?\d){12,18}[Xx]?)(?:$|[^\w-])`)
 	// cardLayout is how a card's number is printed, so that even a mistyped one is known.
-	cardLayout = regexp.MustCompile(`^[2-6]\d{3}([ -]\d{4}){3}$|^3\d{3}[ -]\d{6}[ -]\d{5}$`)
+	cardLayout = regexp.MustCompile(`^[2-6]\d{3}([ .-]\d{4}){3}$|^3\d{3}[ -]\d{6}[ -]\d{5}$`)
 	// chineseID has a district, a date of birth, and four more characters.
 	chineseID = regexp.MustCompile(`^[1-8]\d{5}(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{4}[\dXx]$`)
 	// otherIDs are those of the United States, Britain, Brazil, India, Korea, Italy and Sweden, and a bank account's IBAN.
-	otherIDs = regexp.MustCompile(`(^|[^\w.-])(\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4}|[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d` +
+	otherIDs = regexp.MustCompile(`(^|[^\w.-]|\pL[.-])(\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4}|[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d` +
 		`|[2-9]\d{3} \d{4} \d{4}|\d\d[01]\d[0-3]\d-([1-4]\d{6}|\d{4})|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-Z]{2}\d\d( ?[A-Z\d]{4})( ?\d{4}){2,6}( ?\d{1,3})?)($|[^\w-])`)
 )
 
@@ -42,7 +42,7 @@ func holdsIdentity(text string) bool {
 
 // isCardNumber goes by the layout, or else by the issuer's first digit and Luhn's check digit.
 func isCardNumber(written string) bool {
-	digits := strings.NewReplacer(" ", "", "-", "").Replace(written)
+	digits := strings.NewReplacer(" ", "", "-", "", ".", "").Replace(written)
 	sum := 0
 	for i := range len(digits) {
 		digit := int(digits[len(digits)-1-i] - '0')

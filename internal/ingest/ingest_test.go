@@ -146,17 +146,18 @@ func TestAFileThatNeedsTooMuchMemoryFailsAlone(t *testing.T) {
 	t.Parallel()
 	options := folderOf(t, map[string]string{
 		"cell.xlsx": bomb(t, "<t>", "a", "</t>", 200), "runs.xlsx": bomb(t, "", "<r><t>"+strings.Repeat("a", 1<<19)+"</t></r>", "", 400),
+		"row.xlsx":  bomb(t, "", "<t>"+strings.Repeat("a", 1<<19)+"</t></is></c><c t=\"inlineStr\"><is>", "", 400),
 		"sound.csv": "n\n1\n",
 	})
 	options.MaxMemory = 200 << 20
 	loader := NewLoader(t.Context(), options)
 	first, tables := outline(t, loader)
-	for name, want := range map[string]string{"cell": "a cell of over 32 MB", "runs": "needs more than 200 MB of memory", "sound": "[{n BIGINT}] 1"} {
+	for name, want := range map[string]string{"cell": "a cell of over 32 MB", "runs": "a cell of over 32 MB", "row": "needs more than 200 MB of memory", "sound": "[{n BIGINT}] 1"} {
 		if !strings.HasSuffix(tables[name], want) {
 			t.Errorf("%s: %.200s", name, tables[name])
 		}
 	}
-	if first.Outdated([]string{"cell", "runs"}) {
+	if first.Outdated([]string{"cell", "runs", "row"}) {
 		t.Error("a file that failed would be converted again at each look")
 	}
 }

@@ -172,7 +172,7 @@ func (c *converter) convert(ctx context.Context, file *os.File, stamp steady.Sta
 			return nil, errors.Join(err, errCostly)
 		}
 	}
-	parts, err := c.workers.convert(ctx, o)
+	parts, err := c.workers.convert(ctx, o, unpackedSize(file, size) >= noticeable)
 	if err != nil {
 		return nil, err
 	}

@@ -58,8 +58,8 @@ func (w *workers) hold() (release func()) {
 }
 
 // convert carries out an order. Its error has the code unreadable_file if the file is to blame.
-func (w *workers) convert(ctx context.Context, o order) ([]part, error) {
-	isLarge, lane := o.Size >= noticeable, w.small
+func (w *workers) convert(ctx context.Context, o order, isLarge bool) ([]part, error) {
+	lane := w.small
 	if isLarge {
 		lane = w.large
 	}

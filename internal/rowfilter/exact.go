@@ -36,6 +36,11 @@ func (f *Filter) Exact(spelling engine.Spelling, values map[string]any, typeOf T
 		for _, attribute := range b.Find(isAttribute) {
 			r.collate(attribute)
 		}
+		for _, sum := range b.Find(shape.Of(shape.Operator, "+", "-", "*", "/", "%")) {
+			if err := r.checkOperands(sum); err != nil {
+				return Exact{}, err
+			}
+		}
 	}
 	for _, b := range f.statement.Blocks {
 		for _, comparison := range b.Find(isComparison) {
@@ -112,7 +117,7 @@ func isString(value any) bool {
 	return is
 }
 
-func hasAttribute(e *shape.Expr) bool { return e.Has(isAttribute) }
+func hasAttribute(e *shape.Expr) bool { return carried(e) != nil }
 
 func (r *rewriter) tighten(b *shape.Block, comparison *shape.Expr) error {
 	if !hasAttribute(comparison) || !slices.ContainsFunc(comparison.Args, isValue) {
@@ -160,17 +165,34 @@ func (r *rewriter) checkTypes(b *shape.Block, comparison *shape.Expr) (typeName 
 		if err != nil {
 			return "", err
 		}
-		for value.Is(shape.Cast) && value.Name != "interval" {
-			value = value.Args[0]
+		if err := r.checkFit(value, typeName); err != nil {
+			return "", err
 		}
-		for _, item := range r.itemsOf(value) {
-			if !fits(item, typeName) {
-				return "", unusable("the attribute %s is %q, and its filter compares it with %s", attributeOf(value), spelled(item), kindOf(typeName)).
+	}
+	return typeName, nil
+}
+
+// checkFit refuses an attribute that a value may simply be, unless it fits one of some types.
+func (r *rewriter) checkFit(value *shape.Expr, types ...string) error {
+	for _, attribute := range passed(value) {
+		for _, item := range r.itemsOf(attribute) {
+			if !slices.ContainsFunc(types, func(typeName string) bool { return fits(item, typeName) }) {
+				return unusable("the attribute %s is %q, and its filter compares it with %s", attributeOf(attribute), spelled(item), kindOf(types[0])).
 					WithHint("Correct the principal's attribute, or the claim that it comes from.")
 			}
 		}
 	}
-	return typeName, nil
+	return nil
+}
+
+// checkOperands keeps arithmetic from taking the digits at the start of a text for its number.
+func (r *rewriter) checkOperands(sum *shape.Expr) error {
+	for _, operand := range sum.Args {
+		if err := r.checkFit(operand, "DOUBLE", "TIMESTAMP"); err != nil && !operand.Is(shape.Cast) {
+			return err
+		}
+	}
+	return nil
 }
 
 // itemsOf returns an attribute's value, or those of its list. It is nil for any other expression.
@@ -227,27 +249,33 @@ func (r *rewriter) bindAs(k kind, attribute *shape.Expr) {
 
 // mayBend reports whether a test of equality could hold for two values that differ.
 func (r *rewriter) mayBend(comparison *shape.Expr, k kind) bool {
-	if slices.Contains(orderings, comparison.Name) || isImplied(comparison) || slices.ContainsFunc(comparison.Args, isQuantified) {
+	if slices.Contains(orderings, comparison.Name) || isImplied(comparison) && k != text {
 		return false
 	}
-	isText := func(e *shape.Expr) bool {
-		return slices.ContainsFunc(r.itemsOf(e), isString)
-	}
+	hasText := slices.ContainsFunc(carried(comparison), func(e *shape.Expr) bool { return slices.ContainsFunc(r.itemsOf(e), isString) })
 	isComputed := func(e *shape.Expr) bool { return hasAttribute(e) && !isAttribute(e) }
 	switch k {
 	case text:
 		return true
 	case integer: // a text that is made of an attribute may only start with a number
-		return slices.ContainsFunc(comparison.Args, isComputed) && comparison.Has(isText)
+		return slices.ContainsFunc(comparison.Args, isComputed) && hasText
 	default:
-		return k == unknown && r.spelling.Untyped && comparison.Has(isText)
+		return k == unknown && r.spelling.Untyped && hasText
 	}
 }
 
 func (r *rewriter) compareBytes(comparison *shape.Expr) {
 	asBytes := func(span shape.Span) string { return fmt.Sprintf(r.spelling.AsBytes, "("+r.within(span)+")") }
 	subject, others := comparison.Args[0], comparison.Args[1:]
+	if isImplied(comparison) {
+		r.edits[subject.Span] = func() string { return asBytes(subject.Span) }
+		r.edits[comparison.Span] = func() string { return asBytes(comparison.Span) }
+		return
+	}
 	isIn := strings.HasSuffix(comparison.Name, "in")
+	if isQuantified(others[0]) && others[0].Args[0].Is(shape.Subquery) {
+		isIn, others = true, others[0].Args
+	}
 	if isIn && len(others) == 1 && others[0].Is(shape.Subquery) {
 		for _, b := range others[0].Query.Blocks {
 			for _, output := range b.Outputs {
@@ -264,12 +292,26 @@ func (r *rewriter) compareBytes(comparison *shape.Expr) {
 			if isAttribute(e) && isIn { // which may be a list
 				return r.written(e.Span)
 			}
-			return asBytes(e.Span)
+			return r.operandAsBytes(e)
 		}), ", ")
+		if !isQuantified(others[0]) {
+			right = "(" + right + ")"
+		}
 		joiner := " AND "
 		if slices.Contains(opposites, comparison.Name) {
 			joiner = " OR "
 		}
-		return "(" + r.within(comparison.Span) + joiner + asBytes(subject.Span) + " " + strings.ToUpper(comparison.Name) + " (" + right + "))"
+		return "(" + r.within(comparison.Span) + joiner + r.operandAsBytes(subject) + " " + strings.ToUpper(comparison.Name) + " " + right + ")"
+	}
+}
+
+func (r *rewriter) operandAsBytes(e *shape.Expr) string {
+	switch {
+	case isQuantified(e):
+		return e.Name + "(CAST(" + r.within(e.Args[0].Span) + " AS TEXT[]))"
+	case r.grammar.Lexis.MySQL && e.Is(shape.Call, "json_extract"): // which MariaDB compares without its quotes
+		return fmt.Sprintf(r.spelling.AsBytes, "json_unquote("+r.within(e.Span)+")")
+	default:
+		return fmt.Sprintf(r.spelling.AsBytes, "("+r.within(e.Span)+")")
 	}
 }

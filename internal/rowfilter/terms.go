@@ -65,19 +65,29 @@ func (t *terms) condition(e *shape.Expr, isPlain bool) {
 	case !t.readsRow(e):
 		t.sameForAllRows(e, isPlain)
 	case e.Is(shape.Subquery, "exists"):
-		t.subquery(e, isPlain)
+		t.subquery(e, nil, isPlain)
 	case e.Is(shape.Operator, "in") && len(e.Args) == 2 && e.Args[1].Is(shape.Subquery):
-		t.parts(e.Args[0])
-		t.subquery(e.Args[1], isPlain)
+		t.member(e.Args[0], e.Args[1], isPlain)
+	case e.Is(shape.Operator, "=") && e.Args[1].Is(shape.Call, "any", "some") && e.Args[1].Args[0].Is(shape.Subquery):
+		t.member(e.Args[0], e.Args[1].Args[0], isPlain)
 	default:
 		t.parts(e)
 	}
 }
 
+// member takes a test that a subquery has a value. Of one that is the same for all rows, only the rows that have it count.
+func (t *terms) member(value, subquery *shape.Expr, isPlain bool) {
+	t.parts(value)
+	if text := t.scan(value.Span); t.readsRow(value) || text.ReadsClock() || HasSubquery(text) {
+		value = nil
+	}
+	t.subquery(subquery, value, isPlain)
+}
+
 // parts looks through an expression whose every change could take a row away.
 func (t *terms) parts(e *shape.Expr) {
 	if e.Is(shape.Subquery) {
-		t.subquery(e, false)
+		t.subquery(e, nil, false)
 		return
 	}
 	for _, part := range slices.Concat(e.Args, e.Extras) {
@@ -140,19 +150,32 @@ func (t *terms) readsOnly(b *shape.Block, column *shape.Expr) bool {
 	return !slices.ContainsFunc(b.Outputs[0].Expr.Columns(), isOtherColumn)
 }
 
-func (t *terms) subquery(e *shape.Expr, isPlain bool) {
+func (t *terms) subquery(e, sought *shape.Expr, isPlain bool) {
 	q := e.Query
 	if !q.Correlated() {
 		t.add(e, q.SQL, isPlain)
 		return
 	}
-	if len(q.Blocks) != 1 || q.Blocks[0].Odd || q.Blocks[0].From == nil {
+	isOdd := func(b *shape.Block) bool { return b.Odd || b.From == nil }
+	if slices.ContainsFunc(q.Operators, func(name string) bool { return name != "union" }) || slices.ContainsFunc(q.Blocks, isOdd) {
 		t.add(e, "", false)
 		return
 	}
-	b := q.Blocks[0]
-	keepsEachRow := !b.Grouped && b.Having == nil && b.Qualify == nil && q.Limit == 0 && b.Find(func(e *shape.Expr) bool { return e.Window }) == nil
-	t.add(e, t.decorrelated(e, b), isPlain && keepsEachRow)
+	for _, b := range q.Blocks {
+		keepsEachRow := !b.Grouped && b.Having == nil && b.Qualify == nil && q.Limit == 0 && b.Find(func(e *shape.Expr) bool { return e.Window }) == nil
+		sql := t.decorrelated(e, b)
+		if sql != "" && sought != nil && keepsEachRow && isPlain && isOwnOutput(b) {
+			sql += " AND (" + t.written(b.Outputs[0].Expr.Span) + ") = (" + t.written(sought.Span) + ")"
+		}
+		t.add(e, sql, isPlain && keepsEachRow)
+	}
+}
+
+// isOwnOutput reports whether what a block gives is written out, and is made of its own columns alone.
+func isOwnOutput(b *shape.Block) bool {
+	output := b.Outputs[0].Expr
+	isOuter := func(column *shape.Expr) bool { return column.Source.Block != b }
+	return output != nil && output.End > 0 && !slices.ContainsFunc(output.Columns(), isOuter)
 }
 
 // decorrelated returns a query of all that a correlated block could find for any row: those of its rows that meet its
@@ -165,7 +188,11 @@ func (t *terms) decorrelated(e *shape.Expr, b *shape.Block) string {
 	conditions := []string{"1 = 1"}
 	own := lists.Map(b.From, func(s *shape.Source) shape.Span { return s.Span })
 	rest := b.Items()
-	for _, condition := range b.Where.Split("and") {
+	from, all := b.FromSQL(nil), b.Where.Split("and")
+	if on := innerJoinConditions(b); slices.ContainsFunc(on, readsOuter) {
+		from, all = strings.Join(lists.Map(b.From, func(s *shape.Source) string { return s.SQL }), ", "), slices.Concat(on, all)
+	}
+	for _, condition := range all {
 		if readsOuter(condition) {
 			rest = append(rest, condition)
 		} else {
@@ -173,12 +200,12 @@ func (t *terms) decorrelated(e *shape.Expr, b *shape.Block) string {
 		}
 	}
 	isUnknown := func(s *shape.Source) bool { return s.Columns == nil }
-	all := &shape.Expr{Args: rest}
-	if all.Has(shape.Of(shape.Subquery)) || slices.ContainsFunc(b.From, isUnknown) {
+	others := &shape.Expr{Args: rest}
+	if others.Has(shape.Of(shape.Subquery)) || slices.ContainsFunc(b.From, isUnknown) {
 		return ""
 	}
 	items := t.columnsNamed(e, b, own)
-	for _, test := range all.Find(isComparison) {
+	for _, test := range others.Find(isComparison) {
 		if !readsOuter(test) && !isImplied(test) && t.scan(test.Span).ReadsClock() {
 			items = append(items, truthOf(t.written(test.Span)))
 		}
@@ -187,7 +214,18 @@ func (t *terms) decorrelated(e *shape.Expr, b *shape.Block) string {
 	for i, item := range items {
 		sql += ", " + item + " AS item" + strconv.Itoa(i)
 	}
-	return sql + " FROM " + b.FromSQL(nil) + " WHERE " + strings.Join(conditions, " AND ")
+	return sql + " FROM " + from + " WHERE " + strings.Join(conditions, " AND ")
+}
+
+// innerJoinConditions returns those of a block's joins, if they could all stand in WHERE as they are written.
+func innerJoinConditions(b *shape.Block) (conditions []*shape.Expr) {
+	for _, s := range b.From {
+		if s.Join != "inner" && s.On != nil || slices.ContainsFunc(s.On, func(e *shape.Expr) bool { return e.End == 0 }) {
+			return nil
+		}
+		conditions = append(conditions, s.On...)
+	}
+	return conditions
 }
 
 // columnsNamed returns the columns of a subquery's block that it gives, or names outside some spans. It goes by words, so it misses none.

@@ -30,10 +30,7 @@ func listWithoutValues(_ rowseal.SearchRequest, list *rowseal.ArtifactList) any 
 }
 
 func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult) any {
-	columns := lists.Map(result.Columns, func(column rowseal.Column) rowseal.Column {
-		column.Type = values.WithoutLabels(column.Type)
-		return column
-	})
+	columns := result.Columns
 	warnings := lists.Map(result.Warnings, doubtWithoutValues)
 	if hasInputs(request) {
 		columns, warnings = onlyNamedIn(request.SQL, columns), codesOnly(result.Warnings)
