@@ -113,6 +113,8 @@ type FileReport struct {
 	// ContentHash is the file's. A Parquet file that is read in place has none.
 	ContentHash string   `json:"content_hash,omitempty"`
 	Inferred    []string `json:"inferred,omitempty"`
+	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Warnings is what was left out or left open.
 	Warnings []fault.Warning `json:"warnings,omitempty"`
 }

@@ -173,7 +173,12 @@ func (t *Table) inherit(base *Table, driver *engine.Driver) {
 	t.private, t.filtered, t.moves = t.private || base.private, t.filtered || base.filtered, t.moves || base.moves
 	t.terms, t.excess = slices.Concat(t.terms, base.terms), slices.Concat(t.excess, base.excess)
 	if !t.private {
-		t.Warnings = append(t.Warnings, base.Warnings...)
+		for _, warning := range base.Warnings {
+			if warning.Code != RowSecurity {
+				warning.Hint = "" // it may quote what the dataset leaves out of a file
+			}
+			t.Warnings = append(t.Warnings, warning)
+		}
 	}
 	for i, column := range t.Columns {
 		j := slices.Index(base.columnNames(), column.Name)

@@ -3,6 +3,7 @@ package ingest
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // block is rows that agree in shape: a table, a title or some notes.
@@ -31,7 +32,7 @@ func (b block) isTable() bool {
 func blocksOf(head []row) []block {
 	blocks, fullest, edge := []block{{title: head[0].line}}, 0, 0
 	for i, r := range head {
-		if last := blocks[len(blocks)-1]; i > 0 && (widens(head, i, fullest, edge) || namesAnew(head, i, last.rows[0])) {
+		if last := blocks[len(blocks)-1]; i > 0 && !last.isContinuedBy(r, edge) && (widens(head, i, fullest, edge) || namesAnew(head, i, last.rows[0])) {
 			top := i
 			for top > last.start+1 && head[top-1].filled() == 1 {
 				top--
@@ -44,10 +45,24 @@ func blocksOf(head []row) []block {
 	return blocks
 }
 
+// isContinuedBy is true of a row that follows directly, in the same shape, below a header or many rows. Nothing in its cells parts it from them.
+func (b block) isContinuedBy(r row, edge int) bool {
+	first, above := b.rows[0], b.rows[len(b.rows)-1]
+	if r.isApartFrom(above) || r.reach() > edge || !r.isStored && len(r.cells) != len(above.cells) {
+		return false
+	}
+	isName := func(cell string) bool {
+		return !strings.HasSuffix(cell, ":") && (!isValue(cell) || period.MatchString(cell))
+	}
+	isNamed := first.labels() > 1 && 2*first.labels() > first.reach() && !slices.ContainsFunc(first.cells, func(cell string) bool { return !isName(cell) })
+	hasOwnTitle := b.title < first.line && above.filled() == 1 // as the table above has
+	return (isNamed || len(b.rows) > longestFooter) && (!hasOwnTitle || !slices.Equal(r.cells, first.cells))
+}
+
 // widens reports whether a row and the next go well beyond the fullest row above them, and beyond their right edge.
 func widens(head []row, i, fullest, edge int) bool {
 	r, above := head[i], head[i-1]
-	isApart := r.line > above.line+1 || remark.MatchString(above.first())
+	isApart := r.isApartFrom(above) || remark.MatchString(above.first())
 	isWider := r.reach() > edge && head[min(i+1, len(head)-1)].reach() > edge && (2*fullest <= r.filled() || isApart && fullest <= 2)
 	return isWider && (fullest == 1 || isApart || isHeader(r, below(head, i)))
 }
@@ -59,7 +74,7 @@ func namesAnew(head []row, i int, first row) bool {
 	if slices.Equal(r.cells, first.cells) && !hasTitle { // as on each page of a printed list
 		return false
 	}
-	hasGap := r.line > above.line+1 && i+1 < len(head) && head[i+1].line == r.line+1
+	hasGap := r.isApartFrom(above) && i+1 < len(head) && !head[i+1].isApartFrom(r)
 	isFuller := r.labels() > max(first.labels(), above.labels())
 	sharesName := slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isValue(cell) && slices.Contains(first.cells, cell) })
 	isApart := hasTitle || hasGap || isFuller || remark.MatchString(above.first())

@@ -4,31 +4,46 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 var (
 	remark = regexp.MustCompile("(?i)^(# |\\*|```|©|\\(\\d+ rows?|注|备注|说明|(数据)?来源|制表|" +
 		`(notes?|sources?|exported|generated|created|printed|report|end of|quelle|hinweis)\b|[^:]{1,30}(: |:$|：))`)
-	total = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|sum|summe|gesamt(summe)?|insgesamt|合计|总计|小计|合計|總計|итого) ?[:：]?$`)
+	// plainRemark matches those that say what they are.
+	plainRemark = regexp.MustCompile(`(?i)^(# |\* ?\pL|©|\(\d+ rows?|end of |(注|备注|说明|(数据)?来源|制表人?|notes?|sources?|quelle|hinweis) ?[:：]|(exported|generated|printed) (on|at|by)\b)`)
+	total       = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|sum|summe|gesamt(summe)?|insgesamt|合计|总计|小计|合計|總計|итого) ?[:：]?$`)
 )
 
 // longestFooter is how many rows at the end may be taken for notes.
 const longestFooter = 20
 
 // tally counts the rows that something was true of.
-type tally struct{ count, first int }
+type tally struct {
+	count, first int
+	// rows are the first few.
+	rows []row
+}
 
 func (t *tally) add(r row) {
 	t.count++
 	if t.count == 1 {
 		t.first = r.line
 	}
+	if t.count <= mostQuoted {
+		t.rows = append(t.rows, r)
+	}
 }
 
 func (t tally) String() string {
 	if t.count == 1 {
 		return fmt.Sprint("line ", t.first)
+	}
+	if t.count <= mostQuoted {
+		return "lines " + strings.Join(lists.Map(t.rows, func(r row) string { return strconv.Itoa(r.line) }), ", ")
 	}
 	return fmt.Sprintf("%d rows from line %d on", t.count, t.first)
 }
@@ -46,7 +61,7 @@ type body struct {
 	// endsUnlabelled says that the first cell of the last row is empty.
 	endsUnlabelled bool
 
-	blank, comments, repeated, short, subtotals, footer tally
+	blank, comments, repeated, short, subtotals, totals, footer tally
 }
 
 func (b *body) read() error {
@@ -71,7 +86,7 @@ func (b *body) take(r row) error {
 	switch {
 	case r.line <= b.after || r.line >= b.until:
 		return nil
-	case b.width > 1 && strings.HasPrefix(r.cells[0], "# ") && (len(r.cells) != b.width && !b.stored || b.columns[0].typed()):
+	case b.width > 1 && strings.HasPrefix(r.cells[0], "# ") && (len(r.cells) != b.width && !b.stored || filled == 1 && b.columns[0].typed()):
 		b.comments.add(r)
 		return nil
 	case filled == 0 && (b.width > 1 || b.stored): // in a single column of text, "" is a missing value
@@ -107,10 +122,10 @@ func mayBeTotal(cell string) bool {
 		cell[len(cell)-1] > '9' && total.MatchString(cell)
 }
 
-var groupsTotal = regexp.MustCompile(`^(Sub-?t|T)otal (for|of) |\S (Sub-?t|T)otal$|.[小合]计$`)
+var groupsTotal = regexp.MustCompile(`^(?i:sub-?total|total) (?i:for|of) |\S (Sub-?total|Total|SUB-?TOTAL|TOTAL)$|.[小合]计$`)
 
 func isGroupsTotal(cell string) bool {
-	return (strings.Contains(cell, "otal") || strings.HasSuffix(cell, "计")) && groupsTotal.MatchString(cell)
+	return (strings.Contains(cell, "otal") || strings.Contains(cell, "OTAL") || strings.HasSuffix(cell, "计")) && groupsTotal.MatchString(cell)
 }
 
 // startsFooter judges a row that no full row follows. One that fits its column stays data.
@@ -119,14 +134,18 @@ func (b *body) startsFooter(r row) bool {
 	at := slices.Index(r.cells, first)
 	typed := at < len(b.columns) && b.columns[at].typed()
 	switch {
+	case r.isTotal:
+		return false // it is left out as what it is
 	case mayBeTotal(first):
 		return b.width > 1 && slices.ContainsFunc(r.cells, isValue) || short || apart
 	case isValue(first) || isMissing(first):
 		return false
+	case !apart && !short && r.reach() <= b.width: // it has the table's shape, so only its own words can set it apart
+		return r.filled() == 1 && plainRemark.MatchString(first)
 	case r.filled() > 1:
-		return remark.MatchString(first) && (typed || apart || short || r.reach() > b.width) || apart && (short || typed)
+		return remark.MatchString(first) || apart && (short || typed)
 	default:
-		return remark.MatchString(first) && (at == 0 || apart) || short || at == 0 && (typed || apart || b.last == b.after && b.width > 3)
+		return remark.MatchString(first) && (at == 0 || apart) || short || at == 0 && (typed || apart)
 	}
 }
 
@@ -137,6 +156,10 @@ func (errWider) Error() string { return "a wider row" }
 
 func (b *body) emit(r row) error {
 	switch reach := r.reach(); {
+	case r.isTotal:
+		b.last = r.end()
+		b.totals.add(r)
+		return nil
 	case reach > b.width && (b.stored || b.header == nil):
 		return errWider(reach)
 	case reach > b.width:
@@ -145,7 +168,7 @@ func (b *body) emit(r row) error {
 	case len(r.cells) < row{cells: b.header}.reach() && !b.stored:
 		b.short.add(r)
 	}
-	b.last, b.endsUnlabelled = r.line, r.cells[0] == ""
+	b.last, b.endsUnlabelled = r.end(), r.cells[0] == ""
 	if b.width > 1 && (len(b.held) > 0 && mayBeTotal(r.first()) || isGroupsTotal(r.first())) {
 		b.subtotals.add(r)
 	}
@@ -162,10 +185,15 @@ func (b *body) describe(report *Report) {
 		}
 	}
 	if b.footer.count > 0 && b.format.SkipFooter == nil {
-		report.warn("rows_skipped",
+		report.warnOfLeaving(b.footer.rows,
 			"%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
 	} else if b.footer.count > 0 {
 		report.note("the footer, left out: %s", b.footer)
+		report.leaveOut(b.footer.rows)
+	}
+	if b.totals.count > 0 {
+		report.note("totals by their formulas, and left out: %s", b.totals)
+		report.leaveOut(b.totals.rows)
 	}
 	for i := 2; i+2 < len(b.columns) && b.format.HeaderRow == nil; i++ {
 		if b.columns[i].cells == 0 && (i >= len(b.header) || b.header[i] == "") && b.columns[i+1].cells > 0 && b.columns[i+2].cells > 0 {

@@ -14,8 +14,9 @@ import (
 const dateMark, clockMark, durationMark = 21, 20, 9
 
 var (
-	literalParts = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i)general|e[+-]`)
-	duration     = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
+	literalParts     = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i)general|e[+-]`)
+	duration         = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
+	fractionOfSecond = regexp.MustCompile(`s[.,]0+`)
 	// zeroPadded is the format of a postal code or the like, which a workbook stores as a number.
 	zeroPadded = regexp.MustCompile(`^000+(\\?-0+)*$`)
 )
@@ -40,6 +41,7 @@ func (b *workbook) reduceFormats() {
 			mark = durationMark
 		case zeroPadded.MatchString(code):
 			mark = id
+		case strings.ContainsAny(fractionOfSecond.ReplaceAllString(letters, ""), "0#?"): // a number, whatever letters stand beside it
 		case strings.ContainsAny(letters, "yd"), strings.Contains(letters, "mmm"):
 			mark = dateMark
 		case strings.ContainsAny(letters, "hs"), !custom && (id >= 18 && id <= 21 || id == 45 || id == 47):

@@ -124,7 +124,7 @@ func (c *column) explainText(report *Report) {
 	case r.digits && r.family == numbers:
 		report.note("%s is text, to keep every digit", c.name)
 	case r.misses.count == 0:
-		report.warn("mixed_column", "the column %s stays text: it mixes units or time zones, or has fractions beside numbers too long for a float; set its type under types to read it all the same", c.name)
+		report.warn("mixed_column", "the column %s stays text: it mixes units or time zones, or its numbers need over 38 digits; set its type under types to read it all the same", c.name)
 	case r.misses.count <= max(r.hits, len(c.words)) && r.family == numbers, r.hits > 1 && r.misses.count <= 1+r.hits/10:
 		report.warn("mixed_column", "the column %s stays text: line %d is not a %s as others are; if it marks a missing value, list that under null, or else set the type to text under types",
 			c.name, r.misses.first, r.family)

@@ -28,8 +28,6 @@ const (
 	// universal marks a cell that every reading of the family takes the same way.
 	universal traits = 1 << iota
 	fraction
-	// long marks more whole digits than a float keeps.
-	long
 	grouped
 	// pointed marks a point that cannot be a thousands separator.
 	pointed
@@ -62,6 +60,11 @@ type reading struct {
 	digits bool
 	// lengths has a bit for each length of cell.
 	lengths uint64
+	// room is what its numbers need, and zones are those that its times name.
+	room  digitCount
+	zones offsets
+	// anyRoom says that the configuration gives the type, so that digits may be lost.
+	anyRoom bool
 }
 
 var seed = maphash.MakeSeed()
@@ -72,19 +75,19 @@ const patience = 50
 func (r *reading) fits() bool {
 	units := r.traits / currency
 	mixed := units&(units-1) != 0 || r.traits&percent != 0 && (units != 0 || r.traits&bare != 0) || r.traits&zoned != 0 && r.traits&unzoned != 0
-	return r.misses.count == 0 && !mixed && r.traits&(fraction|long) != fraction|long
+	return r.misses.count == 0 && !mixed && (r.traits&fraction == 0 || r.anyRoom || r.room.sqlType() != "VARCHAR")
 }
 
 func readings(s *sheet, only family) (all []*reading) {
 	add := func(of family, name string, parse func(string) (string, traits)) {
 		if only == "" || only == of || only == numbers && of == durations {
-			all = append(all, &reading{family: of, name: name, parse: parse})
+			all = append(all, &reading{family: of, name: name, parse: parse, anyRoom: only != ""})
 		}
 	}
 	add(booleans, "boolean", parseBoolean)
 	for _, decimal := range []string{"point", "comma"} {
-		if s.stored || cmp.Or(s.format.Decimal, decimal) == decimal {
-			add(numbers, decimal, numberParser{comma: decimal == "comma", stored: s.stored, zeros: only != ""}.parse)
+		if cmp.Or(s.format.Decimal, decimal) == decimal {
+			add(numbers, decimal, numberParser{comma: decimal == "comma", stored: s.stored && s.format.Decimal == "", zeros: only != ""}.parse)
 		}
 	}
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
@@ -208,6 +211,11 @@ func (c *column) add(cell string, line int) string {
 		}
 		r.hits, r.traits, r.altered = r.hits+1, r.traits|found, r.altered || value != cell
 		taken = true
+		if r.family == numbers {
+			r.room.add(value)
+		} else if found&zoned != 0 {
+			r.zones.add(value)
+		}
 		r.lengths |= 1 << len(trimmed)
 		if found&universal == 0 {
 			r.sum = 31*r.sum + maphash.String(seed, value)
@@ -252,10 +260,10 @@ func (c *column) miswritten() bool {
 	return c.written != c.chosen && (altered(c.written) || altered(c.chosen) || c.missing.count > 0)
 }
 
-func (c *column) sqlType() string {
-	switch r := c.chosen; {
-	case c.forced != "":
-		return c.forced
+func (c *column) sqlType() string { return cmp.Or(c.forced, c.chosen.sqlType()) }
+
+func (r *reading) sqlType() string {
+	switch {
 	case r == nil:
 		return "VARCHAR"
 	case r.traits&zoned != 0:
@@ -263,7 +271,7 @@ func (c *column) sqlType() string {
 	case r.traits&hasClock != 0:
 		return "TIMESTAMP"
 	case r.traits&fraction != 0:
-		return "DOUBLE"
+		return r.room.sqlType()
 	default:
 		return map[family]string{booleans: "BOOLEAN", numbers: "BIGINT", dates: "DATE", clocks: "TIME", durations: "INTERVAL"}[r.family]
 	}

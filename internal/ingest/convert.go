@@ -37,7 +37,7 @@ func (j *job) convert() ([]part, error) {
 	load := j.loadDelimited
 	switch kindOf(j.file.Name()) {
 	case workbookFile:
-		return j.loadWorkbook(j.content())
+		return j.loadWorkbook(j.content(), nil)
 	case foreignFile:
 		return j.loadForeign()
 	case jsonFile:
@@ -108,8 +108,10 @@ func (j *job) throughScratch(write func(io.Writer) error, use func() error) erro
 	return use()
 }
 
-func (j *job) loadParquet(*part) error {
-	var metadata string // there is none unless pandas wrote the file
+func (j *job) loadParquet(p *part) error {
+	var metadata, schema string // most writers leave neither
+	_ = j.db.QueryRowContext(j.ctx, duckdb.ArrowSchemaSQL(j.Target)).Scan(&schema)
+	p.Zones = duckdb.ZonesIn(schema)
 	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.Target)).Scan(&metadata)
 	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) +
 		" FROM read_parquet(" + literal(j.Target) + ", hive_partitioning = false)")

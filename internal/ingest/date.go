@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // dateLayout is a spelling of a date, as package time writes one.
@@ -35,7 +38,7 @@ var (
 	unusualDates = map[string][]dateLayout{"mdy": layouts(ordered, "1.2.2006", "01.02.06"), "ymd": layouts(ordered, "06/1/2", "06.01.02")}
 
 	clockLayouts = []string{time.TimeOnly, "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM"}
-	zoneLayouts  = []string{"15:04:05Z07:00", "15:04:05Z0700", "15:04:05Z07", "15:04:05 Z07:00", "15:04:05 Z0700", "15:04Z07:00", "15:04:05 UTC", "15:04:05 GMT"}
+	zoneLayouts  = []string{"15:04:05Z07:00", "15:04:05Z0700", "15:04:05Z07", "15:04:05 Z07:00", "15:04:05 Z0700", "15:04Z07:00", "15:04Z0700", "15:04:05 UTC", "15:04:05 GMT"}
 )
 
 // dateParser keeps the layout that fitted last in front.
@@ -115,4 +118,17 @@ func parseTime(cell string) (string, traits) {
 		return value, universal
 	}
 	return "", 0
+}
+
+// offsets are the time zones that some times name.
+type offsets struct {
+	names []string
+	last  string
+}
+
+// add takes a time as [parseClock] spells it, which ends in its offset.
+func (o *offsets) add(value string) {
+	if offset := value[len(value)-len("+00:00"):]; offset != o.last && timezone.IsOffset(offset) {
+		o.last, o.names = offset, lists.Union(o.names, strings.Replace(offset, "+00:00", timezone.UTC, 1))
+	}
 }

@@ -20,6 +20,8 @@ import (
 
 const (
 	longestRow = 32 << 20
+	// headBytes is how much of a file its dialect is found from.
+	headBytes = 256 << 10
 	// noDelimiter reads each line as one field.
 	noDelimiter = '\x1f'
 )
@@ -31,8 +33,6 @@ type delimited struct {
 	delimiter rune
 	// declared says that the first line is sep=X. oldMac says that lines end in CR alone.
 	declared, oldMac bool
-	// inches admits a quote within a field that has none around it.
-	inches bool
 	// requoted has the quotes rewritten first, with escape as their escape if it is set.
 	requoted bool
 	escape   byte
@@ -45,7 +45,7 @@ func (j *job) loadDelimited(p *part) error {
 	if err != nil {
 		return err
 	}
-	head, err := io.ReadAll(io.LimitReader(content, 256<<10))
+	head, err := io.ReadAll(io.LimitReader(content, headBytes))
 	if err != nil {
 		return damage(err)
 	}
@@ -83,9 +83,7 @@ func (j *job) loadDelimited(p *part) error {
 // relax admits one more way of quoting after an error, and reports whether there was one left to try.
 func (d *delimited) relax(err error) bool {
 	switch {
-	case errors.Is(err, csv.ErrBareQuote) && !d.inches:
-		d.inches = true
-	case errors.Is(err, csv.ErrQuote) && !d.requoted:
+	case (errors.Is(err, csv.ErrQuote) || errors.Is(err, csv.ErrBareQuote)) && !d.requoted:
 		d.requoted = true
 	case errors.Is(err, csv.ErrQuote) && d.escape == 0 && d.Own.Escape == "":
 		d.escape = '\\'
@@ -102,19 +100,42 @@ func unclosed(line int) error {
 
 func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {
 	r := csv.NewReader(content)
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = delimiter, -1, d.inches, delimiter != '\t' && !d.Own.verbatim()
+	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = delimiter, -1, delimiter != '\t' && !d.Own.verbatim()
 	return r
 }
 
 // sniff picks the delimiter that gives the most rows one shape. A comma loses a tie, as it also stands in numbers.
 func (d *delimited) sniff(head []byte) rune {
+	const delimiters = "\t;|,"
+	for _, delimiter := range delimiters {
+		if d.isRectangle(head, delimiter) {
+			return delimiter
+		}
+	}
 	best, most := noDelimiter, 0
-	for _, delimiter := range "\t;|," {
+	for _, delimiter := range delimiters {
 		if size := d.largestBlock(head, delimiter); size > most {
 			best, most = delimiter, size
 		}
 	}
 	return best
+}
+
+// isRectangle reports whether a delimiter gives every row the same fields, with sound quotes.
+func (d *delimited) isRectangle(head []byte, delimiter rune) bool {
+	r := d.reader(bytes.NewReader(head), delimiter)
+	r.FieldsPerRecord = 0
+	rows := 0
+	for ; ; rows++ {
+		cells, err := r.Read()
+		if err != nil {
+			isCut := len(head) == headBytes && r.InputOffset() == headBytes
+			return rows > 1 && (errors.Is(err, io.EOF) || isCut)
+		}
+		if rows == 0 && (row{cells: cells}).filled() < 2 {
+			return false
+		}
+	}
 }
 
 // largestBlock counts the rows that a delimiter gives the commonest length, with their empty ends or without.
@@ -124,7 +145,7 @@ func (d *delimited) largestBlock(head []byte, delimiter rune) (size int) {
 	var rows []row
 	for cells, err := r.Read(); err == nil; cells, err = r.Read() {
 		line, _ := r.FieldPos(0)
-		if next := (row{line, lists.Map(cells, tidy)}); next.filled() > 0 && line >= *cmp.Or(d.Own.HeaderRow, new(0)) && !d.Own.isComment(next) {
+		if next := (row{line: line, cells: lists.Map(cells, tidy)}); next.filled() > 0 && line >= *cmp.Or(d.Own.HeaderRow, new(0)) && !d.Own.isComment(next) {
 			rows = append(rows, next)
 		}
 	}
@@ -179,14 +200,19 @@ func (d *delimited) rows(use func(row) error) error {
 			return err
 		}
 		line, _ := r.FieldPos(0)
-		for i := 0; i < len(cells) && (d.inches || content.crlf > 0 && content.crlf == content.lines); i++ {
-			if d.inches && strings.Contains(cells[i], "\n") { // it has most likely run on into the next rows
-				return unclosed(line)
+		breaks := 0
+		for i, cell := range cells {
+			breaks += strings.Count(cell, "\n")
+			if breaks > 0 && content.crlf == content.lines {
+				cell = strings.ReplaceAll(cell, "\n", "\r\n") // as it was before the reader changed it
 			}
-			cells[i] = strings.ReplaceAll(cells[i], "\n", "\r\n") // as it was before the reader changed it
+			if d.requoted {
+				cell = strings.ReplaceAll(cell, inchMark, `"`)
+			}
+			cells[i] = cell
 		}
 		if line > 1 || !d.declared {
-			if err := use(row{line: line, cells: cells}); err != nil {
+			if err := use(row{line: line, cells: cells, breaks: breaks}); err != nil {
 				return err
 			}
 		}

@@ -96,15 +96,15 @@ func (f *found) add(path string) error {
 		return err
 	case !info.IsDir() && kindOf(path) == otherFile:
 		return errors.New("it is not a " + knownKinds)
-	case !info.IsDir() || isPartsFolder(path):
+	case !info.IsDir() || isOneTable(path):
 		f.files = append(f.files, path)
 		return nil
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := entriesOf(path)
 	before := len(f.files) + len(f.passedOver)
 	for _, entry := range entries {
 		switch within := filepath.Join(path, entry.Name()); {
-		case isDataFile(entry), entry.IsDir() && !isHidden(entry) && isPartsFolder(within):
+		case isDataFile(entry), entry.IsDir() && !isHidden(entry) && isOneTable(within):
 			f.files = append(f.files, within)
 		case entry.IsDir() && !isHidden(entry) && hasData(within, 2):
 			f.passedOver = append(f.passedOver, within)
@@ -115,6 +115,8 @@ func (f *found) add(path string) error {
 	}
 	return err
 }
+
+func isOneTable(folder string) bool { return isPartsFolder(folder) || lakeFormat(folder) != "" }
 
 // isHidden is also true of the lock that Excel keeps as ~$NAME.
 func isHidden(entry fs.DirEntry) bool {

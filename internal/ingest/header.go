@@ -27,7 +27,7 @@ var errEnough = errors.New("enough rows")
 func (s *sheet) head() (head []row, _ error) {
 	given, cells := s.format.HeaderRow, 0
 	err := s.each(func(r row) error {
-		if r.filled() > 0 && (given == nil || r.line >= *given) {
+		if r.filled() > 0 && !r.isTotal && (given == nil || r.line >= *given) {
 			head, cells = append(head, r), cells+len(r.cells)
 		}
 		if len(head) == headRows || cells > headCells {
@@ -51,6 +51,13 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	head, err := s.head()
 	if err != nil {
 		return layout{}, err
+	}
+	depth := 1
+	if given := s.format.HeaderRow; s.merges != nil && (given == nil || *given > 0) {
+		head, depth = withMergedHeader(head, s.merges)
+	}
+	if depth > 1 {
+		report.note("the header has %d rows, which its merged cells join", depth)
 	}
 	blocks, given := blocksOf(head), s.format.HeaderRow
 	table := slices.MaxFunc(blocks, func(a, b block) int { return a.size() - b.size() })
@@ -80,12 +87,34 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	if l.header == nil {
 		return l, nil
 	}
-	l.after, l.width = head[start].line, len(l.header)
-	if start+1 < len(head) && isUnits(head[start+1], below(head, start+1)) {
-		l.after = head[start+1].line
+	l.after, l.width = head[start].end(), len(l.header)
+	hasUnits := start+1 < len(head) && isUnits(head[start+1], below(head, start+1))
+	if more := extraHeaders(head, start); given == nil && (len(more) > 1 || len(more) == 1 && !hasUnits) {
+		l.after = more[len(more)-1].end()
+		report.warnOfLeaving(more, "further header rows, down to line %d, are left out; to keep them as data, set header_row to %d", l.after, head[start].line)
+	} else if hasUnits {
+		l.after = head[start+1].end()
 		report.note("line %d has units, and is left out", l.after)
+		report.leaveOut(head[start+1 : start+2])
 	}
 	return l, nil
+}
+
+// deepestHeader is how many rows below the names may describe the columns.
+const deepestHeader = 12
+
+// extraHeaders returns the rows below a header that have words where the first column, and another, have nothing but values further down.
+func extraHeaders(head []row, start int) []row {
+	last := start
+	for last+1 < min(len(head), start+deepestHeader) && head[last+1].cells[0] != "" && !isValue(head[last+1].cells[0]) && !isMissing(head[last+1].cells[0]) {
+		last++
+	}
+	data := below(head, last)
+	hasWordFirst := func(r row) bool { return !isValue(r.cells[0]) && !mayBeTotal(r.cells[0]) && r.filled() > 1 }
+	if differing, alike := compare(head[last], data); last == start || len(data) < 2 || differing < 2 || alike > 0 || slices.ContainsFunc(data, hasWordFirst) {
+		return nil
+	}
+	return head[start+1 : last+1]
 }
 
 // headerOf returns the names of the block that begins at start, or nil, and the place of the last row that they are in.
@@ -99,9 +128,10 @@ func headerOf(head []row, start int, report *Report) (names []string, last int) 
 	first, isSure := head[start], namesValues(head[start], below(head, start))
 	isAsWide := func(r row) bool { return r.labels() >= first.labels() && !remark.MatchString(r.first()) }
 	if start > 0 && (!isSure || slices.ContainsFunc(head[:start], isAsWide)) {
-		report.warn("rows_skipped", "what is above line %d was left out as a title; set header_row to the line of the header", first.line)
+		report.warnOfLeaving(head[:start], "what is above line %d was left out as a title; set header_row to the line of the header", first.line)
 	} else if start > 0 {
 		report.note("the table starts on line %d, below a title", first.line)
+		report.leaveOut(head[:start])
 	}
 	if !isHeader(first, below(head, start)) {
 		report.warn("no_header",

@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/lists"
 )
 
 // Options says what to load.
@@ -34,13 +37,15 @@ type Options struct {
 // AsWorkbook turns an .xls, .xlsb or .ods file into an .xlsx file.
 type AsWorkbook func(ctx context.Context, content []byte) ([]byte, error)
 
-// Report says how a table was read. It names lines and columns, and quotes no cell.
+// Report says how a table was read. It names lines and columns. Only LeftOut and the warnings' hints quote cells.
 type Report struct {
 	// Name is that of the file, and of the sheet in a workbook.
 	Name string `json:"name"`
 	// ContentHash is the file's. A Parquet file that is read in place has none.
 	ContentHash string   `json:"content_hash,omitempty"`
 	Inferred    []string `json:"inferred,omitempty"`
+	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Warnings is what was left out or left open.
 	Warnings []fault.Warning `json:"warnings,omitempty"`
 }
@@ -51,6 +56,22 @@ func (r *Report) note(format string, args ...any) {
 
 func (r *Report) warn(code, format string, args ...any) {
 	r.Warnings = append(r.Warnings, fault.Warning{Code: code, Message: r.Name + ": " + fmt.Sprintf(format, args...)})
+}
+
+// mostQuoted is how many rows of one kind are quoted.
+const mostQuoted = 3
+
+// leaveOut quotes some rows that are no data.
+func (r *Report) leaveOut(rows []row) (quotes []string) {
+	quotes = lists.Map(rows[:min(len(rows), mostQuoted)], row.quote)
+	r.LeftOut = append(slices.Clip(r.LeftOut), quotes...)
+	return quotes
+}
+
+// warnOfLeaving is for rows that may have been data after all.
+func (r *Report) warnOfLeaving(rows []row, format string, args ...any) {
+	r.warn("rows_skipped", format, args...)
+	r.Warnings[len(r.Warnings)-1].Hint = "Left out: " + strings.Join(r.leaveOut(rows), "; ")
 }
 
 // Unreadable is the error for a file that cannot be used.

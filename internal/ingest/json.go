@@ -1,112 +1,253 @@
 package ingest
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/transform"
+
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
-// largestObject bounds one JSON value outside an array, such as an object around all the rows.
+// largestObject bounds one row.
 const largestObject = 100 << 20
+
+// jsonTable says where the rows of a JSON file are.
+type jsonTable struct {
+	row *jsonShape
+	// inArray says that the file is an array of them. under is the key of that array, in an object around it.
+	inArray bool
+	under   *string
+	// namesUnder is set if each row is an array, and is the key of the array that names the columns.
+	namesUnder *string
+}
 
 // loadJSON takes an array of objects, an object on each line, or one object around an array of them.
 func (j *job) loadJSON(p *part) error {
-	var size int64
-	return j.throughScratch(func(out io.Writer) error {
-		content, err := j.open()
-		if err == nil {
-			size, err = io.Copy(out, content)
-		}
-		return damage(err)
-	}, func() error {
-		// Left to itself, DuckDB guesses the order of day and month, and takes sparse rows for one map.
-		read := func(options string) string {
-			return fmt.Sprintf(`read_json(%s, hive_partitioning = false, dateformat = 'iso', timestampformat = 'iso', maximum_object_size = %d, %s)`,
-				literal(j.scratch()), min(size+1024, largestObject), options)
-		}
-		err := j.exec("CREATE TABLE target.data AS FROM " + read("sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"))
-		if err != nil {
-			return err
-		}
-		return j.retypeJSON(p, read)
+	whole, count, zones := &jsonShape{}, 0, &offsets{}
+	err := j.eachJSON(func(in *jsontext.Decoder) error {
+		count++
+		return whole.add(in, zones)
 	})
-}
-
-// retypeJSON reads the file again where a column has a type under Types, or a float would lose digits.
-func (j *job) retypeJSON(p *part, read func(options string) string) error {
-	rows, err := j.db.QueryContext(j.ctx, "SELECT column_name, column_type, (SELECT count(*) FROM target.data) FROM (DESCRIBE target.data)")
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
-	var types, lists []string
-	var count int
-	changed := false
-	for rows.Next() {
-		var name, found string
-		if err := rows.Scan(&name, &found, &count); err != nil {
-			return err
+	p.Zones = zones.names
+	t := jsonTable{row: whole}
+	if _, extension := split(j.file.Name()); count == 1 && whole.is(array) {
+		t = jsonTable{row: whole.item, inArray: true}
+	} else if count == 1 && whole.is(object) && extension == ".json" {
+		t = tableWithin(whole, &p.Report)
+	}
+	if t.namesUnder != nil {
+		return j.loadArrays(p, t)
+	}
+	return j.storeJSON(p, t)
+}
+
+// eachJSON calls read for each value that stands by itself in the file.
+func (j *job) eachJSON(read func(*jsontext.Decoder) error) error {
+	content, err := j.open()
+	if err != nil {
+		return err
+	}
+	in := jsontext.NewDecoder(transform.NewReader(content, &strictJSON{}))
+	for err == nil && in.PeekKind() != 0 {
+		err = read(in)
+	}
+	if err == nil {
+		_, err = in.ReadToken() // which says why there is no more
+	}
+	if wrong, is := errors.AsType[*jsontext.SyntacticError](err); is {
+		return flawed("", "it is malformed JSON near byte %d: %v", wrong.ByteOffset, wrong.Err)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	if own, is := errors.AsType[*flaw](err); is {
+		return own
+	}
+	return damage(err)
+}
+
+// tableWithin takes the one array of rows in an object. Where there is none, or several could be meant, the object is the only row.
+func tableWithin(whole *jsonShape, report *Report) jsonTable {
+	arraysOf := func(kind string) []string {
+		return slices.DeleteFunc(slices.Clone(whole.keys), func(key string) bool { return !whole.fields[key].is(array) || !whole.fields[key].item.is(kind) })
+	}
+	objects, arrays := arraysOf(object), arraysOf(array)
+	var t jsonTable
+	switch {
+	case len(arrays) == 1:
+		rows := whole.fields[arrays[0]]
+		namesColumns := func(key string) bool { return whole.fields[key].items*rows.items == rows.item.items }
+		names := slices.DeleteFunc(slices.Concat(objects, arraysOf("VARCHAR")), func(key string) bool { return !namesColumns(key) })
+		if len(names) == 1 {
+			t = jsonTable{under: &arrays[0], namesUnder: &names[0]}
 		}
-		wanted, _ := typeOf(j.Own.Types[name])
-		rounded := false
-		if wanted == "" && found == "DOUBLE" {
-			sql := fmt.Sprintf(`SELECT count(*) > 0 FROM %s WHERE regexp_full_match(%s, '-?\d{16,}')`,
-				read("columns = {"+sqltext.QuoteName(name)+": 'VARCHAR'}"), sqltext.QuoteName(name))
-			large := "SELECT count(*) > 0 FROM target.data WHERE abs(" + sqltext.QuoteName(name) + ") >= 2 ** 53"
-			err = j.db.QueryRowContext(j.ctx, large).Scan(&rounded)
-			if rounded {
-				err = j.db.QueryRowContext(j.ctx, sql).Scan(&rounded)
-			}
+	case len(arrays) == 0 && len(objects) == 1 && whole.longestBeside(objects[0]) <= whole.fields[objects[0]].items:
+		t = jsonTable{row: whole.fields[objects[0]].item, under: &objects[0]}
+	}
+	if t.under == nil {
+		return jsonTable{row: whole}
+	}
+	report.note("the rows are those under %s; what stands beside that is left out", *t.under)
+	return t
+}
+
+// longestBeside is the length of the longest array at any depth, but for that under one key. Lists of texts, such as names, do not count.
+func (s *jsonShape) longestBeside(but string) (longest int) {
+	for key, field := range s.fields {
+		if key != but && field.is(array) && !field.item.is("VARCHAR") {
+			longest = max(longest, field.items)
 		}
+		longest = max(longest, field.longestBeside(""))
+	}
+	return longest
+}
+
+// eachUnder calls read for each item of the array that an object has under a key.
+func eachUnder(in *jsontext.Decoder, key string, read func() error) error {
+	return within(in, func() error {
+		name, err := in.ReadToken()
 		if err != nil {
 			return err
 		}
-		if rounded {
-			wanted = "VARCHAR"
-			p.Report.note("%s is text, to keep every digit", name)
+		if name.String() != key {
+			return in.SkipValue()
 		}
-		if wanted == "" && found == "JSON" && j.hasValues(name) {
-			p.Report.warn("mixed_column", "the column %s has values of several types, so it is JSON; set its type under types", name)
-		}
-		if wanted != "" {
-			found, changed = wanted, true
-		}
-		types = append(types, sqltext.QuoteName(name)+": "+sqltext.QuoteString(found))
-		if strings.HasPrefix(found, "STRUCT") && strings.HasSuffix(found, ")[]") {
-			lists = append(lists, name)
-		}
-	}
-	err = rows.Err()
-	if err == nil && changed {
-		err = j.reread(read("columns = {" + strings.Join(types, ", ") + "}"))
-	}
-	if _, extension := split(j.file.Name()); err != nil || count != 1 || len(lists) != 1 || extension != ".json" {
-		return err
-	}
-	p.Report.note("the rows are the objects under %s; what stands beside that is left out", lists[0])
-	return j.exec("CREATE OR REPLACE TABLE target.data AS SELECT item.* FROM (SELECT unnest(" + sqltext.QuoteName(lists[0]) + ") AS item FROM target.data)")
+		return within(in, read)
+	})
 }
 
-// reread refuses to lose the values of a key that DuckDB renamed, and then does not find by that name.
-func (j *job) reread(from string) error {
-	const filled = "SELECT CAST(counts AS VARCHAR) FROM (SELECT count(COLUMNS(*)) FROM target.data) counts"
-	var before, after string
-	if err := j.db.QueryRowContext(j.ctx, filled).Scan(&before); err != nil {
-		return err
-	}
-	if err := j.exec("CREATE OR REPLACE TABLE target.data AS FROM " + from); err != nil {
-		return err
-	}
-	err := j.db.QueryRowContext(j.ctx, filled).Scan(&after)
-	if err == nil && before != after {
-		return flawed("Rename one of them.", "it has keys that differ in case alone")
-	}
-	return err
+func (j *job) eachRow(t jsonTable, read func(*jsontext.Decoder) error) error {
+	return j.eachJSON(func(in *jsontext.Decoder) error {
+		switch next := func() error { return read(in) }; {
+		case t.under != nil:
+			return eachUnder(in, *t.under, next)
+		case t.inArray:
+			return within(in, next)
+		default:
+			return next()
+		}
+	})
 }
 
-func (j *job) hasValues(column string) (has bool) {
-	err := j.db.QueryRowContext(j.ctx, "SELECT count("+sqltext.QuoteName(column)+") > 0 FROM target.data").Scan(&has)
-	return has || err != nil
+// loadArrays is for rows that are arrays, beside an array of their columns' names.
+func (j *job) loadArrays(p *part, t jsonTable) error {
+	var names []string
+	err := j.eachRow(jsonTable{under: t.namesUnder}, func(in *jsontext.Decoder) error {
+		name, err := columnNameIn(in)
+		names = append(names, name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	t.row = &jsonShape{types: []string{object}, keys: distinctNames(names), fields: map[string]*jsonShape{}}
+	for _, key := range t.row.keys {
+		t.row.fields[key] = &jsonShape{}
+	}
+	err = j.eachRow(t, func(in *jsontext.Decoder) error {
+		return t.eachCell(in, func(cell *jsonShape) error { return cell.add(in, &offsets{}) })
+	})
+	if err != nil {
+		return err
+	}
+	return j.storeJSON(p, t)
+}
+
+// columnNameIn reads a text, or an object that has one under name, or else under its first key.
+func columnNameIn(in *jsontext.Decoder) (name string, _ error) {
+	if in.PeekKind() != '{' {
+		token, err := in.ReadToken()
+		return token.String(), err
+	}
+	err := within(in, func() error {
+		key, err := in.ReadToken()
+		if err != nil {
+			return err
+		}
+		if isWanted := name == "" || key.String() == "name"; !isWanted || in.PeekKind() != '"' {
+			return in.SkipValue()
+		}
+		value, err := in.ReadToken()
+		name = value.String()
+		return err
+	})
+	return name, err
+}
+
+func (t jsonTable) eachCell(in *jsontext.Decoder, read func(*jsonShape) error) error {
+	if in.PeekKind() != '[' {
+		return in.SkipValue() // null
+	}
+	keys := t.row.keys
+	return within(in, func() error {
+		if len(keys) == 0 {
+			return flawed("", "a row has more values than there are columns under %s", *t.namesUnder)
+		}
+		cell := t.row.fields[keys[0]]
+		keys = keys[1:]
+		return read(cell)
+	})
+}
+
+// storeJSON writes an object for each row, and has DuckDB read those with the types that they call for.
+func (j *job) storeJSON(p *part, t jsonTable) error {
+	t.row.nameKeys(&p.Report)
+	columns := lists.Map(t.row.keys, func(key string) *jsonShape { return t.row.fields[key] })
+	isBare := t.row.scalarType() != "" || t.row.is(array)
+	if isBare {
+		t.row.name, columns = "json", []*jsonShape{t.row}
+	}
+	var types []string
+	for _, c := range columns {
+		c.forced, _ = typeOf(j.Own.Types[c.name])
+		c.explain(&p.Report)
+		types = append(types, sqltext.QuoteName(c.name)+": "+sqltext.QuoteString(c.sqlType()))
+	}
+	return j.throughScratch(func(file io.Writer) error {
+		out := bufio.NewWriterSize(file, 256<<10)
+		err := j.eachRow(t, func(in *jsontext.Decoder) error { return t.copyRow(in, out, isBare) })
+		return errors.Join(err, out.Flush())
+	}, func() error {
+		const load = "CREATE TABLE target.data AS FROM read_json(%s, format = 'unstructured', records = true, auto_detect = false, hive_partitioning = false, maximum_object_size = %d, columns = {%s})"
+		return j.exec(fmt.Sprintf(load, literal(j.scratch()), min(max(20*j.Size, 1<<20), largestObject), strings.Join(types, ", ")))
+	})
+}
+
+// copyRow leaves any error in writing with out.
+func (t jsonTable) copyRow(in *jsontext.Decoder, out *bufio.Writer, isBare bool) error {
+	if !isBare && t.namesUnder == nil {
+		defer out.WriteByte('\n') //nolint:errcheck // as above
+		return t.row.copy(in, out)
+	}
+	before := "{"
+	cell := func(c *jsonShape) error {
+		_, _ = out.WriteString(before + quotedKey(c.name))
+		before = ","
+		return c.copy(in, out)
+	}
+	defer func() { _, _ = out.WriteString(strings.TrimPrefix(before, ",") + "}\n") }()
+	if isBare {
+		return cell(t.row)
+	}
+	return t.eachCell(in, cell)
+}
+
+func (s *jsonShape) explain(report *Report) {
+	switch scalar := s.scalarType(); {
+	case s.forced != "":
+	case scalar == "VARCHAR" && s.isNumber():
+		report.note("%s is text, to keep every digit", s.name)
+	case scalar == "JSON" && len(s.types) > 1:
+		report.warn("mixed_column", "the column %s has values of several types, so it is JSON; set its type under types", s.name)
+	}
 }

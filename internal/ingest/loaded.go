@@ -61,7 +61,8 @@ func (o Options) loaded(listed listing, versions map[string]*version) *Loaded {
 			continue
 		}
 		for _, p := range v.Parts {
-			if key := facts.FoldASCII(p.Table); o.Tables == nil || slices.Contains(o.Tables, p.Table) {
+			_, hasSettings := o.Files[p.Table]
+			if key := facts.FoldASCII(p.Table); o.Tables == nil && (!p.OnRequest || hasSettings) || slices.Contains(o.Tables, p.Table) {
 				claims[key], l.origins[p.Table] = append(claims[key], p), v
 			}
 		}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/facts"
@@ -10,13 +11,26 @@ import (
 
 // names gives each column a name of its own, as DuckDB compares them.
 func (l layout) names(report *Report) []string {
-	names, taken := make([]string, l.width), map[string]bool{}
+	written := make([]string, l.width)
 	for i := range l.header {
-		names[i] = strings.Join(strings.Fields(tidy(l.header[i])), " ")
-		taken[facts.FoldASCII(names[i])] = true
+		written[i] = strings.Join(strings.Fields(tidy(l.header[i])), " ")
 	}
-	seen := map[string]bool{}
-	for i, name := range names {
+	names := distinctNames(written)
+	for i, name := range written {
+		if name != "" && name != names[i] {
+			report.note("the name %s is repeated, so column %d is %s", name, i+1, names[i])
+		}
+	}
+	return names
+}
+
+// distinctNames numbers those that are repeated or empty.
+func distinctNames(written []string) []string {
+	names, taken, seen := slices.Clone(written), map[string]bool{}, map[string]bool{}
+	for _, name := range written {
+		taken[facts.FoldASCII(name)] = true
+	}
+	for i, name := range written {
 		base, n := name+"_", 1
 		if name == "" {
 			base, n = "column", i+1
@@ -28,9 +42,6 @@ func (l layout) names(report *Report) []string {
 			n++
 		}
 		names[i], taken[facts.FoldASCII(fmt.Sprint(base, n))] = fmt.Sprint(base, n), true
-		if name != "" {
-			report.note("the name %s is repeated, so column %d is %s", name, i+1, names[i])
-		}
 	}
 	return names
 }
@@ -38,7 +49,7 @@ func (l layout) names(report *Report) []string {
 // underBands reads a header of two rows, in which a name such as 2024 spans the columns H1 and H2. It
 // returns nil unless lower has only names, and needs those above it to tell them apart.
 func underBands(upper, lower row, below []row) []string {
-	if lower.line != upper.line+1 || upper.filled() < 2 || !namesValues(lower, below) {
+	if lower.isApartFrom(upper) || upper.filled() < 2 || !namesValues(lower, below) {
 		return nil
 	}
 	width := max(len(upper.cells), len(lower.cells))

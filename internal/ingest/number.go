@@ -78,9 +78,6 @@ func (p numberParser) parse(cell string) (string, traits) {
 	if code || digits(part) < len(part) || whole+part == "" || marked && part == "" && p.comma {
 		return "", 0
 	}
-	if len(whole) > 15 && !p.zeros {
-		found |= long
-	}
 	value := sign + whole
 	if marked {
 		value += "." + cmp.Or(part, "0")

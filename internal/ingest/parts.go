@@ -24,8 +24,25 @@ const mostParts = 20_000
 // partName matches the names that Spark, Hive, Dask, DuckDB and pandas give to parts. Hive's have no extension.
 var partName = regexp.MustCompile(`^(?:(?:part[-._]\d|data_\d|[0-9a-f]{32}(?:-\d+)?\.|[0-9a-f]{8}-[0-9a-f-]{27}).*parquet|\d{6}_\d+(?:_copy_\d+)?)$`)
 
+// unionFolder matches the subfolders that Hive makes for the branches of a UNION ALL.
+var unionFolder = regexp.MustCompile(`^HIVE_UNION_SUBDIR_\d+$`)
+
+// entriesOf lists a folder with each link as what it leads to.
+func entriesOf(folder string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(folder)
+	for i, entry := range entries {
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(folder, entry.Name())); err == nil {
+			entries[i] = fs.FileInfoToDirEntry(info)
+		}
+	}
+	return entries, err
+}
+
 func isPartition(entry fs.DirEntry) bool {
-	return entry.IsDir() && strings.Index(entry.Name(), "=") > 0
+	return (entry.IsDir() || entry.Type() == fs.ModeSymlink) && (strings.Index(entry.Name(), "=") > 0 || unionFolder.MatchString(entry.Name()))
 }
 
 // isMarker is true of what a writer keeps beside its parts, such as _SUCCESS and _temporary.
@@ -33,34 +50,53 @@ func isMarker(entry fs.DirEntry) bool {
 	return isHidden(entry) || entry.Name()[0] == '_' && !isPartition(entry)
 }
 
-func isPart(entry fs.DirEntry) bool {
-	return !entry.IsDir() && !isMarker(entry) && (kindOf(entry.Name()) == parquetFile || partName.MatchString(entry.Name()))
+// isPart goes by a file's name or, where that says nothing, by its first bytes.
+func isPart(folder string, entry fs.DirEntry) bool {
+	if entry.IsDir() || isMarker(entry) || isPartition(entry) {
+		return false
+	}
+	kind := kindOf(entry.Name())
+	return kind == parquetFile || partName.MatchString(entry.Name()) || kind == otherFile && entry.Type().IsRegular() && startsAsParquet(filepath.Join(folder, entry.Name()))
+}
+
+func startsAsParquet(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return true // so that the table is refused, and not read without it
+	}
+	defer file.Close()
+	magic := make([]byte, 4)
+	_, _ = file.Read(magic) // a shorter file is no part
+	return string(magic) == "PAR1"
 }
 
 // isPartsFolder reports whether all the data in a folder is the parts of one table, or partitions of those.
 func isPartsFolder(folder string) bool {
-	entries, _ := os.ReadDir(folder) // one that cannot be listed is refused as a folder of files
+	entries, _ := entriesOf(folder) // one that cannot be listed is refused as a folder of files
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return isMarker(entry) || !entry.IsDir() && !isDataFile(entry) && !isPart(entry)
+		return isMarker(entry) || !entry.IsDir() && !isDataFile(entry) && !partName.MatchString(entry.Name())
 	})
 	isOther := func(entry fs.DirEntry) bool { return !isPartition(entry) && !partName.MatchString(entry.Name()) }
-	if len(entries) == 0 || slices.ContainsFunc(entries, isOther) {
-		return false
-	}
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return isPart(entry) || hasParts(filepath.Join(folder, entry.Name())) })
+	return len(entries) > 0 && !slices.ContainsFunc(entries, isOther) && hasParts(folder, deepestPartition)
 }
 
-func hasParts(partition string) bool {
-	entries, _ := os.ReadDir(partition)
+// deepestPartition also ends a loop of links.
+const deepestPartition = 16
+
+func hasParts(folder string, depth int) bool {
+	entries, _ := entriesOf(folder) // listing its parts meets any error again
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return isPart(entry) || isPartition(entry) && hasParts(filepath.Join(partition, entry.Name()))
+		return isPart(folder, entry) || entry.IsDir() && !isMarker(entry) && depth > 0 && hasParts(filepath.Join(folder, entry.Name()), depth-1)
 	})
 }
 
 // readParts makes one table of a folder.
 func (c *converter) readParts(ctx context.Context, folder, name string, stamps steady.Stamps) (*version, error) {
 	v := &version{Path: folder, stamps: stamps}
-	paths, err := listParts(folder, stamps)
+	paths, err := listParts(folder, stamps, map[string]bool{})
+	if err == nil && paths == nil {
+		err = errors.New("it has no Parquet part")
+	}
 	if err != nil {
 		return nil, Unreadable(folder, err)
 	}
@@ -78,35 +114,44 @@ func (c *converter) readParts(ctx context.Context, folder, name string, stamps s
 	return v, err
 }
 
-// listParts also stamps each part and partition, before it is read.
-func listParts(folder string, stamps steady.Stamps) (paths []string, _ error) {
-	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || filepath.Clean(path) == folder:
-			return err
-		case entry.Name() == "_delta_log" || entry.Name() == ".hoodie":
-			return flawed("Query it through Trino, or export it as plain Parquet.",
-				"it is a Delta or Hudi table, whose folder also holds rows that were deleted")
-		case entry.IsDir() && !isPartition(entry):
-			return fs.SkipDir
-		case isDataFile(entry) && !isPart(entry) && !isMarker(entry):
-			return flawed("Move it out of the folder.", "%s is among its Parquet parts", entry.Name())
-		case isPart(entry) && len(paths) == mostParts:
-			return flawed("Write it in fewer, larger parts.", "it has more than %d parts", mostParts)
-		case !entry.IsDir() && !isPart(entry):
-			return nil
-		}
-		stamps.Add(path)
-		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	if err == nil && paths == nil {
-		return nil, errors.New("it has no Parquet part")
+// listParts also stamps each part and partition, before it is read. It refuses what it would otherwise leave out, or read twice.
+func listParts(folder string, stamps steady.Stamps, seen map[string]bool) (paths []string, _ error) {
+	target, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil, flawed("Mend the link, or remove it.", "its partition %s is a link that leads nowhere", filepath.Base(folder))
 	}
-	return paths, err
+	if seen[target] {
+		return nil, flawed("Remove the link.", "its partition %s is there twice, by a link", filepath.Base(folder))
+	}
+	seen[target] = true
+	entries, err := entriesOf(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(folder, entry.Name()); {
+		case isMarker(entry):
+		case isPartition(entry):
+			stamps.Add(path)
+			within, err := listParts(path, stamps, seen)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, within...)
+		case isPart(folder, entry):
+			if !entry.Type().IsRegular() { // opening a pipe would wait for ever
+				return nil, flawed("Remove it.", "its part %s is not an ordinary file", entry.Name())
+			}
+			stamps.Add(path)
+			paths = append(paths, path)
+		case isDataFile(entry), entry.IsDir() && hasParts(path, deepestPartition):
+			return nil, flawed("Move it out of the folder.", "%s is among its Parquet parts", entry.Name())
+		}
+		if len(paths) > mostParts {
+			return nil, flawed("Write it in fewer, larger parts.", "it has more than %d parts", mostParts)
+		}
+	}
+	return paths, nil
 }
 
 // partitionsOf reads the columns that a part has in its path, as DuckDB would for one in place.

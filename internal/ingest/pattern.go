@@ -87,8 +87,8 @@ func unite(p part, members []*version, constants func(path string) [][2]string) 
 	p.Form = duckdb.Union
 	for _, member := range members {
 		own := member.Parts[0]
-		if len(member.Parts) > 1 {
-			own.Failure = Unreadable(member.Path, flawed("Give the pattern files of one sheet each.", "it has several sheets"))
+		if len(member.Parts) > 1 || own.OnRequest {
+			own.Failure = Unreadable(member.Path, flawed("Give the pattern files of one sheet each.", "it has several sheets, or a very hidden one"))
 		}
 		if own.Failure != nil {
 			p.Failure = own.Failure

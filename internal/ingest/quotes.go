@@ -6,7 +6,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// requoter rewrites quoted fields as RFC 4180 has them. It drops the padding after a closing quote, and resolves escapes.
+// inchMark stands for a quote within a field that has none around it. The text is UTF-8, which never has this byte.
+const inchMark = "\xff"
+
+// requoter rewrites quoted fields as RFC 4180 has them. It drops the padding after a closing quote, resolves escapes, and hides inch marks.
 type requoter struct {
 	transform.NopResetter
 	// delimiter is the last byte of one. escape is zero if there is none.
@@ -47,8 +50,10 @@ func (q *requoter) next(out []byte, c byte) []byte {
 		if q.closed {
 			return out
 		}
+	case c == '"' && q.inField && !q.closed:
+		return append(out, inchMark...)
 	default:
-		q.inQuotes, q.inField, q.closed = c == '"' && (!q.inField || q.closed), true, false
+		q.inQuotes, q.inField, q.closed = c == '"', true, false
 	}
 	return append(out, c)
 }

@@ -74,6 +74,9 @@ func (c *converter) unreadable(path, name string, failure *fault.Error, stamps s
 // read takes the stamp of path, and adds those of a folder's parts.
 func (c *converter) read(ctx context.Context, path, name string, stamps steady.Stamps) (*version, error) {
 	info, err := os.Stat(path)
+	if err == nil && (info.IsDir() || kindOf(path) == parquetFile) {
+		err = refuseLake(path)
+	}
 	switch {
 	case err != nil:
 		return nil, Unreadable(path, err)

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,24 @@ import (
 type row struct {
 	line  int
 	cells []string
+	// breaks counts the line ends within its cells.
+	breaks int
+	// isStored marks one of a workbook, which has no length of its own.
+	isStored bool
+	// isTotal says that a workbook's formulas show it to be one.
+	isTotal bool
+}
+
+// end is its last line.
+func (r row) end() int { return r.line + r.breaks }
+
+// isApartFrom reports whether a blank line lies between it and a row above.
+func (r row) isApartFrom(above row) bool { return r.line > above.end()+1 }
+
+// quote gives the start of its text.
+func (r row) quote() string {
+	filled := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
+	return fmt.Sprintf("line %d: %.100q", r.line, strings.Join(filled, ", "))
 }
 
 func (r row) filled() (n int) {
@@ -61,6 +80,7 @@ type sheet struct {
 	format Format
 	// stored marks a workbook, whose rows have no length of their own and whose numbers have a point.
 	stored bool
+	merges []merge
 	// commas says that commas separate the fields, which speaks for a decimal point.
 	commas bool
 	// unsplit says that no delimiter was found.
@@ -97,7 +117,8 @@ func (s *sheet) each(use func(row) error) error {
 				}
 				cells = append(cells, cell)
 			}
-			batch = append(batch, row{r.line, slices.Clip(cells[start:])})
+			r.cells = slices.Clip(cells[start:])
+			batch = append(batch, r)
 			if size > batchBytes {
 				batches <- batch
 				batch, cells, size = make([]row, 0, len(batch)+8), make([]string, 0, len(cells)+64), 0

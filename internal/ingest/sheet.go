@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/sqltext"
 )
 
@@ -107,6 +108,9 @@ func (j *job) store(p *part, b *body, longest int) error {
 	var types, selected []string
 	for i, c := range b.columns {
 		types = append(types, fmt.Sprintf("c%d: '%s'", i, c.sqlType()))
+		if c.sqlType() == "TIMESTAMPTZ" {
+			p.Zones = lists.Union(p.Zones, c.chosen.zones.names...)
+		}
 		if c.cells > 0 || i < len(b.header) && b.header[i] != "" {
 			selected = append(selected, fmt.Sprintf("c%d AS %s", i, sqltext.QuoteName(c.name)))
 		}

@@ -37,6 +37,8 @@ type part struct {
 	duckdb.File
 	Report  Report
 	Failure *fault.Error
+	// OnRequest marks one that is a table only if the configuration names it.
+	OnRequest bool
 }
 
 // current reports whether the file is as it was, and the cache still has its tables.

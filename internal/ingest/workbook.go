@@ -1,13 +1,12 @@
 package ingest
 
 import (
-	"archive/zip"
-	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,14 +20,17 @@ type workbook struct {
 	*excelize.File
 	job      *job
 	from1904 bool
+	// stated has what it says of each sheet, by its name.
+	stated map[string]*stated
 }
 
 // loadWorkbook makes a table of each sheet that has anything in it: FILE for the only one, or else FILE_SHEET.
-func (j *job) loadWorkbook(content *io.SectionReader) (parts []part, err error) {
+// original is what the file that it was made from states of its sheets, or nil.
+func (j *job) loadWorkbook(content *io.SectionReader, original []*stated) (parts []part, err error) {
 	var book *workbook
 	var sheets []string
 	j.advance(0)
-	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(content); return err })
+	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(content, original); return err })
 	if book != nil {
 		defer book.Close()
 	}
@@ -37,21 +39,35 @@ func (j *job) loadWorkbook(content *io.SectionReader) (parts []part, err error) 
 		return []part{p}, err
 	}
 	j.tables = len(sheets)
-	uncalculated := book.uncalculated()
 	for i, name := range sheets {
 		table := j.Name + "_" + tidy(name)
-		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own)}
+		said := cmp.Or(book.stated[name], &stated{})
+		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own), merges: said.merges}
 		if len(sheets) == 1 {
 			table = j.Name
 		}
-		s.rows = func(use func(row) error) error { return book.rows(name, use) }
+		var merges *merger
+		s.rows = func(use func(row) error) error {
+			merges = newMerger(said.merges)
+			return book.rows(name, func(r row) error {
+				if s.format.Decimal == "comma" {
+					said.withCommas(r)
+				}
+				r.isTotal = said.totals[r.line]
+				return use(merges.apply(r))
+			})
+		}
 		p, err := j.part(i, table, ", sheet "+name, func(p *part) error {
-			if uncalculated {
-				p.Report.warn("uncalculated", "the program that saved this workbook left its formulas to be calculated, so any here may read as NULL or 0; open it in a spreadsheet and save it")
-			}
+			said.describe(&p.Report)
 			s.report = p.Report
-			return j.loadSheet(p, s)
+			err := j.loadSheet(p, s)
+			if err == nil && merges.undecided != "" {
+				p.Report.warn("ambiguous", "merged numbers such as %s are taken for amounts, and count in their first rows alone; "+
+					"if they are labels, unmerge and fill them", merges.undecided)
+			}
+			return err
 		})
+		p.OnRequest = said.veryHidden
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +83,7 @@ func (j *job) loadForeign() ([]part, error) {
 	if err != nil {
 		return nil, err
 	}
-	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), statedInXLS(j.content()))
 }
 
 // guarded takes the library's error, or its panic, for a flaw in the workbook.
@@ -84,7 +100,7 @@ func guarded(read func() error) (err error) {
 	return flawed("Save it again as .xlsx, without a password.", "it is not a sound workbook: %v", err)
 }
 
-func (j *job) openWorkbook(content *io.SectionReader) (book *workbook, sheets []string, err error) {
+func (j *job) openWorkbook(content *io.SectionReader, original []*stated) (book *workbook, sheets []string, err error) {
 	if err := refuseHugeCell(content); err != nil {
 		return nil, nil, err
 	}
@@ -93,9 +109,20 @@ func (j *job) openWorkbook(content *io.SectionReader) (book *workbook, sheets []
 		return nil, nil, err
 	}
 	properties, err := file.GetWorkbookProps()
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
 	book = &workbook{File: file, job: j, from1904: properties.Date1904 != nil && *properties.Date1904}
 	book.reduceFormats()
-	for _, name := range file.GetSheetList() {
+	hasCommas := func(f Format) bool { return f.Decimal == "comma" }
+	book.stated, err = statedInXLSX(content, hasCommas(j.Own) || slices.ContainsFunc(slices.Collect(maps.Values(j.Files)), hasCommas))
+	if err != nil {
+		return book, nil, err
+	}
+	for i, name := range file.GetSheetList() {
+		if own := book.stated[name]; own != nil && i < len(original) {
+			own.merges, own.hidden, own.totals, own.uncalculated = original[i].merges, original[i].hidden, original[i].totals, original[i].uncalculated
+		}
 		found := book.rows(name, func(r row) error {
 			if strings.TrimSpace(r.first()) != "" {
 				return errEnough
@@ -109,22 +136,7 @@ func (j *job) openWorkbook(content *io.SectionReader) (book *workbook, sheets []
 	if len(sheets) == 0 {
 		return book, nil, flawed("", "it is empty")
 	}
-	return book, sheets, err
-}
-
-var formula = regexp.MustCompile(`<f[ >]`)
-
-// uncalculated reports whether the workbook has a formula, and asks to be calculated when it is opened,
-// as those that libraries write do. A row that is read as a stream does not show its formulas.
-func (b *workbook) uncalculated() bool {
-	if properties, err := b.GetCalcProps(); err != nil || properties.FullCalcOnLoad == nil || !*properties.FullCalcOnLoad {
-		return false
-	}
-	archive, err := zip.NewReader(b.job.file, b.job.Size)
-	return err == nil && slices.ContainsFunc(archive.File, func(part *zip.File) bool {
-		text, err := part.Open()
-		return err == nil && strings.HasPrefix(part.Name, "xl/worksheets/") && formula.MatchReader(bufio.NewReader(text))
-	})
+	return book, sheets, nil
 }
 
 // rows reads a sheet twice over, side by side: for the stored values, and for what kind they are.
@@ -158,7 +170,7 @@ func (b *workbook) rows(name string, use func(row) error) error {
 			cells[i] = b.value(cells[i], kinds[i])
 		}
 		if err == nil && len(cells) > 0 {
-			err = use(row{line, cells})
+			err = use(row{line: line, cells: cells, isStored: true})
 		}
 		if err != nil {
 			return err

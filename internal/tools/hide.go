@@ -13,7 +13,10 @@ import (
 )
 
 func tablesWithoutValues(_ rowseal.TablesRequest, list *rowseal.TableList) any {
-	for _, t := range list.Tables {
+	for n, t := range list.Tables {
+		if t.File != nil {
+			list.Tables[n].File = &rowseal.FileReport{Name: t.File.Name, Inferred: t.File.Inferred}
+		}
 		for i, column := range t.Columns {
 			t.Columns[i].Type, t.Columns[i].Samples, t.Columns[i].Profile = values.WithoutLabels(column.Type), nil, nil
 		}

@@ -62,7 +62,7 @@ func (db *database) queryOf(file File) (string, error) {
 	case Parts:
 		return db.queryOfParts(file)
 	case Union:
-		return db.queryOfUnion(file.Members)
+		return db.queryOfUnion(file)
 	default:
 		return "SELECT " + db.columnsOf(file.Path) + " FROM " + parquet, nil
 	}
@@ -74,13 +74,23 @@ func (db *database) queryOfParts(folder File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	list := "[" + strings.Join(lists.Map(paths, quotePath), ", ") + "]"
-	differ, err := db.rows(`SELECT count(DISTINCT columns) > 1 FROM (SELECT list((name, type, logical_type, scale) ORDER BY name) AS columns
-		FROM parquet_schema(` + list + `) WHERE type IS NOT NULL GROUP BY file_name)`)
+	kinds, err := db.rows(`SELECT string_agg(file_name, chr(0)) FROM (
+		SELECT file_name, list((name, type, converted_type, logical_type, precision, scale, num_children) ORDER BY name, type) AS columns
+		FROM parquet_schema(` + listOf(paths) + `) GROUP BY file_name) GROUP BY columns`)
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("SELECT %s FROM read_parquet(%s, hive_partitioning = true, union_by_name = %v)", db.columnsOf(paths[0]), list, differ[0][0]), nil
+	const read = "FROM read_parquet(%s, hive_partitioning = %v, union_by_name = %v)"
+	if folder.Columns == nil && len(kinds) > 1 { // it has yet to be described
+		alike := lists.Map(kinds, func(row []any) string {
+			return fmt.Sprintf(read, listOf(strings.Split(row[0].(string), "\x00")), false, false)
+		})
+		err = db.refuseLoss(fmt.Sprintf(read, listOf(paths), false, true), alike, false)
+	}
+	if folder.Columns == nil && err == nil {
+		err = db.refuseOverwrite(paths)
+	}
+	return "SELECT " + db.columnsOf(paths[0]) + " " + fmt.Sprintf(read, listOf(paths), true, len(kinds) > 1), err
 }
 
 // partsOf returns paths that reach a folder's parts through a descriptor of it. DuckDB takes each NAME=VALUE in a path
@@ -97,9 +107,9 @@ func (db *database) partsOf(folder File) ([]string, error) {
 	return paths, nil
 }
 
-func (db *database) queryOfUnion(members []File) (string, error) {
+func (db *database) queryOfUnion(file File) (string, error) {
 	var queries []string
-	for _, member := range members {
+	for _, member := range file.Members {
 		query, err := db.queryOf(member)
 		if err != nil {
 			return "", err
@@ -110,7 +120,11 @@ func (db *database) queryOfUnion(members []File) (string, error) {
 		}
 		queries = append(queries, "SELECT *"+constants+" FROM ("+query+")")
 	}
-	return strings.Join(queries, " UNION ALL BY NAME "), nil
+	united := strings.Join(queries, " UNION ALL BY NAME ")
+	if file.Columns != nil {
+		return united, nil
+	}
+	return united, db.refuseLoss(united, queries, true)
 }
 
 // columnsOf returns what selects all of a Parquet file's columns.

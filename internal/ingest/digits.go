@@ -1,0 +1,58 @@
+package ingest
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const (
+	// floatDigits is how many a float always keeps, and decimalDigits how many a decimal has.
+	floatDigits, decimalDigits = 15, 38
+)
+
+// digitCount is the room that a column's numbers need.
+type digitCount struct {
+	whole, scale int
+	// beyondFloat says that one of them is not how any float is written.
+	beyondFloat bool
+}
+
+// add takes a number as DuckDB spells it.
+func (d *digitCount) add(number string) {
+	unsigned, shift := strings.TrimPrefix(number, "-"), 0
+	if i := strings.IndexAny(unsigned, "eE"); i >= 0 {
+		shift, _ = strconv.Atoi(unsigned[i+1:])
+		unsigned = unsigned[:i]
+	}
+	whole, part, _ := strings.Cut(unsigned, ".")
+	d.whole, d.scale = max(d.whole, len(whole)+shift), max(d.scale, len(part)-shift)
+	if len(whole)+len(part) > floatDigits && !d.beyondFloat {
+		d.beyondFloat = !isFloat(number, strings.Trim(whole+part, "0"))
+	}
+}
+
+// isFloat reports whether a number's significant digits are those of a float, rounded to so many.
+func isFloat(number, significant string) bool {
+	value, err := strconv.ParseFloat(number, 64)
+	if err != nil || len(significant) <= floatDigits {
+		return err == nil
+	}
+	has := func(places int) bool {
+		written, _, _ := strings.Cut(strconv.FormatFloat(value, 'e', places, 64), "e")
+		return strings.Map(onlyDigits, written) == significant
+	}
+	return has(-1) || has(len(significant)-1)
+}
+
+// sqlType keeps every digit of numbers with fractions.
+func (d digitCount) sqlType() string {
+	switch {
+	case !d.beyondFloat:
+		return "DOUBLE"
+	case d.whole+d.scale <= decimalDigits:
+		return fmt.Sprintf("DECIMAL(%d,%d)", decimalDigits, d.scale)
+	default:
+		return "VARCHAR"
+	}
+}

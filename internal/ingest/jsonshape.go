@@ -1,0 +1,260 @@
+package ingest
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/sqltext"
+)
+
+// jsonShape is all that was met at one place of a JSON file. DuckDB's own inference takes codes for dates,
+// rounds numbers and confuses keys, so it is only told the types.
+type jsonShape struct {
+	// types has that of each kind of value met, in DuckDB's words.
+	types  []string
+	digits digitCount
+	// keys are an object's, in the order met. item is an array's, of which there were so many.
+	keys   []string
+	fields map[string]*jsonShape
+	item   *jsonShape
+	items  int
+	// name is what its key is called as a column. forced is its type under Types.
+	name, forced string
+}
+
+// The kinds of value that have no type of their own.
+const object, array = "object", "array"
+
+// deepestJSON is how deep values are given types. What lies deeper stays JSON.
+const deepestJSON = 32
+
+func (s *jsonShape) note(typeName string) { s.types = lists.Union(s.types, typeName) }
+
+func (s *jsonShape) is(typeName string) bool { return len(s.types) == 1 && s.types[0] == typeName }
+
+// add reads one value. zones gets the offsets that its times name.
+func (s *jsonShape) add(in *jsontext.Decoder, zones *offsets) error {
+	switch kind := in.PeekKind(); {
+	case (kind == '{' || kind == '[') && in.StackDepth() > deepestJSON:
+		s.note("JSON")
+		return in.SkipValue()
+	case kind == '{':
+		s.note(object)
+		return within(in, func() error { return s.addMember(in, zones) })
+	case kind == '[':
+		s.note(array)
+		if s.item == nil {
+			s.item = &jsonShape{}
+		}
+		return within(in, func() error {
+			s.items++
+			return s.item.add(in, zones)
+		})
+	}
+	value, err := in.ReadValue()
+	switch {
+	case err != nil:
+		return err
+	case value.Kind() == '0':
+		s.addNumber(string(value))
+	case value.Kind() == '"':
+		s.note(typeOfText(value[1:len(value)-1], zones))
+	case value.Kind() != 'n':
+		s.note("BOOLEAN")
+	}
+	return nil
+}
+
+// within reads the brackets of an object or an array, and calls next for each thing between them.
+func within(in *jsontext.Decoder, next func() error) error {
+	_, err := in.ReadToken()
+	for err == nil && in.PeekKind() != '}' && in.PeekKind() != ']' {
+		err = next()
+	}
+	if err == nil {
+		_, err = in.ReadToken()
+	}
+	return err
+}
+
+func (s *jsonShape) addMember(in *jsontext.Decoder, zones *offsets) error {
+	token, err := in.ReadToken()
+	if err != nil {
+		return err
+	}
+	key := token.String()
+	if s.fields == nil {
+		s.fields = map[string]*jsonShape{}
+	}
+	if s.fields[key] == nil {
+		s.keys, s.fields[key] = append(s.keys, key), &jsonShape{}
+	}
+	return s.fields[key].add(in, zones)
+}
+
+func (s *jsonShape) addNumber(number string) {
+	s.digits.add(number)
+	if strings.ContainsAny(number, ".eE") {
+		s.note("DOUBLE")
+	} else if _, err := strconv.ParseInt(number, 10, 64); err == nil {
+		s.note("BIGINT")
+	} else {
+		s.note("HUGEINT")
+	}
+}
+
+var (
+	isoTime   = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$`)
+	isoClock  = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
+	plainUUID = regexp.MustCompile(`^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
+)
+
+func isoDates() *dateParser { return &dateParser{layouts: []dateLayout{{time.DateOnly, universal}}} }
+
+func typeOfText(text []byte, zones *offsets) string {
+	switch {
+	case strings.HasPrefix(string(text[:min(len(text), len(notANumber))]), notANumber):
+		return "DOUBLE"
+	case len(text) > 8 && text[4] == '-' && isoTime.Match(text):
+		value, found := isoDates().parse(string(text))
+		if found&zoned != 0 {
+			zones.add(value)
+		}
+		if value != "" {
+			return (&reading{family: dates, traits: found}).sqlType()
+		}
+	case len(text) > 7 && text[2] == ':' && isoClock.Match(text):
+		return "TIME"
+	case len(text) == 36 && plainUUID.Match(text):
+		return "UUID"
+	}
+	return "VARCHAR"
+}
+
+func (s *jsonShape) hasOnly(types ...string) bool {
+	return len(s.types) > 0 && len(lists.Union(types, s.types...)) == len(types)
+}
+
+func (s *jsonShape) isNumber() bool { return s.hasOnly("BIGINT", "HUGEINT", "DOUBLE") }
+
+// scalarType is empty for objects and for arrays.
+func (s *jsonShape) scalarType() string {
+	const digitsOf64Bits = 20
+	switch {
+	case s.forced != "":
+		return s.forced
+	case s.is(object) && s.keys != nil, s.is(array):
+		return ""
+	case s.hasOnly("BIGINT", "HUGEINT") && !s.is("BIGINT"):
+		if s.digits.whole > digitsOf64Bits {
+			return "VARCHAR"
+		}
+		return "HUGEINT"
+	case s.isNumber() && !s.is("BIGINT"):
+		return s.digits.sqlType()
+	case len(s.types) == 1 && !s.is(object):
+		return s.types[0]
+	case s.hasOnly("DATE", "TIMESTAMP"):
+		return "TIMESTAMP"
+	case s.hasOnly("DATE", "TIMESTAMP", "TIMESTAMPTZ", "TIME", "UUID", "VARCHAR"):
+		return "VARCHAR"
+	default:
+		return "JSON"
+	}
+}
+
+func (s *jsonShape) sqlType() string {
+	switch scalar := s.scalarType(); {
+	case scalar != "":
+		return scalar
+	case s.is(array):
+		return s.item.sqlType() + "[]"
+	default:
+		return "STRUCT(" + strings.Join(lists.Map(s.keys, func(key string) string {
+			return sqltext.QuoteName(s.fields[key].name) + " " + s.fields[key].sqlType()
+		}), ", ") + ")"
+	}
+}
+
+// nameKeys gives each key at any depth a name of its own, as DuckDB compares them.
+func (s *jsonShape) nameKeys(report *Report) {
+	if s.is(array) {
+		s.item.nameKeys(report)
+	}
+	if !s.is(object) {
+		return
+	}
+	first := map[string]string{}
+	for i, name := range distinctNames(s.keys) {
+		key := s.keys[i]
+		if other, isRepeated := first[facts.FoldASCII(key)]; isRepeated {
+			report.warn("ambiguous", "the keys %s and %s differ in case alone, which SQL ignores, so either name gives %[1]s; %[2]s is called %s", other, key, name)
+		} else {
+			first[facts.FoldASCII(key)] = key
+		}
+		s.fields[key].name = name
+		s.fields[key].nameKeys(report)
+	}
+}
+
+// copy reads one value, and writes it as DuckDB is to read it: with the names of its keys, and with a number in quotes
+// where DuckDB would pass it through a float.
+func (s *jsonShape) copy(in *jsontext.Decoder, out io.StringWriter) error {
+	scalar, kind := s.scalarType(), in.PeekKind()
+	if scalar == "" && (kind == '{' || kind == '[') {
+		return s.copyParts(in, out, kind)
+	}
+	value, err := in.ReadValue()
+	if err != nil {
+		return err
+	}
+	text := strings.ReplaceAll(string(value), notANumber, "")
+	if kind == '0' && scalar != "DOUBLE" && scalar != "BIGINT" && scalar != "JSON" {
+		text = `"` + text + `"`
+	}
+	if kind == '"' && strings.HasPrefix(scalar, "TIMESTAMP") && isoTime.MatchString(text[1:len(text)-1]) { // DuckDB wants the seconds before an offset
+		spelled, _ := isoDates().parse(text[1 : len(text)-1])
+		text = `"` + spelled + `"`
+	}
+	_, _ = out.WriteString(text) // the writer keeps its first error
+	return nil
+}
+
+func (s *jsonShape) copyParts(in *jsontext.Decoder, out io.StringWriter, kind jsontext.Kind) error {
+	brackets, comma := "[]", ""
+	if kind == '{' {
+		brackets = "{}"
+	}
+	_, _ = out.WriteString(brackets[:1])
+	defer out.WriteString(brackets[1:]) //nolint:errcheck // the writer keeps its first error
+	return within(in, func() error {
+		_, _ = out.WriteString(comma)
+		comma = ","
+		if kind == '[' {
+			return s.item.copy(in, out)
+		}
+		key, err := in.ReadToken()
+		if err != nil {
+			return err
+		}
+		field := s.fields[key.String()]
+		if field == nil {
+			return fmt.Errorf("a key has appeared: %w", errMoved)
+		}
+		_, _ = out.WriteString(quotedKey(field.name))
+		return field.copy(in, out)
+	})
+}
+
+func quotedKey(name string) string {
+	quoted, _ := jsontext.AppendQuote(nil, name) // the file has been found to be UTF-8
+	return string(quoted) + ":"
+}

@@ -1,0 +1,164 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// merge is cells that a sheet shows as one. Only its first has a value that counts.
+type merge struct {
+	reference
+	value string
+	// fills says that the value is a label of each of its rows, and not an amount.
+	fills bool
+}
+
+// merger applies a sheet's merges to its rows, from the top down.
+type merger struct {
+	// waiting is in the order of their tops.
+	waiting, open []merge
+	// margin is the number of empty columns before the table, as far as it has been read.
+	margin int
+	// subdivides has the columns in which some merge parts one to its left into smaller groups.
+	subdivides map[int]bool
+	// undecided is the name of the first merged number that may be a label, and was taken for an amount.
+	undecided string
+}
+
+func newMerger(merges []merge) *merger {
+	m := &merger{waiting: slices.Clone(merges), margin: maxColumns, subdivides: map[int]bool{}}
+	slices.SortFunc(m.waiting, func(a, b merge) int { return cmp.Or(a.top-b.top, a.left-b.left) })
+	last := map[int]merge{} // in each column
+	for _, own := range m.waiting {
+		if left, has := last[own.left-1]; has && left.bottom >= own.bottom && left.bottom-left.top > own.bottom-own.top {
+			m.subdivides[own.left] = true
+		}
+		last[own.right] = own
+	}
+	return m
+}
+
+func (m *merger) apply(r row) row {
+	if r.filled() > 1 {
+		m.margin = min(m.margin, slices.Index(r.cells, r.first()))
+	}
+	m.open = slices.DeleteFunc(m.open, func(own merge) bool { return own.bottom < r.line })
+	for ; len(m.waiting) > 0 && m.waiting[0].top <= r.line; m.waiting = m.waiting[1:] {
+		own := m.waiting[0]
+		if own.left < len(r.cells) {
+			own.value = r.cells[own.left]
+		}
+		own.fills = own.bottom > own.top && own.value != "" && m.isLabel(own)
+		m.open = append(m.open, own)
+	}
+	for _, own := range m.open {
+		clear(r.cells[min(own.left, len(r.cells)):min(own.right+1, len(r.cells))])
+		if own.value != "" && (own.fills || own.top == r.line) {
+			r.cells = append(r.cells, make([]string, max(own.left+1-len(r.cells), 0))...)
+			r.cells[own.left] = own.value
+		}
+	}
+	return r
+}
+
+// isLabel takes a whole number for one if only labels stand before it, and it starts a grouping of its own or is a year.
+// One that merely shares the rows of the label before it could be a store's number, or an order's fee.
+func (m *merger) isLabel(own merge) bool {
+	if familyOf(own.value) != numbers || own.value[0] == '0' && digits(own.value) > 1 {
+		return true
+	}
+	if digits(own.value) < len(own.value) {
+		return false
+	}
+	if own.left <= m.margin {
+		return true
+	}
+	isLeading := slices.ContainsFunc(m.open, func(left merge) bool { return left.right == own.left-1 && left.fills }) && m.startsFilled(own.left)
+	if isLeading && (m.subdivides[own.left] || period.MatchString(own.value)) {
+		return true
+	}
+	if isLeading {
+		m.undecided = cmp.Or(m.undecided, cellName(own.top, own.left))
+	}
+	return false
+}
+
+// startsFilled reports whether merged labels cover all the columns before one.
+func (m *merger) startsFilled(column int) bool {
+	covered := 0
+	for _, own := range m.open {
+		if own.fills && own.right < column {
+			covered += own.right - own.left + 1
+		}
+	}
+	return covered >= column-m.margin
+}
+
+// withMergedHeader makes one row of the rows that merges show to be a header together. It returns how many they were.
+func withMergedHeader(head []row, merges []merge) (_ []row, depth int) {
+	top := slices.IndexFunc(head, func(r row) bool { return r.filled() > 1 || startsBand(r, head, merges) })
+	for ; top >= 0 && top < min(len(head), longestFooter); top++ {
+		last := top
+		for last+1 < len(head) && head[last+1].line == head[last].line+1 && leadsDown(head[last], merges) {
+			last++
+		}
+		isValueOfData := func(cell string) bool { return isValue(cell) && !period.MatchString(cell) }
+		isTied := slices.ContainsFunc(merges, func(m merge) bool { return m.top == head[top].line && m.bottom == head[last].line })
+		if last > top && !slices.ContainsFunc(head[last].cells, isValueOfData) && (isTied || namesValues(head[last], below(head, last)) || fillsBands(head[top:last+1])) {
+			names := row{line: head[last].line, cells: namesOf(head[top:last+1], merges)}
+			return slices.Concat(head[:top], []row{names}, head[last+1:]), last - top + 1
+		}
+		if top+1 < len(head) && head[top].filled() >= head[top+1].filled() && head[top+1].line == head[top].line+1 { // it is the header by itself
+			break
+		}
+	}
+	return head, 1
+}
+
+// startsBand is true of a lone label across some columns. A title starts at the table's left edge.
+func startsBand(r row, head []row, merges []merge) bool {
+	column := slices.Index(r.cells, r.first())
+	isInside := slices.ContainsFunc(head[:min(len(head), longestFooter)], func(other row) bool {
+		return other.line == r.line+1 && slices.Index(other.cells, other.first()) < column
+	})
+	return isInside && slices.ContainsFunc(merges, func(m merge) bool { return m.top == r.line && m.left == column && m.right > column })
+}
+
+// leadsDown reports whether a row of a header needs the next: it has a label across columns, or one that reaches down.
+func leadsDown(r row, merges []merge) bool {
+	return slices.ContainsFunc(merges, func(m merge) bool {
+		return m.top <= r.line && r.line < m.bottom || m.top == r.line && m.bottom == r.line && m.right > m.left
+	})
+}
+
+// fillsBands is for a table of texts alone. The last row has names only where the first has none of its own for a single column.
+func fillsBands(rows []row) bool {
+	top, last := rows[0], rows[len(rows)-1]
+	return top.cells[0] == "" && last.cells[0] != "" || top.cells[0] != "" && last.cells[0] == ""
+}
+
+// namesOf joins the labels above each column, from the top down.
+func namesOf(rows []row, merges []merge) []string {
+	var parts [][]string
+	for _, r := range rows {
+		cells := slices.Clone(r.cells)
+		for _, m := range merges {
+			for column := m.left + 1; m.top == r.line && m.left < len(r.cells) && column <= min(m.right, maxColumns); column++ {
+				cells = append(cells, make([]string, max(column+1-len(cells), 0))...)
+				cells[column] = cells[m.left]
+			}
+		}
+		parts = append(parts, make([][]string, max(len(cells)-len(parts), 0))...)
+		for column, cell := range cells {
+			if cell != "" {
+				parts[column] = append(parts[column], cell)
+			}
+		}
+	}
+	names := make([]string, len(parts))
+	for column := range parts {
+		names[column] = strings.Join(slices.Compact(parts[column]), " ")
+	}
+	return names
+}
