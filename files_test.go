@@ -167,7 +167,7 @@ func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
 	})
 	readEach(t, ".jsonl", "FROM %s", []fileCase{
 		{content: `{"id": 1} {"id": 12345678901234567890123}`, want: `"12345678901234567890123"`},
-		{content: `{"id": 1} {"id": 12345678901234567890123, "n": 1, "N": 2}`, want: `unreadable_file.*differ in case`},
+		{content: `{"id": 1} {"id": 12345678901234567890123, "n": 1, "N": 2}`, want: `"12345678901234567890123",1,2.*ambiguous.*differ in case`},
 		{content: `{"id": 1} {"id": "two"}`, want: `mixed_column`},
 	})
 }

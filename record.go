@@ -33,7 +33,7 @@ type Status struct {
 	// State is empty, [StateRetracted], [StateRetired] or [StateExpired].
 	State  string `json:"status,omitempty"`
 	Reason string `json:"status_reason,omitempty"`
-	// Caution is the reason for which another version of a report was retracted, that ran the same SQL or code.
+	// Caution is the reason for which the same work, or work that it came from, was retracted elsewhere.
 	Caution string `json:"caution,omitempty"`
 	// Gone says that the content has expired, whatever the State.
 	Gone bool `json:"-"`

@@ -70,21 +70,34 @@ func (c *Call) IsOpen(ctx context.Context, a *evidence.Artifact) (bool, error) {
 	return allowed == open, err
 }
 
+// mayKnowOf raises no error and no warning, since either would tell that there is such an artifact.
+func (c *Call) mayKnowOf(ctx context.Context, a *evidence.Artifact) bool {
+	allowed, _ := c.accessTo(ctx, a, listPatience)
+	return allowed == open || a.Principal == c.Principal && allowed == closed
+}
+
 // Whole returns an artifact with its content, to be looked at. A retraction is among its warnings.
 func (c *Call) Whole(ctx context.Context, ref string) (*evidence.Artifact, error) {
 	a, err := c.Record(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if a.State == evidence.Retracted {
-		retraction := fault.Warning{Code: string(fault.Retracted), Message: "this has been retracted: " + a.Reason}
-		a.Warnings = slices.Insert(a.Warnings, 0, retraction)
-	}
-	if a.State != evidence.Retracted && a.Caution != "" {
-		caution := fault.Warning{Code: string(fault.Retracted), Message: "another version ran the same SQL or code, and was retracted: " + a.Caution}
-		a.Warnings = slices.Insert(a.Warnings, 0, caution)
-	}
+	a.Warnings = WithRetraction(a)
 	return a, c.Store.Load(ctx, a)
+}
+
+// WithRetraction returns an artifact's warnings, after any that its status calls for.
+func WithRetraction(a *evidence.Artifact) []fault.Warning {
+	first := fault.Warning{Code: string(fault.Retracted)}
+	switch {
+	case a.State == evidence.Retracted:
+		first.Message = "this has been retracted: " + a.Reason
+	case a.Caution != "" && a.Warning(first.Code) == nil:
+		first.Message = "the same SQL or code was retracted elsewhere: " + a.Caution
+	default:
+		return a.Warnings
+	}
+	return slices.Concat([]fault.Warning{first}, a.Warnings)
 }
 
 // Usable returns the record of an artifact that something new may be made from.

@@ -39,7 +39,8 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 	if err != nil {
 		return none, err
 	}
-	c := &Call{Run: r, Store: store, lookups: map[lookup]lookedUp{}}
+	c := &Call{Run: r, lookups: map[lookup]lookedUp{}}
+	c.Store = store.For(c.mayKnowOf)
 	c.Entry, c.hadPassword = r.NewEntry(action, arguments)
 
 	result, failure := attempt(c, work)

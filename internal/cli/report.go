@@ -59,7 +59,7 @@ func (a *app) printReport(report *rowseal.Report) {
 		fmt.Fprintf(a.out, "%s\n\n", printable(strings.TrimSuffix("This report is "+report.State+": "+report.Reason, ": ")))
 	}
 	if report.State != rowseal.StateRetracted && report.Caution != "" {
-		fmt.Fprintf(a.out, "Another version ran the same SQL or code, and was retracted: %s\n\n", printable(report.Caution))
+		fmt.Fprintf(a.out, "The same SQL or code was retracted elsewhere: %s\n\n", printable(report.Caution))
 	}
 	fmt.Fprintf(a.out, "%s\n\nReport: %s, version %d\n", printableLines(report.Text), report.Ref, report.Version)
 	if report.Page != "" {
@@ -73,7 +73,7 @@ func (a *app) printReport(report *rowseal.Report) {
 		rows = append(rows, []any{int64(move.Line), strings.Join(append(move.Labels, move.Path), " "), move.Before, move.After})
 	}
 	if rows != nil {
-		fmt.Fprintln(a.out)
+		fmt.Fprintln(a.out, "\nCompared with", report.Previous+":")
 		printList(a.out, "line,what moved,before,after", rows)
 	}
 }
@@ -86,7 +86,7 @@ func (a *app) refresh() *cobra.Command {
 			return answer(a, refresh, err, func(refresh *rowseal.Refresh) {
 				a.printReport(refresh.Report)
 				if len(refresh.Moved) == 0 && refresh.Previous != "" {
-					fmt.Fprintln(a.out, "\nNothing has moved.")
+					fmt.Fprintln(a.out, "\nNothing has moved since", refresh.Previous+".")
 				}
 			})
 		}),

@@ -53,7 +53,7 @@ func writeSomething(ctx context.Context, store *Store, large int) (string, error
 	if err == nil && rand.N(8) == 0 {
 		_, err = store.Collect(ctx, &Entry{}, time.Time{})
 	} else if err == nil && rand.N(8) == 0 {
-		_, err = store.Retract(ctx, &Entry{}, kept.Ref, "why", nil)
+		_, err = store.Retract(ctx, &Entry{}, kept.Ref, "why")
 	}
 	return kept.Ref, err
 }

@@ -12,7 +12,7 @@ func TestASharedStoreOfFormat1GainsTheDesk(t *testing.T) {
 	if err := setUp(t.Context(), db); err != nil {
 		t.Fatal(err)
 	}
-	s, p := &Store{db: db}, Paper{Key: "k", Drawer: "d", Words: "Sales 100%", Value: "first", Expires: time.Now().Add(time.Hour)}
+	s, p := &Store{writing: &writing{}, db: db}, Paper{Key: "k", Drawer: "d", Words: "Sales 100%", Value: "first", Expires: time.Now().Add(time.Hour)}
 	if err := s.File(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}

@@ -84,7 +84,7 @@ func (f inFolder) expireAndShrink(ctx context.Context, entry *Entry, cutoff time
 		return nil, nil, err
 	}
 	defer db.Close()
-	collection, err := (&Store{db: db, backing: f}).expireDue(ctx, entry, cutoff)
+	collection, err := (&Store{writing: &writing{}, db: db, backing: f}).expireDue(ctx, entry, cutoff)
 	if err != nil {
 		return nil, nil, err
 	}

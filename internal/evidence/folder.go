@@ -48,7 +48,7 @@ func openFolder(ctx context.Context, folder string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{db: db, backing: inFolder(folder)}
+	store := &Store{writing: &writing{}, db: db, backing: inFolder(folder)}
 	if isNew || !store.isNearlyFull() { // otherwise the room may just have been made, for collecting
 		store.keepReserve()
 	}

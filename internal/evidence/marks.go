@@ -9,7 +9,7 @@ import (
 // The kinds of mark.
 const (
 	Retracted = "retracted"
-	// Cautioned is for a report that has the SQL or code of a version that was retracted.
+	// Cautioned is for the work of a result that was retracted. An older store has it on the other versions of a report.
 	Cautioned = "cautioned"
 	// Retired is for a report or a playbook.
 	Retired = "retired"
@@ -71,11 +71,15 @@ func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
 }
 
 // Retract marks ref and all that was derived from it, and returns their refs in the order of their making.
-// It cautions some other reports.
-func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string, cautioned []string) (refs []string, _ error) {
-	err := s.write(ctx, entry, func(tx *sql.Tx) (err error) {
-		for _, other := range cautioned {
-			if err := set(ctx, tx, entry, Mark{other, Cautioned, reason}); err != nil {
+// It marks its work too, which cautions all else that did the same.
+func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string) (refs []string, _ error) {
+	works, err := s.workMarks(ctx, ref, reason)
+	if err != nil {
+		return nil, err
+	}
+	err = s.write(ctx, entry, func(tx *sql.Tx) (err error) {
+		for _, mark := range works {
+			if err := set(ctx, tx, entry, mark); err != nil {
 				return err
 			}
 		}

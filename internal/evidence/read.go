@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -13,7 +14,7 @@ type Status struct {
 	// State is empty, [Retracted], [Retired] or [Expired].
 	State  string `json:"status,omitempty"`
 	Reason string `json:"status_reason,omitempty"`
-	// Caution is the reason for which another version of a report was retracted, that ran the same SQL or code.
+	// Caution is the reason for which the same work, or work that it came from, was retracted elsewhere.
 	Caution string `json:"caution,omitempty"`
 	// Gone says that the content has expired, whatever the State.
 	Gone bool `json:"-"`
@@ -72,14 +73,22 @@ func (s *Store) find(ctx context.Context, condition string, args ...any) ([]*Art
 }
 
 func (s *Store) status(ctx context.Context, r *Record) (status Status, _ error) {
-	marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject = $1", r.Ref)
+	marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject IN ($1, $2)", r.Ref, anyWork)
+	anyRetracted := false
 	for _, mark := range marks {
 		status.Gone = status.Gone || mark.Kind == Expired
-		if mark.Kind == Cautioned {
+		switch {
+		case mark.Subject == anyWork:
+			anyRetracted = true
+		case mark.Kind == Cautioned:
 			status.Caution = mark.Value
-		} else if status.State != Retracted {
+		case status.State != Retracted:
 			status.State, status.Reason = mark.Kind, mark.Value
 		}
+	}
+	status.Caution = cmp.Or(status.Caution, r.remadeDespite())
+	if err == nil && anyRetracted && status.Caution == "" && status.State != Retracted {
+		status.Caution, err = s.cautionOf(ctx, r.Ref)
 	}
 	if now := time.Now(); err == nil && !status.Gone && !r.Expires.IsZero() && !r.Expires.After(now) {
 		var needed bool

@@ -48,7 +48,7 @@ func openShared(ctx context.Context, address, blobs string) (*Store, error) {
 		return err
 	})
 	s := &shared{locks: stdlib.OpenDB(*config)}
-	store := &Store{db: stdlib.OpenDB(*config, settings), backing: s}
+	store := &Store{writing: &writing{}, db: stdlib.OpenDB(*config, settings), backing: s}
 	for _, db := range []*sql.DB{store.db, s.locks} {
 		db.SetMaxOpenConns(8)
 		db.SetMaxIdleConns(8)

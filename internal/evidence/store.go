@@ -22,7 +22,13 @@ const Format = 2
 type Store struct {
 	db *sql.DB
 	backing
+	*writing
+	// mayRead is set by [Store.For].
+	mayRead func(context.Context, *Artifact) bool
+}
 
+// writing is what all the users of a store share.
+type writing struct {
 	// flushing keeps Close behind a flush that has begun.
 	flushing sync.Mutex
 

@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"mime"
 	"net/http"
+	"slices"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/format"
 )
 
 // Ref is the artifact that a route's {run} and {name} stand for.
@@ -15,13 +19,14 @@ func Ref(r *http.Request) string {
 // nothing. A script may have written it, so a browser is told to save it, and to run nothing of it.
 func Download(w http.ResponseWriter, r *http.Request) error {
 	var content bytes.Buffer
-	format := r.URL.Query().Get("format")
-	record, err := From(r).Run().ExportArtifact(r.Context(), Ref(r), format, &content)
+	extension := r.URL.Query().Get("format")
+	record, err := From(r).Run().ExportArtifact(r.Context(), Ref(r), extension, &content)
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Disposition",
-		mime.FormatMediaType("attachment", map[string]string{"filename": record.Run + "-" + r.PathValue("name") + "." + format}))
+	isRetracted := slices.ContainsFunc(record.Warnings, func(w fault.Warning) bool { return w.Code == string(fault.Retracted) })
+	name := format.FileName(record.Run+"-"+r.PathValue("name")+"."+extension, record.Truncated, isRetracted)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	if record.Truncated {
 		w.Header().Set("Rowseal-Truncated", "true")

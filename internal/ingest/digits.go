@@ -40,7 +40,7 @@ func isFloat(number, significant string) bool {
 	}
 	has := func(places int) bool {
 		written, _, _ := strings.Cut(strconv.FormatFloat(value, 'e', places, 64), "e")
-		return strings.Map(onlyDigits, written) == significant
+		return strings.Replace(strings.TrimPrefix(written, "-"), ".", "", 1) == significant
 	}
 	return has(-1) || has(len(significant)-1)
 }

@@ -86,7 +86,7 @@ func tableWithin(whole *jsonShape, report *Report) jsonTable {
 	switch {
 	case len(arrays) == 1:
 		rows := whole.fields[arrays[0]]
-		namesColumns := func(key string) bool { return whole.fields[key].items*rows.items == rows.item.items }
+		namesColumns := func(key string) bool { return whole.fields[key].items == rows.item.items }
 		names := slices.DeleteFunc(slices.Concat(objects, arraysOf("VARCHAR")), func(key string) bool { return !namesColumns(key) })
 		if len(names) == 1 {
 			t = jsonTable{under: &arrays[0], namesUnder: &names[0]}

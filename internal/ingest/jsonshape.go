@@ -1,9 +1,11 @@
 package ingest
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
-	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,22 +23,29 @@ type jsonShape struct {
 	// types has that of each kind of value met, in DuckDB's words.
 	types  []string
 	digits digitCount
-	// keys are an object's, in the order met. item is an array's, of which there were so many.
+	// keys are an object's, in the order met. item is an array's, of which one array had so many at most.
 	keys   []string
 	fields map[string]*jsonShape
 	item   *jsonShape
 	items  int
 	// name is what its key is called as a column. forced is its type under Types.
 	name, forced string
+	// scalar and key spare [jsonShape.copy] working out the type and the quoted name for each value.
+	scalar *string
+	key    string
 }
 
 // The kinds of value that have no type of their own.
 const object, array = "object", "array"
 
-// deepestJSON is how deep values are given types. What lies deeper stays JSON.
-const deepestJSON = 32
+// deepestJSON is how deep values are given types. What lies deeper stays JSON, since DuckDB takes twice as long for each list within a list.
+const deepestJSON = 20
 
-func (s *jsonShape) note(typeName string) { s.types = lists.Union(s.types, typeName) }
+func (s *jsonShape) note(typeName string) {
+	if !slices.Contains(s.types, typeName) {
+		s.types = append(s.types, typeName)
+	}
+}
 
 func (s *jsonShape) is(typeName string) bool { return len(s.types) == 1 && s.types[0] == typeName }
 
@@ -54,8 +63,10 @@ func (s *jsonShape) add(in *jsontext.Decoder, zones *offsets) error {
 		if s.item == nil {
 			s.item = &jsonShape{}
 		}
+		count := 0
 		return within(in, func() error {
-			s.items++
+			count++
+			s.items = max(s.items, count)
 			return s.item.add(in, zones)
 		})
 	}
@@ -65,6 +76,9 @@ func (s *jsonShape) add(in *jsontext.Decoder, zones *offsets) error {
 		return err
 	case value.Kind() == '0':
 		s.addNumber(string(value))
+	case bytes.HasPrefix(value, []byte(`"`+notANumber)):
+		s.note("DOUBLE")
+		s.digits.scale = decimalDigits + 1 // no decimal has it
 	case value.Kind() == '"':
 		s.note(typeOfText(value[1:len(value)-1], zones))
 	case value.Kind() != 'n':
@@ -117,14 +131,21 @@ var (
 	plainUUID = regexp.MustCompile(`^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
 )
 
-func isoDates() *dateParser { return &dateParser{layouts: []dateLayout{{time.DateOnly, universal}}} }
+// parseISO is [dateParser.parse] for ISO 8601 alone.
+func parseISO(text string) (string, traits) {
+	if _, err := time.Parse(time.RFC3339, text); err == nil && !strings.Contains(text, ",") { // as nearly all times are
+		return strings.Replace(text, "Z", "+00:00", 1), hasClock | zoned
+	}
+	if !isoTime.MatchString(text) {
+		return "", 0
+	}
+	return (&dateParser{layouts: []dateLayout{{time.DateOnly, universal}}}).parse(text)
+}
 
 func typeOfText(text []byte, zones *offsets) string {
 	switch {
-	case strings.HasPrefix(string(text[:min(len(text), len(notANumber))]), notANumber):
-		return "DOUBLE"
-	case len(text) > 8 && text[4] == '-' && isoTime.Match(text):
-		value, found := isoDates().parse(string(text))
+	case len(text) > 8 && text[4] == '-' && text[7] == '-':
+		value, found := parseISO(string(text))
 		if found&zoned != 0 {
 			zones.add(value)
 		}
@@ -200,15 +221,18 @@ func (s *jsonShape) nameKeys(report *Report) {
 		} else {
 			first[facts.FoldASCII(key)] = key
 		}
-		s.fields[key].name = name
+		s.fields[key].name, s.fields[key].key = name, quotedKey(name)
 		s.fields[key].nameKeys(report)
 	}
 }
 
 // copy reads one value, and writes it as DuckDB is to read it: with the names of its keys, and with a number in quotes
 // where DuckDB would pass it through a float.
-func (s *jsonShape) copy(in *jsontext.Decoder, out io.StringWriter) error {
-	scalar, kind := s.scalarType(), in.PeekKind()
+func (s *jsonShape) copy(in *jsontext.Decoder, out *bufio.Writer) error {
+	if s.scalar == nil {
+		s.scalar = new(s.scalarType())
+	}
+	scalar, kind := *s.scalar, in.PeekKind()
 	if scalar == "" && (kind == '{' || kind == '[') {
 		return s.copyParts(in, out, kind)
 	}
@@ -216,19 +240,20 @@ func (s *jsonShape) copy(in *jsontext.Decoder, out io.StringWriter) error {
 	if err != nil {
 		return err
 	}
-	text := strings.ReplaceAll(string(value), notANumber, "")
-	if kind == '0' && scalar != "DOUBLE" && scalar != "BIGINT" && scalar != "JSON" {
-		text = `"` + text + `"`
+	const noSeconds = len(`"2006-01-02T15:04`)
+	switch {
+	case kind == '0' && scalar != "DOUBLE" && scalar != "BIGINT" && scalar != "JSON":
+		value = fmt.Appendf(nil, `"%s"`, []byte(value))
+	case kind == '"' && scalar == "TIMESTAMPTZ" && value[noSeconds] != ':': // DuckDB wants them before an offset
+		value = slices.Concat(value[:noSeconds], []byte(":00"), value[noSeconds:])
+	case bytes.Contains(value, []byte(notANumber)):
+		value = bytes.ReplaceAll(value, []byte(notANumber), nil)
 	}
-	if kind == '"' && strings.HasPrefix(scalar, "TIMESTAMP") && isoTime.MatchString(text[1:len(text)-1]) { // DuckDB wants the seconds before an offset
-		spelled, _ := isoDates().parse(text[1 : len(text)-1])
-		text = `"` + spelled + `"`
-	}
-	_, _ = out.WriteString(text) // the writer keeps its first error
+	_, _ = out.Write(value) // the writer keeps its first error
 	return nil
 }
 
-func (s *jsonShape) copyParts(in *jsontext.Decoder, out io.StringWriter, kind jsontext.Kind) error {
+func (s *jsonShape) copyParts(in *jsontext.Decoder, out *bufio.Writer, kind jsontext.Kind) error {
 	brackets, comma := "[]", ""
 	if kind == '{' {
 		brackets = "{}"
@@ -249,7 +274,7 @@ func (s *jsonShape) copyParts(in *jsontext.Decoder, out io.StringWriter, kind js
 		if field == nil {
 			return fmt.Errorf("a key has appeared: %w", errMoved)
 		}
-		_, _ = out.WriteString(quotedKey(field.name))
+		_, _ = out.WriteString(field.key)
 		return field.copy(in, out)
 	})
 }

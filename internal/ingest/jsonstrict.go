@@ -15,11 +15,19 @@ type strictJSON struct {
 	held byte
 }
 
+// isMark has the bytes that can change its state.
+var isMark = [256]bool{'"': true, '\\': true, ',': true, '-': true, 'N': true, 'I': true}
+
 // Transform implements [transform.Transformer].
 func (s *strictJSON) Transform(dst, src []byte, _ bool) (written, read int, _ error) {
 	for ; read < len(src); read++ {
 		if len(dst)-written < len(notANumber)+4 {
 			return written, read, transform.ErrShortDst
+		}
+		if c := src[read]; s.held == 0 && !s.inWord && !s.escaping && !isMark[c] {
+			dst[written] = c
+			written++
+			continue
 		}
 		written += len(s.next(dst[written:written], src[read]))
 	}

@@ -11,13 +11,13 @@ import (
 func FuzzALayoutLiesWithinItsRows(f *testing.F) {
 	f.Add("Title\n\na,b\n,kg\n1,\"2\\\"\" \n# note\n\nc,d,e\nx,1:30,3\nTotal,,3\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		d := &delimited{job: &job{}, inches: true}
+		d := &delimited{job: &job{}}
 		requoted, _ := io.ReadAll(transform.NewReader(strings.NewReader(text), &requoter{delimiter: ',', escape: '\\'}))
 		s := &sheet{rows: func(use func(row) error) error {
 			r := d.reader(strings.NewReader(string(requoted)), d.sniff(requoted))
 			for cells, err := r.Read(); err == nil; cells, err = r.Read() {
 				line, _ := r.FieldPos(0)
-				if err := use(row{line, cells}); err != nil {
+				if err := use(row{line: line, cells: cells}); err != nil {
 					return err
 				}
 			}

@@ -91,7 +91,7 @@ type sheetScan struct {
 type storedCell struct {
 	column               int
 	kind, value, formula string
-	hasFormula           bool
+	hasFormula, hasValue bool
 	// sharedAs names the formula that it has in common with other cells.
 	sharedAs string
 }
@@ -146,6 +146,7 @@ func (s *sheetScan) start(element xml.StartElement) *string {
 		s.cell.hasFormula, s.cell.sharedAs = true, attribute("si")
 		return &s.cell.formula
 	case "v":
+		s.cell.hasValue = true
 		return &s.cell.value
 	case "mergeCell":
 		for _, n := range referencesIn(attribute("ref")) {
@@ -178,7 +179,7 @@ var (
 )
 
 func (s *sheetScan) endFormula(c storedCell) {
-	s.row.unsaved = s.row.unsaved || s.stale || c.value == "" && c.kind != "str"
+	s.row.unsaved = s.row.unsaved || s.stale || !c.hasValue || c.value == "" && c.kind != "str"
 	f := sharedFormula{c.formula, s.row.line, c.column}
 	if c.formula != "" {
 		s.shared[c.sharedAs] = f

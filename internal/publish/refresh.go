@@ -7,8 +7,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive/rerun"
-	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/report"
 )
 
@@ -34,7 +32,7 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			return nil, err
 		}
 		renewal := makers.Renewal(c)
-		byOldRef, byNewRef, oldHashes := map[string]*report.Source{}, map[string]*report.Source{}, map[string]string{}
+		byOldRef, byNewRef, before := map[string]*report.Source{}, map[string]*report.Source{}, map[string]*report.Source{}
 		for _, a := range cited {
 			renewed, err := renewal.Renew(ctx, a.Ref)
 			if err != nil {
@@ -44,20 +42,23 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			if err != nil {
 				return nil, err
 			}
-			source.Warnings = slices.DeleteFunc(source.Warnings, isRetraction) // retractionNotes says it once for all of them
+			source.Warnings = slices.DeleteFunc(source.Warnings, isRetraction) // the report says it once for all of them
 			byOldRef[a.Ref], byNewRef[renewed] = source, source
-			oldHashes[a.Ref] = a.ContentHash
+			before[a.Ref], err = sourceOf(ctx, c, a)
+			if err != nil {
+				return nil, err
+			}
 		}
 		var text *report.Report
 		if isOpen {
-			text, err = old.Text.Refresh(old.Ref, byOldRef, oldHashes)
+			text, err = old.Text.Refresh(&old.Record, before, byOldRef)
 		} else { // the old values are not for the readers of the new version
 			text, err = old.Text.Remake(byOldRef)
 		}
 		if err != nil {
 			return nil, err
 		}
-		text.Notes = append(text.Notes, retractionNotes(old)...)
+		c.Caution = old.Remaking()
 		return commit(ctx, c, text, byNewRef, old.FirstVersion)
 	})
 }
@@ -74,21 +75,3 @@ func renewable(ctx context.Context, c *caller.Call, ref string) (*Report, error)
 }
 
 func isRetraction(warning fault.Warning) bool { return warning.Code == string(fault.Retracted) }
-
-// retractionNotes follow the SQL and code of a retracted version into all later ones.
-func retractionNotes(old *Report) (notes []fault.Warning) {
-	for _, note := range old.Text.Notes {
-		if isRetraction(note) {
-			notes = append(notes, note)
-		}
-	}
-	reason := old.Caution
-	if old.State == evidence.Retracted {
-		reason = old.Reason
-	}
-	if reason != "" {
-		const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: %s"
-		notes = lists.Union(notes, fault.Warning{Code: string(fault.Retracted), Message: old.Text.Say(message, reason)})
-	}
-	return notes
-}

@@ -1,18 +1,20 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/jsontext"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// Query compares a query's stored rows with those that it gives now. viewed says that it reads a
-// view, which may add floats up unseen.
-func Query(was, now *evidence.Record, before, after *table.Table, viewed bool) (v Verdict) {
+// Query compares a query's stored rows with those that it gives now. views are those that it reads, which may
+// add floats up unseen, and whose definitions no record has.
+func Query(was, now *evidence.Record, before, after *table.Table, views []string) (v Verdict) {
 	sql := was.SQL + "\n" + was.SentSQL
 	if words := uses(clock, sql); words != "" {
 		v.note("the query reads the clock (%s), so its result can change while the data does not", words)
@@ -22,6 +24,9 @@ func Query(was, now *evidence.Record, before, after *table.Table, viewed bool) (
 	}
 	var causes Verdict
 	causes.explain(was, now)
+	if views != nil {
+		causes.note("it reads the view %s, whose definition may have changed as well as the data", strings.Join(views, ", "))
+	}
 	changed := "the result has changed"
 	if v.Notes == nil && causes.Notes == nil {
 		changed = "the data has changed"
@@ -35,10 +40,15 @@ func Query(was, now *evidence.Record, before, after *table.Table, viewed bool) (
 		v.differ("the columns were %v, and are now %v", was.Columns, now.Columns)
 	}
 	if sameNames {
-		switch d := table.Compare(before, after, viewed || uses(summing, sql) != ""); {
-		case d.Lost+d.Gained > 0:
+		after = after.Like(before)
+		switch d := table.Compare(before, after, views != nil || uses(summing, sql) != ""); {
+		case len(d.Lost)+len(d.Gained) > 0:
 			v.differ("%s: %d of the %d stored rows are gone or different, and %d of today's %d are new or different",
-				changed, d.Lost, before.Len(), d.Gained, after.Len())
+				changed, len(d.Lost), before.Len(), len(d.Gained), after.Len())
+			v.show("stored", before, d.Lost)
+			if slices.Equal(was.Reads, now.Reads) { // or today's rows may be beyond what the reader of the stored ones may see
+				v.show("today", after, d.Gained)
+			}
 		case d.Rounded:
 			v.note("some floats differ in their last digits, as sums do when they are added in another order")
 		}
@@ -52,7 +62,22 @@ func Query(was, now *evidence.Record, before, after *table.Table, viewed bool) (
 	return v
 }
 
+// mostShown is how many rows of each side are quoted.
+const mostShown = 3
+
+func (v *Verdict) show(side string, t *table.Table, rows []int) {
+	for _, i := range rows[:min(len(rows), mostShown)] {
+		v.differ("%s: %.300s", side, jsontext.Of(t.Row(i)))
+	}
+}
+
 func (v *Verdict) explain(was, now *evidence.Record) {
+	if was.Timezone != "" && was.Timezone != now.Timezone {
+		v.note("the time zone was %s, and is now %s", was.Timezone, cmp.Or(now.Timezone, "the server's own"))
+	}
+	if was.Timezone == "" && now.Timezone != "" && uses(calendar, was.SQL) != "" {
+		v.note("its record has no time zone, and it may have run in another than %s", now.Timezone)
+	}
 	if uses(ordering, was.SQL) == "" && (was.Truncated || uses(orderMatters, was.SQL) != "") {
 		v.note("the query has no ORDER BY, and its result depends on the order in which the engine finds the rows")
 	}
@@ -79,6 +104,7 @@ var (
 		`|\b(?:unix_timestamp|unixepoch|date|time|datetime|julianday)\s*\(\s*\)|\bage\s*\([^,()]*\)|\bcurrent_(?:date|time|timestamp)\b|\blocaltime(?:stamp)?\b|'(?:now|today|yesterday|tomorrow)'`)
 	chance       = inSQL(`\b(?:rand|random\w*|gen_random_uuid|uuid(?:v[47]|_short)?|shuffle|array_shuffle|array_sample|reservoir_quantile)\s*\(|\btablesample\b|\busing\s+sample\b`)
 	summing      = inSQL(`\b\w*(?:sum|avg|mean|total|product|std|var|corr|regr_|skew|kurt|entropy|sem|aggregate)\w*\s*\(`)
+	calendar     = inSQL(`\b(?:date_?\w*|extract|strftime|to_char|time_bucket|year|month|day|hour)\s*\(|(?:::|\bas\s+)date\b`)
 	ordering     = inSQL(`\border\s+by\b`)
 	orderMatters = inSQL(`\b(?:limit|fetch)\b|\b(?:\w+_agg|group_concat|list|first|last|any_value|row_number)\s*\(`)
 )

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -10,7 +11,9 @@ import (
 
 var (
 	comment = regexp.MustCompile(`(?m)('[^'\n]*'|"[^"\n]*")|(?:--|#).*$`)
-	literal = regexp.MustCompile(`(?i)([<>=:]\s*-?|\b(?:between|and)\s+)?(\d+(?:\.\d+)?|\B\.\d+)`)
+	literal = regexp.MustCompile(`(?i)([<>=:]\s*-?|\b(?:between|and)\s+)?(\d+(?:_\d{3})*(?:\.\d+)?(?:e[+-]?\d\d?\b)?|\B\.\d+)`)
+	// rankedName matches a name such as Top_Ten.
+	rankedName = regexp.MustCompile(`(?i)(?:top|bottom|first|last)[_ ]?(\pL+)`)
 )
 
 // codes returns the SQL, the scripts and the parameters behind a source, nearest first and without their comments.
@@ -35,7 +38,13 @@ func (s *Source) codeHas(number string) (has, asBound bool) {
 	if s.literals == nil {
 		s.literals = map[string]bool{}
 		for _, match := range literal.FindAllStringSubmatch(s.code(), -1) {
-			s.literals[format.Exact(match[2])] = s.literals[format.Exact(match[2])] || match[1] != ""
+			exact := format.Exact(strings.ReplaceAll(match[2], "_", ""))
+			s.literals[exact] = s.literals[exact] || match[1] != ""
+		}
+		for _, match := range rankedName.FindAllStringSubmatch(s.code(), -1) {
+			if value, isNumber := valueOf(match[1]); isNumber && !s.literals[fmt.Sprint(value)] {
+				s.literals[fmt.Sprint(value)] = false
+			}
 		}
 	}
 	asBound, has = s.literals[format.Exact(strings.TrimPrefix(number, "-"))]

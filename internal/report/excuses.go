@@ -1,14 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"maps"
 	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/text/width"
 
@@ -19,15 +17,16 @@ import (
 type excuses struct {
 	asked, labels map[string]bool
 	sources       []*Source
+	hasYear       func(string) bool
 }
 
 func (r *Report) excuses() excuses {
-	e := excuses{asked: map[string]bool{}, labels: map[string]bool{}, sources: slices.Collect(maps.Values(r.sources))}
+	e := excuses{asked: map[string]bool{}, labels: map[string]bool{}, sources: slices.Collect(maps.Values(r.sources)), hasYear: r.hasYear}
 	add := func(to map[string]bool, text string) {
 		for _, at := range number.FindAllStringIndex(text, -1) {
 			digits := format.Exact(strings.ReplaceAll(width.Fold.String(text[at[0]:at[1]]), ",", ""))
 			to[digits] = true
-			if money.MatchString(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
+			if endsInCurrency(text[:at[0]]) || measured.MatchString(text[at[1]:]) {
 				to["unit "+digits] = true
 			}
 		}
@@ -73,7 +72,11 @@ func (e excuses) chosen(t typed, hasUnit bool) bool {
 	if !spans && !choosing.MatchString(t.before) {
 		return false
 	}
-	digits, asBound := cmp.Or(spelled[strings.ToLower(t.digits)], t.digits), hasUnit && !spans && !ranking.MatchString(t.before)
+	digits := t.digits
+	if value, isNumber := valueOf(digits); isNumber && !format.IsNumber(digits) {
+		digits = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	asBound := hasUnit && !spans && !ranking.MatchString(t.before)
 	for unit, word := range unitWords {
 		if format.IsNumber(digits) && (word.in(t.after) || unit == "%" && strings.Contains(t.after, "percentile")) {
 			scaled, _ := new(big.Rat).SetString(digits)
@@ -87,7 +90,7 @@ var ranking = regexp.MustCompile(`(?i)(?:top|bottom)[ -]$|[前后]$`)
 
 // cover reports whether a number is no finding. isValue says that some citable value equals it.
 func (e excuses) cover(t typed, isValue func() bool) bool {
-	hasUnit := money.MatchString(t.before) || measured.MatchString(t.after)
+	hasUnit := endsInCurrency(t.before) || measured.MatchString(t.after)
 	key := format.Exact(t.digits)
 	if hasUnit {
 		key = "unit " + key
@@ -104,13 +107,12 @@ func (e excuses) cover(t typed, isValue func() bool) bool {
 		return true
 	}
 	// What looks like a year is one, unless its words or the evidence make it an amount.
-	year, _ := strconv.Atoi(t.digits)
-	known, related, count := e.inCode(t.digits, false), relating.MatchString(t.before), counted.MatchString(t.after)
-	if age := time.Now().Year() - year; !known && (age > 12 || age < -12) {
+	known, related, count := e.inCode(t.digits, false) || e.hasYear(t.digits), relating.MatchString(t.before), counted.MatchString(t.after)
+	if !known && !usualYear.MatchString(t.digits) {
 		return related && !count && !isValue()
 	}
 	return !quantity.MatchString(t.before) && (known || !isValue() && !stated.MatchString(t.before) && (!count || related && t.before != ""))
 }
 
-// spelled has the words that spans of time are often given in.
-var spelled = map[string]string{"twelve": "12", "fourteen": "14", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90", "三十": "30", "九十": "90"}
+// usualYear matches the years that reports speak of without a cause in their evidence. It is fixed, so that a verdict is too.
+var usualYear = regexp.MustCompile(`^20[1-3]\d$`)

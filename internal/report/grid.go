@@ -23,6 +23,8 @@ type Grid struct {
 	Keys    []string   `json:"keys,omitempty"`
 	Formats []string   `json:"formats,omitempty"`
 	Values  [][]string `json:"values,omitempty"`
+	// Was has the old text of each cell that a refresh has moved, by its row and column, as in 3.1.
+	Was map[string]string `json:"was,omitempty"`
 }
 
 // embeddedRows is how many rows of a table a report shows.
@@ -70,16 +72,18 @@ func chooseColumns(spec string, keys []string) (columns []gridColumn, forAll boo
 	return columns, false, nil
 }
 
-func (n *node) grid(spec string) (*Grid, *fault.Error) {
+func (n *node) grid(spec string) (*Grid, *fault.Error) { return n.gridOf(spec, embeddedRows) }
+
+func (n *node) gridOf(spec string, mostRows int) (*Grid, *fault.Error) {
 	keys, hasRows := n.keysOf()
 	columns, forAll, refusal := chooseColumns(spec, keys)
 	if refusal != nil {
 		return nil, refusal
 	}
 	if !hasRows {
-		n = n.flattened()
+		n = n.flattened(mostRows)
 	}
-	shown := min(n.size, embeddedRows)
+	shown := min(n.size, mostRows)
 	g := &Grid{RowCount: n.size, Rows: make([][]string, shown), Values: make([][]string, shown)}
 	for _, column := range columns {
 		cells := make([]*node, shown)
@@ -99,12 +103,12 @@ func (n *node) grid(spec string) (*Grid, *fault.Error) {
 }
 
 // flattened returns a dict of the single values within n, at any depth, by their paths.
-func (n *node) flattened() *node {
+func (n *node) flattened(most int) *node {
 	var values []*node
 	flat := &node{keys: []string{}, child: func(i int) *node { return values[i] }}
 	n.walk("", func(path string, value *node) bool {
 		flat.size++
-		if flat.size <= embeddedRows {
+		if flat.size <= most {
 			flat.keys, values = append(flat.keys, path), append(values, &node{text: value.text, number: value.number})
 		}
 		return true
@@ -167,27 +171,6 @@ func (r *Report) caption(g *Grid) string {
 		return r.Say("The first %d of %d rows.", len(g.Rows), g.RowCount)
 	}
 	return ""
-}
-
-// differences words how two tables differ, whatever the order of their rows. It gives nothing if they do not.
-func (r *Report) differences(g, now *Grid) (before, after string) {
-	was, is := g.Values, now.Values
-	if was == nil { // it was written by other rules, so its numbers are compared as they were shown
-		was, is = g.Rows, now.Values
-	}
-	changed := 0
-	for i, row := range is {
-		isSame := func(old []string) bool {
-			return slices.Equal(old, now.Rows[i]) || slices.EqualFunc(old, row, isSameValue)
-		}
-		if !slices.ContainsFunc(was, isSame) {
-			changed++
-		}
-	}
-	if changed == 0 && g.RowCount == now.RowCount {
-		return "", ""
-	}
-	return r.Say("a table of %d rows", g.RowCount), r.Say("%d rows, with %d changed among those shown", now.RowCount, changed)
 }
 
 // isSameValue allows for floats that were summed in another order.

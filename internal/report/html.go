@@ -14,6 +14,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/format"
 	"github.com/rowseal/rowseal/internal/lists"
 )
 
@@ -77,6 +78,7 @@ type place struct {
 	ID   string
 	// Content is that of a picture or a file.
 	Content template.URL
+	SaveAs  string
 	// Doubtful says that a note concerns it. Retraction is the reason for one of its result.
 	Doubtful   bool
 	Retraction string
@@ -134,7 +136,7 @@ type panel struct {
 	View   *View
 }
 
-// Notice says what a reader must know first: that the report is retracted, or that another version of it is.
+// Notice says what a reader must know first: that the report is retracted, or that the same work is.
 func (v *View) Notice() string { return v.NoticeOf(v.Stored.Status) }
 
 // NoticeOf is [View.Notice] for a report with a status.
@@ -143,7 +145,7 @@ func (r *Report) NoticeOf(status evidence.Status) string {
 	case status.State == evidence.Retracted:
 		return r.Say("This report has been retracted: %s", status.Reason)
 	case status.Caution != "":
-		return r.Say("Another version ran the same SQL or code, and was retracted: %s", status.Caution)
+		return r.Say("The same SQL or code was retracted elsewhere: %s", status.Caution)
 	default:
 		return ""
 	}
@@ -181,9 +183,10 @@ func (v *View) HTML() (template.HTML, error) {
 		if source.State == evidence.Retracted {
 			places[i].Retraction = source.Reason
 		}
-		places[i].Doubtful = c.Doubts != nil || source.Truncated || places[i].Retraction != ""
+		places[i].Doubtful = c.Doubts != nil || source.Truncated || places[i].Retraction != "" || source.Caution != ""
 		if (c.Picture || c.File != "") && source.Content != nil {
 			places[i].Content = source.dataURL(c.Picture)
+			places[i].SaveAs = format.FileName(c.File, source.Truncated, source.State == evidence.Retracted || v.Stored.State == evidence.Retracted)
 		}
 		places[i].Whole, places[i].Before = v.linkTo(c, source), v.before(c)
 		p.Source, p.Places = source, append(p.Places, places[i])

@@ -45,6 +45,9 @@ func (r *Report) isPartOfNumber(at span) bool {
 
 func (r *Report) hasYear(year string) bool {
 	return slices.ContainsFunc(r.citedLists(), func(list *node) bool {
+		if slices.Contains(list.columns, year) {
+			return true
+		}
 		for dimension, values := range list.dimensions() {
 			if strings.HasSuffix(dimension, ofYears) && values[year] != nil {
 				return true

@@ -13,7 +13,9 @@ var englishNumbers = strings.Fields("zero one two three four five six seven eigh
 
 var englishTens = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 
-// valueOf reads a number in digits, or one below a hundred in English or Chinese words. 七成 is 0.7.
+var englishPowers = map[string]float64{"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+
+// valueOf reads a number in digits, one below a hundred in English or Chinese words, or one such as "two million". 七成 is 0.7.
 func valueOf(written string) (value float64, ok bool) {
 	written = strings.ToLower(written)
 	if n, err := strconv.ParseFloat(written, 64); err == nil && format.IsNumber(written) {
@@ -24,6 +26,10 @@ func valueOf(written string) (value float64, ok bool) {
 	}
 	if n := slices.Index(englishTens, written); n >= 0 {
 		return float64(20 + 10*n), true
+	}
+	if count, power, is := strings.Cut(written, " "); is && englishPowers[power] > 0 {
+		value, ok = valueOf(strings.Replace(count, "a", "one", 1))
+		return value * englishPowers[power], ok
 	}
 	if tenths, is := strings.CutSuffix(written, "成"); is {
 		value, ok = valueOf(tenths)

@@ -36,6 +36,14 @@ func (v *View) before(c Citation) string {
 	return ""
 }
 
+// ComparedWith names the version that a refresh was made from, which need not be the one before it.
+func (v *View) ComparedWith() string {
+	if v.PreviousVersion == 0 {
+		return v.Previous
+	}
+	return v.Say("version %d", v.PreviousVersion)
+}
+
 // Tables names those at the start of the way to a value.
 func (p panel) Tables() (names []string) {
 	for _, read := range p.Reads {

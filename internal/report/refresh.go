@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
 )
 
 // Move is a citation whose value is not what it was.
@@ -17,18 +18,20 @@ type Move struct {
 	After  string   `json:"after"`
 }
 
-// Refresh returns the report on new artifacts, with what has Moved since the version with a ref. renewed gives each
-// by the ref that it takes the place of, and was gives the old content hashes. Its words are checked as a new report's are.
-func (r *Report) Refresh(ref string, renewed map[string]*Source, was map[string]string) (*Report, error) {
+// Refresh returns the report on new artifacts, with what has Moved since its own version. was and renewed
+// give each cited artifact and its successor, by the old ref. Its words are checked as a new report's are.
+func (r *Report) Refresh(own *evidence.Record, was, renewed map[string]*Source) (*Report, error) {
 	next, followed, err := r.filledFrom(renewed)
 	if err != nil {
 		return nil, err
 	}
-	next.Previous, next.Moved = ref, []Move{}
+	next.Previous, next.PreviousVersion, next.Moved = own.Ref, own.Version, []Move{}
 	for i, old := range r.Citations {
 		now := &next.Citations[i]
-		isRedrawn := (now.Picture || now.File != "") && renewed[old.Ref].ContentHash != was[old.Ref]
-		if move := next.compare(old, now, isRedrawn, followed[i]); move.Before != move.After {
+		isRedrawn := (now.Picture || now.File != "") && renewed[old.Ref].ContentHash != was[old.Ref].ContentHash
+		if now.Table != nil && old.Table != nil {
+			next.Moved = append(next.Moved, next.compareTables(old, now, was[old.Ref], renewed[old.Ref])...)
+		} else if move := next.compare(old, now, isRedrawn, followed[i]); move.Before != move.After {
 			next.Moved = append(next.Moved, move)
 		}
 	}
@@ -110,8 +113,6 @@ func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool
 		move.Before, move.After = r.Say("a chart"), r.Say("a different chart")
 	case isRedrawn:
 		move.Before, move.After = r.Say("a file"), r.Say("a new file")
-	case now.Table != nil && old.Table != nil:
-		move.Before, move.After = r.differences(old.Table, now.Table)
 	case !isFollowed && !slices.Equal(old.Labels, now.Labels) && !r.citesLabelOf(*now, paragraphEnd):
 		now.Was = old.Labels
 		r.Notes = append(r.Notes, r.note("row_changed", []string{now.Text},

@@ -37,8 +37,9 @@ type Report struct {
 	Explanations []Explanation `json:"explanations,omitempty"`
 
 	// Previous is the version that a refresh made this one from, and Moved what differs from it.
-	Previous string `json:"previous,omitempty"`
-	Moved    []Move `json:"moved,omitempty"`
+	Previous        string `json:"previous,omitempty"`
+	PreviousVersion int    `json:"previous_version,omitempty"`
+	Moved           []Move `json:"moved,omitempty"`
 
 	blanked, language string
 	// ends holds the places of each kind of break in the prose.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/currency"
 	"golang.org/x/text/width"
 )
 
@@ -29,6 +30,7 @@ var (
 		`|\b(?:19|20)\d\d ?年|\b(?:[01]?\d ?[-–至到] ?)?[01]?\d ?月(?: ?[0-3]?\d ?[日号])?|\b[1-4] ?季度`)
 	// notDate matches what the above takes for a date, and is not.
 	dayFirst, monthFirst = regexp.MustCompile(`^\d[^/:]* [A-Z][A-Za-z]+$`), regexp.MustCompile(`(?i)^(?:week|KW|` + months + `).*([.,]\d|%)$`)
+	beyondMonth          = regexp.MustCompile(`(?i)(?:^| )3[2-9](?:\pL*\.? (?:of )?` + months + `)|^` + months + `\.? 3[2-9]`)
 	endsInMonth          = regexp.MustCompile(`(?i) ` + months + `$`)
 
 	number = regexp.MustCompile(`\p{Nd}+(?:,\p{Nd}{3})*(?:[.．]\p{Nd}+)?|[¼-¾⅐-⅞]|(?:百分之|[一二三四五六七八九两][十百千万亿])[一二三四五六七八九十百千万亿零点]*|十[一二三四五六七八九万亿]|[二三四五六七八九两]成` +
@@ -39,7 +41,6 @@ var (
 	// These are tried on the words before a number, and on those after it.
 	listed, afterListed = regexp.MustCompile(`^[\s>#*_|(（-]*$`), regexp.MustCompile(`^(?:[.)）、]|\s*\|)`)
 	inName              = regexp.MustCompile(`[A-Za-z]_?$|\b[A-Z]{2,}-$`)
-	money               = regexp.MustCompile(`(?i)(?:[$€£¥￥₹]|\b(?:usd|eur|gbp|cny|rmb|jpy|x))\s?$`)
 	measured            = regexp.MustCompile(`(?i)^\s?(?:[%％$€£¥元万亿]|(?:k|m|bn?|x|pp|per ?cent|usd|eur|dollars|euros|yuan|thousand|[mb]illion)\b)`)
 	counted             = regexp.MustCompile(`(?i)^ ?(?:(?:units|orders|customers|users|rows|items|people|transactions|times)\b|[个件单人次笔])`)
 	temporal            = regexp.MustCompile(`(?i)\b(?:in|since|during|year|until|through|between|vs\.?)\s$|\b(?:year|fiscal)\b[^.]*(?:was|is|:)\s$`)
@@ -59,15 +60,44 @@ var (
 	claimsAllTheSame = words(`/\d+ of$|^(?:per|each|every|每)\D*1[0,]*[1-9.]|^out of (?:5|100?)[.,]?\d*[1-9]|^out of (?:50|1000|5000?)|^{named-part} \d(?:[.,]?\d+|%)$|^(?:ex|in|co|cr|sp|不|包)\D* ?0\.?\d+$`)
 )
 
+var (
+	dayAndMonth = regexp.MustCompile(`(?i)\b([0-3]?\d) ` + months)
+	leadsToDay  = words(`\b(?:on|since|by|from|until|till|through|to|and|after|before|the|of) $|\d ?[-–] ?$`)
+	namesThings = words(`^ {things}`)
+)
+
+// withCountsOfMonths unmasks a number that only looks like a day, as in "we won 25 May customers".
+func withCountsOfMonths(prose, masked string) string {
+	for _, at := range dayAndMonth.FindAllStringSubmatchIndex(prose, -1) {
+		if namesThings.in(prose[at[1]:min(at[1]+40, len(prose))]) && !leadsToDay.in(prose[max(at[0]-40, 0):at[0]]) {
+			masked = masked[:at[2]] + prose[at[2]:at[3]] + masked[at[3]:]
+		}
+	}
+	return masked
+}
+
+var (
+	currencySign  = regexp.MustCompile(`(?i)(?:[$€£¥￥₹]|\b(?:usd|eur|gbp|cny|rmb|jpy|x|(?-i:Rs|Rp|RM|Ksh|KSh|[Kk]r|S?Fr|Tk|Bs|Dhs?|lei|Ft))\.?)\s?$`)
+	lettersBefore = regexp.MustCompile(`\b[A-Z]{3} ?$`)
+)
+
+// endsInCurrency reports whether some words make the number after them an amount of money.
+func endsInCurrency(before string) bool {
+	code := strings.TrimSpace(lettersBefore.FindString(before))
+	_, err := currency.ParseISO(code)
+	return currencySign.MatchString(before) || err == nil && code != "TOP" && code != "ALL" // which are mostly words
+}
+
 // typedNumbers finds the numbers of the prose, less its dates and the numbering of its lists.
 func (r *Report) typedNumbers() (all []typed) {
 	prose := r.prose()
 	masked := notFindings.ReplaceAllStringFunc(prose, func(found string) string {
-		if dayFirst.MatchString(found) && !endsInMonth.MatchString(found) || monthFirst.MatchString(found) {
+		if dayFirst.MatchString(found) && !endsInMonth.MatchString(found) || monthFirst.MatchString(found) || beyondMonth.MatchString(found) {
 			return found
 		}
 		return strings.Repeat("\x00", len(found))
 	})
+	masked = withCountsOfMonths(prose, masked)
 	masked = noClaim().ReplaceAllStringFunc(masked, func(found string) string {
 		if claimsAllTheSame.in(found) {
 			return found

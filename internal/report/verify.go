@@ -31,7 +31,7 @@ func (r *Report) verify(t typed, e excuses) bool {
 	if strings.HasSuffix(t.digits, "成") {
 		c.value, c.unit = 100*value, "%"
 	}
-	isCount := c.unit == "" && value == math.Trunc(value) && !money.MatchString(t.before)
+	isCount := c.unit == "" && value == math.Trunc(value) && !endsInCurrency(t.before)
 	return r.isBoundOnP(c) || r.isLevel(c) || r.isBound(c) || isChoice(c, e) || r.isInLabel(c) || r.isRatio(c) || r.isKeyOfRow(c) ||
 		isCount && (r.countsWhatIsListed(c) || r.countsRows(c) || r.countsTerms(c) || r.spansDates(c) || r.isRank(c))
 }

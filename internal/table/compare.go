@@ -14,15 +14,15 @@ import (
 
 // Difference is how two tables with the same columns differ, whatever the order of their rows.
 type Difference struct {
-	// Lost counts the rows that only the first has, and Gained those that only the second has.
-	Lost, Gained int
+	// Lost has the places of the rows that only the first has, and Gained of those that only the second has, in order.
+	Lost, Gained []int
 	// Rounded says that some floats count as equal, and are not quite.
 	Rounded bool
 }
 
 // Compare allows floats that were summed the error of adding them up in another order.
 func Compare(a, b *Table, summed bool) (d Difference) {
-	groups := map[string]*[2][][]inexact{}
+	groups := map[string]*[2][]placed{}
 	for side, t := range []*Table{a, b} {
 		for i := range t.Len() {
 			key, floats := t.split(i)
@@ -30,15 +30,23 @@ func Compare(a, b *Table, summed bool) (d Difference) {
 				key, floats = fmt.Sprint(key, floats), nil
 			}
 			if groups[key] == nil {
-				groups[key] = &[2][][]inexact{}
+				groups[key] = &[2][]placed{}
 			}
-			groups[key][side] = append(groups[key][side], floats)
+			groups[key][side] = append(groups[key][side], placed{i, floats})
 		}
 	}
 	for _, group := range groups {
 		d.match(group[0], group[1])
 	}
+	slices.Sort(d.Lost)
+	slices.Sort(d.Gained)
 	return d
+}
+
+// placed is the floats of the row at a place.
+type placed struct {
+	at     int
+	floats []inexact
 }
 
 // inexact is a float with the share of itself by which it may be off.
@@ -82,26 +90,29 @@ func (t *Table) split(row int) (string, []inexact) {
 // lookAhead bounds the search for a row's partner. Rounding can swap rows whose first floats nearly tie.
 const lookAhead = 1000
 
-func (d *Difference) match(old, now [][]inexact) {
-	order := func(a, b []inexact) int {
-		return slices.CompareFunc(a, b, func(x, y inexact) int { return cmp.Compare(x.value, y.value) })
+func (d *Difference) match(old, now []placed) {
+	order := func(a, b placed) int {
+		return slices.CompareFunc(a.floats, b.floats, func(x, y inexact) int { return cmp.Compare(x.value, y.value) })
 	}
 	slices.SortFunc(old, order)
 	slices.SortFunc(now, order)
 	for _, row := range old {
-		for len(now) > 0 && len(row) > 0 && now[0][0].value < row[0].value && !row[0].near(now[0][0]) {
-			d.Gained, now = d.Gained+1, now[1:]
+		floats := row.floats
+		for len(now) > 0 && len(floats) > 0 && now[0].floats[0].value < floats[0].value && !floats[0].near(now[0].floats[0]) {
+			d.Gained, now = append(d.Gained, now[0].at), now[1:]
 		}
-		i := slices.IndexFunc(now[:min(len(now), lookAhead)], func(other []inexact) bool { return slices.EqualFunc(row, other, inexact.near) })
+		i := slices.IndexFunc(now[:min(len(now), lookAhead)], func(other placed) bool { return slices.EqualFunc(floats, other.floats, inexact.near) })
 		if i < 0 {
-			d.Lost++
+			d.Lost = append(d.Lost, row.at)
 			continue
 		}
-		d.Rounded = d.Rounded || !slices.Equal(row, now[i])
+		d.Rounded = d.Rounded || !slices.Equal(floats, now[i].floats)
 		copy(now[1:], now[:i])
 		now = now[1:]
 	}
-	d.Gained += len(now)
+	for _, row := range now {
+		d.Gained = append(d.Gained, row.at)
+	}
 }
 
 // Head returns the first n rows.

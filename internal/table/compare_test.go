@@ -24,27 +24,37 @@ func of(rows string, kinds ...Kind) *Table {
 	return New(columns, arrays)
 }
 
+type counted struct {
+	Lost, Gained int
+	Rounded      bool
+}
+
+func count(a, b *Table, summed bool) counted {
+	d := Compare(a, b, summed)
+	return counted{len(d.Lost), len(d.Gained), d.Rounded}
+}
+
 func TestCompare(t *testing.T) {
 	for _, c := range []struct {
 		a, b string
-		want Difference
+		want counted
 	}{
-		{"a 1 2; b NaN 4", "b NaN 4; a 1 2", Difference{}},
-		{"a 0.3 0", "a 0.30000000000000004 1e-15", Difference{Rounded: true}},
-		{"a 0.3 9; a 0.30000000000000004 1", "a 0.30000000000000004 9; a 0.3 1", Difference{Rounded: true}},
-		{"a 1 1; a 1 1; b 1 1", "a 1 1; b 1 1; b 1 1", Difference{Lost: 1, Gained: 1}},
-		{"a 12345678.90 1", "a 12345678.91 1", Difference{Lost: 1, Gained: 1}},
-		{"a 1 2; a 3 4", "a 1 4; a 3 2", Difference{Lost: 2, Gained: 2}},
-		{"a 5 5", "a 1 1; a 5 5; a 9 9", Difference{Gained: 2}},
+		{"a 1 2; b NaN 4", "b NaN 4; a 1 2", counted{}},
+		{"a 0.3 0", "a 0.30000000000000004 1e-15", counted{Rounded: true}},
+		{"a 0.3 9; a 0.30000000000000004 1", "a 0.30000000000000004 9; a 0.3 1", counted{Rounded: true}},
+		{"a 1 1; a 1 1; b 1 1", "a 1 1; b 1 1; b 1 1", counted{Lost: 1, Gained: 1}},
+		{"a 12345678.90 1", "a 12345678.91 1", counted{Lost: 1, Gained: 1}},
+		{"a 1 2; a 3 4", "a 1 4; a 3 2", counted{Lost: 2, Gained: 2}},
+		{"a 5 5", "a 1 1; a 5 5; a 9 9", counted{Gained: 2}},
 	} {
-		if got := Compare(of(c.a, KindText, KindFloat64, KindFloat64), of(c.b, KindText, KindFloat64, KindFloat64), true); got != c.want {
+		if got := count(of(c.a, KindText, KindFloat64, KindFloat64), of(c.b, KindText, KindFloat64, KindFloat64), true); got != c.want {
 			t.Errorf("%+v: %+v", c, got)
 		}
 	}
 }
 
 func TestAStoredFloatMustBeEqual(t *testing.T) {
-	if got := Compare(of("1e-10; 2", KindFloat64), of("2; 8e-10", KindFloat64), false); got != (Difference{Lost: 1, Gained: 1}) {
+	if got := count(of("1e-10; 2", KindFloat64), of("2; 8e-10", KindFloat64), false); got != (counted{Lost: 1, Gained: 1}) {
 		t.Errorf("%+v", got)
 	}
 }

@@ -63,6 +63,10 @@ func (d *Desk) retold(ctx context.Context, e Exchange) agent.Exchange {
 		return agent.Exchange{Question: e.Question, Written: "(My answer was retracted as wrong.)"}
 	case report.State == rowseal.StateRetracted:
 		return agent.Exchange{Question: e.Question, Written: "(My answer was retracted as wrong: " + report.Reason + ")"}
+	case report.Caution != "" && d.hidesValues():
+		return agent.Exchange{Question: e.Question, Written: "(The work behind my answer was retracted as wrong.)"}
+	case report.Caution != "":
+		return agent.Exchange{Question: e.Question, Written: "(The work behind my answer was retracted as wrong: " + report.Caution + ")"}
 	default:
 		return agent.Exchange{Question: e.Question, Written: e.Written, Steps: e.Steps}
 	}

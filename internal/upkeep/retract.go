@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -9,7 +10,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/publish"
 )
 
@@ -18,6 +18,7 @@ var retractArtifact = caller.NewAction("retract_artifact", caller.Acts)
 const longestReason = 2000
 
 // Retract marks an artifact as wrong, with all that was derived from it, and returns those that the caller may read.
+// After them come the reports that it cautions.
 func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evidence.Artifact, error) {
 	arguments := map[string]string{"ref": ref, "reason": reason}
 	return caller.Logged(ctx, run, retractArtifact, arguments, func(c *caller.Call) ([]*evidence.Artifact, error) {
@@ -31,55 +32,24 @@ func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evide
 		if err := run.RequireMaker(a); err != nil {
 			return nil, err
 		}
-		cautioned, err := sameWork(ctx, c.Store, a)
-		if err != nil {
-			return nil, err
-		}
 		var refs []string
 		err = c.Write(func(entry *evidence.Entry) (err error) {
-			refs, err = c.Store.Retract(ctx, entry, ref, reason, cautioned)
+			refs, err = c.Store.Retract(ctx, entry, ref, reason)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		marked, err := c.Store.GetAll(ctx, lists.Union(refs, cautioned...))
+		marked, err := c.Store.GetAll(ctx, refs)
 		if err != nil {
 			return nil, err
 		}
+		reports, err := c.Store.List(ctx, evidence.Filter{Reports: true}, math.MaxInt64, math.MaxInt32, func(*evidence.Artifact) bool { return true })
+		if err != nil {
+			return nil, err
+		}
+		marked = append(marked, slices.DeleteFunc(reports, func(a *evidence.Artifact) bool { return a.Caution != reason || a.State == evidence.Retracted })...)
 		publish.RewritePages(ctx, c, marked)
 		return slices.DeleteFunc(marked, func(a *evidence.Artifact) bool { return !c.Lists(ctx, a) }), ctx.Err()
 	})
-}
-
-// sameWork returns the other versions of the reports that came from a query or a step, which ran the same SQL or code.
-func sameWork(ctx context.Context, store *evidence.Store, retracted *evidence.Artifact) (reports []string, _ error) {
-	refs, err := store.Descendants(ctx, retracted.Ref)
-	if err != nil || retracted.SQL+retracted.Code == "" {
-		return nil, err
-	}
-	derived, err := store.GetAll(ctx, refs)
-	if err != nil {
-		return nil, err
-	}
-	isSame := func(a *evidence.Artifact) bool { return a.SQL == retracted.SQL && a.Code == retracted.Code }
-	for _, report := range derived {
-		if report.Kind != evidence.KindReport {
-			continue
-		}
-		versions, err := store.Versions(ctx, report.FirstVersion)
-		if err != nil {
-			return nil, err
-		}
-		for _, version := range versions {
-			ancestry, err := store.Ancestry(ctx, version)
-			if err != nil {
-				return nil, err
-			}
-			if !slices.Contains(refs, version.Ref) && slices.ContainsFunc(ancestry, isSame) {
-				reports = lists.Union(reports, version.Ref)
-			}
-		}
-	}
-	return reports, nil
 }

@@ -58,14 +58,16 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive
 	}
 	if r.stored.Sealed { // it had the same inputs, and so all that it inherits
 		again.Reads, again.MetricContext = r.stored.Reads, r.stored.MetricContext
-		return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, false), nil
+		return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, nil), nil
 	}
-	readsView := false
+	var views []string
 	for i, t := range q.View.Reads(q.Query) {
-		readsView = readsView || t.Indirect
+		if t.Indirect {
+			views = append(views, t.String())
+		}
 		if i < len(r.stored.Reads) && t.Grant.Is(r.stored.Reads[i].Grant) { // an older record has another hash of the same grant
 			again.Reads[i].Grant, again.Reads[i].Basis = r.stored.Reads[i].Grant, r.stored.Reads[i].Basis
 		}
 	}
-	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, readsView), nil
+	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, views), nil
 }

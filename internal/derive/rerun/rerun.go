@@ -147,7 +147,7 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	}
 	call := *r.call
 	call.Run = new(*call.Run)
-	call.Caution = cautionFor(stored)
+	call.Caution = stored.Remaking()
 	product, err := recipe.renew(ctx, &call, inputs)
 	if err != nil {
 		failure := *fault.From(err)
@@ -156,15 +156,6 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	}
 	r.renewed[ref] = product.Ref
 	return product.Ref, nil
-}
-
-// cautionFor follows retracted SQL or code into every result that it gives later. It is nil for any other.
-func cautionFor(stored *evidence.Artifact) *fault.Warning {
-	if stored.State != evidence.Retracted {
-		return stored.Warning(string(fault.Retracted))
-	}
-	const message = "This has the SQL or code of a result that was retracted, so it is right only if the fault lay in the data. The reason was: "
-	return &fault.Warning{Code: string(fault.Retracted), Message: message + stored.Reason}
 }
 
 // renewOutput finds a file or a kept value among the outputs of its renewed step.

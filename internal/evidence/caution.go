@@ -1,0 +1,171 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/fault"
+)
+
+// One rule gives an artifact its caution: it, or something that it came from, did the same work as a retracted result.
+// A retraction marks that work, by its SQL or code, its source and the work behind its inputs. The mark holds for all
+// that had been made by then, for whatever gives the very same result later, and for later versions of its reports. A later query with
+// another result is left alone, since the fault may have lain in the data.
+
+// anyWork is the subject of a mark which says that some work has been marked. Most stores never need to look further.
+const anyWork = "work"
+
+// retractedWork is the value of a work's mark, whose kind ends in the ref that was retracted.
+type retractedWork struct {
+	Reason string `json:"reason"`
+	// At is the time of the retraction in milliseconds, and Result the hash of what the work gave.
+	At     int64  `json:"at"`
+	Result string `json:"result"`
+}
+
+// For returns the store as one reader has it, who is not told of the retraction of what it may not read.
+func (s *Store) For(mayRead func(context.Context, *Artifact) bool) *Store {
+	own := new(*s)
+	own.mayRead = mayRead
+	return own
+}
+
+// lineage is some records, by their refs, with the names of their work as far as those have been needed.
+type lineage struct {
+	all   []*Artifact
+	works map[string]string
+}
+
+// lineageOf returns an artifact and all that it came from, the latest first and without their status.
+func (s *Store) lineageOf(ctx context.Context, ref string) (*lineage, error) {
+	rows, err := collect(ctx, s.db, (*row).fields, above+"SELECT "+rowColumns+" FROM artifacts WHERE ref IN (SELECT ref FROM kin) ORDER BY id DESC", ref)
+	l := &lineage{works: map[string]string{}}
+	for _, r := range rows {
+		a, err := r.decode()
+		if err != nil {
+			return nil, err
+		}
+		l.all = append(l.all, a)
+	}
+	return l, err
+}
+
+func (l *lineage) find(ref string) *Artifact {
+	if i := slices.IndexFunc(l.all, func(a *Artifact) bool { return a.Ref == ref }); i >= 0 {
+		return l.all[i]
+	}
+	return &Artifact{}
+}
+
+func (l *lineage) workOf(a *Artifact) string {
+	if l.works[a.Ref] != "" {
+		return l.works[a.Ref]
+	}
+	parts := []string{strings.Join(strings.Fields(a.SQL), " "), a.Code, a.Name}
+	if a.Playbook != nil {
+		parts = append(parts, string(a.Playbook.Parameters))
+	}
+	for _, parent := range a.Parents() {
+		parts = append(parts, l.workOf(l.find(parent)))
+	}
+	if a.Parents() == nil && a.Reads != nil {
+		parts = append(parts, a.Reads[0].SourceID)
+	}
+	l.works[a.Ref] = anyWork + " " + Hash(fmt.Appendf(nil, "%q", parts))
+	return l.works[a.Ref]
+}
+
+// workMarks returns those for retracting an artifact. The work of a report is that of the results which it cites.
+func (s *Store) workMarks(ctx context.Context, ref, reason string) ([]Mark, error) {
+	l, err := s.lineageOf(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	results := []string{ref}
+	if a := l.find(ref); a.Kind == KindReport {
+		results = a.Cites
+	}
+	marks := []Mark{{Subject: anyWork, Kind: Cautioned}}
+	for _, result := range results {
+		value, _ := json.Marshal(retractedWork{reason, Now().UnixMilli(), l.find(result).ContentHash}) // plain values cannot fail
+		marks = append(marks, Mark{l.workOf(l.find(result)), Cautioned + " " + ref, string(value)})
+	}
+	return marks, nil
+}
+
+// cautionOf returns the reason of a retraction that bears on an artifact, or nothing.
+func (s *Store) cautionOf(ctx context.Context, ref string) (string, error) {
+	l, err := s.lineageOf(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	since, err := s.begun(ctx, l.find(ref))
+	if err != nil {
+		return "", err
+	}
+	for _, a := range l.all {
+		if reason := a.remadeDespite(); reason != "" {
+			return reason, nil
+		}
+		marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject = $1 ORDER BY entry DESC", l.workOf(a))
+		if err != nil {
+			return "", err
+		}
+		for _, mark := range marks {
+			var work retractedWork
+			if err := json.Unmarshal([]byte(mark.Value), &work); err != nil {
+				return "", corrupt(ref, "the mark of a retraction has been changed")
+			}
+			if (min(since, a.Created.UnixMilli()) <= work.At || a.ContentHash == work.Result) && s.isReadable(ctx, strings.TrimPrefix(mark.Kind, Cautioned+" ")) {
+				return work.Reason, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// begun is when an artifact was made or, for a report, its first version, in milliseconds.
+func (s *Store) begun(ctx context.Context, a *Artifact) (at int64, _ error) {
+	err := s.db.QueryRowContext(ctx, "SELECT created FROM artifacts WHERE ref = $1", cmp.Or(a.FirstVersion, a.Ref)).Scan(&at)
+	return at, err
+}
+
+func (s *Store) isReadable(ctx context.Context, ref string) bool {
+	if s.mayRead == nil {
+		return true
+	}
+	l, err := s.lineageOf(ctx, ref)
+	return err == nil && s.mayRead(ctx, l.find(ref))
+}
+
+const reasonFollows = "The reason was: "
+
+// Remaking returns the warning for what a refresh makes of an artifact. It is nil unless that was retracted or has the warning.
+// A caution from elsewhere is not stored, since its reason is not for every reader.
+func (a *Artifact) Remaking() *fault.Warning {
+	reason := a.remadeDespite()
+	if a.State == Retracted {
+		reason = a.Reason
+	}
+	if reason == "" {
+		return nil
+	}
+	const message = "This has the SQL or code of a result that was retracted, so it is right only if the fault lay in the data. "
+	return &fault.Warning{Code: string(fault.Retracted), Message: message + reasonFollows + reason}
+}
+
+// remadeDespite returns the reason in such a warning, or nothing.
+func (r *Record) remadeDespite() string {
+	warning := r.Warning(string(fault.Retracted))
+	if warning == nil {
+		return ""
+	}
+	if _, reason, found := strings.Cut(warning.Message, reasonFollows); found {
+		return reason
+	}
+	return warning.Message
+}
