@@ -106,6 +106,7 @@ linters:
             - github.com/rowseal/rowseal/internal/checks
             - github.com/rowseal/rowseal/internal/evidence
             - github.com/rowseal/rowseal/internal/format
+            - github.com/rowseal/rowseal/internal/jsontext
             - github.com/rowseal/rowseal/internal/lists
             - github.com/rowseal/rowseal/internal/replay
             - github.com/rowseal/rowseal/internal/sandbox

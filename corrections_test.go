@@ -33,6 +33,7 @@ func TestARetractionMarksTheSameWorkForThoseWhoMayKnow(t *testing.T) {
 	second := must(ann.RefreshReport(ctx, first.Ref))(t)
 	colleagues, outsiders, other := publish(t, bob, cite(bob, sum)), publish(t, cy, cite(cy, sum)), publish(t, bob, cite(bob, "SELECT max(n) AS n FROM sales"))
 	expect(t, asJSON(must(ann.Retract(ctx, first.Ref, "SECRET tests were counted"))(t)), colleagues.Ref)
+	expect(t, asJSON(must(over(t, bob, "FROM a", "a", colleagues.Cites[0]))(t).Warnings), "retracted.*SECRET")
 	again := publish(t, bob, cite(bob, sum))
 	write(t, folder+"/sales.csv", "n\n8\n")
 	third, mended := must(ann.RefreshReport(ctx, second.Ref))(t), publish(t, bob, cite(bob, sum))
@@ -69,7 +70,7 @@ func TestARefreshComparesEveryRowWithTheVersionThatItNames(t *testing.T) {
 		next := must(run.RefreshReport(t.Context(), first.Ref))(t)
 		return asJSON(next.Moved) + string(must(os.ReadFile(next.Page))(t))
 	}
-	expect(t, refresh("s252,252", "s252,9"), `(?s)of which 1 are new or changed.*"labels":\["s252"\],"before":"252","after":"9".*What moved since version 1`)
+	expect(t, refresh("s252,252", "s252,9"), `(?s)with 1 new or changed.*"labels":\["s252"\],"before":"252","after":"9".*What moved since version 1`)
 	expect(t, refresh("s7,7\n", "s7,70\n"), `<del title="Before">7</del> <a class="cited changed"[^>]*>70<`)
 	expect(t, refresh("s1,1\ns2,2\n", "s2,2\ns1,1\n"), `(?s)^\[\].*Nothing has moved since version 1`)
 }

@@ -288,7 +288,8 @@ result = 1`}, "ok 1.")
 	}
 	var specs []json.RawMessage
 	for _, request := range []rowseal.ChartRequest{
-		{Mark: "bar", X: "category", Y: "delta"}, {Mark: "bar", X: "delta", Y: "category"}, {Mark: "bar", X: "day", Y: "delta", Color: "category"},
+		{Mark: "bar", X: "category", Y: "delta", Color: "day"}, {Mark: "bar", X: "delta", Y: "category", Color: "day", Stacked: true},
+		{Mark: "bar", X: "day", Y: "delta", Color: "category"},
 		{Mark: "line", X: "day", Y: "delta", Color: "category"}, {Mark: "area", X: "day", Y: "delta", Color: "category"}, {Mark: "point", X: "delta", Y: "delta", Color: "category"},
 	} {
 		request.Ref = ref

@@ -139,6 +139,8 @@ func TestJSONAndTextKeepTheirValues(t *testing.T) {
 		{content: `{"fields": ["a", "b"], "data": [[1, "x"], [2, null], null]}`, want: `\{a BIGINT\} \{b VARCHAR\}\] \[\[1,"x"\],\[2,null\],\[null,null\]\]`},
 		{content: `{"columns": [{"type": "int", "name": "n"}], "rows": [[1], [2]]}`, want: `\{n BIGINT\}\] \[\[1\],\[2\]\]`},
 		{content: `{"errors": [{"why": "late"}], "page": {"items": [{"n": 1}, {"n": 2}]}}`, want: `\{errors .*\{page `},
+		{content: `{"schema": {"fields": [{"name": "a", "type": "x"}, {"name": "b", "type": "x"}]}, "data": [{"a": 1, "b": 2}]}`, want: `\[\[1,2\]\] \[\]$`},
+		{content: `{"data": [], "errors": [{"why": "late"}]}`, want: `other_table.*data is empty`},
 		{content: `[1, 2]`, want: `\{json BIGINT\}\] \[\[1\],\[2\]\]`},
 		{content: `[{"a": 1}, {"a": 2`, want: `^unreadable_file.*malformed`},
 		{content: `[{"a": 1, "a": 2}]`, want: `^unreadable_file.*duplicate`},
@@ -149,6 +151,7 @@ func TestJSONAndTextKeepTheirValues(t *testing.T) {
 		{content: "n\n12345678901234567891\n2.5\n", want: `VARCHAR`},
 		{content: "n\n9007199254740993\n2.5\n", want: `"9007199254740993.0"`},
 		{content: "n\n0.30000000000000004\n1.000000000000000056e-01\n", want: `DOUBLE`},
+		{content: "n\n1.234559999999999945e+23\n1.234559999999999945e-23\n", want: `DOUBLE`},
 		{content: "n\n0." + wide + "1\n", want: `VARCHAR.*over 38 digits`},
 	})
 }

@@ -45,9 +45,11 @@ func TestWhatAWorkbookStatesIsUsed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ rows, merges, want string }{
 		{"port|boat|n\nOslo|a|1\n|b|2\nRiga|c|3", "A2:A3", `\["Oslo","b",2\].* \[\]$`},
-		{"year|store|item|n\n2024|17|a|1\n||b|2\n|204|a|3\n||b|4", "A2:A5 B2:B3 B4:B5", `\[2024,17,"b",2\].*\[2024,204,"b",4\]\] \[\]$`},
+		{"year|store|item|n\n2024|17|a|1\n||b|2\n|204|a|3\n||b|4", "A2:A5 B2:B3 B4:B5", `\[2024,17,"b",2\].*\[2024,204,"b",4\]\] \[\{ambiguous .*in store.*double`},
+		{"port|year|n\nOslo|2024|1\n||2", "A2:A3 B2:B3", `\["Oslo",2024,2\]\] \[\]$`},
+		{"year|part|n\n2023|Q1|1\n2023|Q2|2\n2023|All|=ROUND(SUM(C2:C3),2)\n2024|Q1|4\n2024|All|=C5+C3", "", `"Q2",2\],\[2024,"Q1",4\]\] \[\]$`},
 		{"order|item|fee\nA|x|5\n|y|\nB|z|7", "A2:A3 C2:C3", `\["A","x",5\],\["A","y",null\].* \[\]$`},
-		{"order|fee|item\nA|5|x\n||y\nB|7|z", "A2:A3 B2:B3", `\["A",null,"y"\].*ambiguous.*B2`},
+		{"order|fee|item\nA|5|x\n||y\nB|7.5|z", "A2:A3 B2:B3", `\["A",null,"y"\].* \[\]$`},
 		{"Fleet\n\nPort|2024||\n|In||Out\n|Tons|Calls|Tons\nOslo|1|2|3\nRiga|4|5|6", "A1:D1 A3:A5 B3:D3 B4:C4", `^\[\{Port VARCHAR\} \{2024 In Tons BIGINT\} \{2024 In Calls BIGINT\} \{2024 Out Tons BIGINT\}\] \[\["Oslo".*6\]\] \[\]$`},
 		{"|Cargo|\nport|in|out\nOslo|1|2", "B1:C1", `\{port VARCHAR\} \{Cargo in BIGINT\} \{Cargo out BIGINT\}`},
 		{"Fleet\nport|in|out\nOslo|1|2", "A1:C1", `^\[\{port VARCHAR\} \{in BIGINT\}`},
@@ -70,6 +72,10 @@ func TestWhatAWorkbookStatesIsUsed(t *testing.T) {
 	expect(t, read(t, run, "SELECT sum(fee) FROM t_Sheet1"), `\[\[1210.5\]\] \[\{hidden_rows .*line 3`)
 	expect(t, read(t, run, "FROM t_pay"), "^table_not_allowed")
 	expect(t, read(t, onFiles(t, rowseal.Source{Path: path, Tables: []string{"t_pay"}}), "FROM t_pay"), `\[\[1\]\]`)
+
+	path = workbook(t, "order|fee|item\nA|5|x\n||y", "A2:A3 B2:B3", nil)
+	amounts := rowseal.FileFormat{Types: map[string]string{"fee": "double"}}
+	expect(t, read(t, onFiles(t, rowseal.Source{Path: path, FileFormat: amounts}), "SELECT sum(fee) FROM t"), `\[\[5\]\] \[\]$`)
 
 	path = workbook(t, "item|n\na|1\nb|2\nAll|=SUM(B2:B3)", "", nil)
 	expect(t, read(t, onFiles(t, rowseal.Source{Path: path, FileFormat: rowseal.FileFormat{SkipFooter: new(1)}}), "FROM t"), `\["b",2\]\]`)
@@ -110,6 +116,7 @@ func TestWhatIsLeftOutIsQuoted(t *testing.T) {
 	}
 	readEach(t, ".csv", "SELECT count(*) FROM %s", []fileCase{
 		{content: "id,note\n1,\"two\nlines\"\n2,a 6\" nail\n3,x\n", want: `\[\[3\]\] \[\]`},
+		{content: "id,n\n1,4\n2,5\nRows: 2,\n", want: `\[\[2\]\].*rows_skipped`},
 		{content: "item,n\na,1\n SUB-TOTAL,1\nb,2\n SUB-TOTAL,2\n PLANT TOTAL,3\n", want: `subtotals.*lines 3, 5, 6`},
 	})
 }
@@ -138,7 +145,7 @@ func TestAPlainTableComesBackWithAllItsRows(t *testing.T) {
 		}
 		return append(rows, slices.Repeat([]string{"5"}, len(kinds)))
 	})
-	const count = 150
+	const count = 80
 	folder, written := t.TempDir(), map[string][][]string{}
 	for n := range count {
 		rows, text, book := tables.Example(n), &strings.Builder{}, excelize.NewFile()

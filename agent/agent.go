@@ -5,6 +5,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/timezone"
 	"github.com/rowseal/rowseal/internal/tools"
 )
 
@@ -121,7 +123,7 @@ func (c *Conversation) system(config rowseal.AskConfig) string {
 		"Write comments and the answer in the language of the question. Lead with the finding, keep it short, and add a table or chart where it helps.\n" +
 		"A reply that calls no tool is published as the answer, by the rules of publish_report. " +
 		"If the data cannot answer the question, say so, and say what is missing.\n" +
-		fmt.Sprintf("You have %d calls, the answer included. Today is %s.\n", config.MaxSteps, time.Now().Format(time.DateOnly))
+		fmt.Sprintf("You have %d calls, the answer included. Today is %s.\n", config.MaxSteps, c.today())
 	if config.HideValues {
 		text += "You are not shown any values. Order and filter in SQL, and cite labels as well as numbers, by row and column.\n"
 	}
@@ -139,3 +141,8 @@ func asData(result json.RawMessage) string {
 }
 
 const dataStart, dataEnd = "<data>\n", "\n</data>"
+
+func (c *Conversation) today() string {
+	zone := timezone.Load(cmp.Or(c.service.Config().Timezone, timezone.UTC))
+	return time.Now().In(zone).Format(time.DateOnly)
+}

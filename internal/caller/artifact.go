@@ -82,12 +82,12 @@ func (c *Call) Whole(ctx context.Context, ref string) (*evidence.Artifact, error
 	if err != nil {
 		return nil, err
 	}
-	a.Warnings = WithRetraction(a)
+	a.Warnings = withRetraction(a)
 	return a, c.Store.Load(ctx, a)
 }
 
-// WithRetraction returns an artifact's warnings, after any that its status calls for.
-func WithRetraction(a *evidence.Artifact) []fault.Warning {
+// withRetraction returns an artifact's warnings, after any that its status calls for.
+func withRetraction(a *evidence.Artifact) []fault.Warning {
 	first := fault.Warning{Code: string(fault.Retracted)}
 	switch {
 	case a.State == evidence.Retracted:

@@ -137,7 +137,20 @@ func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error 
 		return err
 	}
 	c.stored = append(c.stored, artifacts...)
+	for _, a := range artifacts {
+		if a.Sealed || a.Kind == evidence.KindReport {
+			c.addStatus(ctx, a)
+		}
+	}
 	return nil
+}
+
+// addStatus tells the maker of an artifact of any caution that it has from what it was given.
+func (c *Call) addStatus(ctx context.Context, a *evidence.Artifact) {
+	if stored, err := c.Store.Get(ctx, a.Ref); err == nil { // it is stored, so the call must not fail now
+		a.Status = stored.Status
+		a.Warnings = withRetraction(a)
+	}
 }
 
 // Settle is deferred so that whatever went wrong leaves a tool as a [*fault.Error].

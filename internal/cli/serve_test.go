@@ -202,7 +202,7 @@ func TestTheAPI(t *testing.T) {
 	s.expect(`POST /v1/reports/`+report+`/refresh`, `200.*"version":2`)
 	s.expect(`GET /v1/reports/`+report, `200.*"latest"`)
 	s.expect(`POST /v1/artifacts/`+q+`/retract {"reason": "wrong"}`, `200.*retracted`)
-	s.expect(`GET /v1/artifacts/`+q+`/content?format=csv`, `200.*Rowseal-Warnings:\[retracted`)
+	s.expect(`GET /v1/artifacts/`+q+`/content?format=csv`, `200.*-retracted\.csv.*Rowseal-Warnings:\[retracted`)
 
 	// Each request is a run of its own, and can still repair what an earlier one got wrong.
 	failed := s.expect(`POST /v1/run_python {"code": "result = ("}`, `422.*"ref":"(.*?)"`)

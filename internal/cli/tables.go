@@ -125,5 +125,8 @@ func printTable(w io.Writer, t rowseal.Table) {
 	if t.File != nil && len(t.File.Inferred) > 0 {
 		notes = append(notes, []string{"read as:", t.File.Name + ": " + strings.Join(t.File.Inferred, "; ")})
 	}
+	if t.File != nil && len(t.File.LeftOut) > 0 {
+		notes = append(notes, []string{"left out:", strings.Join(t.File.LeftOut, "; ")})
+	}
 	printPairs(w, "  ", notes)
 }

@@ -144,13 +144,18 @@ func (s *Store) isReadable(ctx context.Context, ref string) bool {
 
 const reasonFollows = "The reason was: "
 
-// Remaking returns the warning for what a refresh makes of an artifact. It is nil unless that was retracted or has the warning.
-// A caution from elsewhere is not stored, since its reason is not for every reader.
-func (a *Artifact) Remaking() *fault.Warning {
-	reason := a.remadeDespite()
+// Fault returns the reason for which an artifact, or one that a refresh made it from, was retracted. A caution from
+// elsewhere does not count: its reason is not for every reader, and so must not be stored with anything.
+func (a *Artifact) Fault() string {
 	if a.State == Retracted {
-		reason = a.Reason
+		return a.Reason
 	}
+	return a.remadeDespite()
+}
+
+// Remaking returns the warning for what a refresh makes of a result, or nil if that has no [Artifact.Fault].
+func (a *Artifact) Remaking() *fault.Warning {
+	reason := a.Fault()
 	if reason == "" {
 		return nil
 	}

@@ -141,7 +141,7 @@ func (b *body) startsFooter(r row) bool {
 	case isValue(first) || isMissing(first):
 		return false
 	case !apart && !short && r.reach() <= b.width: // it has the table's shape, so only its own words can set it apart
-		return r.filled() == 1 && plainRemark.MatchString(first)
+		return r.filled() == 1 && (plainRemark.MatchString(first) || typed && remark.MatchString(first))
 	case r.filled() > 1:
 		return remark.MatchString(first) || apart && (short || typed)
 	default:

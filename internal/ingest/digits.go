@@ -16,6 +16,8 @@ type digitCount struct {
 	whole, scale int
 	// beyondFloat says that one of them is not how any float is written.
 	beyondFloat bool
+	// scientific says that one has a power of ten too large for a decimal, as only floats are written.
+	scientific bool
 }
 
 // add takes a number as DuckDB spells it.
@@ -23,7 +25,7 @@ func (d *digitCount) add(number string) {
 	unsigned, shift := strings.TrimPrefix(number, "-"), 0
 	if i := strings.IndexAny(unsigned, "eE"); i >= 0 {
 		shift, _ = strconv.Atoi(unsigned[i+1:])
-		unsigned = unsigned[:i]
+		unsigned, d.scientific = unsigned[:i], d.scientific || max(shift, -shift) > floatDigits
 	}
 	whole, part, _ := strings.Cut(unsigned, ".")
 	d.whole, d.scale = max(d.whole, len(whole)+shift), max(d.scale, len(part)-shift)
@@ -48,7 +50,7 @@ func isFloat(number, significant string) bool {
 // sqlType keeps every digit of numbers with fractions.
 func (d digitCount) sqlType() string {
 	switch {
-	case !d.beyondFloat:
+	case !d.beyondFloat, d.scientific && d.whole+d.scale > decimalDigits:
 		return "DOUBLE"
 	case d.whole+d.scale <= decimalDigits:
 		return fmt.Sprintf("DECIMAL(%d,%d)", decimalDigits, d.scale)

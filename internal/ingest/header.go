@@ -53,8 +53,8 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 		return layout{}, err
 	}
 	depth := 1
-	if given := s.format.HeaderRow; s.merges != nil && (given == nil || *given > 0) {
-		head, depth = withMergedHeader(head, s.merges)
+	if given := s.format.HeaderRow; s.merger != nil && s.merger.all != nil && (given == nil || *given > 0) {
+		head, depth = withMergedHeader(head, s.merger.all)
 	}
 	if depth > 1 {
 		report.note("the header has %d rows, which its merged cells join", depth)

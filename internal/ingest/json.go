@@ -82,6 +82,13 @@ func tableWithin(whole *jsonShape, report *Report) jsonTable {
 		return slices.DeleteFunc(slices.Clone(whole.keys), func(key string) bool { return !whole.fields[key].is(array) || !whole.fields[key].item.is(kind) })
 	}
 	objects, arrays := arraysOf(object), arraysOf(array)
+	all := objects
+	if len(arrays) == 0 { // an array with an item for each key of another only describes that one
+		describesAnother := func(key string) bool {
+			return slices.ContainsFunc(all, func(other string) bool { return whole.fields[key].describes(whole.fields[other].item) && other != key })
+		}
+		objects = slices.DeleteFunc(slices.Clone(all), describesAnother)
+	}
 	var t jsonTable
 	switch {
 	case len(arrays) == 1:
@@ -91,23 +98,35 @@ func tableWithin(whole *jsonShape, report *Report) jsonTable {
 		if len(names) == 1 {
 			t = jsonTable{under: &arrays[0], namesUnder: &names[0]}
 		}
-	case len(arrays) == 0 && len(objects) == 1 && whole.longestBeside(objects[0]) <= whole.fields[objects[0]].items:
+	case len(arrays) == 0 && len(objects) == 1 && whole.longestBeside(whole.fields[objects[0]]) <= whole.fields[objects[0]].items:
 		t = jsonTable{row: whole.fields[objects[0]].item, under: &objects[0]}
 	}
 	if t.under == nil {
+		if tables := slices.Concat(all, arrays); len(tables) > 0 {
+			report.warn("other_table", "no one array is plainly its rows, so the whole object is one row; unnest the one that is meant, such as %s", tables[0])
+		}
 		return jsonTable{row: whole}
+	}
+	isEmptyArray := func(key string) bool { return whole.fields[key].is(array) && whole.fields[key].items == 0 }
+	if i := slices.IndexFunc(whole.keys, isEmptyArray); i >= 0 && i < slices.Index(whole.keys, *t.under) {
+		report.warn("other_table", "the rows are those under %s, since %s is empty; if that one is meant, there are none", *t.under, whole.keys[i])
 	}
 	report.note("the rows are those under %s; what stands beside that is left out", *t.under)
 	return t
 }
 
-// longestBeside is the length of the longest array at any depth, but for that under one key. Lists of texts, such as names, do not count.
-func (s *jsonShape) longestBeside(but string) (longest int) {
-	for key, field := range s.fields {
-		if key != but && field.is(array) && !field.item.is("VARCHAR") {
+// describes reports whether an array has an object for each of a row's keys, with its name and type.
+func (s *jsonShape) describes(row *jsonShape) bool {
+	return s.is(array) && s.items == len(row.keys) && (s.item.fields["name"] != nil || s.item.fields["id"] != nil) && s.item.fields["type"] != nil
+}
+
+// longestBeside is the length of the longest other array at any depth. Those of texts, and those that describe the rows, do not count.
+func (s *jsonShape) longestBeside(rows *jsonShape) (longest int) {
+	for _, field := range s.fields {
+		if field != rows && field.is(array) && !field.item.is("VARCHAR") && !field.describes(rows.item) {
 			longest = max(longest, field.items)
 		}
-		longest = max(longest, field.longestBeside(""))
+		longest = max(longest, field.longestBeside(rows))
 	}
 	return longest
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,34 +15,34 @@ type merge struct {
 	fills bool
 }
 
-// merger applies a sheet's merges to its rows, from the top down.
+// merger applies a sheet's merges to its rows, from the top down. What it learns of a column holds for later passes.
 type merger struct {
-	// waiting is in the order of their tops.
-	waiting, open []merge
-	// margin is the number of empty columns before the table, as far as it has been read.
+	// all and waiting are in the order of their tops.
+	all, waiting, open []merge
+	// margin is the number of empty columns before the table.
 	margin int
-	// subdivides has the columns in which some merge parts one to its left into smaller groups.
-	subdivides map[int]bool
-	// undecided is the name of the first merged number that may be a label, and was taken for an amount.
-	undecided string
+	// amounts has the columns that have a fraction, or are given a type that has. guessed has those in which a number was filled that could be an amount.
+	amounts, guessed map[int]bool
 }
 
 func newMerger(merges []merge) *merger {
-	m := &merger{waiting: slices.Clone(merges), margin: maxColumns, subdivides: map[int]bool{}}
-	slices.SortFunc(m.waiting, func(a, b merge) int { return cmp.Or(a.top-b.top, a.left-b.left) })
-	last := map[int]merge{} // in each column
-	for _, own := range m.waiting {
-		if left, has := last[own.left-1]; has && left.bottom >= own.bottom && left.bottom-left.top > own.bottom-own.top {
-			m.subdivides[own.left] = true
-		}
-		last[own.right] = own
-	}
-	return m
+	all := slices.SortedFunc(slices.Values(merges), func(a, b merge) int { return cmp.Or(a.top-b.top, a.left-b.left) })
+	return &merger{all: all, margin: maxColumns, amounts: map[int]bool{}}
 }
 
+func (m *merger) restart() { m.waiting, m.open, m.guessed = m.all, nil, map[int]bool{} }
+
 func (m *merger) apply(r row) row {
+	if m.all == nil {
+		return r
+	}
 	if r.filled() > 1 {
 		m.margin = min(m.margin, slices.Index(r.cells, r.first()))
+	}
+	for column, cell := range r.cells {
+		if !m.amounts[column] && strings.Contains(cell, ".") && digits(cell) > 0 && familyOf(cell) == numbers {
+			m.amounts[column] = true
+		}
 	}
 	m.open = slices.DeleteFunc(m.open, func(own merge) bool { return own.bottom < r.line })
 	for ; len(m.waiting) > 0 && m.waiting[0].top <= r.line; m.waiting = m.waiting[1:] {
@@ -62,26 +63,39 @@ func (m *merger) apply(r row) row {
 	return r
 }
 
-// isLabel takes a whole number for one if only labels stand before it, and it starts a grouping of its own or is a year.
-// One that merely shares the rows of the label before it could be a store's number, or an order's fee.
+var usualYear = regexp.MustCompile(`^(199|20[0-3])\d$`)
+
+// isLabel takes a whole number or a time of day for one only if nothing but merged labels stands before it.
 func (m *merger) isLabel(own merge) bool {
-	if familyOf(own.value) != numbers || own.value[0] == '0' && digits(own.value) > 1 {
+	family := familyOf(own.value)
+	if family != numbers && family != clocks || own.value[0] == '0' && digits(own.value) == len(own.value) && len(own.value) > 1 {
 		return true
 	}
-	if digits(own.value) < len(own.value) {
+	if m.amounts[own.left] || family == numbers && digits(own.value) < len(own.value) || !m.startsFilled(own.left) {
 		return false
 	}
-	if own.left <= m.margin {
-		return true
+	if own.left > m.margin && !usualYear.MatchString(own.value) { // a store's number, or an order's fee
+		m.guessed[own.left] = true
 	}
-	isLeading := slices.ContainsFunc(m.open, func(left merge) bool { return left.right == own.left-1 && left.fills }) && m.startsFilled(own.left)
-	if isLeading && (m.subdivides[own.left] || period.MatchString(own.value)) {
-		return true
+	return true
+}
+
+// useTypes takes a column that is given a type with fractions for amounts.
+func (m *merger) useTypes(names []string, format Format) {
+	for column, name := range names {
+		if sqlType, of := typeOf(format.Types[name]); of == numbers && sqlType != "BIGINT" {
+			m.amounts[column] = true
+		}
 	}
-	if isLeading {
-		m.undecided = cmp.Or(m.undecided, cellName(own.top, own.left))
+}
+
+func (m *merger) describe(names []string, format Format, report *Report) {
+	for column, name := range names {
+		if m.guessed[column] && format.Types[name] == "" {
+			report.warn("ambiguous", "the merged numbers in %s are taken for labels, and repeated in each of their rows, so a sum would count them several times; "+
+				"under types, set it to integer to agree, or to double to count each once", name)
+		}
 	}
-	return false
 }
 
 // startsFilled reports whether merged labels cover all the columns before one.

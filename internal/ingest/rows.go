@@ -80,7 +80,8 @@ type sheet struct {
 	format Format
 	// stored marks a workbook, whose rows have no length of their own and whose numbers have a point.
 	stored bool
-	merges []merge
+	// merger is nil unless it is one.
+	merger *merger
 	// commas says that commas separate the fields, which speaks for a decimal point.
 	commas bool
 	// unsplit says that no delimiter was found.

@@ -25,6 +25,9 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 	if err != nil {
 		return err
 	}
+	if s.merger != nil {
+		s.merger.useTypes(l.names(&Report{}), s.format)
+	}
 	var b *body
 	var chosen []string
 	var delimited tally
@@ -100,6 +103,9 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 func (j *job) store(p *part, b *body, longest int) error {
 	b.describe(&p.Report)
 	names := b.names(&p.Report)
+	if b.merger != nil {
+		b.merger.describe(names, b.format, &p.Report)
+	}
 	for _, name := range slices.Sorted(maps.Keys(b.format.Types)) {
 		if _, shared := j.Shared.Types[name]; !shared && !slices.Contains(names, name) {
 			return flawed("Spell it as the header does.", "types names the column %s, which it does not have", name)

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -40,6 +39,13 @@ func (s *stated) add(r storedRow) {
 	}
 }
 
+// addLabel takes a text. Numbers before it, such as a year or a date, are labels too.
+func (r *storedRow) addLabel() {
+	if !r.hasTotal {
+		r.hasData = false
+	}
+}
+
 // reference is a cell or a range that a formula names.
 type reference struct{ top, bottom, left, right int }
 
@@ -74,12 +80,4 @@ func (s *stated) describe(report *Report) {
 	if s.hidden.count > 0 {
 		report.warn("hidden_rows", "hidden or filtered out in the spreadsheet, and read like any other: %s", s.hidden)
 	}
-}
-
-func cellName(line, column int) string {
-	name := ""
-	for column++; column > 0; column = (column - 1) / 26 {
-		name = string(rune('A'+(column-1)%26)) + name
-	}
-	return fmt.Sprint(name, line)
 }

@@ -14,6 +14,7 @@ import (
 const (
 	xlsSheet, xlsEnd, xlsRow, xlsMerges, xlsFormula = 0x85, 0x0A, 0x208, 0xE5, 0x06
 	xlsNumber, xlsShortNumber, xlsShortNumbers      = 0x203, 0x27E, 0xBD
+	xlsText                                         = 0xFD
 )
 
 // statedInXLS returns what an .xls file states of its sheets, in order, or nil for a file of another kind.
@@ -74,6 +75,8 @@ func statedInSheet(stream []byte) *stated {
 			r.isHidden = word(body, 12)&hiddenFlag != 0
 		case kind == xlsNumber, kind == xlsShortNumber, kind == xlsShortNumbers:
 			r.hasData = true
+		case kind == xlsText:
+			r.addLabel()
 		case kind == xlsFormula && len(body) > tokens:
 			r.unsaved = r.unsaved || bytes.HasPrefix(body[result:], noValue)
 			s.addFormula(r, word(body, 2), true, gatheredBy(body[tokens:]))

@@ -165,6 +165,8 @@ func (s *sheetScan) end(element string) {
 		s.endFormula(c)
 	case c.value != "" && (c.kind == "" || c.kind == "n" || c.kind == "d"):
 		s.row.hasData = true
+	case c.kind == "s" || c.kind == "str" || c.kind == "inlineStr":
+		s.row.addLabel()
 	}
 	if c := s.cell; element == "c" && s.fractions != nil && (c.kind == "" || c.kind == "n") && strings.Contains(c.value, ".") {
 		s.fractions[[2]int{s.row.line, c.column}] = true
@@ -172,7 +174,7 @@ func (s *sheetScan) end(element string) {
 }
 
 var (
-	gathering = regexp.MustCompile(`(?i)^[=+]*(SUM\(|AVERAGE\(|SUBTOTAL\(\d+,)[\w$:, ]+\)$`)
+	gathering = regexp.MustCompile(`(?i)^[=+]*((ROUND\()?(SUM\(|AVERAGE\(|SUBTOTAL\(\d+,)[\w$:, ]+\)(,\d\))?|[A-Z$]+\d+(\+[A-Z$]+\d+)+)$`)
 	// tableTotal is what the last row of a spreadsheet's own table has.
 	tableTotal   = regexp.MustCompile(`(?i)^=?SUBTOTAL\(\d+,[^\[\]]*\[[^@#\[\]]+\]\)$`)
 	cellsInNamed = regexp.MustCompile(`(!?)\$?\b([A-Z]{1,3})\$?(\d+)\b(?::\$?([A-Z]{1,3})\$?(\d+))?`)

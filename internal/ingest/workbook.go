@@ -42,30 +42,24 @@ func (j *job) loadWorkbook(content *io.SectionReader, original []*stated) (parts
 	for i, name := range sheets {
 		table := j.Name + "_" + tidy(name)
 		said := cmp.Or(book.stated[name], &stated{})
-		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own), merges: said.merges}
+		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own), merger: newMerger(said.merges)}
 		if len(sheets) == 1 {
 			table = j.Name
 		}
-		var merges *merger
 		s.rows = func(use func(row) error) error {
-			merges = newMerger(said.merges)
+			s.merger.restart()
 			return book.rows(name, func(r row) error {
 				if s.format.Decimal == "comma" {
 					said.withCommas(r)
 				}
 				r.isTotal = said.totals[r.line]
-				return use(merges.apply(r))
+				return use(s.merger.apply(r))
 			})
 		}
 		p, err := j.part(i, table, ", sheet "+name, func(p *part) error {
 			said.describe(&p.Report)
 			s.report = p.Report
-			err := j.loadSheet(p, s)
-			if err == nil && merges.undecided != "" {
-				p.Report.warn("ambiguous", "merged numbers such as %s are taken for amounts, and count in their first rows alone; "+
-					"if they are labels, unmerge and fill them", merges.undecided)
-			}
-			return err
+			return j.loadSheet(p, s)
 		})
 		p.OnRequest = said.veryHidden
 		if err != nil {

@@ -101,10 +101,6 @@ func commit(ctx context.Context, c *caller.Call, text *report.Report, sources ma
 	if err := c.Keep(ctx, a); err != nil {
 		return nil, err
 	}
-	if stored, err := c.Store.Get(ctx, a.Ref); err == nil { // or else its first reader is told of any caution
-		a.Status = stored.Status
-	}
-	a.Warnings = caller.WithRetraction(a)
 	published := &Report{Artifact: a, Text: text, Latest: a.Ref}
 	published.deliver(c, sources)
 	return published, nil

@@ -144,7 +144,7 @@ func (r *Report) NoticeOf(status evidence.Status) string {
 	switch {
 	case status.State == evidence.Retracted:
 		return r.Say("This report has been retracted: %s", status.Reason)
-	case status.Caution != "":
+	case status.Caution != "" && !slices.ContainsFunc(r.Notes, func(note fault.Warning) bool { return note.Code == string(fault.Retracted) }):
 		return r.Say("The same SQL or code was retracted elsewhere: %s", status.Caution)
 	default:
 		return ""

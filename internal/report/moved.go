@@ -42,7 +42,7 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 	}
 	switch {
 	case changed > 0 || was.RowCount != is.RowCount:
-		whole.After = r.Say("%d rows, of which %d are new or changed", is.RowCount, changed)
+		whole.After = r.Say("%d rows, with %d new or changed", is.RowCount, changed)
 	case len(was.Rows) < was.RowCount && before.ContentHash != after.ContentHash:
 		whole.After = r.Say("the rows shown are the same, and the others can no longer be compared")
 	default:

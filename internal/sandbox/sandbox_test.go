@@ -134,7 +134,7 @@ func TestResults(t *testing.T) {
 		`result = pd.DataFrame({"n": pd.array([2**62 + 1, None], "Int64"), "x": [np.inf, None]})`:                                            `[{n BIGINT} {x DOUBLE}] [["4611686018427387905","Infinity"],[null,null]]`,
 		`result = pd.DataFrame({"a": [], "b": pd.Series([], dtype=str), "c": None})`:                                                         `[{a DOUBLE} {b VARCHAR} {c VARCHAR}] []`,
 		`result = pd.DataFrame([[1, [2], "x"], ["a", {"k": 3}, None]], columns=["m", "m", "c"]).astype({"c": "category"})`:                   `[{m VARCHAR} {m VARCHAR} {c VARCHAR}] [["1","[2]","x"],["a","{\"k\": 3}",null]]`,
-		`t = pd.Timestamp("2025-01-02 03:00+08:00"); result = pd.DataFrame({"z": [t], "d": t.date(), "p": pd.Period("2025Q1"), "i": t - t})`: `[{z TIMESTAMP WITH TIME ZONE} {d DATE} {p VARCHAR} {i VARCHAR}] [["2025-01-01T19:00:00+00:00","2025-01-02","2025Q1","P0DT0H0M0S"]]`,
+		`t = pd.Timestamp("2025-01-02 03:00+08:00"); result = pd.DataFrame({"z": [t], "d": t.date(), "p": pd.Period("2025Q1"), "i": t - t})`: `[{z TIMESTAMP WITH TIME ZONE} {d DATE} {p VARCHAR} {i INTERVAL}] [["2025-01-02T03:00:00+08:00","2025-01-02","2025Q1","P0DT0H0M0S"]]`,
 		`from decimal import Decimal as D; result = {"type": "dataframe", "value": {"d": [D("-1.50"), None], "b": [b"\xff", None]}}`:         `[{d DECIMAL(3,2)} {b BLOB}] [["-1.50","/w=="],[null,null]]`,
 
 		`plt.plot([1]); plt.savefig("a.png"); result = {"type": "plot", "value": "a.png"}`: `plot a.png of 1`,

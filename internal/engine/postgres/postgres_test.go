@@ -20,7 +20,7 @@ const setup = `CREATE TABLE numbers AS SELECT n, 'row ' || n AS label FROM gener
 	CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM numbers RETURNING 1';`
 
 func open(t *testing.T, address string) *Engine {
-	e, err := Open(t.Context(), address, "UTC")
+	e, err := Open(t.Context(), address, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func contract(t *testing.T, server string) {
 			`'{{1,2},{3,4}}'::int[], '[0:1]={1,2}'::int[], ARRAY['glad'::mood]`:                                    `[[1,2],[3,4]],"[0:1]={1,2}",["glad"]`,
 			`interval '14 months -3 days 61.5 seconds', interval '-100:00:00.000001', interval '0'`:                `"P1Y2M-3DT1M1.5S","PT-100H-0.000001S","PT0S"`,
 			`date '2025-02-03', date 'infinity', date '0044-03-15 BC', time '04:05:06.7', timetz '04:05+05:30'`:    `"2025-02-03","infinity","0044-03-15 BC","04:05:06.7","04:05:00+05:30"`,
-			`timestamp '2025-02-03 04:05:06.000007', timestamptz '2025-02-03 04:05:06', timestamptz '1900-01-01'`:  `"2025-02-03T04:05:06.000007","2025-02-02T20:05:06+00:00","1899-12-31T15:54:17+00:00"`,
+			`timestamp '2025-02-03 04:05:06.000007', timestamptz '2025-02-03 04:05:06', timestamptz '1900-01-01'`:  `"2025-02-03T04:05:06.000007","2025-02-03T04:05:06+08:00","1900-01-01T00:00:00+08:05:43"`,
 		},
 	}
 	enginetest.Run(t, s)
