@@ -58,7 +58,8 @@ func (a *app) printReport(report *rowseal.Report) {
 	if report.State != "" {
 		fmt.Fprintf(a.out, "%s\n\n", printable(strings.TrimSuffix("This report is "+report.State+": "+report.Reason, ": ")))
 	}
-	if report.State != rowseal.StateRetracted && report.Caution != "" && !strings.Contains(report.Text, report.Caution) {
+	isNoted := strings.Contains(report.Text, "Note: This has the SQL and code of a version that was retracted")
+	if report.State != rowseal.StateRetracted && report.Caution != "" && !isNoted {
 		fmt.Fprintf(a.out, "The same SQL or code was retracted elsewhere: %s\n\n", printable(report.Caution))
 	}
 	fmt.Fprintf(a.out, "%s\n\nReport: %s, version %d\n", printableLines(report.Text), report.Ref, report.Version)
