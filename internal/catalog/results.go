@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
@@ -167,9 +169,7 @@ func (r *results) copyOf(ctx context.Context, t Result) (*resultFile, error) {
 		return nil, err
 	}
 	file := &resultFile{path: filepath.Join(r.folder.Path, rand.Text()+".parquet"), standIns: map[string]*standIn{}}
-	if slices.ContainsFunc(columns, func(c table.Column) bool { return !table.IsPlain(c.Type) }) {
-		content, err = file.restore(ctx, columns, content)
-	}
+	content, err = file.restore(ctx, columns, content)
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +182,14 @@ func (r *results) copyOf(ctx context.Context, t Result) (*resultFile, error) {
 
 // restore works out what each column means, and returns the Parquet that DuckDB is to read.
 func (f *resultFile) restore(ctx context.Context, columns []table.Column, content []byte) ([]byte, error) {
-	rows, err := table.FromParquet(ctx, columns, content)
+	rows, err := table.OutlineOfParquet(columns, content)
+	if err != nil {
+		return nil, err
+	}
+	isWide := table.IsWide(arrow.StructOf(rows.Data.Schema().Fields()...))
+	if isWide || slices.ContainsFunc(columns, func(c table.Column) bool { return c.Type == "INTERVAL" }) { // only their values matter
+		rows, err = table.FromParquet(ctx, columns, content)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -198,8 +205,8 @@ func (f *resultFile) restore(ctx context.Context, columns []table.Column, conten
 			f.replaced = append(f.replaced, fmt.Sprintf(meaning.SQL+" AS %[1]s", sqltext.QuoteName(name)))
 		}
 	}
-	if texts, changed := rows.WideAsText(); changed {
-		return texts.Parquet()
+	if isWide {
+		return rows.WideAsText().Parquet()
 	}
 	return content, nil
 }

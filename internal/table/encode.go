@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
 
@@ -70,6 +71,23 @@ func FromParquet(ctx context.Context, columns []Column, data []byte) (*Table, er
 		if err != nil {
 			return nil, err
 		}
+	}
+	return New(columns, arrays), nil
+}
+
+// OutlineOfParquet is [FromParquet] without the rows, and reads only the file's end.
+func OutlineOfParquet(columns []Column, data []byte) (*Table, error) {
+	stored, err := file.NewParquetReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("reading Parquet: %w", err)
+	}
+	schema, err := pqarrow.FromParquet(stored.MetaData().Schema, &pqarrow.ArrowReadProperties{}, stored.MetaData().KeyValueMetadata())
+	if err != nil {
+		return nil, fmt.Errorf("reading Parquet: %w", err)
+	}
+	arrays := make([]arrow.Array, len(columns))
+	for i := range arrays {
+		arrays[i] = array.NewBuilder(memory.DefaultAllocator, schema.Field(i).Type).NewArray()
 	}
 	return New(columns, arrays), nil
 }

@@ -84,8 +84,8 @@ func IsWide(t arrow.DataType) bool {
 	return t.ID() == arrow.DECIMAL256
 }
 
-// WideAsText returns the table with each column that [IsWide] as text, and reports whether there was one.
-func (t *Table) WideAsText() (_ *Table, changed bool) {
+// WideAsText returns the table with each column that [IsWide] as text.
+func (t *Table) WideAsText() *Table {
 	arrays := slices.Clone(t.Data.Columns())
 	for c, values := range arrays {
 		if !IsWide(values.DataType()) {
@@ -95,14 +95,7 @@ func (t *Table) WideAsText() (_ *Table, changed bool) {
 		for i := range values.Len() {
 			texts.AppendValues([]string{Text(Value(values, i))}, []bool{values.IsValid(i)})
 		}
-		arrays[c], changed = texts.NewArray(), true
+		arrays[c] = texts.NewArray()
 	}
-	return New(t.Columns, arrays), changed
+	return New(t.Columns, arrays)
 }
-
-// IsPlain reports whether a type in any engine is sure to come back from Parquet as it is, so that its values need not be looked at.
-func IsPlain(engineType string) bool {
-	return textType.MatchString(engineType) || plainType.MatchString(engineType)
-}
-
-var plainType = regexp.MustCompile(`^((UNSIGNED |U)?(TINY|SMALL|MEDIUM|BIG)?INT(EGER)?|BOOLEAN|REAL|FLOAT|DOUBLE( PRECISION)?|DECIMAL\((3[0-8]|[12]?\d),\d+\))$`)
