@@ -51,12 +51,7 @@ func (s *standIn) refusal() error {
 // readShape returns nil for a statement that it cannot read.
 func readShape(v *View, sql string) *shape.Statement {
 	defer func() { _ = recover() }()
-	find := func(path []string) *shape.Table {
-		for _, t := range v.Named(path[len(path)-1]) {
-			return &shape.Table{Name: t.Name, SQLName: v.Quoted(t), Columns: t.Columns}
-		}
-		return nil
-	}
+	find := func(path []string) *shape.Table { return v.shapeOf(v.Named(path[len(path)-1]), path) }
 	return shape.Reader{Grammar: v.Grammar(), Table: find, Metric: v.MetricSQL}.Read(sql)
 }
 

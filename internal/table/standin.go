@@ -31,7 +31,7 @@ var (
 // MeaningOf takes a column's type in its engine, and its values.
 func MeaningOf(engineType string, values arrow.Array) Meaning {
 	switch t := values.DataType(); {
-	case arrow.TypeEqual(t, WideInteger) && engineType == "HUGEINT", arrow.TypeEqual(t, WideInteger) && engineType == "UHUGEINT":
+	case arrow.TypeEqual(t, WideInteger) && (engineType == "HUGEINT" || engineType == "UHUGEINT"):
 		return Meaning{SQL: "CAST(%[1]s AS " + engineType + ")"}
 	case IsWide(t):
 		return Meaning{IsStandIn: true}
