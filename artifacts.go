@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/browse"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/upkeep"
+	"github.com/rowseal/rowseal/internal/evidence/browse"
+	"github.com/rowseal/rowseal/internal/evidence/upkeep"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // ReadRequest asks for an artifact, and for a table, a page of its rows.

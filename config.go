@@ -5,7 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rowseal/rowseal/internal/configfile"
+	"github.com/rowseal/rowseal/internal/plumbing/configfile"
 )
 
 // Config says what may be read and within which limits. A limit left at zero has its default.

@@ -8,20 +8,20 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/evidence/upkeep"
 	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/library"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/queue"
+	"github.com/rowseal/rowseal/internal/playbook/library"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/queue"
+	"github.com/rowseal/rowseal/internal/plumbing/refcount"
 	"github.com/rowseal/rowseal/internal/sandbox"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
-	"github.com/rowseal/rowseal/internal/shared"
-	"github.com/rowseal/rowseal/internal/skills"
-	"github.com/rowseal/rowseal/internal/upkeep"
+	"github.com/rowseal/rowseal/internal/sandbox/skills"
 )
 
 // open puts a service together. earlier is the one that it takes the place of, or nil.
@@ -72,8 +72,8 @@ const slowScript = 2 * time.Second
 func (s *Service) share(earlier *Service) (*queue.Queue, *catalog.Catalog) {
 	c := s.config
 	box := sandbox.New(c.sandbox())
-	s.sandbox = &shared.Part[*sandbox.Sandbox]{Value: box}
-	s.store = &shared.Part[*evidence.Opener]{Value: &evidence.Opener{Place: c.Store, Blobs: c.Blobs}}
+	s.sandbox = &refcount.Part[*sandbox.Sandbox]{Value: box}
+	s.store = &refcount.Part[*evidence.Opener]{Value: &evidence.Opener{Place: c.Store, Blobs: c.Blobs}}
 	if earlier == nil {
 		return queue.New("scripts", c.Python.MaxConcurrent, slowScript), nil
 	}

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/browse"
-	"github.com/rowseal/rowseal/internal/caller"
-	"github.com/rowseal/rowseal/internal/doctor"
+	"github.com/rowseal/rowseal/internal/cli/doctor"
+	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/upkeep"
+	"github.com/rowseal/rowseal/internal/evidence/browse"
+	"github.com/rowseal/rowseal/internal/evidence/upkeep"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // LogEntry is one call in the audit log.

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/library"
-	"github.com/rowseal/rowseal/internal/lists"
 	"github.com/rowseal/rowseal/internal/playbook"
+	"github.com/rowseal/rowseal/internal/playbook/library"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // PlaybookRequest chooses a playbook. docs/playbooks.md describes those that are built in.

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/chart"
-	"github.com/rowseal/rowseal/internal/checks"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/chart"
+	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/skills"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sandbox/skills"
 )
 
 // PythonRequest is one script. docs/python.md describes what a script can use.

@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/rowseal/rowseal/internal/doctor"
+	"github.com/rowseal/rowseal/internal/cli/doctor"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/library"
+	"github.com/rowseal/rowseal/internal/playbook/library"
 	"github.com/rowseal/rowseal/internal/sandbox"
 )
 

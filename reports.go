@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/publish"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/publish"
 )
 
 // ReportRequest is a text in which {{REF#PATH}} cites a value. docs/reports.md has the rules.

@@ -15,12 +15,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/caller"
+	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/rerun"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/evidence/upkeep"
+	"github.com/rowseal/rowseal/internal/plumbing/refcount"
 	"github.com/rowseal/rowseal/internal/sandbox"
-	"github.com/rowseal/rowseal/internal/shared"
-	"github.com/rowseal/rowseal/internal/upkeep"
 )
 
 // Service holds the sources, the sandbox and the store. It is safe for concurrent use.
@@ -30,8 +30,8 @@ type Service struct {
 	makers rerun.Makers
 	chores upkeep.Chores
 	// sandbox and store may also be those of the services before and after this one.
-	sandbox *shared.Part[*sandbox.Sandbox]
-	store   *shared.Part[*evidence.Opener]
+	sandbox *refcount.Part[*sandbox.Sandbox]
+	store   *refcount.Part[*evidence.Opener]
 
 	// maintained is set by Maintain.
 	maintained atomic.Bool

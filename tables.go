@@ -5,8 +5,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
-	"github.com/rowseal/rowseal/internal/explore"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/catalog/explore"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

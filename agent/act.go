@@ -8,8 +8,8 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/reply"
 	"github.com/rowseal/rowseal/internal/tools"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 // act makes a turn's calls in order. Those after an answer are not made.

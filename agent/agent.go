@@ -15,7 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 	"github.com/rowseal/rowseal/internal/tools"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/rowseal/rowseal/agent/anthropic"
 	"github.com/rowseal/rowseal/agent/openai"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // api is a provider's wire format. The server behind it is a script.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/reply"
 	"github.com/rowseal/rowseal/internal/tools"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 // These are in bytes. They let 25 large results fit the default budget, even where nothing is cached.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/eval"
+	"github.com/rowseal/rowseal/internal/cli/eval"
 )
 
 // accuracy grades the published answers to Spider whose gold query is in the corpus.

@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/devdb"
-	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
 
 // masks times a principal's first query among 3,006 tables, with and without the rules that init would draft.
@@ -158,7 +158,7 @@ func onDisk(folder string) (bytes int64) {
 func reviews(ctx context.Context, folder string) error {
 	fmt.Println("| Six reviews at once | Outcome | The server's peak memory |\n|---|---|---|")
 	for _, items := range []int{1, 49_000, 131_000} {
-		server, err := startServer(ctx, folder, fmt.Sprintf("principals: {p: {token_sha256: %q}}", gate.Hash("1")))
+		server, err := startServer(ctx, folder, fmt.Sprintf("principals: {p: {token_sha256: %q}}", auth.Hash("1")))
 		if err != nil {
 			return err
 		}

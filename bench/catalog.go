@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/devdb"
+	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
 
 func build(ctx context.Context, folder string) (string, error) {

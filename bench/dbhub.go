@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rowseal/rowseal/internal/devdb"
+	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
 
 // dbhub has one MCP client take turns between rowseal and DBHub, on the same PostgreSQL table.

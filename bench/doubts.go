@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // anyDoubt stands among the codes of a query that has a doubt.

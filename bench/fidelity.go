@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // joinResults joins two stored results of a million rows, beside plain DuckDB on the same Parquet.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // onTPCH makes TPC-H at scale 1, and opens it both through rowseal and with the plain driver.

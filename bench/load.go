@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/devdb"
+	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
 
 // loaded is a corpus database, both behind rowseal under the default policy and on its plain driver.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // partitions queries a folder of 1,000 Parquet parts, beside plain DuckDB on the same folder.

@@ -14,9 +14,9 @@ import (
 	"github.com/tiktoken-go/tokenizer"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/tools"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 // searchQuestions merges each set's SQLite databases into one, and searches it for each question.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/server/auth"
 )
 
 const (
@@ -44,7 +44,7 @@ var (
 func soak(ctx context.Context, folder string) error {
 	config := "roles: {own: {tables: [orders], rows: {orders: customer_id = :id}}}\nprincipals:\n"
 	for p := 1; p <= soakPrincipals; p++ {
-		config += fmt.Sprintf("  p%d: {role: own, attributes: {id: %[1]d}, token_sha256: %q}\n", p, gate.Hash(fmt.Sprint(p)))
+		config += fmt.Sprintf("  p%d: {role: own, attributes: {id: %[1]d}, token_sha256: %q}\n", p, auth.Hash(fmt.Sprint(p)))
 	}
 	server, err := startServer(ctx, folder, config)
 	if err != nil {

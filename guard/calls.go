@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // noDangerousCall goes by the bare name in any case, so that no qualifier or quoting earns such a

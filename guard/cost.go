@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // size is an estimate of rows. Where part of it is unknown, rows counts the known part alone.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Definition is a query that stands in for a table. Make one with [Guard.Define].

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Metric is an expression over one table, which a query writes as metric('id'). Make one with [Guard.DefineMetric].

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // keepQualifiedColumns rewrites schema.table.column for the tables that become subqueries, which

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // Query is SQL that a [Guard] has approved. Nothing else can make one.

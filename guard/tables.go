@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // tableKey is a folded name. A table that needs no schema is also listed with none.

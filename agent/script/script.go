@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/rowseal/rowseal/agent"
-	"github.com/rowseal/rowseal/internal/jsonl"
+	"github.com/rowseal/rowseal/internal/plumbing/jsonl"
 )
 
 type turn struct {

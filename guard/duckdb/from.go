@@ -3,7 +3,7 @@ package duckdb
 import (
 	"cmp"
 
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 func (w walker) from(n node, block *facts.Block) {

@@ -11,8 +11,8 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2" // the parser
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // database is an empty one that only ever sees the caller's text as a parameter.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // place moves each table's span onto its name. DuckDB starts it at the alias in FROM alias: name,

@@ -3,8 +3,8 @@ package mysql
 import (
 	"regexp"
 
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 var unfinishedFloat = regexp.MustCompile(`^\d+\.[eE](?:$|[^+-]|[+-]\D)`)

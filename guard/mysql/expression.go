@@ -3,7 +3,7 @@ package mysql
 import (
 	"github.com/sqlc-dev/marino/ast"
 
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 var tree = facts.NewTree(`BetweenExpr BinaryOperationExpr ByItem CaseExpr ColumnNameExpr CompareSubqueryExpr DefaultExpr

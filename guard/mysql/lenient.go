@@ -3,7 +3,7 @@ package mysql
 import (
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // softWords are reserved by the parser, and are plain names to MySQL or to MariaDB.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 var tree = facts.NewTree(`Node_* A_ArrayExpr A_Indices A_Star Alias BitString BoolExpr Boolean BooleanTest

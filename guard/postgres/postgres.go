@@ -10,8 +10,8 @@ import (
 	"github.com/sqlc-dev/oliphant/parser"
 
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 //go:embed functions.txt

@@ -3,7 +3,7 @@ package sqlite
 import (
 	"github.com/sqlc-dev/meyer/ast"
 
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 var tree = facts.NewTree(`BetweenExpr BinaryExpr CaseExpr CaseWhen CastExpr CollateExpr CompoundOp ExistsExpr FrameBound IsExpr

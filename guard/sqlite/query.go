@@ -6,7 +6,7 @@ import (
 
 	"github.com/sqlc-dev/meyer/ast"
 
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 type walker struct{ *facts.Facts }

@@ -8,8 +8,8 @@ import (
 	"github.com/sqlc-dev/meyer/parser"
 
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/facts"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 //go:embed functions.txt

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
 // access is a role, or the operator's lack of one, laid over a snapshot. Its principals share it.

@@ -22,10 +22,10 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
-	"github.com/rowseal/rowseal/internal/dbt"
+	"github.com/rowseal/rowseal/internal/catalog/dbt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/queue"
+	"github.com/rowseal/rowseal/internal/plumbing/queue"
 )
 
 // Options says where the data is, what it means, and who may do what with it.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/shape"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Admits reports whether an example's SQL is a query that the principal could send, names no column that it lacks,

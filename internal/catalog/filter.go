@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/rowfilter"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // filtering is the work on the row filters of one table.

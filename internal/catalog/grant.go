@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Grant identifies a table's definition and restrictions. It is zero for a table as it is stored.

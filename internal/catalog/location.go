@@ -13,7 +13,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // Spec says where a source's data is.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/dbt"
+	"github.com/rowseal/rowseal/internal/catalog/dbt"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
 // readManifest reads the source's dbt manifest, if it has one.

@@ -11,7 +11,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/ingest"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 )
 
 // reading is what a source held at one moment. It is never changed.
@@ -22,7 +22,7 @@ type reading struct {
 	unreadable map[string]*fault.Error
 	// files is set for data files, and stamps for a database file.
 	files  *ingest.Loaded
-	stamps steady.Stamps
+	stamps filestate.Stamps
 }
 
 // read returns last itself if nothing has changed, so that all which was built on it is kept.
@@ -60,7 +60,7 @@ func (c *connection) readDatabaseFile(last *reading) (*reading, error) {
 	if err != nil {
 		return nil, ingest.Unreadable(c.Paths[0], err)
 	}
-	stamps := steady.Take(c.Paths[0], c.Paths[0]+c.driver.Journal, target+c.driver.Journal)
+	stamps := filestate.Take(c.Paths[0], c.Paths[0]+c.driver.Journal, target+c.driver.Journal)
 	opened, err := c.open(c.life)
 	if err != nil {
 		return nil, err

@@ -18,12 +18,12 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/queue"
-	"github.com/rowseal/rowseal/internal/scratch"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/queue"
+	"github.com/rowseal/rowseal/internal/plumbing/scratch"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
-	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Result is a stored table under the name by which a query reads it.

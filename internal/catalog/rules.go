@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
 // Dataset, Metric, Role and Principal are the public types of those names, which describe their fields.

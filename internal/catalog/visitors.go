@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/rowfilter"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Enrol makes a principal known that the configuration does not list, and returns the key that stands

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 func (a *app) ask() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/signon"
+	"github.com/rowseal/rowseal/internal/server/signon"
 )
 
 func FuzzClaimsGiveOneRoleOrNoAccess(f *testing.F) {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 // app is the state of one command.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 func (a *app) doctor() *cobra.Command {

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
-	"github.com/rowseal/rowseal/internal/eval"
-	"github.com/rowseal/rowseal/internal/reply"
+	"github.com/rowseal/rowseal/internal/cli/eval"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
+	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
 // grading is the state of the command eval.

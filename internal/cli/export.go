@@ -13,7 +13,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
 type exported struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
-	"github.com/rowseal/rowseal/internal/starter"
+	"github.com/rowseal/rowseal/internal/cli/starter"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
 type initialized struct {

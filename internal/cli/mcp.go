@@ -10,8 +10,8 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/gate"
-	"github.com/rowseal/rowseal/internal/mcpserver"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/server/mcpserver"
 )
 
 func (a *app) mcp() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) mcp() *cobra.Command {
 		// Standard output belongs to the protocol, so an error is never written there as JSON.
 		PreRun: func(*cobra.Command, []string) { a.json = false },
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			g, err := gate.Open(gate.Options{
+			g, err := auth.Open(auth.Options{
 				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, Local: true,
 				Log: slog.New(slog.NewTextHandler(a.log, nil)), Parse: a.served,
 			})

@@ -10,7 +10,7 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine/drivers"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // offline is what check is told in place of a source.

@@ -11,9 +11,9 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/gate"
-	"github.com/rowseal/rowseal/internal/metrics"
 	"github.com/rowseal/rowseal/internal/server"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/server/metrics"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) serve() *cobra.Command {
 				shrink(entry, stored)
 				counts.Observe(entry, stored)
 			}
-			g, err := gate.Open(gate.Options{
+			g, err := auth.Open(auth.Options{
 				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, Log: log, Model: a.optionalModel,
 				Unlogged: func(code fault.Code) { counts.Observe(rowseal.LogEntry{Tool: "http", Code: code}, nil) },
 				Parse: func(text []byte) (rowseal.Config, error) {
@@ -96,11 +96,11 @@ func (a *app) token() *cobra.Command {
 	return &cobra.Command{
 		Use: "token [PRINCIPAL]", Short: "Make a bearer token, and the hash of it that the configuration holds", Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			token := gate.NewToken()
-			return answer(a, map[string]string{"token": token, "token_sha256": gate.Hash(token)}, nil, func(map[string]string) {
+			token := auth.NewToken()
+			return answer(a, map[string]string{"token": token, "token_sha256": auth.Hash(token)}, nil, func(map[string]string) {
 				fmt.Fprintln(a.out, token)
 				fmt.Fprintf(a.log, "\nHand that over; it is not kept. In %s, add its hash:\n\nprincipals:\n  %q:\n    token_sha256: %q\n",
-					a.configFile, append(args, "NAME")[0], gate.Hash(token))
+					a.configFile, append(args, "NAME")[0], auth.Hash(token))
 			})
 		},
 	}

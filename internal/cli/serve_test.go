@@ -23,7 +23,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rowseal/rowseal/internal/gate"
+	"github.com/rowseal/rowseal/internal/server/auth"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
@@ -97,7 +97,7 @@ func (s served) spelled(config string) string {
 		shop, _ := filepath.Abs("../../examples/shop")
 		config = "sources: {shop: {path: " + shop + "}}\n" + config
 	}
-	return regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(s.preamble+config, func(call string) string { return strconv.Quote(gate.Hash(call[5 : len(call)-1])) })
+	return regexp.MustCompile(`HASH\(\w+\)`).ReplaceAllStringFunc(s.preamble+config, func(call string) string { return strconv.Quote(auth.Hash(call[5 : len(call)-1])) })
 }
 
 func (s served) configure(config string) {
@@ -223,7 +223,7 @@ func TestWhoComesIn(t *testing.T) {
 	s := serveWithPython(t, team, "--host", "data.example")
 	east, boss := s.as("east"), s.as("boss")
 	for _, request := range []string{small, "POST /mcp {}", "GET /metrics", "GET /openapi.json", "GET /v1/reports", "GET /", "GET /runs", "GET /a/a/b/file", "POST /ask", "GET /signin?token=boss"} {
-		for _, token := range []string{"", "wrong", gate.Hash("boss")} {
+		for _, token := range []string{"", "wrong", auth.Hash("boss")} {
 			s.as(token).expect(request, "401")
 		}
 	}

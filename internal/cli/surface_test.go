@@ -16,7 +16,7 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/eval"
+	"github.com/rowseal/rowseal/internal/cli/eval"
 )
 
 var writeSurface = flag.Bool("write-surface", false, "make this checkout the release that later ones are held to")

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // arbitraryValues finds a place where one of several values was picked.

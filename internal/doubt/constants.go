@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/shape"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // constants finds a column of the result that is written in the query.

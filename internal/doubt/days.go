@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // comparison is a condition turned so that its subject comes first, with BETWEEN as two.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // joins finds columns that are matched with each other, and that the keys do not relate or that never match.

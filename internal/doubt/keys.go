@@ -3,8 +3,8 @@ package doubt
 import (
 	"slices"
 
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // link is a condition that a column of one source equals a column of another.

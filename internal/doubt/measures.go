@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // measure is an aggregate that each repeated or lost row changes.

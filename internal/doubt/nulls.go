@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // nulls finds the places where a NULL does what a reader would not expect.

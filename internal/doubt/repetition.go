@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // repetition says that own rows of a table became joined rows, in so many groups.

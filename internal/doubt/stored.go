@@ -8,7 +8,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
-	"github.com/rowseal/rowseal/internal/shape"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // A join may be made in one step, and its rows summed in the next. So a result's record says which of

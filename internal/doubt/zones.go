@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/shape"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 var readsCalendar = shape.Of(shape.Call, strings.Fields(`date_trunc datetrunc date_part datepart extract time_bucket strftime date_format

@@ -8,58 +8,58 @@ import (
 	"time"
 )
 
-// deskSchema turns a store of format 1 into one of format 2, in a folder or in PostgreSQL.
+// stateSchema turns a store of format 1 into one of format 2, in a folder or in PostgreSQL.
 //
 //go:embed desk.sql
-var deskSchema string
+var stateSchema string
 
-// Paper is something that a server keeps for a while, and that every replica must see.
-type Paper struct {
+// State is something that a server keeps for a while, and that every replica must see.
+type State struct {
 	// Key is unique in the store. Drawer groups those that are listed together, and Words are what it is found by.
-	Key, Drawer, Words string
+	Key, Group, Words string
 	Value              string
 	Expires            time.Time
 }
 
-// File keeps a paper, in place of any with its key.
-func (s *Store) File(ctx context.Context, p Paper) error {
+// PutState keeps a paper, in place of any with its key.
+func (s *Store) PutState(ctx context.Context, p State) error {
 	_, err := s.db.ExecContext(ctx,
 		`INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO UPDATE SET changed = $3, expires = $4, words = $5, value = $6`,
-		p.Key, p.Drawer, Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value)
-	return unfiled(err)
+		p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value)
+	return asUnreachable(err)
 }
 
-// Swap changes a paper's value only if that is still before, and reports whether it was.
-func (s *Store) Swap(ctx context.Context, before string, p Paper) (bool, error) {
+// SwapState changes a paper's value only if that is still before, and reports whether it was.
+func (s *Store) SwapState(ctx context.Context, before string, p State) (bool, error) {
 	changed, err := texts(ctx, s.db, `UPDATE desk SET changed = $1, expires = $2, words = $3, value = $4 WHERE key = $5 AND value = $6 RETURNING key`,
 		Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value, p.Key, before)
-	return len(changed) > 0, unfiled(err)
+	return len(changed) > 0, asUnreachable(err)
 }
 
-// Paper returns the value under a key, or nothing if there is none or it has expired.
-func (s *Store) Paper(ctx context.Context, key string) (string, error) {
+// State returns the value under a key, or nothing if there is none or it has expired.
+func (s *Store) State(ctx context.Context, key string) (string, error) {
 	values, err := texts(ctx, s.db, "SELECT value FROM desk WHERE key = $1 AND expires > $2", key, Now().UnixMilli())
-	return append(values, "")[0], unfiled(err)
+	return append(values, "")[0], asUnreachable(err)
 }
 
-// Papers returns the values in a drawer that have all of some words, the latest first.
-func (s *Store) Papers(ctx context.Context, drawer string, words []string, offset, limit int) ([]string, error) {
+// ListStates returns the values in a drawer that have all of some words, the latest first.
+func (s *Store) ListStates(ctx context.Context, drawer string, words []string, offset, limit int) ([]string, error) {
 	query, arguments := "SELECT value FROM desk WHERE drawer = $1 AND expires > $2", []any{drawer, Now().UnixMilli()}
 	for _, word := range words {
 		arguments = append(arguments, strings.ToLower(word))
 		query += fmt.Sprintf(" AND replace(words, $%d, '') <> words", len(arguments))
 	}
 	values, err := texts(ctx, s.db, fmt.Sprintf("%s ORDER BY changed DESC LIMIT %d OFFSET %d", query, limit, offset), arguments...)
-	return values, unfiled(err)
+	return values, asUnreachable(err)
 }
 
-// Discard removes a paper, and all that have expired.
-func (s *Store) Discard(ctx context.Context, key string) error {
+// DeleteState removes a paper, and all that have expired.
+func (s *Store) DeleteState(ctx context.Context, key string) error {
 	_, err := s.db.ExecContext(ctx, "DELETE FROM desk WHERE key = $1 OR expires <= $2", key, Now().UnixMilli())
-	return unfiled(err)
+	return asUnreachable(err)
 }
 
-func unfiled(err error) error {
+func asUnreachable(err error) error {
 	if err != nil && unreachable(err) != nil {
 		return unreachable(err)
 	}

@@ -12,18 +12,18 @@ func TestASharedStoreOfFormat1GainsTheDesk(t *testing.T) {
 	if err := setUp(t.Context(), db); err != nil {
 		t.Fatal(err)
 	}
-	s, p := &Store{writing: &writing{}, db: db}, Paper{Key: "k", Drawer: "d", Words: "Sales 100%", Value: "first", Expires: time.Now().Add(time.Hour)}
-	if err := s.File(t.Context(), p); err != nil {
+	s, p := &Store{writing: &writing{}, db: db}, State{Key: "k", Group: "d", Words: "Sales 100%", Value: "first", Expires: time.Now().Add(time.Hour)}
+	if err := s.PutState(t.Context(), p); err != nil {
 		t.Fatal(err)
 	}
 	p.Value = "second"
 	for _, want := range []bool{true, false} {
-		if swapped, err := s.Swap(t.Context(), "first", p); err != nil || swapped != want {
+		if swapped, err := s.SwapState(t.Context(), "first", p); err != nil || swapped != want {
 			t.Error(swapped, err)
 		}
 	}
 	for word, want := range map[string]int{"SALES": 1, "0%": 1, "s%1": 0} {
-		if found, err := s.Papers(t.Context(), "d", []string{word}, 0, 10); err != nil || len(found) != want {
+		if found, err := s.ListStates(t.Context(), "d", []string{word}, 0, 10); err != nil || len(found) != want {
 			t.Error(word, found, err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
 // CollectElsewhere is [Store.Collect] for a store in a folder that has no room even for a journal, as one of format 1 has

@@ -18,7 +18,7 @@ import (
 	_ "github.com/mattn/go-sqlite3" // the driver
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
 //go:embed schema.sql
@@ -84,9 +84,9 @@ func openDatabase(ctx context.Context, folder string) (*sql.DB, error) {
 	switch {
 	case err != nil:
 	case version == 0:
-		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema+deskSchema, Format))
+		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema+stateSchema, Format))
 	case version == 1:
-		_, err = db.ExecContext(ctx, "BEGIN IMMEDIATE; "+deskSchema+" PRAGMA user_version = 2; COMMIT")
+		_, err = db.ExecContext(ctx, "BEGIN IMMEDIATE; "+stateSchema+" PRAGMA user_version = 2; COMMIT")
 	case version > Format:
 		err = tooNew(version)
 	}

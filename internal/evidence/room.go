@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/scratch"
+	"github.com/rowseal/rowseal/internal/plumbing/scratch"
 )
 
 const (

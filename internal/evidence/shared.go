@@ -108,10 +108,10 @@ func setUp(ctx context.Context, db *sql.DB) error {
 	if err == nil && exists {
 		err = tx.QueryRowContext(ctx, "SELECT version FROM rowseal_format").Scan(&version)
 	} else if err == nil {
-		_, err = tx.ExecContext(ctx, fmt.Sprintf("%s INSERT INTO rowseal_format VALUES (%d)", postgresSchema+deskSchema, Format))
+		_, err = tx.ExecContext(ctx, fmt.Sprintf("%s INSERT INTO rowseal_format VALUES (%d)", postgresSchema+stateSchema, Format))
 	}
 	if err == nil && version == 1 {
-		_, err = tx.ExecContext(ctx, deskSchema+"UPDATE rowseal_format SET version = 2")
+		_, err = tx.ExecContext(ctx, stateSchema+"UPDATE rowseal_format SET version = 2")
 	}
 	if err != nil {
 		return err

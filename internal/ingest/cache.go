@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/atomicfile"
-	"github.com/rowseal/rowseal/internal/scratch"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/plumbing/scratch"
 )
 
 // revision goes up when the same file would convert to a different table, or is kept in another way.
@@ -43,12 +43,12 @@ func (o Options) shelfFor(path, name string) shelf {
 }
 
 // keyOf names a state of a file, so that later states sort last.
-func keyOf(stamp steady.Stamp) string {
+func keyOf(stamp filestate.Stamp) string {
 	return fmt.Sprintf("%d-%d-%d-%d-", stamp.Changed, stamp.Modified, stamp.Inode, stamp.Size)
 }
 
 // cached returns the tables of a file's first bytes, which it converts unless the cache has them.
-func (c *converter) cached(ctx context.Context, file *os.File, stamp steady.Stamp, size int64, name string) (*version, error) {
+func (c *converter) cached(ctx context.Context, file *os.File, stamp filestate.Stamp, size int64, name string) (*version, error) {
 	if size == 0 {
 		return nil, Unreadable(file.Name(), errors.New("it is empty"))
 	}
@@ -181,10 +181,10 @@ func (s shelf) sweep() error {
 
 // stemsInUse names the last sound version, and any that was made of the file as it is now.
 func (s shelf) stemsInUse(sound *version) (stems []string) {
-	now := steady.StampOf(sound.Path)
+	now := filestate.StampOf(sound.Path)
 	for _, name := range s.manifests() {
 		stem := strings.TrimSuffix(name, ".json")
-		isCurrent := now == steady.Stamp{} || strings.Contains(stem, "-"+keyOf(now))
+		isCurrent := now == filestate.Stamp{} || strings.Contains(stem, "-"+keyOf(now))
 		if isCurrent || strings.HasPrefix(filepath.Base(sound.Parts[0].Path), stem) {
 			stems = append(stems, stem)
 		}

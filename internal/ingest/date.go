@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // dateLayout is a spelling of a date, as package time writes one.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 type fileKind uint8

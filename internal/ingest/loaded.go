@@ -7,7 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // Loaded is the tables of some files, by name. It is never changed.

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // mostParts bounds the files of one table.
@@ -91,7 +91,7 @@ func hasParts(folder string, depth int) bool {
 }
 
 // readParts makes one table of a folder.
-func (c *converter) readParts(ctx context.Context, folder, name string, stamps steady.Stamps) (*version, error) {
+func (c *converter) readParts(ctx context.Context, folder, name string, stamps filestate.Stamps) (*version, error) {
 	v := &version{Path: folder, stamps: stamps}
 	paths, err := listParts(folder, stamps, map[string]bool{})
 	if err == nil && paths == nil {
@@ -115,7 +115,7 @@ func (c *converter) readParts(ctx context.Context, folder, name string, stamps s
 }
 
 // listParts also stamps each part and partition, before it is read. It refuses what it would otherwise leave out, or read twice.
-func listParts(folder string, stamps steady.Stamps, seen map[string]bool) (paths []string, _ error) {
+func listParts(folder string, stamps filestate.Stamps, seen map[string]bool) (paths []string, _ error) {
 	target, err := filepath.EvalSymlinks(folder)
 	if err != nil {
 		return nil, flawed("Mend the link, or remove it.", "its partition %s is a link that leads nowhere", filepath.Base(folder))

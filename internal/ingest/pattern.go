@@ -11,8 +11,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -66,7 +66,7 @@ func (c *converter) loadGroup(ctx context.Context, name string, paths []string) 
 	p = unite(p, members, func(path string) [][2]string {
 		return [][2]string{{"file_name", sqltext.QuoteString(filepath.Base(path))}}
 	})
-	v := &version{Parts: []part{p}, stamps: steady.Stamps{}, members: members}
+	v := &version{Parts: []part{p}, stamps: filestate.Stamps{}, members: members}
 	v.matches = func() []string { return c.matches(pattern) }
 	return v, nil
 }

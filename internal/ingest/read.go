@@ -15,7 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 )
 
 // converter reads one whole version of a file: in place, from the cache, or by way of a worker.
@@ -43,7 +43,7 @@ var errCostly = errors.New("it took long to fail")
 func (c *converter) load(ctx context.Context, path, name string) (*version, error) {
 	const attempts = 3
 	for range attempts {
-		stamps := steady.Take(path)
+		stamps := filestate.Take(path)
 		v, err := c.read(ctx, path, name, stamps)
 		switch failure := fault.From(err); {
 		case errors.Is(err, errMoved):
@@ -63,7 +63,7 @@ func (c *converter) load(ctx context.Context, path, name string) (*version, erro
 }
 
 // unreadable is a version that stands for as long as its stamps do, if it has any.
-func (c *converter) unreadable(path, name string, failure *fault.Error, stamps steady.Stamps) *version {
+func (c *converter) unreadable(path, name string, failure *fault.Error, stamps filestate.Stamps) *version {
 	v := &version{Path: path, stamps: stamps}
 	for _, table := range c.granted(path, name) {
 		v.Parts = append(v.Parts, part{File: duckdb.File{Table: table}, Report: Report{Name: filepath.Base(path)}, Failure: failure})
@@ -72,7 +72,7 @@ func (c *converter) unreadable(path, name string, failure *fault.Error, stamps s
 }
 
 // read takes the stamp of path, and adds those of a folder's parts.
-func (c *converter) read(ctx context.Context, path, name string, stamps steady.Stamps) (*version, error) {
+func (c *converter) read(ctx context.Context, path, name string, stamps filestate.Stamps) (*version, error) {
 	info, err := os.Stat(path)
 	if err == nil && (info.IsDir() || kindOf(path) == parquetFile) {
 		err = refuseLake(path)
@@ -93,15 +93,15 @@ func (c *converter) read(ctx context.Context, path, name string, stamps steady.S
 		return nil, Unreadable(path, err)
 	}
 	defer file.Close()
-	stamp, state := steady.Stat(file)
+	stamp, state := filestate.Stat(file)
 	var v *version
-	if state == steady.Finished {
+	if state == filestate.Finished {
 		v, err = c.cached(ctx, file, stamp, stamp.Size, name)
 	} else {
 		v, err = c.readUnfinished(ctx, file, stamp, state, name)
 	}
-	if err == nil && state != steady.Writing {
-		v.stamps, v.heldOpen = steady.Stamps{path: stamp}, state == steady.Idle
+	if err == nil && state != filestate.Writing {
+		v.stamps, v.heldOpen = filestate.Stamps{path: stamp}, state == filestate.Idle
 	}
 	return v, err
 }
@@ -114,12 +114,12 @@ func canReadInPlace(path string) bool {
 // readUnfinished reads a file that a program has open for writing. If lines are being added to it,
 // that is its whole lines so far. If it is being written anew, that is the version before, until the
 // program falls idle: an editor keeps a file open after it has saved it.
-func (c *converter) readUnfinished(ctx context.Context, file *os.File, stamp steady.Stamp, state steady.State, name string) (*version, error) {
+func (c *converter) readUnfinished(ctx context.Context, file *os.File, stamp filestate.Stamp, state filestate.State, name string) (*version, error) {
 	before := c.shelfFor(file.Name(), name).latest()
 	size, asBefore := stamp.Size, "the version before"
 	if hasLines(file.Name()) {
 		size = endOfLastLine(file, size)
-		if before != nil && state == steady.Writing && (size < before.Size || hashOf(file, before.Size) != before.Hash) {
+		if before != nil && state == filestate.Writing && (size < before.Size || hashOf(file, before.Size) != before.Hash) {
 			return before.warn(asBefore), nil
 		}
 	}
@@ -160,7 +160,7 @@ func hashOf(file *os.File, size int64) string {
 }
 
 // convert makes the tables of a file's first bytes in folder, or returns errMoved.
-func (c *converter) convert(ctx context.Context, file *os.File, stamp steady.Stamp, size int64, name, folder string) (*version, error) {
+func (c *converter) convert(ctx context.Context, file *os.File, stamp filestate.Stamp, size int64, name, folder string) (*version, error) {
 	target, err := filepath.EvalSymlinks(file.Name())
 	if err != nil {
 		return nil, errMoved
@@ -190,8 +190,8 @@ func (c *converter) convert(ctx context.Context, file *os.File, stamp steady.Sta
 }
 
 // wasRewritten reports whether the bytes of a version may have changed while they were read. The file may have grown, or lost its name.
-func wasRewritten(file *os.File, before steady.Stamp, v *version) bool {
-	after := steady.StampOfOpen(file)
+func wasRewritten(file *os.File, before filestate.Stamp, v *version) bool {
+	after := filestate.StampOfOpen(file)
 	if after == before {
 		return false
 	}

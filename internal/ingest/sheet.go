@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // trialRows is how many rows choose the readings that the first full pass writes.

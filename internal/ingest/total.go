@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // warnOfTotal tells of a last row that is the sum of those above it, though no label says so.

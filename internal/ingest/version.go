@@ -8,8 +8,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // version is the tables of one whole state of a file. Its JSON is the manifest of a converted file.
@@ -24,7 +24,7 @@ type version struct {
 	name  string
 	began time.Time
 	// stamps are those of the file, or of a folder and its parts. It is nil for a version that must be read again at each use.
-	stamps steady.Stamps
+	stamps filestate.Stamps
 	// heldOpen says that a program had the file open for writing, and was idle.
 	heldOpen bool
 	// members are the files of a pattern, and matches lists those as they are now.
@@ -46,7 +46,7 @@ func (v *version) current() bool {
 	if v.matches != nil && !slices.Equal(v.matches(), lists.Map(v.members, func(m *version) string { return m.Path })) {
 		return false
 	}
-	if v.stamps == nil || v.stamps.Changed() || v.heldOpen && !steady.IsOpenForWriting(v.Path) {
+	if v.stamps == nil || v.stamps.Changed() || v.heldOpen && !filestate.IsOpenForWriting(v.Path) {
 		return false
 	}
 	isOutdated := func(member *version) bool { return !member.current() }

@@ -17,8 +17,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/worker"
-	"github.com/rowseal/rowseal/internal/reexec"
-	"github.com/rowseal/rowseal/internal/steady"
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 )
 
 const role = "convert"
@@ -99,7 +99,7 @@ func (o order) carryOut(db *sql.DB, progress func(string)) ([]part, error) {
 	}
 	file := os.NewFile(uintptr(descriptor), o.Path)
 	defer file.Close()
-	if steady.StampOfOpen(file).Inode != o.Inode {
+	if filestate.StampOfOpen(file).Inode != o.Inode {
 		return nil, errMoved
 	}
 	j := &job{order: o, db: db, ctx: context.Background(), file: file, progress: progress}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/worker"
-	"github.com/rowseal/rowseal/internal/reexec"
-	"github.com/rowseal/rowseal/internal/scratch"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/scratch"
 )
 
 // workers convert files in processes of their own, so that one which takes too much memory, or crashes a library, ends only that.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Compose fills a report in from sources, which has all of [Report.Refs], checks its words, and writes its notes.

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/format"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 var labelling = regexp.MustCompile(`(?i:(^|[_ ])(id|no|number|code|key|year|yr|fy|quarter|qtr|wk|month|week|day|hour|rank|zip|period|cohort|cluster|p?class|tier))$|[a-z]Id$|[年月号]份?$`)

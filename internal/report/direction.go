@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 // between are the words that may stand between a word of direction and the size of the change.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Explanation is what an author says of a doubt on a cited result.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 // excuses holds the numbers that the question and the cited rows' labels have.

@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rowseal/rowseal/internal/format"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 // mention is a place where the prose, or a citation of a label, names a value of one of a list's dimensions.

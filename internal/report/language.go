@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 //go:embed chinese.txt

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 var englishNumbers = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen")

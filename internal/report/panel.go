@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // linkTo returns the address of a citation's result, at its cell if it has one.

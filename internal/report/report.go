@@ -12,7 +12,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/format"
+	"github.com/rowseal/rowseal/internal/report/format"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 const numberWord = `(two|three|four|five|six|seven|eight|nine|ten|[二两三四五六七八九十])`

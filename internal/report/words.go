@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 //go:embed words.txt

@@ -17,7 +17,7 @@ import (
 	"syscall"
 
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
 )

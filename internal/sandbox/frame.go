@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 	"github.com/rowseal/rowseal/internal/table"
-	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // sentColumn describes one column of a child's DataFrame. frames.py gives the layout, which is

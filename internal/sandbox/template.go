@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
 	"github.com/rowseal/rowseal/internal/sandbox/worker"

@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/suggest"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
 // allocationFailure matches the last words of a C library that ends the process for lack of memory.

@@ -8,14 +8,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/gate"
-	"github.com/rowseal/rowseal/internal/httpapi"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/server/httpapi"
 )
 
 // discovery answers all under /.well-known. Clients look there before they have a token, and must not be asked for one.
-func discovery(e *gate.Edition, w http.ResponseWriter, r *http.Request) {
+func discovery(e *auth.Edition, w http.ResponseWriter, r *http.Request) {
 	settings := e.Config().Serve.OIDC
-	resource, isMetadata := strings.CutPrefix(r.URL.Path, gate.MetadataPath)
+	resource, isMetadata := strings.CutPrefix(r.URL.Path, auth.MetadataPath)
 	if err := e.CheckHost(r); err != nil {
 		httpapi.Answer(w, nil, err)
 		return

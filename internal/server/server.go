@@ -11,16 +11,16 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/gate"
-	"github.com/rowseal/rowseal/internal/httpapi"
-	"github.com/rowseal/rowseal/internal/mcpserver"
-	"github.com/rowseal/rowseal/internal/metrics"
-	"github.com/rowseal/rowseal/internal/web"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/server/httpapi"
+	"github.com/rowseal/rowseal/internal/server/mcpserver"
+	"github.com/rowseal/rowseal/internal/server/metrics"
+	"github.com/rowseal/rowseal/internal/server/web"
 )
 
 // Options is what is served.
 type Options struct {
-	Gate    *gate.Gate
+	Gate    *auth.Gate
 	Metrics *metrics.Metrics
 	Version string
 	Log     *slog.Logger
@@ -106,7 +106,7 @@ func (o Options) routes() *http.ServeMux {
 	mux.Handle("/.well-known/", o.Gate.Anyone(discovery))
 	exported := o.Metrics.Handler(func() bool { return o.Gate.Broken() != nil })
 	mux.Handle("GET /metrics", o.Gate.Admit(httpapi.Door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := gate.From(r).MayAudit(); err != nil {
+		if err := auth.From(r).MayAudit(); err != nil {
 			httpapi.Answer(w, nil, err)
 			return
 		}

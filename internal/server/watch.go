@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/metrics"
+	"github.com/rowseal/rowseal/internal/server/metrics"
 )
 
 // The pages load nothing but their own style sheet and script.

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/rowseal/rowseal/internal/jsontext"
+	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 )
 
 // Page returns up to limit rows from offset on, and stops before the row that would take their

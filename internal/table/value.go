@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/rowseal/rowseal/internal/jsontext"
+	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 )
 
 // largestExact is the largest integer that every JSON reader keeps.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/rowseal/rowseal/internal/devdb"
+	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
 
 // Servers names the ordinary database servers that scripts/servers starts.

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/internal/chart"
+	"github.com/rowseal/rowseal/internal/derive/chart"
 )
 
 // table is the one list of tools. MCP, HTTP, the OpenAPI document, the agent, the pages and the figures all go by it.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Retries is how often an SDK tries again after a rate limit, an overload or a lost connection. It waits as the server asks.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 

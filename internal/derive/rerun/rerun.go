@@ -7,14 +7,14 @@ import (
 	"context"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/derive/replay"
 	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/library"
-	"github.com/rowseal/rowseal/internal/lists"
-	"github.com/rowseal/rowseal/internal/replay"
+	"github.com/rowseal/rowseal/internal/playbook/library"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Makers make each kind of artifact.

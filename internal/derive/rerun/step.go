@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/rowseal/rowseal/internal/caller"
-	"github.com/rowseal/rowseal/internal/chart"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/chart"
+	"github.com/rowseal/rowseal/internal/derive/replay"
 	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/library"
-	"github.com/rowseal/rowseal/internal/replay"
+	"github.com/rowseal/rowseal/internal/playbook/library"
 )
 
 type stepRecipe struct {

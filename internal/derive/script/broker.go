@@ -7,8 +7,8 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/derive/replay"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/replay"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/rowseal/rowseal/internal/caller"
-	"github.com/rowseal/rowseal/internal/chart"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/chart"
 	"github.com/rowseal/rowseal/internal/sandbox"
 )
 

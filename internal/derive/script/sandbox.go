@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/caller"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/replay"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/replay"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 	"github.com/rowseal/rowseal/internal/sandbox"
-	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // confine is the way to the sandbox.

@@ -14,14 +14,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/caller"
-	"github.com/rowseal/rowseal/internal/checks"
 	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/playbook"
-	"github.com/rowseal/rowseal/internal/queue"
+	"github.com/rowseal/rowseal/internal/plumbing/queue"
 	"github.com/rowseal/rowseal/internal/sandbox"
-	"github.com/rowseal/rowseal/internal/skills"
+	"github.com/rowseal/rowseal/internal/sandbox/skills"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

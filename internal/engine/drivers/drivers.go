@@ -13,7 +13,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/postgres"
 	"github.com/rowseal/rowseal/internal/engine/sqlite"
 	"github.com/rowseal/rowseal/internal/engine/trino"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // All is the one list of engines.

@@ -11,7 +11,7 @@ import (
 	dialect "github.com/rowseal/rowseal/guard/duckdb"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/worker"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // Limits are those of one query.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // PandasMetadataSQL is a query of what pandas noted in a Parquet file. It has no row for another writer's.

@@ -18,7 +18,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	dialect "github.com/rowseal/rowseal/guard/mysql"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Engine is a pool of connections to one database.

@@ -11,8 +11,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // useZone takes the setting, or else the server's own zone. It returns what pins that in a session.

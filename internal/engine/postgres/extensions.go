@@ -4,7 +4,7 @@ import (
 	"context"
 
 	dialect "github.com/rowseal/rowseal/guard/postgres"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // extensionsSQL lists the pure functions of the extensions that are known. The guard sees only a name, so

@@ -22,9 +22,9 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	dialect "github.com/rowseal/rowseal/guard/postgres"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
-	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 // Engine is a pool of connections to one database.

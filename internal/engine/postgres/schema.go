@@ -8,7 +8,7 @@ import (
 
 	dialect "github.com/rowseal/rowseal/guard/postgres"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

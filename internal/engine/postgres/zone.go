@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // sameZoneSQL finds a zone whose clocks agree with the session's, month after month.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/worker"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // recursive is SQLITE_RECURSIVE, for which the driver has no name.

@@ -20,8 +20,8 @@ import (
 	dialect "github.com/rowseal/rowseal/guard/sqlite"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/worker"
-	"github.com/rowseal/rowseal/internal/sqltext"
-	"github.com/rowseal/rowseal/internal/timezone"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Options says what a worker opens.

@@ -12,7 +12,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	dialect "github.com/rowseal/rowseal/guard/trino"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 type tableName struct {

@@ -17,9 +17,9 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 	"github.com/rowseal/rowseal/internal/table"
-	"github.com/rowseal/rowseal/internal/timezone"
 )
 
 var kinds = map[string]table.Kind{

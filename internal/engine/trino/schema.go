@@ -12,7 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	dialect "github.com/rowseal/rowseal/guard/trino"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/sqltext"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

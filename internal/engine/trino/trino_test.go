@@ -10,7 +10,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	dialect "github.com/rowseal/rowseal/guard/trino"
 	"github.com/rowseal/rowseal/internal/engine/enginetest"
-	"github.com/rowseal/rowseal/internal/facts"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 

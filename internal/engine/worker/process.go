@@ -15,8 +15,8 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/reexec"
-	"github.com/rowseal/rowseal/internal/scratch"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/scratch"
 	"github.com/rowseal/rowseal/internal/table"
 )
 

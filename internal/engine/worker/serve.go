@@ -11,7 +11,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
-	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 )
 
 // Database is an open, locked database inside a worker. It lasts as long as the process.

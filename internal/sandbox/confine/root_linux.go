@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rowseal/rowseal/internal/reexec"
+	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 	"github.com/rowseal/rowseal/internal/sandbox/worker"
 )
 

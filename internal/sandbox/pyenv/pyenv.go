@@ -22,7 +22,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/atomicfile"
+	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
 var (

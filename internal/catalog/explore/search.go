@@ -1,0 +1,118 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/catalog/search"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+const (
+	longestSearch = 4000
+	// bestMatches is how many tables a search describes, if they score at least fitting of the best.
+	// Others are named if they score worthNaming of it.
+	bestMatches, fitting, worthNaming = 8, 0.3, 0.15
+	// valuesTime bounds the reading of profiles for one search. What has been read is kept for the next, for valuesAge.
+	valuesTime, valuesAge = 3 * time.Second, 10 * time.Minute
+	mostValues            = 12
+)
+
+// candidate is a table that may be queried.
+type candidate struct {
+	view  *catalog.View
+	table *catalog.Table
+	// values are those of its stored values that the search names.
+	values []Value
+}
+
+// Value is a stored value that a search names.
+type Value struct {
+	Table, Column, Value string
+	sureness             float64
+}
+
+// search returns the tables that match, best first, and how many of them fit well enough to be described.
+func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candidate, text string, list *List) (matches []*candidate, fit int) {
+	rank := func() []search.Match {
+		return search.Rank(text, lists.Map(all, func(c *candidate) search.Table { return c.searchable(rules) }))
+	}
+	if e.Samples > 0 {
+		likely := lists.Map(rank(), func(m search.Match) *candidate { return all[m.Index] })
+		findValues(ctx, search.NewPhrase(text), slices.Concat(likely, all), list)
+	}
+	ranked := rank()
+	for _, m := range ranked {
+		if m.Score < worthNaming*ranked[0].Score {
+			break
+		}
+		matches = append(matches, all[m.Index])
+		if m.Score >= fitting*ranked[0].Score && fit < bestMatches {
+			fit++
+			list.Values = append(list.Values, all[m.Index].values...)
+		}
+	}
+	slices.SortStableFunc(list.Values, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
+	list.Values = list.Values[:min(len(list.Values), mostValues)]
+	return matches, fit
+}
+
+func (c *candidate) searchable(rules catalog.Rules) search.Table {
+	t := search.Table{Group: c.view.Source.Name, Names: append([]string{c.table.String()}, c.table.Synonyms...), About: []string{c.table.Comments[""]}}
+	for _, column := range c.table.Columns {
+		t.Columns, t.About = append(t.Columns, column.Name), append(t.About, c.table.Comments[column.Name])
+	}
+	for _, id := range c.table.Metrics {
+		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
+	}
+	t.Values = lists.Map(c.values, func(v Value) string { return v.Value })
+	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key catalog.ForeignKey) string { return key.Table })
+	return t
+}
+
+// findValues looks through the tables' profiles, in order, for as long as it may.
+func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, list *List) {
+	ctx, cancel := context.WithTimeout(ctx, valuesTime)
+	defer cancel()
+	seen, missed := map[*candidate]bool{}, 0
+	for _, c := range tables {
+		if seen[c] {
+			continue
+		}
+		seen[c] = true
+		if profile := c.view.Profile(ctx, c.table, valuesAge); profile != nil {
+			c.values = c.valuesNamed(phrase, profile)
+		} else {
+			missed++
+		}
+	}
+	if missed > 0 {
+		message := fmt.Sprintf("the stored values of %d tables were not searched, for lack of time; another search goes further", missed)
+		list.Warnings = append(list.Warnings, fault.Warning{Code: "unchecked", Message: message})
+	}
+}
+
+// valuesNamed has up to three of each column.
+func (c *candidate) valuesNamed(phrase search.Phrase, profile *catalog.Profile) (all []Value) {
+	for _, column := range c.table.Columns {
+		known := profile.Columns[column.Name]
+		if known == nil || c.table.Masks[column.Name] != "" {
+			continue
+		}
+		var found []Value
+		for i, folded := range known.Folded {
+			if sureness := phrase.Names(folded); folded != "" && sureness > 0 {
+				found = append(found, Value{c.table.String(), column.Name, table.Text(known.Values[i]), sureness})
+			}
+		}
+		slices.SortStableFunc(found, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
+		all = append(all, found[:min(len(found), 3)]...)
+	}
+	return all
+}

@@ -1,0 +1,146 @@
+package caller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// Record is the one way to a stored artifact by a ref that the caller gave. The content is not loaded.
+func (c *Call) Record(ctx context.Context, ref string) (*evidence.Artifact, error) {
+	a, allowed, err := c.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if allowed != open {
+		return nil, c.refusal(a, allowed)
+	}
+	if c.Principal != "" {
+		a.SentSQL = "" // it spells out filters, and names tables that may not be granted
+		for i, column := range a.Columns {
+			a.Columns[i].Type = table.WithoutLabels(column.Type) // an earlier release kept those of hidden rows too
+		}
+	}
+	return a, nil
+}
+
+func (c *Call) find(ctx context.Context, ref string) (*evidence.Artifact, access, error) {
+	a, err := c.Store.Get(ctx, ref)
+	if err != nil {
+		return nil, forbidden, err
+	}
+	allowed, err := c.accessTo(ctx, a, c.Timeout)
+	return a, allowed, err
+}
+
+func (c *Call) refusal(a *evidence.Artifact, allowed access) error {
+	if allowed != closed || a.Principal != c.Principal {
+		return fault.New(fault.Forbidden, "%s was made from data that you may not query, or under another grant than yours", a.Ref).
+			WithHint("Run the query again yourself.")
+	}
+	refusal := fault.New(fault.Forbidden, "%s is closed, since it may have rows that your grant no longer lets through", a.Ref)
+	if a.Kind != evidence.KindReport {
+		return refusal.WithHint("Run its query or script again.")
+	}
+	refusal.Ref = a.Ref
+	return refusal.WithHint("Refresh it, and it is made again from the rows that you may read now.")
+}
+
+// Renewable returns the record of an artifact that the caller may read, or that it made and that has closed since.
+// Nothing of a closed one may be shown, but for what its maker wrote.
+func (c *Call) Renewable(ctx context.Context, ref string) (*evidence.Artifact, error) {
+	a, allowed, err := c.find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if allowed == forbidden || allowed == closed && a.Principal != c.Principal {
+		return nil, c.refusal(a, allowed)
+	}
+	return a, nil
+}
+
+// IsOpen reports whether the caller may read an artifact now.
+func (c *Call) IsOpen(ctx context.Context, a *evidence.Artifact) (bool, error) {
+	allowed, err := c.accessTo(ctx, a, c.Timeout)
+	return allowed == open, err
+}
+
+// mayKnowOf raises no error and no warning, since either would tell that there is such an artifact.
+func (c *Call) mayKnowOf(ctx context.Context, a *evidence.Artifact) bool {
+	allowed, _ := c.accessTo(ctx, a, listPatience)
+	return allowed == open || a.Principal == c.Principal && allowed == closed
+}
+
+// Whole returns an artifact with its content, to be looked at. A retraction is among its warnings.
+func (c *Call) Whole(ctx context.Context, ref string) (*evidence.Artifact, error) {
+	a, err := c.Record(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	a.Warnings = withRetraction(a)
+	return a, c.Store.Load(ctx, a)
+}
+
+// withRetraction returns an artifact's warnings, after any that its status calls for.
+func withRetraction(a *evidence.Artifact) []fault.Warning {
+	first := fault.Warning{Code: string(fault.Retracted)}
+	switch {
+	case a.State == evidence.Retracted:
+		first.Message = "this has been retracted: " + a.Reason
+	case a.Caution != "" && a.Warning(first.Code) == nil:
+		first.Message = "the same SQL or code was retracted elsewhere: " + a.Caution
+	default:
+		return a.Warnings
+	}
+	return slices.Concat([]fault.Warning{first}, a.Warnings)
+}
+
+// Usable returns the record of an artifact that something new may be made from.
+func (c *Call) Usable(ctx context.Context, ref string) (*evidence.Artifact, error) {
+	a, err := c.Record(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := RequireResult(a); err != nil {
+		return nil, err
+	}
+	return a, evidence.Refusal(ref, a.Status)
+}
+
+// RequireResult refuses the record of a failure.
+func RequireResult(a *evidence.Artifact) error {
+	if a.Kind == evidence.KindFailure {
+		return fault.New(fault.InvalidArgument, "%s is a step that failed, and has no result", a.Ref).WithHint("Repair it first.")
+	}
+	return nil
+}
+
+// listPatience is how long a list waits for one source or table.
+const listPatience = 2 * time.Second
+
+// Lists reports whether a list may have an artifact. If that cannot be told just now it is left out, since one source
+// that is down must not take the others' artifacts from a list. [Call.Unchecked] then says so.
+func (c *Call) Lists(ctx context.Context, a *evidence.Artifact) bool {
+	allowed, err := c.accessTo(ctx, a, listPatience)
+	if failure := fault.From(err); failure != nil {
+		warning := fault.Warning{Code: string(failure.Code), Message: "some results may be left out: " + failure.Message}
+		c.Unchecked = lists.Union(c.Unchecked, warning)
+	}
+	return allowed == open
+}
+
+// List returns up to limit of the artifacts that the caller may read, from before a position, latest first.
+func (c *Call) List(ctx context.Context, filter evidence.Filter, before int64, limit int) ([]*evidence.Artifact, error) {
+	return c.Store.List(ctx, filter, before, limit, func(a *evidence.Artifact) bool {
+		if filter.Words != nil && a.Principal != c.Principal { // a warning would tell that another's artifact has one of the words
+			allowed, _ := c.accessTo(ctx, a, listPatience)
+			return allowed == open
+		}
+		return c.Lists(ctx, a)
+	})
+}

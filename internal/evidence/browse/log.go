@@ -1,0 +1,157 @@
+package browse
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+)
+
+// LogRequest chooses entries of the audit log. Its JSON is what the log keeps.
+type LogRequest struct {
+	Refusals  bool `json:"refusals,omitempty"`
+	SkipReads bool `json:"skip_reads,omitempty"`
+	Page
+}
+
+func (r LogRequest) wants(e *evidence.Entry) bool {
+	switch {
+	case e.Code != "":
+		return true
+	case r.Refusals:
+		return false
+	default:
+		return !r.SkipReads || caller.ActionOf(e.Tool).Effect != caller.Looks
+	}
+}
+
+// Log is a page of the audit log. Next is set if there may be more.
+type Log struct {
+	Entries []evidence.Entry
+	Next    int64
+}
+
+var readLog = caller.NewAction("read_log", caller.Looks)
+
+// ReadLog returns the entries that the caller may see, latest first.
+func ReadLog(ctx context.Context, run *caller.Run, request LogRequest) (*Log, error) {
+	return caller.Logged(ctx, run, readLog, request, func(c *caller.Call) (*Log, error) {
+		page, err := request.withDefaults()
+		if err != nil {
+			return nil, err
+		}
+		return newLogViewer(c).read(ctx, request, page)
+	})
+}
+
+// mostPassed bounds how many entries one page looks past. For a caller who is kept to its own, no others count.
+const mostPassed = 5000
+
+func (v *logViewer) read(ctx context.Context, request LogRequest, page Page) (*Log, error) {
+	codes, err := cursorsFor(ctx, v.Call)
+	if err != nil {
+		return nil, err
+	}
+	if v.keptTo == "" { // who sees each entry's number anyway
+		codes = cursors{}
+	}
+	before, err := codes.position(page.Before)
+	if err != nil {
+		return nil, err
+	}
+	const batch = 250
+	log := &Log{Entries: []evidence.Entry{}}
+	for passed := 0; ; {
+		found, err := v.Store.ReadLog(ctx, v.keptTo, before, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			isVisible := v.maySee(ctx, &e)
+			if v.keptTo != "" && !isVisible {
+				before = e.Seq
+				continue
+			}
+			if len(log.Entries) == page.Limit || passed == mostPassed {
+				log.Next = codes.of(before)
+				return log, nil
+			}
+			before, passed = e.Seq, passed+1
+			if isVisible && request.wants(&e) {
+				log.Entries = append(log.Entries, v.shown(ctx, e))
+			}
+		}
+		if len(found) < batch {
+			return log, nil
+		}
+	}
+}
+
+// logViewer decides what one call of ReadLog shows.
+type logViewer struct {
+	*caller.Call
+	// audited remembers which sources the caller has ever been an auditor of.
+	audited map[string]bool
+	// keptTo is the principal, unless it may see others' entries. grant is its fingerprint.
+	keptTo, grant string
+}
+
+func newLogViewer(c *caller.Call) *logViewer {
+	v := &logViewer{Call: c, audited: map[string]bool{}, grant: c.Catalog.Fingerprint(c.Grantee())}
+	if p, _ := c.Catalog.Principal(c.Grantee()); !p.Auditor {
+		v.keptTo = c.Principal
+	}
+	return v
+}
+
+func (v *logViewer) hasSource(id string) bool { return slices.Contains(v.Entry.Sources, id) }
+
+func (v *logViewer) maySee(ctx context.Context, e *evidence.Entry) bool {
+	principal := v.Principal
+	_, known := v.Catalog.Principal(e.Principal)
+	switch {
+	case v.IsOperator():
+		return true
+	case principal == "":
+		return slices.ContainsFunc(e.Sources, v.hasSource)
+	case v.keptTo == "":
+		return known || slices.ContainsFunc(e.Sources, func(id string) bool { return v.hasSource(id) || v.hasAudited(ctx, id) })
+	default:
+		return principal == e.Principal && slices.ContainsFunc(e.Sources, v.hasSource)
+	}
+}
+
+func (v *logViewer) hasAudited(ctx context.Context, sourceID string) bool {
+	if _, asked := v.audited[sourceID]; !asked {
+		_, v.audited[sourceID], _ = v.Store.Marked(ctx, AuditorKey(v.Principal, sourceID), evidence.Pinned) // an error admits nobody
+	}
+	return v.audited[sourceID]
+}
+
+// AuditorKey is the subject of the mark which says that a principal has been an auditor of a source.
+func AuditorKey(principal, sourceID string) string { return "auditor " + sourceID + " " + principal }
+
+// shown takes off an entry what may quote a value that the caller's grant does not cover now, or tell of others' work.
+func (v *logViewer) shown(ctx context.Context, e evidence.Entry) evidence.Entry {
+	if v.IsOperator() {
+		return e
+	}
+	foreign := slices.ContainsFunc(e.Sources, func(id string) bool { return !v.hasSource(id) })
+	sameGrant := v.Principal == "" || v.Principal == e.Principal && v.grant != "" && v.grant == e.Grant
+	if foreign || !sameGrant {
+		e.Message = ""
+	}
+	if v.keptTo == "" {
+		return e
+	}
+	if !sameGrant {
+		e.Queries = nil // a script may have built them from values
+	}
+	e.Seq, e.Previous = 0, ""
+	e.Marks = slices.DeleteFunc(e.Marks, func(m evidence.Mark) bool { // a retraction also marks what others made
+		a, err := v.Store.Get(ctx, m.Subject)
+		return err != nil || !v.Lists(ctx, a)
+	})
+	return e
+}

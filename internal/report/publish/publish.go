@@ -1,0 +1,107 @@
+// Package publish makes reports from evidence, makes new versions of them, and shows them. Start with [Publish].
+// Package report has the rules for their text.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/derive"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+// Request is a text with citations. Its JSON is what the audit log keeps.
+type Request struct {
+	Markdown     string               `json:"markdown"`
+	Explanations []report.Explanation `json:"explanations,omitempty"`
+	Question     string               `json:"-"`
+	HoldDoubted  bool                 `json:"-"`
+}
+
+// Report is a stored report.
+type Report struct {
+	*evidence.Artifact
+	Text *report.Report
+	// Latest is the ref of its newest version that the caller may read.
+	Latest string
+	// Page is the address or the path of its page, if it has just been published.
+	Page string
+}
+
+var publishReport = caller.NewAction("publish_report", caller.Acts)
+
+// Publish fills in a text's citations, checks it, and stores it.
+func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, error) {
+	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
+		text, err := report.Parse(request.Markdown, request.Question)
+		if err != nil {
+			return nil, err
+		}
+		sources := map[string]*report.Source{}
+		for _, citation := range text.Citations {
+			if citation.Given || sources[citation.Ref] != nil {
+				continue
+			}
+			sources[citation.Ref], err = citable(ctx, c, citation.Ref)
+			if err != nil {
+				return nil, fault.From(err).At(text.Markdown, citation.Start, citation.End)
+			}
+		}
+		if err := text.Explain(request.Explanations, sources); err != nil {
+			return nil, err
+		}
+		if err := text.Compose(sources); err != nil {
+			return nil, err
+		}
+		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
+			return nil, err
+		}
+		return commit(ctx, c, text, sources, "")
+	})
+}
+
+func citable(ctx context.Context, c *caller.Call, ref string) (*report.Source, error) {
+	a, err := c.Usable(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return sourceOf(ctx, c, a)
+}
+
+// sourceOf adds its lineage to an artifact that has been authorised, and its content unless that has expired.
+func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.Source, error) {
+	lineage, err := c.Store.Ancestry(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	source := &report.Source{Artifact: a, Lineage: lineage}
+	if !a.Gone {
+		source.Table, err = c.Store.LoadRows(ctx, a)
+	}
+	return source, err
+}
+
+// commit stores a report as the next version after firstVersion, or as a first.
+func commit(ctx context.Context, c *caller.Call, text *report.Report, sources map[string]*report.Source, firstVersion string) (*Report, error) {
+	content, err := json.Marshal(text)
+	if err != nil {
+		return nil, err
+	}
+	a := evidence.New(c.NextRef("report"), evidence.KindReport, report.MediaType, content)
+	a.Name, a.Question, a.Cites = text.Title(), text.Question, text.Refs()
+	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
+	for _, ref := range a.Cites {
+		derive.Inherit(a, sources[ref].Artifact)
+	}
+	a.Warnings = text.Notes // which say what its reader must know of the inherited ones
+	if err := c.Keep(ctx, a); err != nil {
+		return nil, err
+	}
+	published := &Report{Artifact: a, Text: text, Latest: a.Ref}
+	published.deliver(c, sources)
+	return published, nil
+}

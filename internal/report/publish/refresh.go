@@ -1,0 +1,80 @@
+package publish
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/rerun"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+var refreshReport = caller.NewAction("refresh_report", caller.Acts)
+
+// Refresh makes all that a report came from again, under its maker's present grant, and publishes the same text as a new version.
+func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, refreshReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) {
+		old, err := renewable(ctx, c, ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := run.RequireMaker(old.Artifact); err != nil {
+			return nil, err
+		}
+		c.Run = run.OnBehalfOf(old.Principal)
+		isOpen, err := c.IsOpen(ctx, old.Artifact)
+		if err != nil {
+			return nil, err
+		}
+		cited, err := c.Store.GetAll(ctx, old.Cites)
+		if err != nil {
+			return nil, err
+		}
+		renewal := makers.Renewal(c)
+		byOldRef, byNewRef, before := map[string]*report.Source{}, map[string]*report.Source{}, map[string]*report.Source{}
+		for _, a := range cited {
+			renewed, err := renewal.Renew(ctx, a.Ref)
+			if err != nil {
+				return nil, err
+			}
+			source, err := citable(ctx, c, renewed)
+			if err != nil {
+				return nil, err
+			}
+			source.Warnings = slices.DeleteFunc(source.Warnings, isRetraction) // the report says it once for all of them
+			byOldRef[a.Ref], byNewRef[renewed] = source, source
+			before[a.Ref], err = sourceOf(ctx, c, a)
+			if err != nil {
+				return nil, err
+			}
+		}
+		var text *report.Report
+		if isOpen {
+			text, err = old.Text.Refresh(&old.Record, before, byOldRef)
+		} else { // the old values are not for the readers of the new version
+			text, err = old.Text.Remake(byOldRef)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if reason := old.Fault(); reason != "" {
+			const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: %s"
+			text.Notes = append(text.Notes, fault.Warning{Code: string(fault.Retracted), Message: text.Say(message, reason)})
+		}
+		return commit(ctx, c, text, byNewRef, old.FirstVersion)
+	})
+}
+
+func renewable(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
+	a, err := c.Renewable(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Store.Load(ctx, a); err != nil {
+		return nil, err
+	}
+	return decode(ctx, c, a)
+}
+
+func isRetraction(warning fault.Warning) bool { return warning.Code == string(fault.Retracted) }

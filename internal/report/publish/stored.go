@@ -1,0 +1,126 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"html/template"
+	"io"
+	"math"
+	"os"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/report"
+)
+
+var (
+	readReport   = caller.NewAction("read_report", caller.Looks)
+	retireReport = caller.NewAction("retire_report", caller.Acts)
+)
+
+// Read returns a report as it was published, and what has become of it.
+func Read(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) { return load(ctx, c, ref) })
+}
+
+func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
+	a, err := c.Whole(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return decode(ctx, c, a)
+}
+
+func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
+	if a.Kind != evidence.KindReport {
+		return nil, fault.New(fault.InvalidArgument, "%s is not a report", a.Ref).WithHint("`rowseal report list` shows the reports.")
+	}
+	text, err := report.Decode(a.Content)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := c.List(ctx, evidence.Filter{VersionsOf: a.FirstVersion}, math.MaxInt64, 1)
+	return &Report{Artifact: a, Text: text, Latest: append(newest, a)[0].Ref}, err
+}
+
+// Retire ends one version's hold on what it cites.
+func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
+	return caller.Logged(ctx, run, retireReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Report, error) {
+		r, err := load(ctx, c, ref)
+		if err != nil {
+			return nil, err
+		}
+		if err := run.RequireMaker(r.Artifact); err != nil {
+			return nil, err
+		}
+		r.State = cmp.Or(r.State, evidence.Retired)
+		_ = os.Remove(pagePath(c, ref)) // which would keep what may now expire
+		return r, c.Mark(ctx, evidence.Mark{Subject: ref, Kind: evidence.Retired})
+	})
+}
+
+// Render returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
+func Render(ctx context.Context, run *caller.Run, ref string, how report.Rendering) (template.HTML, error) {
+	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (template.HTML, error) {
+		r, err := load(ctx, c, ref)
+		if err != nil {
+			return "", err
+		}
+		view, err := viewOf(ctx, c, r)
+		if err != nil {
+			return "", err
+		}
+		view.Rendering = how
+		return view.HTML()
+	})
+}
+
+// viewOf gathers what a report's page shows.
+func viewOf(ctx context.Context, c *caller.Call, r *Report) (*report.View, error) {
+	cited, err := c.Store.GetAll(ctx, r.Cites)
+	if err != nil {
+		return nil, err
+	}
+	view := &report.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest, Sources: map[string]*report.Source{}}
+	for _, a := range cited {
+		view.Sources[a.Ref], err = sourceOf(ctx, c, a)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return view, nil
+}
+
+func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.View, error) {
+	r, err := decode(ctx, c, a)
+	if err != nil {
+		return nil, err
+	}
+	return viewOf(ctx, c, r)
+}
+
+// Export writes a report, which has been authorised and loaded, as html, md, xlsx or json.
+func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
+	view, err := wholeView(ctx, c, a)
+	if err != nil {
+		return err
+	}
+	switch {
+	case format == "html":
+		return view.WritePage(w)
+	case format == "xlsx":
+		return view.WriteWorkbook(w)
+	case format == "md":
+		_, err = io.WriteString(w, view.Document())
+	case a.Status == evidence.Status{}:
+		_, err = w.Write(a.Content) // which has the record's hash
+	default:
+		err = json.NewEncoder(w).Encode(struct {
+			evidence.Status
+			*report.Report
+		}{a.Status, view.Report})
+	}
+	return err
+}

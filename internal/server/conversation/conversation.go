@@ -1,0 +1,139 @@
+// Package conversation keeps conversations in the store, and works on their questions apart from any request. Start with [Of].
+package conversation
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/agent"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/server/auth"
+)
+
+// Conversation is a question and its follow-ups. Its JSON is the stored form.
+type Conversation struct {
+	ID        string     `json:"id"`
+	Exchanges []Exchange `json:"exchanges"`
+
+	// stored is the form in which it was last read or written.
+	stored string
+}
+
+// Exchange is one question, and what has come of it. It holds no result, though its code and its answer may quote a value.
+type Exchange struct {
+	Question string    `json:"question"`
+	Asked    time.Time `json:"asked"`
+	// Alive is when a server last said that it is working on it. Ended is zero until it is not.
+	Alive time.Time `json:"alive"`
+	Ended time.Time `json:"ended,omitzero"`
+	// Blind says that the model was shown no values.
+	Blind bool `json:"blind,omitempty"`
+	// Grant is the fingerprint of the asker's grant.
+	Grant string `json:"grant,omitempty"`
+	// Doings are the steps so far, in plain words. Steps is set at the end.
+	Doings []string     `json:"doings,omitempty"`
+	Steps  []agent.Step `json:"steps,omitempty"`
+	// Report is the answer's ref, and Written its Markdown as the model wrote it.
+	Report  string       `json:"report,omitempty"`
+	Written string       `json:"written,omitempty"`
+	Cites   int          `json:"cites,omitempty"`
+	Error   *fault.Error `json:"error,omitempty"`
+}
+
+// Running reports whether a server is working on it.
+func (e Exchange) Running() bool { return e.Ended.IsZero() }
+
+// WasUnder reports whether it was worked on under the grant with a fingerprint.
+func (e Exchange) WasUnder(grant string) bool { return grant != "" && grant == e.Grant }
+
+// CitesResults reports whether the answer rests on any.
+func (e Exchange) CitesResults() bool { return e.Cites > 0 }
+
+// Last is the latest exchange.
+func (c *Conversation) Last() *Exchange { return &c.Exchanges[len(c.Exchanges)-1] }
+
+const (
+	// keptFor is how long a conversation stays after its last question.
+	keptFor = 365 * 24 * time.Hour
+	// lostAfter is the silence after which a question's server is taken to have died.
+	lostAfter = 20 * time.Second
+	// PageSize is how many conversations a list has.
+	PageSize = 30
+)
+
+// Desk is the conversations of one principal.
+type Desk struct {
+	caller *auth.Caller
+	store  *evidence.Store
+}
+
+// Of returns a caller's own.
+func Of(ctx context.Context, caller *auth.Caller) (*Desk, error) {
+	store, err := caller.Edition.Store.Value.Get(ctx)
+	return &Desk{caller, store}, err
+}
+
+// drawer and key have the principal's name, so that nobody else's lookup can find a conversation.
+func (d *Desk) drawer() string       { return "conversations of " + d.caller.Options.Principal }
+func (d *Desk) key(id string) string { return auth.Hash(d.drawer()) + " " + id }
+
+func (d *Desk) paper(c *Conversation) evidence.State {
+	value, _ := json.Marshal(c) // plain values cannot fail
+	p := evidence.State{Key: d.key(c.ID), Group: d.drawer(), Value: string(value), Expires: c.Last().Asked.Add(keptFor)}
+	for _, e := range c.Exchanges {
+		p.Words += e.Question + "\n"
+	}
+	return p
+}
+
+func decode(stored string) (*Conversation, error) {
+	c := &Conversation{stored: stored}
+	if json.Unmarshal([]byte(stored), c) != nil || len(c.Exchanges) == 0 {
+		return nil, fault.New(fault.NotFound, "you have no conversation at this address")
+	}
+	if last := c.Last(); last.Running() && time.Since(last.Alive) > lostAfter {
+		last.Ended, last.Error = last.Alive, interrupted()
+	}
+	return c, nil
+}
+
+// Interrupted is the cause of a question's end when it was not its asker who stopped it.
+const Interrupted = "interrupted"
+
+func interrupted() *fault.Error {
+	return fault.New(fault.Cancelled, "the server was restarted, or your access changed, while it worked on the question").WithCause(Interrupted)
+}
+
+// Get returns one by its ID.
+func (d *Desk) Get(ctx context.Context, id string) (*Conversation, error) {
+	stored, err := d.store.State(ctx, d.key(strings.ToValidUTF8(strings.ReplaceAll(id, "\x00", ""), "")))
+	if err != nil {
+		return nil, err
+	}
+	return decode(stored)
+}
+
+// Find lists those that have all the words of a search, the latest first.
+func (d *Desk) Find(ctx context.Context, search string, offset int) (found []*Conversation, _ error) {
+	const mostWords = 16
+	words := strings.Fields(strings.ToValidUTF8(strings.ReplaceAll(search, "\x00", " "), " "))
+	all, err := d.store.ListStates(ctx, d.drawer(), words[:min(len(words), mostWords)], offset, PageSize)
+	for _, stored := range all {
+		if c, err := decode(stored); err == nil {
+			found = append(found, c)
+		}
+	}
+	return found, err
+}
+
+// Delete removes one. Its reports stay.
+func (d *Desk) Delete(ctx context.Context, c *Conversation) error {
+	return d.store.DeleteState(ctx, d.key(c.ID))
+}
+
+// New returns an empty conversation, which is stored with its first question.
+func New() *Conversation { return &Conversation{ID: strings.ToLower(rand.Text()[:16])} }

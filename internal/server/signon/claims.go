@@ -1,0 +1,113 @@
+package signon
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+)
+
+// Claims are those of a token that has been checked.
+type Claims map[string]any
+
+// UnmarshalJSON keeps every digit of a number, which may be a tenant's.
+func (c *Claims) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode((*map[string]any)(c))
+}
+
+// at finds a claim by its whole name, or else by a path such as realm_access.roles.
+func (c Claims) at(name string) any {
+	if value, has := c[name]; has {
+		return value
+	}
+	first, rest, _ := strings.Cut(name, ".")
+	if inner, isObject := c[first].(map[string]any); isObject {
+		return Claims(inner).at(rest)
+	}
+	return nil
+}
+
+// texts returns a claim that is a text or a list of them.
+func (c Claims) texts(name string) (all []string) {
+	values, isList := c.at(name).([]any)
+	if !isList {
+		values = []any{c.at(name)}
+	}
+	for _, value := range values {
+		if text, isText := value.(string); isText && text != "" {
+			all = append(all, text)
+		}
+	}
+	return all
+}
+
+// Label is what a page calls the person.
+func (c Claims) Label() string {
+	return cmp.Or(slices.Concat(c.texts("name"), c.texts("preferred_username"), c.texts("email"), c.texts("sub"))...)
+}
+
+func denied(format string, args ...any) *fault.Error {
+	return fault.New(fault.Forbidden, format, args...).WithHint("Whoever runs your sign-on can put that right.")
+}
+
+// Principal returns who the claims are under a configuration. Whatever is missing or unclear gives no access.
+func (c Claims) Principal(config rowseal.Config) (name string, p rowseal.Principal, _ error) {
+	settings := config.Serve.OIDC
+	name, _ = c.at(settings.NameClaim).(string)
+	if name == "" || len(name) > 256 || strings.ContainsFunc(name, unicode.IsControl) || settings.NameClaim == "email" && c["email_verified"] != true {
+		return "", p, denied("your sign-on gives no usable claim %s", settings.NameClaim)
+	}
+	var roles []string
+	for _, value := range c.texts(settings.RoleClaim) {
+		role := value
+		if settings.Roles != nil {
+			role = settings.Roles[value]
+		}
+		if _, exists := config.Roles[role]; exists {
+			roles = lists.Union(roles, role)
+		}
+		p.Auditor = p.Auditor || value == settings.Auditor
+	}
+	if len(roles) != 1 {
+		return "", p, denied("the claim %s of your sign-on must give one of this server's roles, and it gives %d", settings.RoleClaim, len(roles))
+	}
+	p.Role, p.Attributes = roles[0], rowseal.Attributes{}
+	filters := strings.Join(slices.Collect(maps.Values(config.Roles[p.Role].Rows)), " ")
+	for attribute, claim := range settings.Attributes {
+		value := attributeOf(c.at(claim), false)
+		if value != nil && value != "" {
+			p.Attributes[attribute] = value
+		} else if regexp.MustCompile(`:` + regexp.QuoteMeta(attribute) + `\b`).MatchString(filters) {
+			return "", p, denied("your sign-on gives no usable claim %s, which the role %s needs", claim, p.Role)
+		}
+	}
+	return rowseal.SignedOn + name, p, nil
+}
+
+// attributeOf returns nil for what no attribute can be.
+func attributeOf(claim any, inList bool) any {
+	switch claim := claim.(type) {
+	case string, bool:
+		return claim
+	case json.Number:
+		if whole, err := claim.Int64(); err == nil {
+			return whole
+		}
+	case []any:
+		list := lists.Map(claim, func(item any) any { return attributeOf(item, true) })
+		if !inList && !slices.Contains(list, nil) {
+			return list
+		}
+	}
+	return nil
+}

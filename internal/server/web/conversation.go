@@ -1,0 +1,114 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"net/http"
+	"time"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/server/auth"
+	"github.com/rowseal/rowseal/internal/server/conversation"
+)
+
+type homeView struct {
+	Question, Search string
+	Conversations    []*conversation.Conversation
+	// Older is the offset of the next page of them, or zero.
+	Older   int
+	Reports *rowseal.ArtifactList
+}
+
+func home(r *http.Request) (page, error) {
+	desk, err := conversation.Of(r.Context(), auth.From(r))
+	if err != nil {
+		return page{}, err
+	}
+	view := homeView{Question: r.FormValue("question"), Search: r.FormValue("search")}
+	view.Conversations, err = desk.Find(r.Context(), view.Search, number(r, "offset"))
+	if err != nil {
+		return page{}, err
+	}
+	if len(view.Conversations) == conversation.PageSize {
+		view.Older = number(r, "offset") + conversation.PageSize
+	}
+	view.Reports, err = auth.From(r).Run().ListArtifacts(r.Context(), rowseal.ListRequest{Reports: true, Page: rowseal.Page{Limit: 5}})
+	return page{name: "home", Title: "Ask", Section: "ask", Data: view}, err
+}
+
+// within finds the caller's conversation that a request names, or else begins one.
+func within(r *http.Request) (*conversation.Desk, *conversation.Conversation, error) {
+	desk, err := conversation.Of(r.Context(), auth.From(r))
+	if err != nil || r.PathValue("id") == "" {
+		return desk, conversation.New(), err
+	}
+	c, err := desk.Get(r.Context(), r.PathValue("id"))
+	return desk, c, err
+}
+
+func ask(r *http.Request) (page, error) {
+	desk, c, err := within(r)
+	if err != nil {
+		return page{}, err
+	}
+	next := fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges))
+	return page{next: next}, desk.Ask(r.Context(), c, typed(r, "question"))
+}
+
+func stop(r *http.Request) (page, error) {
+	desk, c, err := within(r)
+	if err != nil {
+		return page{}, err
+	}
+	return page{next: fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges)-1)}, desk.Stop(r.Context(), c)
+}
+
+func forget(r *http.Request) (page, error) {
+	desk, c, err := within(r)
+	if err != nil {
+		return page{}, err
+	}
+	return page{next: "/"}, desk.Delete(r.Context(), c)
+}
+
+type conversationView struct {
+	ID        string
+	Exchanges []exchangeView
+	Running   bool
+	// Draft is the question that the form starts with.
+	Draft string
+}
+
+type exchangeView struct {
+	conversation.Exchange
+	Seconds int
+	// Answer is the report, unless the caller may no longer read it, and Withheld then says why.
+	Answer   template.HTML
+	Withheld *fault.Error
+}
+
+func showConversation(r *http.Request) (page, error) {
+	_, c, err := within(r)
+	if err != nil {
+		return page{}, err
+	}
+	run, view := auth.From(r).Run(), conversationView{ID: c.ID, Running: c.Last().Running(), Draft: r.FormValue("question")}
+	for i, e := range c.Exchanges {
+		shown := exchangeView{Exchange: e, Seconds: int(cmp.Or(e.Ended, time.Now()).Sub(e.Asked).Seconds())}
+		if e.Report != "" && !r.URL.Query().Has("progress") { // the script asks only for the steps
+			shown.Answer, err = run.RenderReportWith(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
+			shown.Withheld = fault.From(err)
+		}
+		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.
+		if shown.Withheld != nil || e.Report == "" && !e.Running() && !e.WasUnder(run.Fingerprint()) {
+			shown.Steps, shown.Doings = nil, nil
+		}
+		view.Exchanges = append(view.Exchanges, shown)
+	}
+	if c.Last().Error != nil {
+		view.Draft = cmp.Or(view.Draft, c.Last().Question)
+	}
+	return page{name: "conversation", Title: c.Exchanges[0].Question, Section: "ask", Data: view}, nil
+}

@@ -1,0 +1,69 @@
+package web
+
+import (
+	"cmp"
+	"html/template"
+	"net/http"
+	"strings"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/server/auth"
+)
+
+type reportsView struct {
+	*rowseal.ArtifactList
+	Search string
+}
+
+func reports(r *http.Request) (_ page, err error) {
+	run, view := auth.From(r).Run(), reportsView{Search: strings.TrimSpace(r.FormValue("search"))}
+	if view.Search == "" {
+		view.ArtifactList, err = run.ListArtifacts(r.Context(), rowseal.ListRequest{Reports: true, Page: rowseal.Page{Before: int64(number(r, "before"))}})
+	} else {
+		view.ArtifactList, err = run.SearchArtifacts(r.Context(), rowseal.SearchRequest{Search: view.Search, Reports: true})
+	}
+	return page{name: "reports", Title: "Reports", Section: "reports", Data: view}, err
+}
+
+func rendering(r *http.Request, prefix string) rowseal.Rendering {
+	return rowseal.Rendering{Link: link, Prefix: prefix, Language: languageOf(r)}
+}
+
+type reportView struct {
+	*rowseal.Artifact
+	Body     template.HTML
+	Versions []rowseal.ArtifactSummary
+	// IsOwn says that the caller made it, and so may refresh, retract and retire it.
+	IsOwn bool
+}
+
+func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
+	body, err := run.RenderReportWith(r.Context(), a.Ref, rendering(r, ""))
+	if err != nil {
+		return page{}, err
+	}
+	versions, err := run.ListArtifacts(r.Context(), rowseal.ListRequest{VersionsOf: a.FirstVersion})
+	if err != nil {
+		return page{}, err
+	}
+	view := reportView{Artifact: a, Body: body, Versions: versions.Artifacts, IsOwn: a.Principal == auth.From(r).Options.Principal}
+	return page{name: "report", Title: cmp.Or(a.Name, "Report"), Section: "reports", Data: view}, nil
+}
+
+func refresh(r *http.Request) (page, error) {
+	next, err := auth.From(r).Run().RefreshReport(r.Context(), auth.Ref(r))
+	if err != nil {
+		return page{}, err
+	}
+	return page{next: link(next.Ref)}, nil
+}
+
+func retract(r *http.Request) (page, error) {
+	_, err := auth.From(r).Run().Retract(r.Context(), auth.Ref(r), typed(r, "reason"))
+	return page{next: link(auth.Ref(r))}, err
+}
+
+func retire(r *http.Request) (page, error) {
+	_, err := auth.From(r).Run().RetireReport(r.Context(), auth.Ref(r))
+	return page{next: link(auth.Ref(r))}, err
+}

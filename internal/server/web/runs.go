@@ -1,0 +1,71 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/server/auth"
+)
+
+type runsView struct {
+	Runs     []*runView
+	Next     int64
+	Refusals bool
+}
+
+type runView struct {
+	// Entries has the oldest first.
+	Entries []rowseal.LogEntry
+	// Readable has the refs that the caller may open. An auditor sees calls whose results are not theirs to read.
+	Readable map[string]bool
+}
+
+func runs(r *http.Request) (page, error) {
+	run := auth.From(r).Run()
+	request := rowseal.LogRequest{Refusals: r.URL.Query().Has("refusals"), SkipReads: true, Page: rowseal.Page{Before: int64(number(r, "before"))}}
+	log, err := run.ReadLog(r.Context(), request)
+	if err != nil {
+		return page{}, err
+	}
+	view, byName := runsView{Next: log.Next, Refusals: request.Refusals}, map[string]*runView{}
+	for _, entry := range log.Entries {
+		if byName[entry.Run] == nil {
+			byName[entry.Run] = &runView{}
+			view.Runs = append(view.Runs, byName[entry.Run])
+		}
+		own := byName[entry.Run]
+		own.Entries = slices.Insert(own.Entries, 0, entry)
+		if own.Readable != nil || len(entry.Records) == 0 {
+			continue
+		}
+		list, err := run.ListArtifacts(r.Context(), rowseal.ListRequest{Run: entry.Run, Page: rowseal.Page{Limit: 200}})
+		if err != nil {
+			return page{}, err
+		}
+		own.Readable = map[string]bool{}
+		for _, a := range list.Artifacts {
+			own.Readable[a.Ref] = true
+		}
+	}
+	return page{name: "runs", Title: "Runs", Section: "runs", Data: view}, nil
+}
+
+func oneRun(r *http.Request) (page, error) {
+	list, err := auth.From(r).Run().ListArtifacts(r.Context(),
+		rowseal.ListRequest{Run: r.PathValue("run"), Page: rowseal.Page{Before: int64(number(r, "before"))}})
+	return page{name: "run", Title: "What this run stored", Section: "runs", Data: list}, err
+}
+
+// sent is the heart of a call's arguments.
+func sent(arguments json.RawMessage) string {
+	var text string
+	var fields struct{ SQL, Code, Markdown, Question, Name, Ref, Reason string }
+	_, _ = json.Unmarshal(arguments, &text), json.Unmarshal(arguments, &fields) // at most one fits
+	if fields.Reason != "" {
+		return fields.Reason + "\n" + fields.Ref
+	}
+	return cmp.Or(text, fields.SQL, fields.Code, fields.Markdown, fields.Question, fields.Name, fields.Ref, string(arguments))
+}

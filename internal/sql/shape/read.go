@@ -1,0 +1,121 @@
+package shape
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
+)
+
+// Reader has what must be known beside a query's text.
+type Reader struct {
+	Grammar *facts.Grammar
+	// Table finds one by its dotted name, or returns nil.
+	Table func(path []string) *Table
+	// Metric returns the name of a metric's table, and its expression.
+	Metric func(id string) (table, expression string)
+}
+
+// Read returns the shape of a query that the guard has approved. It is nil for a statement that is no SELECT.
+func (r Reader) Read(sql string) *Statement {
+	statement := &Statement{}
+	p := r.parser(sql, &names{})
+	p.blocks = &statement.Blocks
+	statements := p.Statements()
+	if len(statements) != 1 || !p.startsQuery(statements[0][0]) {
+		return nil
+	}
+	statement.Query = p.query(statements[0][0], statements[0][1], nil, nil)
+	statement.Shadows = slices.ContainsFunc(p.names.tables, func(name string) bool { return slices.Contains(p.names.ctes, name) })
+	return statement
+}
+
+// parser reads one text. Its methods take a range [first, end) of tokens.
+type parser struct {
+	Reader
+	*sqltext.Text
+	// closer gives, for each opening bracket, the index of the one that closes it.
+	closer map[int]int
+	names  *names
+	blocks *[]*Block
+}
+
+// names has, in lower case, those that a statement and its datasets use.
+type names struct{ tables, ctes []string }
+
+func (r Reader) parser(sql string, used *names) *parser {
+	p := &parser{Reader: r, Text: sqltext.Scan(sql, r.Grammar.Lexis), closer: map[int]int{}, names: used, blocks: new([]*Block)}
+	var open []int
+	for i := range p.Tokens {
+		if p.Is(i, "(", "[", "{") {
+			open = append(open, i)
+			p.closer[i] = len(p.Tokens) - 1
+		} else if p.Is(i, ")", "]", "}") && len(open) > 0 {
+			p.closer[open[len(open)-1]] = i
+			open = open[:len(open)-1]
+		}
+	}
+	return p
+}
+
+// after returns the index of the token that follows token i and all that it encloses.
+func (p *parser) after(i int) int {
+	if closer, opens := p.closer[i]; opens {
+		return closer + 1
+	}
+	return i + 1
+}
+
+// find returns the first token outside brackets for which is holds, or end.
+func (p *parser) find(first, end int, is func(i int) bool) int {
+	for first < end && !is(first) {
+		first = p.after(first)
+	}
+	return min(first, end)
+}
+
+func (p *parser) keyword(words ...string) func(int) bool {
+	return func(i int) bool { return p.Keyword(i, words...) }
+}
+
+// list returns the ranges between commas.
+func (p *parser) list(first, end int) (items [][2]int) {
+	for first < end {
+		comma := p.find(first, end, func(i int) bool { return p.Is(i, ",") })
+		items = append(items, [2]int{first, comma})
+		first = comma + 1
+	}
+	return items
+}
+
+func (p *parser) span(first, end int) Span {
+	end = min(end, len(p.Tokens))
+	if first >= end {
+		return Span{}
+	}
+	return Span{p.Tokens[first].Start, p.Tokens[end-1].End}
+}
+
+func (p *parser) written(first, end int) string {
+	span := p.span(first, end)
+	return p.SQL[span.Start:span.End]
+}
+
+func (p *parser) lower(i int) string { return strings.ToLower(p.Name(i)) }
+
+func (p *parser) isName(i int) bool {
+	return i < len(p.Tokens) && p.Tokens[i].Kind != sqltext.Symbol && !isDigit(p.Word(i)[0])
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// startsQuery reports whether a query begins at a token, in any number of brackets.
+func (p *parser) startsQuery(i int) bool {
+	if !p.Is(i, "(") {
+		return p.Is(i, "select", "with", "from", "values")
+	}
+	next := p.after(i)
+	endsHere := next >= len(p.Tokens) || p.Is(next, ")", ";", "union", "intersect", "except", "order", "limit")
+	return endsHere && p.startsQuery(i+1)
+}

@@ -1,0 +1,70 @@
+package shape_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/guard/sqlite"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+var reader = shape.Reader{
+	Grammar: sqlite.Dialect().Grammar(),
+	Table: func(path []string) *shape.Table {
+		name := path[len(path)-1]
+		return &shape.Table{Name: name, Columns: []table.Column{{Name: "id"}, {Name: name + "_x"}}}
+	},
+	Metric: func(string) (string, string) { return "a", "sum(a.a_x)" },
+}
+
+func TestEachColumnIsFollowedToItsHome(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT * FROM a JOIN b USING (id)":                                             "a.id a.a_x b.b_x",
+		"WITH c (n, m) AS (SELECT b_x, id + 1 FROM b) SELECT m, t.n FROM a, c AS t":     "t.m b.b_x",
+		"WITH a AS (SELECT a_x AS id FROM a) SELECT id FROM a":                          "a.a_x",
+		"SELECT q.* FROM (SELECT y.id k FROM (a x LEFT JOIN b y ON x.id = y.id)) q":     "y.id",
+		`SELECT metric('m'), "nope", CASE b_x WHEN 1.5e-3 THEN [id] END FROM a, main.b`: "a.a_x b.b_x a.id",
+	} {
+		var homes []string
+		for _, output := range reader.Read(sql).Query.Blocks[0].Outputs {
+			for _, column := range output.Expr.Columns() {
+				homes = append(homes, column.Home().Source.Name+"."+column.Home().Name)
+			}
+		}
+		if got := strings.Join(homes, " "); got != want {
+			t.Errorf("%s: got %s, want %s", sql, got, want)
+		}
+	}
+}
+
+func TestAnExpressionIsWrittenToHoldInAnyClause(t *testing.T) {
+	b := reader.Read("SELECT sum(a_x) AS s FROM a t HAVING s * 2 > CASE id WHEN 1 THEN 2 END AND s IN (SELECT id FROM b)").Query.Blocks[0]
+	if got := b.Having.SQL(); got != "(sum(t.`a_x`)) * 2 > CASE t.`id` WHEN 1 THEN 2 END AND (sum(t.`a_x`)) IN (SELECT id FROM b)" {
+		t.Error(got)
+	}
+}
+
+// The reader sees only what the guard has approved.
+func FuzzReadingEnds(f *testing.F) {
+	f.Add("WITH c (n) AS (SELECT id FROM b UNION VALUES (1)) SELECT DISTINCT -n, count(*) FILTER (WHERE n NOT IN (1, 2)) OVER (ORDER BY n) k FROM c NATURAL JOIN (a, b x)")
+	f.Add("SELECT CAST(a_x AS TEXT) LIKE 'a' ESCAPE 'b', CASE WHEN EXISTS (SELECT 1) THEN .5 END FROM a WHERE id BETWEEN 1 AND 2 GROUP BY 1 ORDER BY 2 DESC LIMIT 1")
+	g, err := guard.New(sqlite.Dialect(), guard.Policy{Tables: []guard.Table{{Name: "a"}, {Name: "b"}}})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		if _, err := g.Check(sql); err != nil {
+			return
+		}
+		statement := reader.Read(sql)
+		for i := 0; statement != nil && i < len(statement.Blocks); i++ {
+			for _, e := range statement.Blocks[i].Find(func(*shape.Expr) bool { return true }) {
+				if e.End > len(sql) && len(statement.Blocks[i].Metrics) == 0 || e.Start > e.End || len(e.SQL()+e.String()) > 1<<21 {
+					t.Errorf("%q: %+v", sql, e)
+				}
+			}
+		}
+	})
+}

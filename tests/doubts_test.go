@@ -1,0 +1,305 @@
+package tests
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/testenv"
+)
+
+func trapsOn(t *testing.T, engine string) rowseal.Config {
+	setup := strings.ReplaceAll(string(must(os.ReadFile("testdata/traps.sql"))(t)), ";\n", ";")
+	source, _ := database(t, engine, spelledFor(engine, setup))
+	return rowseal.Config{
+		Sources: map[string]rowseal.Source{"shop": source}, SQL: rowseal.SQLConfig{DoubtBudget: time.Minute, Timeout: 2 * time.Minute},
+		Metrics: map[string]rowseal.Metric{"revenue": {Version: "1", Table: "orders", Expression: "sum(total)"}},
+		Datasets: map[string]rowseal.Dataset{
+			"customers":   {Key: []string{"id"}},
+			"orders":      {Key: []string{"id"}},
+			"payments":    {Key: []string{"id"}, References: map[string]string{"order_id": "orders.id"}},
+			"order_lines": {SQL: "SELECT o.status, o.total, i.quantity FROM orders o JOIN items i ON i.order_id = o.id"},
+			"kinds":       {SQL: "SELECT kind, avg(price) AS mean_price FROM products GROUP BY kind"},
+		},
+	}
+}
+
+// spelledFor leaves out the types before literals, which SQLite lacks.
+func spelledFor(engine, sql string) string {
+	if engine == "sqlite" {
+		return strings.NewReplacer("TIMESTAMP '", "'", "DATE '", "'").Replace(sql)
+	}
+	return sql
+}
+
+// said gives each warning on a line, with ! before a doubt.
+func said(warnings []fault.Warning) (text string) {
+	for _, w := range warnings {
+		text += fmt.Sprintf("%s%s: %s => %s\n", map[bool]string{true: "!"}[w.Doubt], w.Code, w.Message, w.Hint)
+	}
+	return text
+}
+
+func warningsOf(t *testing.T, run *rowseal.Run, sql string) []fault.Warning {
+	t.Helper()
+	result, err := run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: sql})
+	if err != nil {
+		t.Errorf("%s: %v", sql, err)
+		return nil
+	}
+	return result.Warnings
+}
+
+var trapPair = regexp.MustCompile(`(?m)^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
+
+func TestEachTrapIsDoubtedAndNoTwin(t *testing.T) {
+	t.Parallel()
+	sections := strings.Split(string(must(os.ReadFile("testdata/traps.txt"))(t)), "\n== ")[1:]
+	for _, engine := range append(engines, "trino") {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			service := open(t, trapsOn(t, engine))
+			for _, section := range sections {
+				code, pairs, _ := strings.Cut(section, "\n")
+				t.Run(code, func(t *testing.T) {
+					t.Parallel()
+					run := as(service, "")
+					for _, pair := range trapPair.FindAllStringSubmatch(pairs, -1) {
+						if pair[1] == "" || strings.Contains(pair[1], engine) {
+							checkTrap(t, run, engine, code, spelledFor(engine, pair[2]), spelledFor(engine, pair[3]))
+						}
+					}
+				})
+			}
+		})
+	}
+}
+
+func checkTrap(t *testing.T, run *rowseal.Run, engine, code, trap, twin string) {
+	warnings := warningsOf(t, run, trap)
+	i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt })
+	if i < 0 || strings.Contains(said(warnings), "unchecked") {
+		t.Errorf("%s\nwant %s, got %s", trap, code, said(warnings))
+		return
+	}
+	if d := warnings[i]; d.Hint == "" || d.Line != 1 || !strings.HasPrefix(trap[d.Column-1:], strings.TrimSuffix(d.Excerpt.At, "…")) {
+		t.Errorf("%s: %+v", trap, d)
+	} else if d.Probe != "" && engine != "trino" {
+		warningsOf(t, run, d.Probe) // a person can run it
+	}
+	if got := said(warningsOf(t, run, twin)); strings.Contains("\n"+got, "\n!") || strings.Contains(got, "unchecked") {
+		t.Errorf("%s\n%s", twin, got)
+	}
+}
+
+func TestDoubtsOnChinookGiveTheirCounts(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "sqlite", string(must(os.ReadFile(testenv.Corpus(t)+"/chinook/db/chinook.sqlite.sql"))(t)))
+	run := onFiles(t, source)
+	for sql, want := range map[string]string{
+		"SELECT sum(i.Total) FROM Invoice i JOIN InvoiceLine l USING (InvoiceId)":                                           `^!double_counted: sum\(i.Total\) counts each Invoice row 5.4 times on average: 412 rows became 2,240 in the join to InvoiceLine`,
+		"SELECT sum(Total) FROM Customer c JOIN Invoice i ON c.CustomerId = i.InvoiceId":                                    `^!doubtful_join: .* => Match c.CustomerId with Invoice.CustomerId`,
+		"SELECT count(*) FROM Invoice WHERE BillingCountry = 'UK'":                                                          `^!no_such_value: no Invoice.BillingCountry is 'UK', among its 24 values => Did you mean 'United Kingdom'\?`,
+		"SELECT count(*) FROM Employee WHERE EmployeeId NOT IN (SELECT ReportsTo FROM Employee)":                            `^!null_trap: .*ReportsTo is NULL in 1 row`,
+		"SELECT count(*) FROM Customer WHERE State <> 'CA'":                                                                 `^!null_trap: State <> 'CA' also leaves out 29 rows`,
+		"SELECT count(*) FROM Invoice WHERE InvoiceDate >= '2025'":                                                          `^!compared_as_text: .* 412 rows`,
+		"SELECT BillingCountry, sum(Total) FROM Invoice":                                                                    `^!arbitrary_value: .*one of its 24 values`,
+		`SELECT sum("Revenue") FROM Invoice`:                                                                                `^!compared_as_text: .* => There is no such column.*Total`,
+		"SELECT avg(a) FROM (SELECT avg(UnitPrice) AS a FROM Track GROUP BY GenreId)":                                       `^!average_of_averages: .*25 groups, which have from 1 to 1,297 rows`,
+		"SELECT Name FROM Track WHERE GenreId = 1 AND Milliseconds < 0 AND Bytes > 0":                                       `^empty_result: .*none is left after Milliseconds < 0`,
+		"SELECT BillingCountry FROM Invoice GROUP BY 1 ORDER BY count(*) LIMIT 1":                                           `^tie_at_limit: `,
+		"SELECT strftime('%Y', InvoiceDate), sum(Total) FROM Invoice GROUP BY 1":                                            `^$`,
+		"SELECT sum(l.UnitPrice * Quantity) FROM Invoice JOIN InvoiceLine l USING (InvoiceId) JOIN Track t USING (TrackId)": `^$`,
+	} {
+		expect(t, said(warningsOf(t, run, sql)), want)
+	}
+}
+
+func TestGroupsThatDifferOnlyInSpellingAreMentioned(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "duckdb", `CREATE TABLE visits AS FROM (VALUES ('North'), ('North'), ('north '), ('South')) v(clinic)`)
+	run := onFiles(t, source)
+	expect(t, said(warningsOf(t, run, "SELECT clinic, count(*) FROM visits GROUP BY 1 ORDER BY 1")), `^other_spellings: .* 'North' and 'north '`)
+	expect(t, said(warningsOf(t, run, "SELECT lower(trim(clinic)), count(*) FROM visits GROUP BY 1")), `^$`)
+}
+
+func TestADoubtOverResultsIsOfThoseResults(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "duckdb", "CREATE TABLE kinds AS FROM (VALUES ('a'), ('b')) v(kind)")
+	run := onFiles(t, source)
+	for _, c := range [][2]string{{"a", "^!no_such_value"}, {"a", "^!no_such_value"}, {"b", "^$"}, {"a", "^!no_such_value"}} {
+		stored := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "FROM kinds WHERE kind = '" + c[0] + "'"}))(t)
+		request := rowseal.SQLRequest{SQL: "SELECT count(*) FROM t WHERE kind = 'b'", Inputs: &[]rowseal.NamedRef{{Name: "t", Ref: stored.Ref}}}
+		expect(t, said(must(run.ExecuteSQL(t.Context(), request))(t).Warnings), c[1])
+	}
+}
+
+func TestAPeriodInWhichTheDataEndsIsSaidToBePartial(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "duckdb", `CREATE TABLE sales AS SELECT DATE '1997-01-01' + range::INT AS day, 5 AS amount FROM range(579);
+		CREATE TABLE plan AS SELECT DATE '1997-01-01' + to_months(range::INT) AS month, 5 AS amount FROM range(24)`)
+	run := onFiles(t, source)
+	const year, month = "^partial_period: sales.day ends on 1998-08-02, so its last year", "^partial_period: .*its last month"
+	for sql, want := range map[string]string{
+		"SELECT year(day), sum(amount) FROM sales GROUP BY ALL":                                                     year,
+		"WITH s AS (SELECT extract(year FROM day) AS y, amount FROM sales) SELECT y, sum(amount) FROM s GROUP BY y": year,
+		"SELECT sum(amount) FILTER (year(day) = 1998) / sum(amount) FILTER (year(day) = 1997) - 1 FROM sales":       year,
+		"SELECT sum(amount) FROM sales WHERE day >= '1998-01-01' AND day < '1999-01-01'":                            year,
+		"SELECT date_trunc('month', day), sum(amount) FROM sales GROUP BY 1":                                        month,
+		"SELECT year(day), sum(amount) FROM sales WHERE day < '1998-01-01' GROUP BY 1":                              "^$",
+		"SELECT date_trunc('month', month), sum(amount) FROM plan GROUP BY 1":                                       "^$",
+	} {
+		expect(t, said(warningsOf(t, run, sql)), want)
+	}
+}
+
+func TestWhatIsNotCheckedIsSaid(t *testing.T) {
+	t.Parallel()
+	const trap = "SELECT sum(o.total) FROM orders o JOIN items i ON i.order_id = o.id"
+	config := trapsOn(t, "sqlite")
+	config.SQL.DoubtBudget = time.Nanosecond
+	expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^unchecked: .*rows counted twice")
+	config.SQL.Doubts = new(false)
+	expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^$")
+
+	t.Run("trino", func(t *testing.T) {
+		config := trapsOn(t, "trino")
+		config.SQL.DoubtBudget = 0
+		expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^unchecked: .* => No probe is sent")
+	})
+	t.Run("postgres", func(t *testing.T) { // whose probe would never end
+		source, _ := database(t, "postgres", "CREATE VIEW endless AS WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT (n * 0)::text AS word FROM r")
+		expect(t, said(warningsOf(t, onFiles(t, source), "SELECT word FROM endless WHERE word = '0' LIMIT 1")), "^unchecked: .*the values in filters")
+	})
+}
+
+func TestRowSecurityIsSaidEverywhere(t *testing.T) {
+	t.Parallel()
+	account := "reader_" + strings.ToLower(rand.Text()[:8])
+	address, db := testenv.Database(t, "postgres", fmt.Sprintf(`CREATE TABLE notes AS SELECT generate_series(1, 5000) AS n, 'x' AS secret; ANALYZE;
+		ALTER TABLE notes ENABLE ROW LEVEL SECURITY; CREATE ROLE %s LOGIN PASSWORD 'word'; GRANT SELECT ON notes TO %[1]s`, account))
+	t.Cleanup(func() { _, _ = db.Exec("DROP OWNED BY " + account + "; DROP ROLE " + account) })
+	expect(t, said(warningsOf(t, onFiles(t, rowseal.Source{URL: address}), "SELECT count(*) FROM notes")), "^$")
+
+	limited := must(url.Parse(address))(t)
+	limited.User = url.UserPassword(account, "word")
+	service := open(t, rowseal.Config{
+		Sources:    map[string]rowseal.Source{"db": {URL: limited.String()}},
+		Roles:      map[string]rowseal.Role{"r": {Tables: []string{"notes"}, Hide: []string{"notes.secret"}}},
+		Principals: map[string]rowseal.Principal{"p": {Role: "r"}},
+	})
+	for _, who := range []string{"", "p"} {
+		expect(t, said(warningsOf(t, as(service, who), "SELECT count(*) FROM notes")), "^row_security: .*notes")
+		if list := listed(t, as(service, who), ""); !strings.Contains(list, "row_security") || strings.Contains(list, "5000") {
+			t.Error(list)
+		}
+	}
+	expect(t, asJSON(service.Doctor(t.Context(), false)), `"status":"warning","detail":"the database's row security is active on notes`)
+}
+
+func TestADoubtFollowsItsResultIntoAReport(t *testing.T) {
+	t.Parallel()
+	run, ctx := as(open(t, trapsOn(t, "duckdb")), ""), t.Context()
+	doubted := stored(t, run, "SELECT sum(o.total) AS revenue FROM orders o JOIN items i ON i.order_id = o.id")
+	half := must(over(t, run, "SELECT revenue / 2 AS half FROM r", "r", doubted))(t)
+	expect(t, asJSON(half), `"warnings":\[\{"code":"double_counted".*"from":"`+doubted+`".*"rows":`)
+
+	sales, rates := stored(t, run, "SELECT currency, sum(amount) AS paid FROM payments GROUP BY 1"), stored(t, run, "FROM rates")
+	joined := must(over(t, run, "SELECT currency, paid * rate FROM s JOIN r USING (currency)", "s", sales, "r", rates))(t)
+	expect(t, said(joined.Warnings), "^!rows_dropped: the join to r loses 1 of 3 rows")
+
+	lines := stored(t, run, "SELECT o.id, total, quantity FROM orders o JOIN items ON order_id = o.id")
+	expect(t, said(must(over(t, run, "SELECT sum(total) FROM l", "l", lines))(t).Warnings), "^!double_counted: .*turned 7 rows into 10")
+	expect(t, said(must(over(t, run, "SELECT sum(quantity) FROM l", "l", lines))(t).Warnings), "^$")
+
+	request := rowseal.ReportRequest{Markdown: "It is {{" + half.Ref + "#half}}.\n\nThat is all.", HoldDoubted: true}
+	if code := codeOf(run.PublishReport(ctx, request)); code != fault.Doubted {
+		t.Error(code)
+	}
+	request.Explanations = &[]rowseal.Explanation{{Ref: half.Ref, Code: "null_trap", Reason: "No."}}
+	if code := codeOf(run.PublishReport(ctx, request)); code != fault.InvalidArgument {
+		t.Error(code)
+	}
+	request.Explanations = &[]rowseal.Explanation{{Ref: doubted, Code: "double_counted", Reason: "Each <item> is billed the whole."}}
+	first := must(run.PublishReport(ctx, request))(t)
+	for _, report := range []*rowseal.Report{first, must(run.RefreshReport(ctx, first.Ref))(t).Report} {
+		expect(t, report.Text, `(?s)^It is 302.5.\n\n> In doubt \(302.5\): sum\(o.total\) counts.*The author says: Each.*That is all.$`)
+		expect(t, asJSON(report.Warnings), `"doubt":true.*"explanation":"Each`)
+		page := must(run.RenderReport(ctx, report.Ref, nil))(t)
+		expect(t, string(page), `(?s)cited doubtful.*302.5</a>.</p><p class="notice doubt">.*Each &lt;item&gt;.*That is all`)
+	}
+}
+
+func TestDoubtsInScripts(t *testing.T) {
+	t.Parallel()
+	testenv.Python(t)
+	run := as(open(t, trapsOn(t, "duckdb")), "")
+	const load = "orders, items, products = (execute_sql_query('FROM ' + t) for t in ['orders', 'items', 'products'])\n"
+	const lines, priced = "m = orders.merge(items, left_on='id', right_on='order_id')\n", "m = items.merge(products, left_on='product_id', right_on='id')\n"
+	const joined = "j = execute_sql_query('SELECT o.id, total, quantity FROM orders o JOIN items ON order_id = o.id')\n"
+	for code, want := range map[string]string{
+		lines + "result = m.total.sum()":                                                                                                            "^!double_counted: the join or merge on line 2 made 7 rows into 10",
+		lines + "result = m[m.total > 0].groupby('status').agg(t=('total', 'sum'))":                                                                 "^!double_counted: ",
+		lines + "result = m.pivot_table('total', 'status', aggfunc='sum')":                                                                          "^!double_counted: ",
+		lines + "result = m.merge(products, how='left', left_on='product_id', right_on='id').total.sum()":                                           "^!double_counted: the join or merge on line 2",
+		lines + "m['net'] = m.total * 0.8\nresult = m.groupby('status').net.sum()":                                                                  "^!double_counted: ",
+		"result = orders.set_index('id')[['total']].join(items.set_index('order_id')).total.sum()":                                                  "^!double_counted: ",
+		"food = execute_sql_query('FROM products WHERE price < 3')\nresult = items.merge(food, left_on='product_id', right_on='id').quantity.sum()": "^$",
+		lines + "m['worth'] = m.total * 0.5 * m.quantity\nresult = m.worth.sum()":                                                                   "^$",
+		"result = f'Total {orders.total.sum()}, up 7% on last year'":                                                                                "^!not_from_data: ",
+		"result = {'vat_rate': 0.19, 'vat': orders.total.sum() * 0.19}":                                                                             "^$",
+		"result = orders.groupby(pd.cut(orders.total, [0, 27.5, 72.5, 150]), observed=False).size().rename(str)":                                    "^$",
+		lines + "result = m.quantity.sum() + orders.total.sum()":                                                                                    "^$",
+		lines + "result = m.drop_duplicates('order_id').total.sum()":                                                                                "^$",
+		lines + "result = m.groupby('product_id').total.sum()":                                                                                      "^$",
+		priced + "result = m.groupby('kind').quantity.sum()":                                                                                        "^!rows_dropped: the merge on line 2 lost 2 of 10 rows",
+		priced + "m['value'] = m.quantity * m.price\nresult = m.value.sum()":                                                                        "^!rows_dropped: ",
+		"result = items.merge(products, how='left', left_on='product_id', right_on='id').quantity.sum()":                                            "^$",
+		"result = items.merge(products[products.price > 3], left_on='product_id', right_on='id').quantity.sum()":                                    "^$",
+		"result = execute_sql_query(\"FROM orders WHERE status = 'payed'\").total.sum()":                                                            "^!no_such_value: ",
+
+		joined + "result = j.total.sum()":                                          "^!double_counted: the join or merge on line 2 made 7 rows into 10",
+		joined + "result = j.quantity.sum() + j.drop_duplicates('id').total.sum()": "^$",
+
+		"result = 532.06 / 2328.6":                                                               "^!not_from_data: the result's number",
+		"result = 'Revenue grew 45%'":                                                            "^!not_from_data: ",
+		"a, b = 45, 100\nresult = 0 * len(orders) + 21":                                          "^!not_from_data: ",
+		"result = {'total': orders.total.sum(), 'growth': 0.453}":                                "^!not_from_data: 1 of the result's 2 numbers",
+		"result = pd.DataFrame({'year': [2023, 2024], 'sales': [4173, 5281]})":                   "^!not_from_data: 2 of",
+		"keep('share', 0.731)\nresult = len(orders)":                                             "^!not_from_data: ",
+		"result = {'total': orders.total.sum() * 1.175, 'alpha': 0.05, 'top': 3}":                "^$",
+		"result = f'Top 3 of 2023 brought {orders.total.sum() / 1234.5:.1%}, at 95% confidence'": "^$",
+		"result = orders[orders.total < 1234].status.nunique()":                                  "^$",
+		"result = len(orders.head(3))":                                                           "^$",
+	} {
+		step, err := run.RunPython(t.Context(), rowseal.PythonRequest{Code: load + code})
+		if err != nil {
+			t.Errorf("%s: %v", code, err)
+		} else if got := said(step.Warnings); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s\ngot %q, want %s", code, got, want)
+		}
+	}
+}
+
+func TestADatasetIsLookedIntoOnlyWithinTheGrant(t *testing.T) {
+	t.Parallel()
+	config := trapsOn(t, "sqlite")
+	config.Datasets["logins"] = rowseal.Dataset{SQL: "SELECT 'SECRET' AS api_key"}
+	config.Roles = map[string]rowseal.Role{"all": {Tables: []string{"*"}}, "lines": {Tables: []string{"order_lines"}}}
+	config.Principals = map[string]rowseal.Principal{"wide": {Role: "all"}, "narrow": {Role: "lines"}}
+	service := open(t, config)
+	const sql = "SELECT sum(total) FROM order_lines"
+	if got := warningsOf(t, as(service, "wide"), sql); len(got) != 1 || got[0].Code != fault.DoubleCounted || got[0].Probe != "" {
+		t.Errorf("%+v", got)
+	}
+	expect(t, said(warningsOf(t, as(service, "narrow"), sql)), "^$")
+	expect(t, said(warningsOf(t, as(service, "wide"), "SELECT count(*) FROM logins WHERE api_key = 'secret'")), "^!no_such_value: .* => Check the spelling")
+}
