@@ -15,16 +15,6 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
-// ReadRequest asks for an artifact, and for a table, a page of its rows.
-type ReadRequest struct {
-	Ref    string `json:"ref"`
-	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0"`
-	// Limit defaults to the rows of a preview.
-	Limit int `json:"limit,omitempty"`
-	// RecordOnly leaves out the content, so it works on what has expired.
-	RecordOnly bool `json:"record_only,omitempty"`
-}
-
 // Artifact is a stored result whose hashes have been checked.
 type Artifact struct {
 	Record
@@ -45,11 +35,11 @@ type Artifact struct {
 
 // ReadArtifact returns an artifact with its provenance. One that was retracted says so.
 func (r *Run) ReadArtifact(ctx context.Context, request ReadRequest) (*Artifact, error) {
-	shown, err := browse.Read(ctx, r.run, browse.ReadRequest(request))
+	shown, err := browse.Read(ctx, r.run, request)
 	if err != nil {
 		return nil, err
 	}
-	a := &Artifact{Record: *recordOf(shown.Artifact), Status: Status(shown.Status), Text: shown.Text, Content: shown.Content}
+	a := &Artifact{Record: *shown.Public(), Status: shown.Status, Text: shown.Text, Content: shown.Content}
 	switch {
 	case shown.Rows != nil:
 		page := r.preview(shown.Rows, request.Offset, request.Limit)
@@ -69,12 +59,12 @@ func (r *Run) ExportArtifact(ctx context.Context, ref, format string, w io.Write
 	if err != nil {
 		return nil, err
 	}
-	return recordOf(a), nil
+	return a.Public(), nil
 }
 
 // Formats lists those that [Run.ExportArtifact] takes for this artifact.
 func (a *Artifact) Formats() []string {
-	return browse.Formats(&evidence.Record{Kind: a.Kind, Name: a.Name, MediaType: a.MediaType, RowCount: a.RowCount})
+	return browse.Formats(&a.Record)
 }
 
 // ArtifactSummary is a line about an artifact.
@@ -106,25 +96,8 @@ func summarize(a *evidence.Artifact) ArtifactSummary {
 	return ArtifactSummary{
 		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
 		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
-		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: Status(a.Status),
+		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: a.Status,
 	}
-}
-
-// Page asks for a part of a list that has the latest first.
-type Page struct {
-	// Before is the Next of the page before.
-	Before int64 `json:"before,omitempty"`
-	// Limit defaults to 50, and is at most 1,000.
-	Limit int `json:"limit,omitempty"`
-}
-
-// ListRequest asks for the artifacts of one Run, or the Reports, or else all.
-type ListRequest struct {
-	Run     string `json:"run,omitempty"`
-	Reports bool   `json:"reports,omitempty"`
-	// VersionsOf keeps the versions of one report, by its [Record.FirstVersion].
-	VersionsOf string `json:"versions_of,omitempty"`
-	Page
 }
 
 // ArtifactList is a page of artifacts. Next is set if there may be more.
@@ -137,28 +110,16 @@ type ArtifactList struct {
 
 // ListArtifacts lists those that the run may read, latest first.
 func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*ArtifactList, error) {
-	list, err := browse.List(ctx, r.run, browse.ListRequest{
-		Run: request.Run, Reports: request.Reports, VersionsOf: request.VersionsOf, Page: browse.Page(request.Page),
-	})
+	list, err := browse.List(ctx, r.run, request)
 	if err != nil {
 		return nil, err
 	}
 	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Next: list.Next, Warnings: list.Warnings}, nil
 }
 
-// SearchRequest looks for earlier work.
-type SearchRequest struct {
-	// Search has words of a question, a title, a report's text, SQL or code.
-	Search string `json:"search"`
-	// Reports leaves out all else.
-	Reports bool `json:"reports,omitempty"`
-	// Limit is that of a [Page].
-	Limit int `json:"limit,omitempty"`
-}
-
 // SearchArtifacts finds the reports and results that the run may read and that have at least half of some words, best first.
 func (r *Run) SearchArtifacts(ctx context.Context, request SearchRequest) (*ArtifactList, error) {
-	list, err := browse.Search(ctx, r.run, browse.SearchRequest(request))
+	list, err := browse.Search(ctx, r.run, request)
 	if err != nil {
 		return nil, err
 	}

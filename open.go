@@ -93,7 +93,7 @@ func (s *Service) inBackground(work func(context.Context)) {
 
 func (s *Service) observe(entry evidence.Entry, stored []*evidence.Artifact) {
 	if s.config.Observe != nil {
-		s.config.Observe(logEntryOf(entry), lists.Map(stored, recordOf))
+		s.config.Observe(entry.LogEntry, lists.Map(stored, (*evidence.Artifact).Public))
 	}
 }
 
@@ -134,14 +134,7 @@ func (s Source) spec() catalog.Spec {
 }
 
 func (c Config) rules() catalog.Rules {
-	return catalog.Rules{
-		Terms:      c.Terms,
-		Examples:   lists.Map(c.Examples, func(e Example) catalog.Example { return catalog.Example(e) }),
-		Datasets:   lists.MapValues(c.Datasets, func(d Dataset) catalog.Dataset { return catalog.Dataset(d) }),
-		Metrics:    lists.MapValues(c.Metrics, func(m Metric) catalog.Metric { return catalog.Metric(m) }),
-		Roles:      lists.MapValues(c.Roles, func(r Role) catalog.Role { return catalog.Role(r) }),
-		Principals: lists.MapValues(c.Principals, Principal.forCatalog),
-	}
+	return catalog.Rules{Terms: c.Terms, Examples: c.Examples, Datasets: c.Datasets, Metrics: c.Metrics, Roles: c.Roles, Principals: c.Principals}
 }
 
 // pages is in the store, or in the cache if the store is shared.
@@ -168,8 +161,4 @@ func (p PythonConfig) limits() sandbox.Limits {
 	return sandbox.Limits{
 		MemoryMB: p.MaxMemoryMB, CPUSeconds: p.MaxCPUSeconds, WallTime: p.Timeout.Seconds(), DiskMB: p.MaxDiskMB, OutputMB: p.MaxOutputMB,
 	}
-}
-
-func (p Principal) forCatalog() catalog.Principal {
-	return catalog.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256, Auditor: p.Auditor}
 }

@@ -117,7 +117,7 @@ func (s *Service) NewRun(options RunOptions) *Run {
 		Principal: options.Principal, Source: options.Source, OwnSourcesOnly: options.OwnSourcesOnly, MaxWait: options.MaxWait, ServerURL: options.ServerURL,
 	}
 	if options.Visitor != nil {
-		own.Enrolled = s.host.Catalog.Enrol(options.Principal, options.Visitor.forCatalog())
+		own.Enrolled = s.host.Catalog.Enrol(options.Principal, *options.Visitor)
 	}
 	return &Run{service: s, run: s.host.NewRun(own)}
 }

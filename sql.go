@@ -3,34 +3,13 @@ package rowseal
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/derive/query"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
-
-// SQLRequest is one query.
-type SQLRequest struct {
-	SQL string `json:"sql"`
-	// Source is needed only where there are several.
-	Source string `json:"source,omitempty"`
-	// Inputs are stored results, from any sources. With them the SQL is DuckDB's, and they are its only tables.
-	// It is a pointer so that requests can be compared, and be the keys of a map.
-	Inputs *[]NamedRef `json:"inputs,omitempty" jsonschema_description:"Stored results to use as the only tables, in DuckDB SQL."`
-	// AllowTruncated admits inputs that were cut, and marks the result as such.
-	AllowTruncated bool `json:"allow_truncated,omitempty"`
-}
-
-// Validation is the guard's approval of a query.
-type Validation struct {
-	// SafeSQL is the text that would run, in logical names. Its limit is the row cap plus one.
-	SafeSQL  string          `json:"safe_sql"`
-	Tables   []string        `json:"tables"`
-	Cost     float64         `json:"cost"`
-	Warnings []fault.Warning `json:"warnings"`
-}
 
 // QueryResult is a stored result, with a preview of it.
 type QueryResult struct {
@@ -61,28 +40,13 @@ type Preview struct {
 	Note string `json:"preview_note,omitempty"`
 }
 
-// Column is a column as its engine names and types it.
-type Column struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-}
-
-// ColumnSummary describes a whole column, for a reader who sees only some of its rows.
-type ColumnSummary struct {
-	Name  string `json:"name"`
-	Nulls int    `json:"nulls"`
-	// Min and Max are absent for a type without an order, and for long texts.
-	Min any `json:"min,omitempty"`
-	Max any `json:"max,omitempty"`
-}
-
 // ExecuteSQL reviews a query, runs it and stores its result.
 func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult, error) {
-	made, err := r.service.makers.Queries.Execute(ctx, r.run, request.internal())
+	made, err := r.service.makers.Queries.Execute(ctx, r.run, query.Request{SQLRequest: request})
 	if err != nil {
 		return nil, err
 	}
-	record := recordOf(made.Artifact)
+	record := made.Public()
 	return &QueryResult{
 		Ref: record.Ref, ContentHash: record.ContentHash, Preview: r.preview(made.Rows, 0, 0),
 		Truncated: record.Truncated, MetricContext: record.MetricContext, Warnings: record.Warnings,
@@ -91,14 +55,12 @@ func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult,
 
 // ValidateSQL reviews a query without running it.
 func (r *Run) ValidateSQL(ctx context.Context, request SQLRequest) (*Validation, error) {
-	approval, err := r.service.makers.Queries.Validate(ctx, r.run, request.internal())
-	return (*Validation)(approval), err
+	return r.service.makers.Queries.Validate(ctx, r.run, query.Request{SQLRequest: request})
 }
 
 // RehearseSQL is [Run.ValidateSQL], and also has the engine find the query's columns and types. It fetches no row.
 func (r *Run) RehearseSQL(ctx context.Context, request SQLRequest) (*Validation, error) {
-	approval, err := r.service.makers.Queries.Rehearse(ctx, r.run, request.internal())
-	return (*Validation)(approval), err
+	return r.service.makers.Queries.Rehearse(ctx, r.run, query.Request{SQLRequest: request})
 }
 
 // ValidateWithoutSource reviews a query under the configured limits, as if tables were granted in a
@@ -114,15 +76,7 @@ func (s *Service) ValidateWithoutSource(dialect guard.Dialect, tables []guard.Ta
 	if err != nil {
 		return nil, err
 	}
-	return (*Validation)(query.ApprovalOf(approved)), nil
-}
-
-func (request SQLRequest) internal() query.Request {
-	internal := query.Request{SQL: request.SQL, Source: request.Source, AllowTruncated: request.AllowTruncated}
-	if request.Inputs != nil {
-		internal.Inputs = namedRefs(*request.Inputs)
-	}
-	return internal
+	return query.ApprovalOf(approved), nil
 }
 
 // A preview may take previewBytes, or previewRowBytes for each row asked for if that is more.
@@ -131,18 +85,14 @@ const previewBytes, previewRowBytes = 64 << 10, 320
 // preview gives up to limit rows or, for zero, as many as are configured.
 func (r *Run) preview(t *table.Table, offset, limit int) Preview {
 	limit = cmp.Or(limit, r.service.config.SQL.PreviewRows)
-	p := Preview{Columns: columnsOf(t.Columns), RowCount: t.Len(), Timezone: t.ZoneOfInstants()}
+	p := Preview{Columns: slices.Clone(t.Columns), RowCount: t.Len(), Timezone: t.ZoneOfInstants()}
 	p.Rows = t.Page(offset, limit, max(previewBytes, limit*previewRowBytes))
 	p.Partial = len(p.Rows) < t.Len()
 	if p.Partial {
-		p.Summary = lists.Map(t.Summarize(), func(s table.Summary) ColumnSummary { return ColumnSummary(s) })
+		p.Summary = t.Summarize()
 	}
 	if len(p.Rows) == 0 && offset < t.Len() {
 		p.Note = "the first row is too large to show; select a part of its long values, or export the artifact"
 	}
 	return p
-}
-
-func columnsOf(columns []table.Column) []Column {
-	return lists.Map(columns, func(c table.Column) Column { return Column(c) })
 }

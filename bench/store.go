@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
@@ -78,11 +79,11 @@ func fillStore(ctx context.Context, place string, size int) (refs []string, _ er
 			a := &evidence.Artifact{Record: model.Record, Content: model.Content}
 			a.Ref, a.Run = (evidence.Ref{Run: name, Name: fmt.Sprint("q", i)}).String(), name
 			if i > 0 {
-				a.Inputs = []evidence.Input{{Name: "data", Ref: chain[i-1].Ref, ContentHash: a.ContentHash}}
+				a.Inputs = []api.Input{{Name: "data", Ref: chain[i-1].Ref, ContentHash: a.ContentHash}}
 			}
 			chain, refs = append(chain, a), append(refs, a.Ref)
 		}
-		err = direct.Commit(ctx, &evidence.Entry{Time: evidence.Now(), Tool: "execute_sql"}, chain...)
+		err = direct.Commit(ctx, &evidence.Entry{LogEntry: api.LogEntry{Time: evidence.Now(), Tool: "execute_sql"}}, chain...)
 	}
 	return refs, err
 }

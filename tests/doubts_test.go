@@ -137,7 +137,7 @@ func TestADoubtOverResultsIsOfThoseResults(t *testing.T) {
 	run := onFiles(t, source)
 	for _, c := range [][2]string{{"a", "^!no_such_value"}, {"a", "^!no_such_value"}, {"b", "^$"}, {"a", "^!no_such_value"}} {
 		stored := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "FROM kinds WHERE kind = '" + c[0] + "'"}))(t)
-		request := rowseal.SQLRequest{SQL: "SELECT count(*) FROM t WHERE kind = 'b'", Inputs: &[]rowseal.NamedRef{{Name: "t", Ref: stored.Ref}}}
+		request := rowseal.SQLRequest{SQL: "SELECT count(*) FROM t WHERE kind = 'b'", Inputs: []rowseal.NamedRef{{Name: "t", Ref: stored.Ref}}}
 		expect(t, said(must(run.ExecuteSQL(t.Context(), request))(t).Warnings), c[1])
 	}
 }
@@ -224,16 +224,16 @@ func TestADoubtFollowsItsResultIntoAReport(t *testing.T) {
 	if code := codeOf(run.PublishReport(ctx, request)); code != fault.Doubted {
 		t.Error(code)
 	}
-	request.Explanations = &[]rowseal.Explanation{{Ref: half.Ref, Code: "null_trap", Reason: "No."}}
+	request.Explanations = []rowseal.Explanation{{Ref: half.Ref, Code: "null_trap", Reason: "No."}}
 	if code := codeOf(run.PublishReport(ctx, request)); code != fault.InvalidArgument {
 		t.Error(code)
 	}
-	request.Explanations = &[]rowseal.Explanation{{Ref: doubted, Code: "double_counted", Reason: "Each <item> is billed the whole."}}
+	request.Explanations = []rowseal.Explanation{{Ref: doubted, Code: "double_counted", Reason: "Each <item> is billed the whole."}}
 	first := must(run.PublishReport(ctx, request))(t)
 	for _, report := range []*rowseal.Report{first, must(run.RefreshReport(ctx, first.Ref))(t).Report} {
 		expect(t, report.Text, `(?s)^It is 302.5.\n\n> In doubt \(302.5\): sum\(o.total\) counts.*The author says: Each.*That is all.$`)
 		expect(t, asJSON(report.Warnings), `"doubt":true.*"explanation":"Each`)
-		page := must(run.RenderReport(ctx, report.Ref, nil))(t)
+		page := must(run.RenderReport(ctx, report.Ref, rowseal.Rendering{}))(t)
 		expect(t, string(page), `(?s)cited doubtful.*302.5</a>.</p><p class="notice doubt">.*Each &lt;item&gt;.*That is all`)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // over runs a query on inputs, which are names and refs in turn.
 func over(t *testing.T, run *rowseal.Run, sql string, inputs ...string) (*rowseal.QueryResult, error) {
-	request := rowseal.SQLRequest{SQL: sql, Inputs: &[]rowseal.NamedRef{}}
+	request := rowseal.SQLRequest{SQL: sql, Inputs: []rowseal.NamedRef{}}
 	for pair := range slices.Chunk(inputs, 2) {
 		*request.Inputs = append(*request.Inputs, rowseal.NamedRef{Name: pair[0], Ref: pair[1]})
 	}
@@ -58,7 +58,7 @@ func TestAQueryOverResultsIsADerivation(t *testing.T) {
 	} {
 		expect(t, fmt.Sprint(err), "^"+want)
 	}
-	partial := must(east.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "SELECT count(*) FROM a", Inputs: &[]rowseal.NamedRef{{Name: "a", Ref: cut}}, AllowTruncated: true}))(t)
+	partial := must(east.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "SELECT count(*) FROM a", Inputs: []rowseal.NamedRef{{Name: "a", Ref: cut}}, AllowTruncated: true}))(t)
 	if !partial.Truncated {
 		t.Error("truncation was not inherited")
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -16,13 +17,13 @@ import (
 func TestAQueryDefinesOnlyItsOwnTables(t *testing.T) {
 	t.Parallel()
 	var setup []string
-	role := Role{Tables: []string{"*"}, Mask: map[string]string{}}
+	role := api.Role{Tables: []string{"*"}, Mask: map[string]string{}}
 	for i := range 300 {
 		setup = append(setup, fmt.Sprintf("CREATE TABLE t%d (id, email)", i))
 		role.Mask[fmt.Sprintf("t%d.email", i)] = "hash"
 	}
 	options := onSQLite(t, strings.Join(setup, ";"))
-	options.Roles, options.Principals = map[string]Role{"r": role}, map[string]Principal{"p": {Role: "r"}}
+	options.Roles, options.Principals = map[string]api.Role{"r": role}, map[string]api.Principal{"p": {Role: "r"}}
 	var definitions atomic.Int64
 	options.MaskKey = func(context.Context) (string, error) {
 		definitions.Add(1)
@@ -46,7 +47,7 @@ func TestAQueryDefinesOnlyItsOwnTables(t *testing.T) {
 func TestABrokenMetricIsBlamedOnlyWhereItIsCalled(t *testing.T) {
 	t.Parallel()
 	options := onSQLite(t, "CREATE TABLE t (n)")
-	options.Metrics = map[string]Metric{"gmv": {Version: "1", Table: "t", Expression: "sum(gone)"}}
+	options.Metrics = map[string]api.Metric{"gmv": {Version: "1", Table: "t", Expression: "sum(gone)"}}
 	c := opened(t, options)
 	for sql, want := range map[string]fault.Code{
 		"SELECT metric('gmv') FROM t":                      fault.InvalidConfig,
@@ -63,9 +64,9 @@ func TestADatasetsSQLIsOnlyForWhoHasItsTables(t *testing.T) {
 	t.Parallel()
 	const definition = "SELECT n FROM pay"
 	options := onSQLite(t, "CREATE TABLE pay (n)")
-	options.Datasets = map[string]Dataset{"totals": {SQL: definition}}
-	options.Roles = map[string]Role{"wide": {Tables: []string{"pay", "totals"}}, "narrow": {Tables: []string{"totals"}}}
-	options.Principals = map[string]Principal{"wide": {Role: "wide"}, "narrow": {Role: "narrow"}}
+	options.Datasets = map[string]api.Dataset{"totals": {SQL: definition}}
+	options.Roles = map[string]api.Role{"wide": {Tables: []string{"pay", "totals"}}, "narrow": {Tables: []string{"totals"}}}
+	options.Principals = map[string]api.Principal{"wide": {Role: "wide"}, "narrow": {Role: "narrow"}}
 	c := opened(t, options)
 	for principal, want := range map[string]string{"wide": definition, "narrow": ""} {
 		view, _, err := c.Review(t.Context(), c.Sources["db"], principal, "SELECT n FROM totals", false)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 )
@@ -151,7 +152,7 @@ func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*
 }
 
 // describe lays a dataset's descriptions over the database's own.
-func (t *Table) describe(d *Dataset, forOperator bool) {
+func (t *Table) describe(d *api.Dataset, forOperator bool) {
 	comments := map[string]string{}
 	maps.Copy(comments, t.Comments)
 	maps.Copy(comments, d.Columns)

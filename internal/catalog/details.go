@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
@@ -14,7 +15,7 @@ type Details struct {
 	// Rows is -1 where it is not known.
 	Rows    int64
 	Profile *Profile
-	Keys
+	api.Keys
 }
 
 // patience is how long one table may keep a list of tables waiting.
@@ -36,13 +37,13 @@ func (v *View) Describe(ctx context.Context, t *Table) *Details {
 
 // Keys returns those that are declared and, for a file, those that are inferred beside them.
 // What is inferred is kept only if the database answered every question.
-func (v *View) Keys(ctx context.Context, t *Table) Keys {
+func (v *View) Keys(ctx context.Context, t *Table) api.Keys {
 	keys := v.DeclaredKeys(t)
 	if v.files == nil {
 		return keys
 	}
 	if known, ok := v.inferred.Load(t.String()); ok {
-		return known.(Keys)
+		return known.(api.Keys)
 	}
 	p := &prober{View: v}
 	keys = p.inferKeys(ctx, t, keys)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
@@ -147,7 +148,7 @@ func (s *Source) needs(principal string, names []string) ingest.Want {
 }
 
 // namesBehind returns the names in a table's dataset and in its filters.
-func (s *Source) namesBehind(table string, roles []Role) (names []string) {
+func (s *Source) namesBehind(table string, roles []api.Role) (names []string) {
 	for name, d := range s.options.Datasets {
 		if s.bareName(name) == table {
 			names = append(append(names, s.bareName(d.Table)), s.namesIn(d.SQL)...)
@@ -164,7 +165,7 @@ func (s *Source) namesBehind(table string, roles []Role) (names []string) {
 }
 
 // restrictedBy returns the tables that a role's rules may be for.
-func (s *Source) restrictedBy(role Role) (tables []string) {
+func (s *Source) restrictedBy(role api.Role) (tables []string) {
 	for _, written := range slices.Concat(role.Hide, sorted(role.Mask), sorted(role.Rows), sorted(role.Columns)) {
 		tables = append(tables, s.tablesMeantBy(written)...)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/guard"
 )
 
@@ -42,10 +43,10 @@ func opened(t testing.TB, options Options) *Catalog {
 }
 
 // someGrant draws from so few parts that two draws often differ in one detail alone.
-func someGrant(t *rapid.T) (Role, map[string]any) {
+func someGrant(t *rapid.T) (api.Role, map[string]any) {
 	scalar := rapid.SampledFrom([]any{int64(1), int64(2), "1", "2", 1.0, true, "true", "", "NULL", "<nil>", "1, 2", "1 2", `1" "2`})
 	value := rapid.OneOf(scalar, rapid.Map(rapid.SliceOfN(scalar, 0, 2), func(list []any) any { return list }))
-	role := Role{Tables: []string{"t"}, Rows: map[string]string{"t": rapid.SampledFrom([]string{
+	role := api.Role{Tables: []string{"t"}, Rows: map[string]string{"t": rapid.SampledFrom([]string{
 		"a IN (:x) AND b IN (:y)", "b IN (:x) AND a IN (:y)", "a IN (:x) AND b IN (:y) AND c = 'p q'", "a IN (:x) AND b IN (:y) AND c = 'p  q'",
 	}).Draw(t, "filter")}}
 	switch column := rapid.SampledFrom([]string{"c", "d"}).Draw(t, "column"); rapid.IntRange(0, 7).Draw(t, "rule") {
@@ -64,8 +65,8 @@ func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
 	options := onSQLite(t, "CREATE TABLE t (a, b, c, d)")
 	first := opened(t, options)
 	owners := map[string]string{}
-	check := func(tb rapid.TB, role Role, attributes map[string]any) {
-		options.Roles, options.Principals = map[string]Role{"r": role}, map[string]Principal{"p": {Role: "r", Attributes: attributes}}
+	check := func(tb rapid.TB, role api.Role, attributes map[string]any) {
+		options.Roles, options.Principals = map[string]api.Role{"r": role}, map[string]api.Principal{"p": {Role: "r", Attributes: attributes}}
 		c, err := New(options, first)
 		if err != nil {
 			tb.Fatal(err)
@@ -92,7 +93,7 @@ func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
 		}
 		owners[table.Grant.Hash] = grant
 	}
-	role := Role{Tables: []string{"t"}, Rows: map[string]string{"t": "a IN (:x) AND b IN (:y)"}}
+	role := api.Role{Tables: []string{"t"}, Rows: map[string]string{"t": "a IN (:x) AND b IN (:y)"}}
 	for _, lists := range [][2][]any{{{1, 2}, {3}}, {{1}, {2, 3}}, {{7}, {}}, {{}, {7}}} {
 		check(t, role, map[string]any{"x": lists[0], "y": lists[1]})
 	}

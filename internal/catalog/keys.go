@@ -7,23 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
-
-// Keys says how a table joins, within what the principal sees.
-type Keys struct {
-	PrimaryKey  []string
-	ForeignKeys []ForeignKey
-	// Inferred says that the keys were guessed from names, and hold for today's rows.
-	Inferred bool
-}
-
-// ForeignKey says that Columns hold values of the columns References of Table.
-type ForeignKey struct {
-	Columns    []string
-	Table      string
-	References []string
-}
 
 // joinable gives the masks of some columns, or false if one is hidden or has lost its identity.
 func (t *Table) joinable(columns []string) (masks []string, ok bool) {
@@ -37,7 +23,7 @@ func (t *Table) joinable(columns []string) (masks []string, ok bool) {
 }
 
 // DeclaredKeys returns those of the database, the operator and dbt, as far as the principal can use them.
-func (v *View) DeclaredKeys(t *Table) (keys Keys) {
+func (v *View) DeclaredKeys(t *Table) (keys api.Keys) {
 	if _, ok := t.joinable(t.PrimaryKey); ok {
 		keys.PrimaryKey = t.PrimaryKey
 	}
@@ -48,7 +34,7 @@ func (v *View) DeclaredKeys(t *Table) (keys Keys) {
 			continue
 		}
 		if theirs, ok := v.known(target).joinable(key.Targets); ok && slices.Equal(own, theirs) {
-			keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{key.Columns, target.String(), key.Targets})
+			keys.ForeignKeys = append(keys.ForeignKeys, api.ForeignKey{Columns: key.Columns, Table: target.String(), References: key.Targets})
 		}
 	}
 	return keys
@@ -86,12 +72,12 @@ func (t *Table) candidateKey() string {
 }
 
 // inferKeys finds the keys of files, which declare none: by names first, and then by the rows.
-func (p *prober) inferKeys(ctx context.Context, t *Table, keys Keys) Keys {
+func (p *prober) inferKeys(ctx context.Context, t *Table, keys api.Keys) api.Keys {
 	if key := t.candidateKey(); keys.PrimaryKey == nil && key != "" && p.isUnique(ctx, t, key) {
 		keys.PrimaryKey, keys.Inferred = []string{key}, true
 	}
 	for _, name := range t.columnNames() {
-		isDeclared := slices.ContainsFunc(keys.ForeignKeys, func(key ForeignKey) bool { return slices.Contains(key.Columns, name) })
+		isDeclared := slices.ContainsFunc(keys.ForeignKeys, func(key api.ForeignKey) bool { return slices.Contains(key.Columns, name) })
 		if isDeclared || !LooksLikeKey(name) || Entity(name) == "" || Entity(name) == Entity(t.Name) {
 			continue
 		}
@@ -101,7 +87,7 @@ func (p *prober) inferKeys(ctx context.Context, t *Table, keys Keys) Keys {
 				continue
 			}
 			if key := other.candidateKey(); key != "" && p.isUnique(ctx, other, key) && p.isWithin(ctx, t, name, other, key) {
-				keys.ForeignKeys = append(keys.ForeignKeys, ForeignKey{[]string{name}, other.Name, []string{key}})
+				keys.ForeignKeys = append(keys.ForeignKeys, api.ForeignKey{Columns: []string{name}, Table: other.Name, References: []string{key}})
 				keys.Inferred = true
 				break
 			}

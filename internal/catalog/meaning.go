@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog/dbt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -95,7 +96,7 @@ func (t *Table) refer(column string, target *Table, field string) {
 }
 
 // declareKeys gives a dataset the key and the references that the operator wrote.
-func (v *View) declareKeys(t *Table, d *Dataset) error {
+func (v *View) declareKeys(t *Table, d *api.Dataset) error {
 	isOperator := v.access.rules == nil // a principal may lack a column that exists
 	for _, column := range slices.Concat(d.Key, sorted(d.References)) {
 		if isOperator && !slices.Contains(t.columnNames(), column) {

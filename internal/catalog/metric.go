@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 )
@@ -117,7 +118,7 @@ func (snap *snapshot) proveMetric(ctx context.Context, m *metric, t *Table) erro
 }
 
 // pin keeps what a version first meant, and gives the metric a failure if it now means something else.
-func (snap *snapshot) pin(ctx context.Context, m *metric, config Metric, t *Table) error {
+func (snap *snapshot) pin(ctx context.Context, m *metric, config api.Metric, t *Table) error {
 	meaning, _ := json.Marshal([]string{t.String(), config.Expression, t.Grant.Hash}) // strings cannot fail
 	held, err := snap.source.options.Pin(ctx, strings.Join([]string{"metric", snap.source.ID, m.ID, config.Version}, " "), string(meaning))
 	if err != nil {

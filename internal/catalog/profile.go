@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 	"github.com/rowseal/rowseal/internal/table"
@@ -110,7 +111,7 @@ func (c *ColumnProfile) showsSecret() bool {
 	return slices.ContainsFunc(slices.Concat(c.cut, c.Values, c.Samples, []any{c.Min, c.Max}), func(value any) bool { return holdsSecret(table.Text(value)) })
 }
 
-func columnProfile(values arrow.Array, summary table.Summary, secret bool) *ColumnProfile {
+func columnProfile(values arrow.Array, summary api.ColumnSummary, secret bool) *ColumnProfile {
 	c := &ColumnProfile{Nulls: int64(summary.Nulls)}
 	seen, kept := map[string]bool{}, 0
 	for i := range values.Len() {
@@ -183,7 +184,7 @@ func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
 func (p *prober) completeValues(ctx context.Context, t *Table, column string, c *ColumnProfile) {
 	all := p.ask(ctx, "SELECT DISTINCT "+p.schema.Dialect.Grammar().Quote(column)+" FROM "+p.quoted(t), sampledRows+1, t)
 	if all != nil {
-		whole := columnProfile(all.Table.Data.Column(0), table.Summary{}, false)
+		whole := columnProfile(all.Table.Data.Column(0), api.ColumnSummary{}, false)
 		c.Values, c.Folded = whole.Values, whole.Folded
 	}
 }

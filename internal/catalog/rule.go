@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
@@ -29,7 +30,7 @@ func (r *rule) holdsBack(column string) bool {
 // columnRule hides a column, or gives it a mask.
 type columnRule struct{ column, mask string }
 
-func (a *access) readRules(role Role) {
+func (a *access) readRules(role api.Role) {
 	each := func(written string, isColumn bool, note func(r *rule, column string)) {
 		name, here := a.source.local(written)
 		if !here {

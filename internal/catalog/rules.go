@@ -7,39 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
-)
-
-// Dataset, Metric, Role and Principal are the public types of those names, which describe their fields.
-type (
-	// Dataset is a logical table.
-	Dataset struct {
-		Source, Table, SQL, Description string
-		Columns                         map[string]string
-		Key                             []string
-		References                      map[string]string
-		Synonyms                        []string
-	}
-	// Example is a question with its SQL.
-	Example struct{ Question, SQL, Source string }
-	// Metric is an expression over a table or dataset.
-	Metric struct{ Version, Source, Table, Expression, Description string }
-	// Role says what its principals see.
-	Role struct {
-		Tables     []string
-		Columns    map[string][]string
-		Hide       []string
-		Mask, Rows map[string]string
-		Within     []string
-	}
-	// Principal is someone on whose behalf tools are called.
-	Principal struct {
-		Role        string
-		Attributes  map[string]any
-		TokenSHA256 string
-		Auditor     bool
-	}
 )
 
 // bindable returns value as the guard takes it, or nil if it cannot.
@@ -63,12 +33,12 @@ func bindable(value any, inList bool) any {
 
 // Rules is all that the operator says of meaning and of access.
 type Rules struct {
-	Datasets   map[string]Dataset
-	Metrics    map[string]Metric
-	Roles      map[string]Role
-	Principals map[string]Principal
+	Datasets   map[string]api.Dataset
+	Metrics    map[string]api.Metric
+	Roles      map[string]api.Role
+	Principals map[string]api.Principal
 	Terms      map[string]string
-	Examples   []Example
+	Examples   []api.Example
 }
 
 func invalid(format string, args ...any) *fault.Error {
@@ -136,7 +106,7 @@ func (r Rules) check(sources []string) error {
 }
 
 // CheckPrincipal finds the mistakes in one principal.
-func (r Rules) CheckPrincipal(name string, p Principal) error {
+func (r Rules) CheckPrincipal(name string, p api.Principal) error {
 	if _, known := r.Roles[p.Role]; name == "" || p.Role != "" && !known {
 		return invalid("the principal %q needs a name, and a role that exists", name).
 			WithHint("%sThe roles are: %s.", suggest.Question(suggest.Nearest(p.Role, sorted(r.Roles))), strings.Join(sorted(r.Roles), ", "))
@@ -153,7 +123,7 @@ func (r Rules) CheckPrincipal(name string, p Principal) error {
 }
 
 // CheckRole finds the mistakes in a role that show without opening a source.
-func CheckRole(name string, r Role) error {
+func CheckRole(name string, r api.Role) error {
 	if r.Tables == nil {
 		return invalid("the role %s does not say which tables it sees", name).WithHint(`List them under tables, or write tables: ["*"] for all.`)
 	}

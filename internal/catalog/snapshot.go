@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -42,7 +43,7 @@ type snapshot struct {
 type entry struct {
 	*Table
 	// dataset defines or describes the table. beneath is the stored table whose name it takes.
-	dataset *Dataset
+	dataset *api.Dataset
 	beneath *Table
 	// reads gives the entries that a dataset reads. Its own entry stands for the table beneath.
 	reads func() ([]*entry, error)
@@ -147,9 +148,9 @@ func (snap *snapshot) listTables() {
 	}
 }
 
-func (s *Source) datasets() map[string]Dataset {
+func (s *Source) datasets() map[string]api.Dataset {
 	own := maps.Clone(s.options.Datasets)
-	maps.DeleteFunc(own, func(_ string, d Dataset) bool { return d.Source != "" && d.Source != s.Name })
+	maps.DeleteFunc(own, func(_ string, d api.Dataset) bool { return d.Source != "" && d.Source != s.Name })
 	return own
 }
 
@@ -203,7 +204,7 @@ func (snap *snapshot) quoted(t *Table) string {
 	return quote(t.Name)
 }
 
-func (snap *snapshot) viewFor(ctx context.Context, principal string, p Principal) (*View, error) {
+func (snap *snapshot) viewFor(ctx context.Context, principal string, p api.Principal) (*View, error) {
 	if view, known := snap.views.Load(principal); known {
 		return view.(*View), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -16,7 +17,7 @@ import (
 
 // Enrol makes a principal known that the configuration does not list, and returns the key that stands
 // for it wherever the catalog takes a principal's name. One name has a key for each grant that it comes with.
-func (c *Catalog) Enrol(name string, p Principal) (key string) {
+func (c *Catalog) Enrol(name string, p api.Principal) (key string) {
 	key = fmt.Sprintf("\x00%q %q %t %q", name, p.Role, p.Auditor, lists.MapValues(p.Attributes, typed))
 	_, isListed := c.options.Principals[name]
 	if !isListed && p.Role != "" && c.options.CheckPrincipal(name, p) == nil {
@@ -26,9 +27,9 @@ func (c *Catalog) Enrol(name string, p Principal) (key string) {
 }
 
 // Principal returns one that is configured or enrolled.
-func (c *Catalog) Principal(key string) (p Principal, known bool) {
+func (c *Catalog) Principal(key string) (p api.Principal, known bool) {
 	if visitor, isEnrolled := c.visitors.Load(key); isEnrolled {
-		return visitor.(Principal), true
+		return visitor.(api.Principal), true
 	}
 	p, known = c.options.Principals[key]
 	return p, known
@@ -44,12 +45,12 @@ func (c *Catalog) Admit(principal string) error {
 }
 
 // rolesOf returns a principal's role and those that it lies within. It is nil for one that sees everything.
-func (c *Catalog) rolesOf(principal string) []Role {
+func (c *Catalog) rolesOf(principal string) []api.Role {
 	if principal == "" || len(c.options.Roles) == 0 {
 		return nil
 	}
 	p, _ := c.Principal(principal)
-	roles := []Role{c.options.Roles[p.Role]}
+	roles := []api.Role{c.options.Roles[p.Role]}
 	for _, other := range roles[0].Within {
 		roles = append(roles, c.options.Roles[other])
 	}
@@ -71,7 +72,7 @@ func (c *Catalog) Fingerprint(principal string) string {
 		}
 	}
 	p, _ := c.Principal(principal)
-	datasets := lists.MapValues(c.options.Datasets, func(d Dataset) [3]string { return [3]string{d.Source, d.Table, d.SQL} })
+	datasets := lists.MapValues(c.options.Datasets, func(d api.Dataset) [3]string { return [3]string{d.Source, d.Table, d.SQL} })
 	grant, _ := json.Marshal([]any{roles, lists.MapValues(p.Attributes, typed), datasets, sources}) // plain values cannot fail
 	return fmt.Sprintf("%.16x", sha256.Sum256(grant))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -18,7 +19,7 @@ func (a *access) beneathRules() map[*entry]bool {
 
 // bypasses returns a test of whether a table may show, unrestricted, rows that the role restricts
 // under another name. A wildcard does not grant such a table.
-func (a *access) bypasses(role Role, beneathRules map[*entry]bool) func(*entry) bool {
+func (a *access) bypasses(role api.Role, beneathRules map[*entry]bool) func(*entry) bool {
 	if len(role.Hide)+len(role.Mask)+len(role.Rows)+len(role.Columns) == 0 {
 		return func(*entry) bool { return false }
 	}

@@ -39,7 +39,7 @@ func (a *app) publish() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.Explanations = &[]rowseal.Explanation{}
+			request.Explanations = []rowseal.Explanation{}
 			for _, given := range explanations {
 				doubt, reason, _ := strings.Cut(given, "=")
 				ref, code, _ := strings.Cut(doubt, "#")

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
 
@@ -95,7 +95,7 @@ func saveOutputs(ctx context.Context, s *session, step *rowseal.StepResult, fold
 		if err != nil {
 			return err
 		}
-		if artifact.Kind == evidence.KindKept {
+		if artifact.Kind == api.KindKept {
 			continue // a value, whose name is no file's
 		}
 		path := filepath.Join(folder, output.Name)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -36,12 +37,6 @@ type Input struct {
 	*evidence.Artifact
 }
 
-// NamedRef asks for an input.
-type NamedRef struct {
-	Name string `json:"name"`
-	Ref  string `json:"ref"`
-}
-
 // Product is a stored artifact, with its rows if it is a table.
 type Product struct {
 	*evidence.Artifact
@@ -64,7 +59,7 @@ func (d *Derivation) End() {
 const maxInputs, longestName = 32, 128
 
 // Load is [Derivation.Authorise], and loads the inputs' content.
-func (d *Derivation) Load(ctx context.Context, refs []NamedRef, holdFor time.Duration) error {
+func (d *Derivation) Load(ctx context.Context, refs []api.NamedRef, holdFor time.Duration) error {
 	if err := d.Authorise(ctx, refs, holdFor); err != nil {
 		return err
 	}
@@ -77,7 +72,7 @@ func (d *Derivation) Load(ctx context.Context, refs []NamedRef, holdFor time.Dur
 }
 
 // Authorise admits stored results that the caller may use, and keeps them from expiring for a time.
-func (d *Derivation) Authorise(ctx context.Context, refs []NamedRef, holdFor time.Duration) error {
+func (d *Derivation) Authorise(ctx context.Context, refs []api.NamedRef, holdFor time.Duration) error {
 	if len(refs) > maxInputs {
 		return fault.New(fault.InputTooLarge, "a step may have %d inputs", maxInputs).WithHint("Join the tables in SQL first.")
 	}
@@ -151,7 +146,7 @@ func (d *Derivation) Try(reads []evidence.Read) { d.tried = lists.Union(d.tried,
 func (d *Derivation) Describe(a *evidence.Artifact) {
 	a.Reads = lists.Union(a.Reads, d.tried...)
 	for _, input := range d.Inputs {
-		a.Inputs = append(a.Inputs, evidence.Input{Name: input.Name, Ref: input.Ref, ContentHash: input.ContentHash})
+		a.Inputs = append(a.Inputs, api.Input{Name: input.Name, Ref: input.Ref, ContentHash: input.ContentHash})
 		if input.RowCount != nil && *input.RowCount == 0 {
 			a.Warnings = append(a.Warnings, fault.Warning{Code: "empty_input", Message: input.Name + " has no rows"})
 		}

@@ -13,14 +13,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/sandbox"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // isTabular reports whether an artifact is a table, or a number, a string or a dict, which count as tables of one row.
 func isTabular(a *evidence.Artifact) bool {
-	return a.RowCount != nil || slices.Contains([]string{sandbox.Number, sandbox.String, sandbox.Metrics}, a.ResultType)
+	return a.RowCount != nil || slices.Contains([]string{api.ResultNumber, api.ResultString, api.ResultMetrics}, a.ResultType)
 }
 
 // Table decodes an input whose content has been loaded.
@@ -28,10 +28,10 @@ func (in Input) Table(ctx context.Context) (*table.Table, error) {
 	switch {
 	case in.RowCount != nil:
 		return in.Rows(ctx)
-	case in.ResultType == sandbox.Metrics:
+	case in.ResultType == api.ResultMetrics:
 		return oneRowOf(in.Content)
 	default:
-		column, values := cell("value", in.Content, in.ResultType == sandbox.Number)
+		column, values := cell("value", in.Content, in.ResultType == api.ResultNumber)
 		return table.New([]table.Column{column}, []arrow.Array{values}), nil
 	}
 }

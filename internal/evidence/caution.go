@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
 
@@ -80,19 +81,19 @@ func (l *lineage) workOf(a *Artifact) string {
 }
 
 // workMarks returns those for retracting an artifact. The work of a report is that of the results which it cites.
-func (s *Store) workMarks(ctx context.Context, ref, reason string) ([]Mark, error) {
+func (s *Store) workMarks(ctx context.Context, ref, reason string) ([]api.Mark, error) {
 	l, err := s.lineageOf(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	results := []string{ref}
-	if a := l.find(ref); a.Kind == KindReport {
+	if a := l.find(ref); a.Kind == api.KindReport {
 		results = a.Cites
 	}
-	marks := []Mark{{Subject: anyWork, Kind: Cautioned}}
+	marks := []api.Mark{{Subject: anyWork, Kind: Cautioned}}
 	for _, result := range results {
 		value, _ := json.Marshal(retractedWork{reason, Now().UnixMilli(), l.find(result).ContentHash}) // plain values cannot fail
-		marks = append(marks, Mark{l.workOf(l.find(result)), Cautioned + " " + ref, string(value)})
+		marks = append(marks, api.Mark{Subject: l.workOf(l.find(result)), Kind: Cautioned + " " + ref, Value: string(value)})
 	}
 	return marks, nil
 }
@@ -111,7 +112,7 @@ func (s *Store) cautionOf(ctx context.Context, ref string) (string, error) {
 		if reason := a.remadeDespite(); reason != "" {
 			return reason, nil
 		}
-		marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject = $1 ORDER BY entry DESC", l.workOf(a))
+		marks, err := collect(ctx, s.db, fieldsOfMark, "SELECT subject, kind, value FROM marks WHERE subject = $1 ORDER BY entry DESC", l.workOf(a))
 		if err != nil {
 			return "", err
 		}

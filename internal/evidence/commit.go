@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
 
@@ -22,7 +23,7 @@ func (r *Record) lookups() lookups {
 	l := lookups{kind: r.Kind, series: r.Repairs, created: r.Created.UnixMilli(), version: int64(r.Version)}
 	if r.Playbook != nil {
 		l.series = PlaybookKey(r.Playbook.Name, r.Playbook.Version)
-	} else if r.Kind == KindReport {
+	} else if r.Kind == api.KindReport {
 		l.series = r.FirstVersion
 	}
 	if r.Size > inlineBytes {
@@ -64,7 +65,7 @@ func (s *Store) Commit(ctx context.Context, entry *Entry, artifacts ...*Artifact
 
 func insert(ctx context.Context, tx *sql.Tx, entry *Entry, a *Artifact) error {
 	for _, parent := range a.Parents() {
-		if entry.Records[parent] == "" && a.Kind != KindFailure {
+		if entry.Records[parent] == "" && a.Kind != api.KindFailure {
 			if err := stillSound(ctx, tx, parent); err != nil {
 				return err
 			}
@@ -73,7 +74,7 @@ func insert(ctx context.Context, tx *sql.Tx, entry *Entry, a *Artifact) error {
 			return err
 		}
 	}
-	if a.Kind == KindReport {
+	if a.Kind == api.KindReport {
 		if err := tx.QueryRowContext(ctx, "SELECT 1 + count(*) FROM artifacts WHERE series = $1", a.FirstVersion).Scan(&a.Version); err != nil {
 			return err
 		}
@@ -96,15 +97,15 @@ func insert(ctx context.Context, tx *sql.Tx, entry *Entry, a *Artifact) error {
 
 // stillSound refuses a parent that was retracted or collected while its child was being made.
 func stillSound(ctx context.Context, tx *sql.Tx, ref string) error {
-	marks, err := collect(ctx, tx, (*Mark).fields, above+"SELECT subject, kind, value FROM kin JOIN marks ON subject = kin.ref LIMIT 1", ref)
+	marks, err := collect(ctx, tx, fieldsOfMark, above+"SELECT subject, kind, value FROM kin JOIN marks ON subject = kin.ref LIMIT 1", ref)
 	if len(marks) > 0 {
-		return Refusal(marks[0].Subject, Status{State: marks[0].Kind, Reason: marks[0].Value})
+		return Refusal(marks[0].Subject, api.Status{State: marks[0].Kind, Reason: marks[0].Value})
 	}
 	return err
 }
 
 // Refusal is the error for using an artifact that is retracted or expired, and nil for any other.
-func Refusal(ref string, s Status) error {
+func Refusal(ref string, s api.Status) error {
 	switch s.State {
 	case Retracted:
 		return fault.New(fault.Retracted, "%s has been retracted: %s", ref, s.Reason).WithHint("Run the query or the step again, and use the new result.")

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
 
@@ -45,7 +46,7 @@ func writeSomething(ctx context.Context, store *Store, large int) (string, error
 	made := func() *Artifact {
 		content := make([]byte, []int{10, 5000, 5000, large}[rand.N(4)])
 		_, _ = crand.Read(content)
-		return New(Ref{NewRun(), "a"}, KindFile, "text/plain", content)
+		return New(Ref{NewRun(), "a"}, api.KindFile, "text/plain", content)
 	}
 	kept, loose := made(), made()
 	loose.Step, loose.Expires = kept.Ref, Now()

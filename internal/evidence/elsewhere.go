@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/atomicfile"
 )
@@ -19,7 +20,7 @@ import (
 // CollectElsewhere is [Store.Collect] for a store in a folder that has no room even for a journal, as one of format 1 has
 // no reserve. It collects in a copy of the database on another disk, and puts that in the place of the first.
 // It returns nil, with nothing changed, if the store has room or is in use, or if no other disk has room.
-func CollectElsewhere(ctx context.Context, place string, entry *Entry, cutoff time.Time) (*Collection, error) {
+func CollectElsewhere(ctx context.Context, place string, entry *Entry, cutoff time.Time) (*api.Collection, error) {
 	place, err := filepath.Abs(place)
 	f := inFolder(place)
 	if free, known := f.freeBytes(); err != nil || !known || free >= leastRoom {
@@ -52,7 +53,7 @@ func (f inFolder) database() string { return filepath.Join(string(f), "records.s
 
 // collectCopy ends with the store's database a link to the copy, so that the store is whole at every moment.
 // It returns the blobs that are still used. With an error, the store is as it was.
-func (f inFolder) collectCopy(ctx context.Context, away inFolder, entry *Entry, cutoff time.Time) (*Collection, map[string]bool, error) {
+func (f inFolder) collectCopy(ctx context.Context, away inFolder, entry *Entry, cutoff time.Time) (*api.Collection, map[string]bool, error) {
 	// With the database to itself, SQLite keeps the index of its journal in memory.
 	address := url.URL{Scheme: "file", Path: f.database(), RawQuery: "mode=rw&_locking_mode=EXCLUSIVE&_busy_timeout=100"}
 	original, err := sql.Open("sqlite3", address.String())
@@ -78,7 +79,7 @@ func (f inFolder) collectCopy(ctx context.Context, away inFolder, entry *Entry, 
 	return collection, used, os.Rename(link, f.database())
 }
 
-func (f inFolder) expireAndShrink(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, map[string]bool, error) {
+func (f inFolder) expireAndShrink(ctx context.Context, entry *Entry, cutoff time.Time) (*api.Collection, map[string]bool, error) {
 	db, err := openDatabase(ctx, string(f))
 	if err != nil {
 		return nil, nil, err

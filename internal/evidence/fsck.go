@@ -7,26 +7,17 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
-
-// Inspection is the state of a store.
-type Inspection struct {
-	Artifacts int   `json:"artifacts"`
-	Entries   int64 `json:"log_entries"`
-	// Head is the hash of the last entry, which vouches for all before it.
-	Head string `json:"head"`
-	// Problems has the first hundred.
-	Problems []string `json:"-"`
-}
 
 // inspector holds the store to its log. What is written meanwhile comes after Entries, and is passed over.
 type inspector struct {
 	*Store
-	Inspection
+	api.Inspection
 	// records and marks are what the log says that there should be, and that has not been found yet.
 	records map[string]string
-	marks   map[Mark]bool
+	marks   map[api.Mark]bool
 }
 
 func (in *inspector) problem(format string, args ...any) {
@@ -37,8 +28,8 @@ func (in *inspector) problem(format string, args ...any) {
 
 // Inspect checks every entry, record, mark and blob, and writes nothing. If head is set, the log
 // must still have an entry with that hash.
-func (s *Store) Inspect(ctx context.Context, head string) (*Inspection, error) {
-	in := &inspector{Store: s, records: map[string]string{}, marks: map[Mark]bool{}}
+func (s *Store) Inspect(ctx context.Context, head string) (*api.Inspection, error) {
+	in := &inspector{Store: s, records: map[string]string{}, marks: map[api.Mark]bool{}}
 	for _, check := range []func(context.Context) error{
 		in.checkFile, func(ctx context.Context) error { return in.checkLog(ctx, head) }, in.checkMarks, in.checkArtifacts,
 	} {
@@ -110,7 +101,7 @@ func (in *inspector) checkLog(ctx context.Context, known string) error {
 const sinceThen = "(x.entry > $1 AND x.entry <= (SELECT seq FROM head))"
 
 func (in *inspector) checkMarks(ctx context.Context) error {
-	marks, err := collect(ctx, in.db, (*Mark).fields, "SELECT subject, kind, value FROM marks x WHERE NOT "+sinceThen, in.Entries)
+	marks, err := collect(ctx, in.db, fieldsOfMark, "SELECT subject, kind, value FROM marks x WHERE NOT "+sinceThen, in.Entries)
 	for _, mark := range marks {
 		if !in.marks[mark] {
 			in.problem("%s is marked as %s, and the log does not say so", mark.Subject, mark.Kind)

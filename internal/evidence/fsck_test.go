@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 func TestInspectionFindsEveryKindOfDamage(t *testing.T) {
@@ -25,8 +27,8 @@ func TestInspectionFindsEveryKindOfDamage(t *testing.T) {
 	} {
 		store, ctx, child := open(t, fresh(t)), t.Context(), file("b", inlineBytes+1)
 		child.Step = "artifact://run/a"
-		if store.Commit(ctx, &Entry{Tool: "first"}, file("a", 1), child) != nil || store.Log(ctx, &Entry{}) != nil ||
-			store.Set(ctx, &Entry{}, Mark{child.Ref, Retracted, "why"}) != nil || store.Log(ctx, &Entry{}) != nil {
+		if store.Commit(ctx, &Entry{LogEntry: api.LogEntry{Tool: "first"}}, file("a", 1), child) != nil || store.Log(ctx, &Entry{}) != nil ||
+			store.Set(ctx, &Entry{}, api.Mark{Subject: child.Ref, Kind: Retracted, Value: "why"}) != nil || store.Log(ctx, &Entry{}) != nil {
 			t.Fatal("cannot fill the store")
 		}
 		sound, err := store.Inspect(ctx, "")

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"time"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 // isNeeded reports whether an artifact, or anything that came from it, is still to be kept: as one
@@ -24,12 +26,6 @@ func (s *Store) Lease(ctx context.Context, ref string, until time.Time) (release
 	return func() {
 		_, _ = s.db.Exec("DELETE FROM leases WHERE ref = $1 AND holder = $2", ref, holder) // otherwise it runs out
 	}, unstored(err)
-}
-
-// Collection is what was removed.
-type Collection struct {
-	Artifacts int   `json:"expired"`
-	Bytes     int64 `json:"bytes_freed"`
 }
 
 const uncollected = "NOT EXISTS (SELECT 1 FROM marks m WHERE m.subject = a.ref AND m.kind = 'expired')"
@@ -66,7 +62,7 @@ func (s *Store) HasExpired(ctx context.Context) (bool, error) {
 
 // Collect removes the content of what has expired or was made before cutoff, unless it is needed.
 // It logs entry for each batch. On a full disk, call [MakeRoom] first.
-func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
+func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*api.Collection, error) {
 	defer s.keepReserve()
 	c, err := s.expireDue(ctx, entry, cutoff)
 	if err != nil {
@@ -77,8 +73,8 @@ func (s *Store) Collect(ctx context.Context, entry *Entry, cutoff time.Time) (*C
 	return c, err
 }
 
-func (s *Store) expireDue(ctx context.Context, entry *Entry, cutoff time.Time) (*Collection, error) {
-	now, c := time.Now(), &Collection{}
+func (s *Store) expireDue(ctx context.Context, entry *Entry, cutoff time.Time) (*api.Collection, error) {
+	now, c := time.Now(), &api.Collection{}
 	due, err := s.due(ctx, now, cutoff)
 	if err != nil {
 		return nil, err
@@ -159,5 +155,5 @@ func expire(ctx context.Context, tx *sql.Tx, entry *Entry, ref string, now, cuto
 	if _, err := tx.ExecContext(ctx, "UPDATE artifacts SET content = NULL WHERE ref = $1", ref); err != nil {
 		return 0, err
 	}
-	return size, set(ctx, tx, entry, Mark{Subject: ref, Kind: Expired})
+	return size, set(ctx, tx, entry, api.Mark{Subject: ref, Kind: Expired})
 }

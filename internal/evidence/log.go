@@ -10,31 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
 
-// Entry is one call in the audit log. Its JSON is the stored form.
+// Entry is the stored form of one call in the audit log.
 type Entry struct {
-	Seq int64 `json:"seq"`
-	// Previous is the hash of the entry before.
-	Previous  string    `json:"previous"`
-	Time      time.Time `json:"time"`
-	Run       string    `json:"run,omitempty"`
-	Principal string    `json:"principal,omitempty"`
-	// Sources are the IDs of those that the caller had.
-	Sources   []string        `json:"sources,omitempty"`
-	Tool      string          `json:"tool"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Code and Message are those of a refusal or a failure.
-	Code    fault.Code `json:"code,omitempty"`
-	Message string     `json:"message,omitempty"`
-	// Grant is the fingerprint of the principal's grant when the call failed, if it has one.
+	api.LogEntry
+	// Grant is the fingerprint of the principal's grant when the call failed, if it has one. No caller is shown it.
 	Grant string `json:"grant,omitempty"`
-	// Queries are those of a script that failed, which no artifact records.
-	Queries []string `json:"queries,omitempty"`
-	// Records gives the hash of each record that the call stored, by ref.
-	Records map[string]string `json:"records,omitempty"`
-	Marks   []Mark            `json:"marks,omitempty"`
 }
 
 // write makes a change and logs it, in one durable transaction. entry may be nil if change is.

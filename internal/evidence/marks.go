@@ -4,29 +4,24 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 // The kinds of mark.
 const (
-	Retracted = "retracted"
+	Retracted = api.StateRetracted
 	// Cautioned is for the work of a result that was retracted. An older store has it on the other versions of a report.
 	Cautioned = "cautioned"
 	// Retired is for a report or a playbook.
-	Retired = "retired"
+	Retired = api.StateRetired
 	// Expired is set when an artifact's content is removed.
-	Expired = "expired"
+	Expired = api.StateExpired
 	// Pinned holds what a version of a metric or a playbook first meant.
 	Pinned = "pinned"
 )
 
-// Mark is a fact about a ref or a name. It is set once, and never taken back.
-type Mark struct {
-	Subject string `json:"subject"`
-	Kind    string `json:"kind"`
-	Value   string `json:"value,omitempty"`
-}
-
-func (m *Mark) fields() []any { return []any{&m.Subject, &m.Kind, &m.Value} }
+func fieldsOfMark(m *api.Mark) []any { return []any{&m.Subject, &m.Kind, &m.Value} }
 
 // These start a query in which kin is $1 with all that it came from, or with all that came from it.
 const (
@@ -34,7 +29,7 @@ const (
 	below = "WITH RECURSIVE kin (ref) AS (SELECT CAST($1 AS TEXT) UNION SELECT child FROM kin JOIN edges ON parent = kin.ref) "
 )
 
-func set(ctx context.Context, tx *sql.Tx, entry *Entry, mark Mark) error {
+func set(ctx context.Context, tx *sql.Tx, entry *Entry, mark api.Mark) error {
 	added, err := texts(ctx, tx, "INSERT INTO marks VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING subject",
 		mark.Subject, mark.Kind, mark.Value, entry.Seq)
 	if len(added) > 0 {
@@ -44,7 +39,7 @@ func set(ctx context.Context, tx *sql.Tx, entry *Entry, mark Mark) error {
 }
 
 // Set sets a mark, unless its subject has one of that kind, and logs entry.
-func (s *Store) Set(ctx context.Context, entry *Entry, mark Mark) error {
+func (s *Store) Set(ctx context.Context, entry *Entry, mark api.Mark) error {
 	return s.write(ctx, entry, func(tx *sql.Tx) error { return set(ctx, tx, entry, mark) })
 }
 
@@ -63,7 +58,7 @@ func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
 	if found || err != nil {
 		return held, err
 	}
-	if err := s.Set(ctx, &Entry{Time: Now(), Tool: PinTool}, Mark{name, Pinned, value}); err != nil {
+	if err := s.Set(ctx, &Entry{LogEntry: api.LogEntry{Time: Now(), Tool: PinTool}}, api.Mark{Subject: name, Kind: Pinned, Value: value}); err != nil {
 		return "", err
 	}
 	held, _, err = s.Marked(ctx, name, Pinned)
@@ -85,7 +80,7 @@ func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string) (
 		}
 		refs, err = texts(ctx, tx, below+"SELECT a.ref FROM kin JOIN artifacts a ON a.ref = kin.ref ORDER BY a.id", ref)
 		for i := 0; i < len(refs) && err == nil; i++ {
-			mark := Mark{refs[i], Retracted, reason}
+			mark := api.Mark{Subject: refs[i], Kind: Retracted, Value: reason}
 			if refs[i] != ref {
 				mark.Value += " (by way of " + ref + ")"
 			}

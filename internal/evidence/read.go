@@ -6,19 +6,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
-
-// Status is what has become of an artifact since it was made.
-type Status struct {
-	// State is empty, [Retracted], [Retired] or [Expired].
-	State  string `json:"status,omitempty"`
-	Reason string `json:"status_reason,omitempty"`
-	// Caution is the reason for which the same work, or work that it came from, was retracted elsewhere.
-	Caution string `json:"caution,omitempty"`
-	// Gone says that the content has expired, whatever the State.
-	Gone bool `json:"-"`
-}
 
 // row is a record as it is stored.
 type row struct {
@@ -72,8 +62,8 @@ func (s *Store) find(ctx context.Context, condition string, args ...any) ([]*Art
 	return found, nil
 }
 
-func (s *Store) status(ctx context.Context, r *Record) (status Status, _ error) {
-	marks, err := collect(ctx, s.db, (*Mark).fields, "SELECT subject, kind, value FROM marks WHERE subject IN ($1, $2)", r.Ref, anyWork)
+func (s *Store) status(ctx context.Context, r *Record) (status api.Status, _ error) {
+	marks, err := collect(ctx, s.db, fieldsOfMark, "SELECT subject, kind, value FROM marks WHERE subject IN ($1, $2)", r.Ref, anyWork)
 	anyRetracted := false
 	for _, mark := range marks {
 		status.Gone = status.Gone || mark.Kind == Expired
@@ -112,7 +102,7 @@ func (s *Store) Load(ctx context.Context, a *Artifact) (err error) {
 			return err
 		}
 	}
-	return Refusal(a.Ref, Status{State: Expired})
+	return Refusal(a.Ref, api.Status{State: Expired})
 }
 
 func (s *Store) load(ctx context.Context, a *Artifact) (err error) {

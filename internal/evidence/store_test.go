@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/testenv"
 )
@@ -52,7 +53,7 @@ func open(t *testing.T, place string) *Store {
 }
 
 func file(name string, size int) *Artifact {
-	return New(Ref{"run", name}, KindFile, "text/plain", bytes.Repeat([]byte("x"), size))
+	return New(Ref{"run", name}, api.KindFile, "text/plain", bytes.Repeat([]byte("x"), size))
 }
 
 func whole(t *testing.T, store *Store, ref string) (*Artifact, error) {
@@ -135,7 +136,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 
 func TestListsSeriesAndLeases(t *testing.T) {
 	store, ctx := open(t, fresh(t)), t.Context()
-	other, held, report := New(Ref{"run-", "a"}, KindFile, "", nil), file("held", inlineBytes+1), New(Ref{"run", "r"}, KindReport, "", nil)
+	other, held, report := New(Ref{"run-", "a"}, api.KindFile, "", nil), file("held", inlineBytes+1), New(Ref{"run", "r"}, api.KindReport, "", nil)
 	held.Expires, report.FirstVersion = Now(), report.Ref
 	release, err := store.Lease(ctx, held.Ref, time.Now().Add(time.Hour))
 	if err := errors.Join(err, store.Commit(ctx, &Entry{}, other, held, report)); err != nil {
@@ -150,7 +151,7 @@ func TestListsSeriesAndLeases(t *testing.T) {
 		t.Error(series, err)
 	}
 	for _, filter := range []Filter{{VersionsOf: report.Ref}, {Reports: true}, {}} {
-		isReport := func(a *Artifact) bool { return a.Kind == KindReport }
+		isReport := func(a *Artifact) bool { return a.Kind == api.KindReport }
 		if found, err := store.List(ctx, filter, math.MaxInt64, 1, isReport); err != nil || len(found) != 1 || found[0].Ref != report.Ref {
 			t.Error(filter, found, err)
 		}
@@ -167,7 +168,7 @@ func TestACopyIsWhole(t *testing.T) {
 	from, to, ctx, child := open(t, t.TempDir()), open(t, fresh(t)), t.Context(), file("b", inlineBytes+1)
 	child.Step = "artifact://run/a"
 	key, err := from.MaskKey(ctx)
-	if err := errors.Join(err, from.Commit(ctx, &Entry{}, file("a", 0), child), from.Set(ctx, &Entry{}, Mark{child.Ref, Retracted, "why"}), from.CopyTo(ctx, to), to.Commit(ctx, &Entry{}, file("c", 1))); err != nil {
+	if err := errors.Join(err, from.Commit(ctx, &Entry{}, file("a", 0), child), from.Set(ctx, &Entry{}, api.Mark{Subject: child.Ref, Kind: Retracted, Value: "why"}), from.CopyTo(ctx, to), to.Commit(ctx, &Entry{}, file("c", 1))); err != nil {
 		t.Fatal(err)
 	}
 	found, err := to.Inspect(ctx, "")

@@ -12,20 +12,12 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
 
-// Format is the public FileFormat, which describes its fields.
-type Format struct {
-	Encoding, Delimiter, Decimal, DateOrder string
-	HeaderRow, SkipFooter                   *int
-	Verbatim                                *bool
-	Types                                   map[string]string
-	Null                                    []string
-	Comment, Escape                         string
-	FirstYear                               int
-	Pattern                                 string
-}
+// Format says how to read a file.
+type Format api.FileFormat
 
 // Overlay returns f, with what it leaves unset taken from base.
 func Overlay(f, base Format) Format {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -37,18 +38,8 @@ type Options struct {
 // AsWorkbook turns an .xls, .xlsb or .ods file into an .xlsx file.
 type AsWorkbook func(ctx context.Context, content []byte) ([]byte, error)
 
-// Report says how a table was read. It names lines and columns. Only LeftOut and the warnings' hints quote cells.
-type Report struct {
-	// Name is that of the file, and of the sheet in a workbook.
-	Name string `json:"name"`
-	// ContentHash is the file's. A Parquet file that is read in place has none.
-	ContentHash string   `json:"content_hash,omitempty"`
-	Inferred    []string `json:"inferred,omitempty"`
-	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
-	LeftOut []string `json:"left_out,omitempty"`
-	// Warnings is what was left out or left open.
-	Warnings []fault.Warning `json:"warnings,omitempty"`
-}
+// Report says how a table was read.
+type Report api.FileReport
 
 func (r *Report) note(format string, args ...any) {
 	r.Inferred = append(r.Inferred, fmt.Sprintf(format, args...))

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
@@ -70,7 +71,7 @@ type Output struct {
 }
 
 // Checks are written in YAML with the names that they have in JSON.
-type Checks []checks.Check
+type Checks []api.Check
 
 // UnmarshalYAML refuses a field that no check has, since a mistyped bound would check nothing.
 func (c *Checks) UnmarshalYAML(node *yaml.Node) error {
@@ -80,7 +81,7 @@ func (c *Checks) UnmarshalYAML(node *yaml.Node) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode((*[]checks.Check)(c)); err != nil {
+	if err := decoder.Decode((*[]api.Check)(c)); err != nil {
 		return err
 	}
 	return checks.Validate(*c)
@@ -88,7 +89,7 @@ func (c *Checks) UnmarshalYAML(node *yaml.Node) error {
 
 // MarshalYAML leaves out the fields that are not set.
 func (c Checks) MarshalYAML() (any, error) {
-	text, err := json.Marshal([]checks.Check(c))
+	text, err := json.Marshal([]api.Check(c))
 	return Value(text), err
 }
 

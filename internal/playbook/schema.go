@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/table"
@@ -130,15 +131,15 @@ func (p *Playbook) Admit(input func(name string) (*table.Table, error)) error {
 }
 
 // Checks are those of the output's schema, and then the playbook's own.
-func (p *Playbook) Checks() []checks.Check {
-	return slices.Concat([]checks.Check{{Check: "type", Is: p.Output.Type}}, columnChecks(p.Output.Columns), p.Expect)
+func (p *Playbook) Checks() []api.Check {
+	return slices.Concat([]api.Check{{Check: "type", Is: p.Output.Type}}, columnChecks(p.Output.Columns), p.Expect)
 }
 
 const anyType = "any"
 
-func columnChecks(types map[string]string) []checks.Check {
+func columnChecks(types map[string]string) []api.Check {
 	if len(types) == 0 {
 		return nil
 	}
-	return []checks.Check{{Check: "columns", Types: types}}
+	return []api.Check{{Check: "columns", Types: types}}
 }

@@ -6,16 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
-
-// Explanation is what an author says of a doubt on a cited result.
-type Explanation struct {
-	Ref    string `json:"ref"`
-	Code   string `json:"code"`
-	Reason string `json:"reason"`
-}
 
 const longestReason = 2000
 
@@ -37,7 +31,7 @@ func (r *Report) noteDoubts(source *Source) {
 			at, r.Notes = len(r.Notes), append(r.Notes, warning)
 		}
 		for _, e := range r.Explanations {
-			if e.concerns(source, warning) {
+			if concerns(e, source, warning) {
 				r.Notes[at].Explanation = e.Reason
 			}
 		}
@@ -49,12 +43,12 @@ func (r *Report) noteDoubts(source *Source) {
 	}
 }
 
-func (e Explanation) concerns(source *Source, warning fault.Warning) bool {
+func concerns(e api.Explanation, source *Source, warning fault.Warning) bool {
 	return e.Code == warning.Code && (e.Ref == source.Ref || e.Ref == warning.From)
 }
 
 // Explain sets the author's explanations, before [Report.Compose]. Each must be of a warning on a result that is cited.
-func (r *Report) Explain(explanations []Explanation, sources map[string]*Source) error {
+func (r *Report) Explain(explanations []api.Explanation, sources map[string]*Source) error {
 	if len(explanations) > MaxCited {
 		return fault.New(fault.InputTooLarge, "a report may have %d explanations", MaxCited)
 	}
@@ -65,8 +59,8 @@ func (r *Report) Explain(explanations []Explanation, sources map[string]*Source)
 		doubts, known := []string{}, len(r.Explanations)
 		for _, ref := range r.Refs() {
 			for _, warning := range sources[ref].Warnings {
-				if e.concerns(sources[ref], warning) {
-					r.Explanations = append(r.Explanations, Explanation{ref, e.Code, e.Reason})
+				if concerns(e, sources[ref], warning) {
+					r.Explanations = append(r.Explanations, api.Explanation{Ref: ref, Code: e.Code, Reason: e.Reason})
 				}
 				doubts = lists.Union(doubts, ref+" "+warning.Code)
 			}

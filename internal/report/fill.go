@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 	"github.com/rowseal/rowseal/internal/report/format"
 )
@@ -55,7 +55,7 @@ func (c *Citation) fill(source *Source) (problem *fault.Error) {
 	case slices.Contains(pictureTypes, source.MediaType):
 		c.Picture = true
 		return nil
-	case root == nil && source.Kind == evidence.KindFile && c.Path == "":
+	case root == nil && source.Kind == api.KindFile && c.Path == "":
 		c.File, c.Text = path.Base(source.Name), path.Base(source.Name)
 		return nil
 	case root == nil:

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -39,14 +40,7 @@ type View struct {
 	Latest string
 	// Sources has each of [Report.Refs]. One whose content has expired has none.
 	Sources map[string]*Source
-	Rendering
-}
-
-// Rendering is the public type of that name.
-type Rendering struct {
-	Link     func(ref string) string
-	Prefix   string
-	Language string
+	api.Rendering
 }
 
 // Say is [Report.Say] in the language of the page.
@@ -140,7 +134,7 @@ type panel struct {
 func (v *View) Notice() string { return v.NoticeOf(v.Stored.Status) }
 
 // NoticeOf is [View.Notice] for a report with a status.
-func (r *Report) NoticeOf(status evidence.Status) string {
+func (r *Report) NoticeOf(status api.Status) string {
 	switch {
 	case status.State == evidence.Retracted:
 		return r.Say("This report has been retracted: %s", status.Reason)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 // mostMovedCells is how many cells of one table are listed by themselves.
@@ -11,7 +13,7 @@ const mostMovedCells = 20
 
 // compareTables says how a cited table has moved in any of its rows, whatever their order, and marks the cells that are shown.
 // before is the old result, which has no content if that has expired.
-func (r *Report) compareTables(old Citation, now *Citation, before, after *Source) (moves []Move) {
+func (r *Report) compareTables(old Citation, now *Citation, before, after *Source) (moves []api.Move) {
 	was, is := old.Table, now.Table
 	var cited *node
 	if before.Content != nil && before.root() != nil {
@@ -21,7 +23,7 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 		was, _ = cited.gridOf(old.Format, cited.size+mostValues) // it has been cited so
 		is, _ = now.cell.gridOf(now.Format, now.cell.size+mostValues)
 	}
-	whole := Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Before: r.Say("a table of %d rows", was.RowCount)}
+	whole := api.Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Before: r.Say("a table of %d rows", was.RowCount)}
 	changed := 0
 	now.Table.Was = map[string]string{}
 	for i, partner := range pairRows(was, is) {
@@ -33,7 +35,7 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 			if i < len(now.Table.Rows) {
 				now.Table.Was[cellKey(i, c)] = was.Rows[partner][c]
 			}
-			move := Move{whole.Line, now.Ref, strings.TrimPrefix(now.Path+"."+strconv.Itoa(i)+"."+is.Keys[c], "."), is.labels(i), was.Rows[partner][c], is.Rows[i][c]}
+			move := api.Move{Line: whole.Line, Ref: now.Ref, Path: strings.TrimPrefix(now.Path+"."+strconv.Itoa(i)+"."+is.Keys[c], "."), Labels: is.labels(i), Before: was.Rows[partner][c], After: is.Rows[i][c]}
 			if move.Before == move.After && was.Values != nil { // its format hides the change
 				move.Before, move.After = was.Values[partner][c], is.Values[i][c]
 			}
@@ -48,7 +50,7 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 	default:
 		return nil
 	}
-	return append([]Move{whole}, moves[:min(len(moves), mostMovedCells)]...)
+	return append([]api.Move{whole}, moves[:min(len(moves), mostMovedCells)]...)
 }
 
 // mostValues bounds those of a dict that are compared.

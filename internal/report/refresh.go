@@ -4,19 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
-
-// Move is a citation whose value is not what it was.
-type Move struct {
-	Line   int      `json:"line"`
-	Ref    string   `json:"ref"`
-	Path   string   `json:"path,omitempty"`
-	Labels []string `json:"labels,omitempty"`
-	Before string   `json:"before"`
-	After  string   `json:"after"`
-}
 
 // Refresh returns the report on new artifacts, with what has Moved since its own version. was and renewed
 // give each cited artifact and its successor, by the old ref. Its words are checked as a new report's are.
@@ -25,7 +16,7 @@ func (r *Report) Refresh(own *evidence.Record, was, renewed map[string]*Source) 
 	if err != nil {
 		return nil, err
 	}
-	next.Previous, next.PreviousVersion, next.Moved = own.Ref, own.Version, []Move{}
+	next.Previous, next.PreviousVersion, next.Moved = own.Ref, own.Version, []api.Move{}
 	for i, old := range r.Citations {
 		now := &next.Citations[i]
 		isRedrawn := (now.Picture || now.File != "") && renewed[old.Ref].ContentHash != was[old.Ref].ContentHash
@@ -45,7 +36,7 @@ func (r *Report) Remake(renewed map[string]*Source) (*Report, error) {
 		return nil, err
 	}
 	const message = "The version before was made from rows that its maker may no longer read, so this one is not compared with it."
-	next.Moved, next.Notes = []Move{}, append(next.Notes, fault.Warning{Code: "not_compared", Message: next.Say(message)})
+	next.Moved, next.Notes = []api.Move{}, append(next.Notes, fault.Warning{Code: "not_compared", Message: next.Say(message)})
 	return next, nil
 }
 
@@ -63,7 +54,7 @@ func (r *Report) filledFrom(renewed map[string]*Source) (next *Report, followed 
 		sources[source.Ref] = source
 	}
 	for _, e := range r.Explanations {
-		next.Explanations = append(next.Explanations, Explanation{renewed[e.Ref].Ref, e.Code, e.Reason})
+		next.Explanations = append(next.Explanations, api.Explanation{Ref: renewed[e.Ref].Ref, Code: e.Code, Reason: e.Reason})
 	}
 	next.fill(sources)
 	for _, t := range next.unsupported() {
@@ -100,8 +91,8 @@ func (r *Report) rewritten(renewed map[string]*Source) (markdown string, followe
 }
 
 // compare says how a citation has moved, and notes a change that its text does not show.
-func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool) Move {
-	move := Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Labels: now.Labels, Before: old.Text, After: now.Text}
+func (r *Report) compare(old Citation, now *Citation, isRedrawn, isFollowed bool) api.Move {
+	move := api.Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Labels: now.Labels, Before: old.Text, After: now.Text}
 	if isSameValue(old.Value, now.Value) { // though an older release may have written it otherwise
 		move.Before = move.After
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/report/format"
@@ -34,12 +35,12 @@ type Report struct {
 	// Notes say what a reader must know of the cited values.
 	Notes []fault.Warning `json:"notes"`
 	// Explanations are by the refs that are cited.
-	Explanations []Explanation `json:"explanations,omitempty"`
+	Explanations []api.Explanation `json:"explanations,omitempty"`
 
 	// Previous is the version that a refresh made this one from, and Moved what differs from it.
-	Previous        string `json:"previous,omitempty"`
-	PreviousVersion int    `json:"previous_version,omitempty"`
-	Moved           []Move `json:"moved,omitempty"`
+	Previous        string     `json:"previous,omitempty"`
+	PreviousVersion int        `json:"previous_version,omitempty"`
+	Moved           []api.Move `json:"moved,omitempty"`
 
 	blanked, language string
 	// ends holds the places of each kind of break in the prose.

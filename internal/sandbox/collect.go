@@ -12,17 +12,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/table"
-)
-
-// The types of result.
-const (
-	Number    = "number"
-	String    = "string"
-	DataFrame = "dataframe"
-	Plot      = "plot"
-	Metrics   = "metrics"
 )
 
 // Result is a script's result, checked against its type.
@@ -132,23 +124,23 @@ var number = regexp.MustCompile(`^(-?\d[\d.eE+-]*|"(-?\d+(\.\d+)?|NaN|-?Infinity
 func checkResult(sent *sentResult, body []byte, files []File) (*Result, error) {
 	result, valid := &Result{Type: sent.Type, Value: sent.Value}, utf8.Valid(sent.Value)
 	switch sent.Type {
-	case Number:
+	case api.ResultNumber:
 		valid = number.Match(sent.Value)
-	case String:
+	case api.ResultString:
 		valid = valid && bytes.HasPrefix(sent.Value, []byte(`"`))
-	case Metrics:
+	case api.ResultMetrics:
 		valid = valid && bytes.HasPrefix(sent.Value, []byte("{"))
-	case DataFrame:
+	case api.ResultDataFrame:
 		frame, err := decodeFrame(sent.Columns, sent.Rows, body)
-		return &Result{Type: DataFrame, Table: frame}, err
-	case Plot:
+		return &Result{Type: api.ResultDataFrame, Table: frame}, err
+	case api.ResultPlot:
 		var name string
 		_ = json.Unmarshal(sent.Value, &name) // no file has an empty name
 		i := slices.IndexFunc(files, func(f File) bool { return f.Name == name })
 		if i < 0 || !strings.HasPrefix(files[i].MediaType, "image/") && files[i].MediaType != "application/pdf" {
 			return nil, mismatch("the plot %q is not a picture that the script saved", bounded(name))
 		}
-		return &Result{Type: Plot, Picture: i}, nil
+		return &Result{Type: api.ResultPlot, Picture: i}, nil
 	default:
 		valid = false
 	}

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
@@ -29,8 +29,8 @@ type containers struct {
 	running sync.WaitGroup
 }
 
-func (o *containers) describe() evidence.Environment {
-	return evidence.Environment{ID: o.image.ID(), Tier: confine.Container, Python: o.image.Python, Packages: o.image.Packages}
+func (o *containers) describe() api.Environment {
+	return api.Environment{ID: o.image.ID(), Tier: confine.Container, Python: o.image.Python, Packages: o.image.Packages}
 }
 
 func (o *containers) alive() bool { return true }

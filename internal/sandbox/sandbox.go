@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
 )
@@ -61,7 +61,7 @@ type Sandbox struct {
 type origin interface {
 	// fork asks for a child, and does not wait for it.
 	fork(libraries []string, rehearse bool) (*child, error)
-	describe() evidence.Environment
+	describe() api.Environment
 	alive() bool
 	stop()
 }

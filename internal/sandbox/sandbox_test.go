@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
@@ -93,10 +94,10 @@ func summary(outcome *Outcome, failure *fault.Error) string {
 	switch {
 	case failure != nil:
 		return string(failure.Code)
-	case outcome.Result.Type == DataFrame:
+	case outcome.Result.Type == api.ResultDataFrame:
 		rows, _ := json.Marshal(outcome.Result.Table.Page(0, 10, 1<<20))
 		return fmt.Sprintf("%v %s", outcome.Result.Table.Columns, rows)
-	case outcome.Result.Type == Plot:
+	case outcome.Result.Type == api.ResultPlot:
 		return fmt.Sprint("plot ", outcome.Files[outcome.Result.Picture].Name, " of ", len(outcome.Files))
 	default:
 		return outcome.Result.Type + " " + string(outcome.Result.Value)

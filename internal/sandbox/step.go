@@ -8,8 +8,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -60,12 +60,12 @@ type Input struct {
 type Outcome struct {
 	Result      Result
 	Kept        []Kept
-	Models      []evidence.Model
+	Models      []api.FittedModel
 	Files       []File
 	Stdout      string
 	Warnings    []fault.Warning
-	Usage       evidence.Usage
-	Environment evidence.Environment
+	Usage       api.Usage
+	Environment api.Environment
 }
 
 // MaxQueries is how many queries one step may make.
@@ -130,7 +130,7 @@ func (c *child) run(ctx context.Context, job Job, limits Limits) (*Outcome, erro
 	if err != nil {
 		return nil, err
 	}
-	outcome.Usage = evidence.Usage{
+	outcome.Usage = api.Usage{
 		CPUSeconds:  math.Round((c.exit.CPU-c.cpu)*1000) / 1000,
 		PeakMB:      max(c.exit.PeakKB<<10-c.resident, 0) >> 20,
 		WallSeconds: time.Since(began).Round(time.Millisecond).Seconds(),

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/plumbing/reexec"
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
@@ -42,7 +42,7 @@ type template struct {
 	control     *net.UnixConn
 	stderr      reexec.Head
 	ended       chan struct{}
-	environment evidence.Environment
+	environment api.Environment
 }
 
 func startTemplate(ctx context.Context, env *pyenv.Env, tier string, limits Limits) (origin, error) {
@@ -78,7 +78,7 @@ func startTemplate(ctx context.Context, env *pyenv.Env, tier string, limits Limi
 		return nil, err
 	}
 	t := &template{cmd: cmd, control: control, ended: make(chan struct{})}
-	t.environment = evidence.Environment{ID: env.ID(), Tier: tier, Python: env.Python, Packages: env.Packages}
+	t.environment = api.Environment{ID: env.ID(), Tier: tier, Python: env.Python, Packages: env.Packages}
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{theirs}, &t.stderr
 	err = cmd.Start()
 	closeAll(theirs)
@@ -117,7 +117,7 @@ func (t *template) fork(libraries []string, rehearse bool) (*child, error) {
 	return c, nil
 }
 
-func (t *template) describe() evidence.Environment { return t.environment }
+func (t *template) describe() api.Environment { return t.environment }
 
 func (t *template) alive() bool { return !isClosed(t.ended) }
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -27,7 +27,7 @@ type message struct {
 	Name string `json:"name"`
 	// Notes maps the code of a warning to the lines or columns that it concerns.
 	Notes  map[string][]string `json:"notes"`
-	Models []evidence.Model    `json:"models"`
+	Models []api.FittedModel   `json:"models"`
 	Error  *sentFailure        `json:"error"`
 }
 

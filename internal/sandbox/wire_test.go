@@ -3,6 +3,8 @@ package sandbox
 import (
 	"bytes"
 	"testing"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 // Whatever a child sends is refused, or else becomes a result that can be stored and shown.
@@ -11,7 +13,7 @@ func FuzzWhatAChildSends(f *testing.F) {
 		var frame bytes.Buffer
 		column := sentColumn{Name: "c", Kind: kind, Unit: "us", Precision: 5, Scale: 2}
 		const body = "\x01\x02\x00\x00\x00okokokokokok"
-		_ = send(&frame, message{Result: &sentResult{Type: DataFrame, Rows: 1, Columns: []sentColumn{column}}}, nil)
+		_ = send(&frame, message{Result: &sentResult{Type: api.ResultDataFrame, Rows: 1, Columns: []sentColumn{column}}}, nil)
 		frame.Bytes()[4] = byte(len(body))
 		frame.WriteString(body)
 		f.Add(frame.Bytes())

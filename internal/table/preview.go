@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 )
 
@@ -49,23 +50,14 @@ func width(value any) int {
 	}
 }
 
-// Summary describes a whole column, for a reader who sees only some of its rows.
-type Summary struct {
-	Name  string `json:"name"`
-	Nulls int    `json:"nulls"`
-	// Min and Max are absent for a type without an order, and for long texts.
-	Min any `json:"min,omitempty"`
-	Max any `json:"max,omitempty"`
-}
-
 // longestExtreme is the length of the longest text that a summary shows.
 const longestExtreme = 200
 
 // Summarize describes each column.
-func (t *Table) Summarize() []Summary {
-	summaries := make([]Summary, len(t.Columns))
+func (t *Table) Summarize() []api.ColumnSummary {
+	summaries := make([]api.ColumnSummary, len(t.Columns))
 	for c, values := range t.Data.Columns() {
-		summaries[c] = Summary{Name: t.Columns[c].Name, Nulls: values.NullN()}
+		summaries[c] = api.ColumnSummary{Name: t.Columns[c].Name, Nulls: values.NullN()}
 		compare := order(values, t.Columns[c].Type)
 		low, high := -1, -1
 		for i := 0; compare != nil && i < values.Len(); i++ {

@@ -8,13 +8,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/rowseal/rowseal/api"
 )
 
 // Column is a column as its engine names and types it.
-type Column struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-}
+type Column = api.Column
 
 // Table is rows in Arrow form. Its memory belongs to Go, so nothing needs releasing.
 type Table struct {

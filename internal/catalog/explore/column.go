@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -11,15 +12,7 @@ import (
 // Column is what a list shows of a column's values.
 type Column struct {
 	Samples []any
-	Profile *Profile
-}
-
-// Profile is the public type of that name.
-type Profile struct {
-	Nulls, Distinct int64
-	Min, Max        any
-	Values          []any
-	Sample          int64
+	Profile *api.Profile
 }
 
 // A list has all of a column's values if there are at most fewValues, of valuesBytes together.
@@ -32,7 +25,7 @@ func (d Described) Column(name string, samples int) Column {
 		return Column{}
 	}
 	c := whole.Columns[name]
-	shown := Column{Profile: &Profile{Nulls: c.Nulls, Distinct: c.Distinct}}
+	shown := Column{Profile: &api.Profile{Nulls: c.Nulls, Distinct: c.Distinct}}
 	if !whole.Whole {
 		shown.Profile.Sample = whole.Rows
 	}

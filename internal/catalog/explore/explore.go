@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -21,14 +22,6 @@ type Explorer struct {
 	Samples int
 }
 
-// Request is the public TablesRequest. Its JSON is what the audit log keeps.
-type Request struct {
-	Search string `json:"search,omitempty"`
-	Source string `json:"source,omitempty"`
-	Limit  int    `json:"limit,omitempty"`
-	Offset int    `json:"offset,omitempty"`
-}
-
 // List is the tables that match a request.
 type List struct {
 	Tables []Described
@@ -37,7 +30,7 @@ type List struct {
 	More     []string
 	Values   []Value
 	Terms    map[string]string
-	Examples []catalog.Example
+	Examples []api.Example
 	Warnings []fault.Warning
 }
 
@@ -60,7 +53,7 @@ const (
 var listTables = caller.NewAction("list_tables", caller.Looks)
 
 // Tables describes the tables that match a request, best first.
-func (e Explorer) Tables(ctx context.Context, run *caller.Run, request Request) (*List, error) {
+func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.TablesRequest) (*List, error) {
 	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*List, error) {
 		if len(request.Search) > longestSearch {
 			return nil, fault.New(fault.InvalidArgument, "a search may have %d bytes", longestSearch)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/catalog/search"
 )
@@ -26,13 +27,13 @@ func termsFor(terms map[string]string, text string) map[string]string {
 }
 
 // examplesFor returns the examples that fit a search best, of those that the caller could run.
-func examplesFor(ctx context.Context, examples []catalog.Example, views []*catalog.View, text string) (chosen []catalog.Example) {
+func examplesFor(ctx context.Context, examples []api.Example, views []*catalog.View, text string) (chosen []api.Example) {
 	words := search.Words(text)
-	fit := func(e catalog.Example) float64 {
+	fit := func(e api.Example) float64 {
 		share, found := search.Share(words, e.Question)
 		return max(share, float64(found)/float64(max(len(words), 1)))
 	}
-	for _, e := range slices.SortedStableFunc(slices.Values(examples), func(a, b catalog.Example) int { return cmp.Compare(fit(b), fit(a)) }) {
+	for _, e := range slices.SortedStableFunc(slices.Values(examples), func(a, b api.Example) int { return cmp.Compare(fit(b), fit(a)) }) {
 		if len(words) > 0 && fit(e) < 0.5 || len(chosen) == mostExamples {
 			break
 		}

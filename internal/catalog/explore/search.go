@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/catalog/search"
@@ -72,7 +73,7 @@ func (c *candidate) searchable(rules catalog.Rules) search.Table {
 		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
 	}
 	t.Values = lists.Map(c.values, func(v Value) string { return v.Value })
-	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key catalog.ForeignKey) string { return key.Table })
+	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key api.ForeignKey) string { return key.Table })
 	return t
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/query"
@@ -17,16 +18,6 @@ import (
 	"github.com/rowseal/rowseal/internal/sandbox/confine"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
 )
-
-// The statuses of a finding.
-const (
-	OK      = "ok"
-	Warning = "warning"
-	Failed  = "failed"
-)
-
-// Finding is the outcome of one check.
-type Finding struct{ Name, Status, Detail, Hint string }
 
 // Doctor makes one examination.
 type Doctor struct {
@@ -39,15 +30,15 @@ type Doctor struct {
 
 	// Tier and Findings are the outcome. The tier is "none" if Python is refused.
 	Tier     string
-	Findings []Finding
+	Findings []api.Finding
 }
 
 func (d *Doctor) note(name, status, detail, hint string) {
-	d.Findings = append(d.Findings, Finding{Name: name, Status: status, Detail: detail, Hint: hint})
+	d.Findings = append(d.Findings, api.Finding{Name: name, Status: status, Detail: detail, Hint: hint})
 }
 
 func (d *Doctor) failed(name string, err error) {
-	d.note(name, Failed, fault.From(err).Message, fault.From(err).Hint)
+	d.note(name, api.FindingFailed, fault.From(err).Message, fault.From(err).Hint)
 }
 
 // Examine makes every check. With setup, it first builds the Python environment if that is still to do.
@@ -57,7 +48,7 @@ func (d *Doctor) Examine(ctx context.Context, setup bool) {
 	if err := d.Store.Ready(ctx); err != nil {
 		d.failed("store", err)
 	} else {
-		d.note("store", OK, fmt.Sprintf("%s, format %d", engine.Redact(d.Store.Place), evidence.Format), "")
+		d.note("store", api.FindingOK, fmt.Sprintf("%s, format %d", engine.Redact(d.Store.Place), evidence.Format), "")
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Catalog.Sources)) {
 		d.checkSource(ctx, d.Catalog.Sources[name])
@@ -72,23 +63,23 @@ func (d *Doctor) checkSandbox(ctx context.Context, setup bool) {
 	tier, err := d.Sandbox.Tier()
 	if err != nil {
 		d.Tier = "none"
-		d.note("sandbox", Warning, fmt.Sprintf("none, so Python is refused and SQL still works: %v", err),
+		d.note("sandbox", api.FindingWarning, fmt.Sprintf("none, so Python is refused and SQL still works: %v", err),
 			"Python needs Linux with Landlock, or Podman or Docker with python.tier: container. "+allowNamespaces)
 		return
 	}
 	d.Tier = tier
 	switch tier {
 	case confine.Container:
-		d.note("sandbox", OK, "container: one for each step, with no network, a read-only root, a system call allowlist, cgroup limits", "")
+		d.note("sandbox", api.FindingOK, "container: one for each step, with no network, a read-only root, a system call allowlist, cgroup limits", "")
 	case confine.Landlock:
-		d.note("sandbox", Warning, "landlock: no network, files or processes, and hard limits; but a script can tell which of the host's "+
+		d.note("sandbox", api.FindingWarning, "landlock: no network, files or processes, and hard limits; but a script can tell which of the host's "+
 			"paths exist, runs as rowseal's own user, and has its disk use watched rather than capped", "User namespaces add the rest. "+allowNamespaces)
 	default:
-		d.note("sandbox", OK, "namespaces: no network, a minimal read-only root, Landlock, a system call allowlist, hard limits", "")
+		d.note("sandbox", api.FindingOK, "namespaces: no network, a minimal read-only root, Landlock, a system call allowlist, hard limits", "")
 	}
 	switch {
 	case !setup && tier == confine.Container:
-		d.note("python", Warning, "the image has not been tried; it is built on first use", "`rowseal doctor --setup` builds and tries it now.")
+		d.note("python", api.FindingWarning, "the image has not been tried; it is built on first use", "`rowseal doctor --setup` builds and tries it now.")
 	case !setup && d.Python.Interpreter == "" && pyenv.Find(d.Python) == nil:
 		d.checkBasePython(ctx)
 	default:
@@ -102,7 +93,7 @@ func (d *Doctor) checkBasePython(ctx context.Context) {
 		d.failed("python", err)
 		return
 	}
-	d.note("python", Warning, "the environment will be built from "+base+" on first use", "`rowseal doctor --setup` builds it now.")
+	d.note("python", api.FindingWarning, "the environment will be built from "+base+" on first use", "`rowseal doctor --setup` builds it now.")
 }
 
 func (d *Doctor) tryStep(ctx context.Context) {
@@ -112,15 +103,15 @@ func (d *Doctor) tryStep(ctx context.Context) {
 		return
 	}
 	env := outcome.Environment
-	d.note("python", OK, fmt.Sprintf("a test step ran on Python %s with pandas %s (environment %s)", env.Python, env.Packages["pandas"], env.ID), "")
+	d.note("python", api.FindingOK, fmt.Sprintf("a test step ran on Python %s with pandas %s (environment %s)", env.Python, env.Packages["pandas"], env.ID), "")
 }
 
 func (d *Doctor) checkWorker() {
 	if !duckdb.ReadsInPlace() {
-		d.note("duckdb", Warning, "without Landlock only DuckDB's own locks hold its worker, so Parquet files are copied to the cache, and no query can spill",
+		d.note("duckdb", api.FindingWarning, "without Landlock only DuckDB's own locks hold its worker, so Parquet files are copied to the cache, and no query can spill",
 			"Linux 5.13 or later with Landlock adds the kernel's.")
 		return
 	}
 	const confined = "a worker that cannot write but to its own spill folder, with %d MB, %d MB of spill and %s a query"
-	d.note("duckdb", OK, fmt.Sprintf(confined, d.MemoryMB, d.SpillMB, d.Timeout), "")
+	d.note("duckdb", api.FindingOK, fmt.Sprintf(confined, d.MemoryMB, d.SpillMB, d.Timeout), "")
 }

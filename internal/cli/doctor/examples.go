@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/query"
@@ -20,19 +20,19 @@ func (d *Doctor) checkExamples(ctx context.Context) {
 			d.failed(check, err)
 			continue
 		}
-		d.note(check, OK, fmt.Sprintf("rows: %d", result.Rows.Len()), "")
+		d.note(check, api.FindingOK, fmt.Sprintf("rows: %d", result.Rows.Len()), "")
 		for _, warning := range result.Warnings {
-			d.note(check, Warning, warning.Message, warning.Hint)
+			d.note(check, api.FindingWarning, warning.Message, warning.Hint)
 		}
 	}
 }
 
 // tryExample uses the first source that approves an example which names none.
-func (d *Doctor) tryExample(ctx context.Context, example catalog.Example) (*derive.Product, error) {
+func (d *Doctor) tryExample(ctx context.Context, example api.Example) (*derive.Product, error) {
 	run := d.NewRun(caller.Options{Source: example.Source})
 	var refusal error = fault.New(fault.InvalidConfig, "there is no source to run it on")
 	for i, source := range run.Sources() {
-		q, err := d.Queries.Review(ctx, run, query.Request{SQL: example.SQL, Source: source.Name})
+		q, err := d.Queries.Review(ctx, run, query.Request{SQLRequest: api.SQLRequest{SQL: example.SQL, Source: source.Name}})
 		if err == nil {
 			return d.Queries.Produce(ctx, run, q)
 		}

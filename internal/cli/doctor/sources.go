@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/catalog/exposure"
@@ -62,9 +63,9 @@ func (d *Doctor) checkSource(ctx context.Context, source *catalog.Source) {
 		d.failed(check, err)
 		return
 	}
-	d.note(check, OK, fmt.Sprintf("%s; tables granted: %d", view.Version, len(view.Tables(ctx))), "")
+	d.note(check, api.FindingOK, fmt.Sprintf("%s; tables granted: %d", view.Version, len(view.Tables(ctx))), "")
 	if schemas := view.LeftOut(); schemas != nil {
-		d.note(check, OK, "left out, as a platform's own: "+strings.Join(schemas, ", "),
+		d.note(check, api.FindingOK, "left out, as a platform's own: "+strings.Join(schemas, ", "),
 			"To use one of their tables, name it in a role or a dataset, or under the source's tables.")
 	}
 	d.noteMistakes(ctx, check, view)
@@ -90,9 +91,9 @@ func (d *Doctor) checkSource(ctx context.Context, source *catalog.Source) {
 	case err != nil:
 		d.failed(check, err)
 	case len(privileges) == 0:
-		d.note(check, OK, "the account can only read", "")
+		d.note(check, api.FindingOK, "the account can only read", "")
 	default:
-		d.note(check, Warning, "the account can write, or do more than read: "+strings.Join(privileges[:min(len(privileges), 8)], ", "),
+		d.note(check, api.FindingWarning, "the account can write, or do more than read: "+strings.Join(privileges[:min(len(privileges), 8)], ", "),
 			"Queries run read-only all the same. To have the server refuse too, connect as an account made like this:\n"+remedy)
 	}
 }
@@ -103,7 +104,7 @@ func (d *Doctor) noteMistakes(ctx context.Context, check string, view *catalog.V
 		if mistake.Code == fault.InvalidConfig {
 			d.failed(check, mistake)
 		} else {
-			d.note(check, Warning, mistake.Message, mistake.Hint)
+			d.note(check, api.FindingWarning, mistake.Message, mistake.Hint)
 		}
 	}
 	if err != nil {
@@ -126,7 +127,7 @@ func (d *Doctor) checkExposure(ctx context.Context, source *catalog.Source) {
 		check := "source " + source.Name + ", role " + role
 		if left := view.LeftOutOfWildcard(); left != nil {
 			const mostNamed = 20
-			d.note(check, OK, fmt.Sprintf("* leaves out %d tables that could lead round its rules: %s", len(left), strings.Join(left[:min(len(left), mostNamed)], ", ")),
+			d.note(check, api.FindingOK, fmt.Sprintf("* leaves out %d tables that could lead round its rules: %s", len(left), strings.Join(left[:min(len(left), mostNamed)], ", ")),
 				"To grant one, name it beside *.")
 		}
 		history, err := exposure.RecordView(ctx, d.Store, view, role)
@@ -134,7 +135,7 @@ func (d *Doctor) checkExposure(ctx context.Context, source *catalog.Source) {
 			d.failed(check, err)
 		}
 		for _, news := range history.News(time.Now().Add(-newsFor)) {
-			d.note(check, Warning, "since "+news.Time.Format("2006-01-02 15:04 MST")+" it also sees "+news.What, exposure.Hint)
+			d.note(check, api.FindingWarning, "since "+news.Time.Format("2006-01-02 15:04 MST")+" it also sees "+news.What, exposure.Hint)
 		}
 	}
 }

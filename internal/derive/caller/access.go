@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -28,7 +29,7 @@ func (c *Call) accessTo(ctx context.Context, a *evidence.Artifact, patience time
 	}
 	own := a.Principal == c.Principal
 	isOwnAlone := a.Run == c.Name || own && a.Principal != ""
-	if a.Kind == evidence.KindFailure && !own || len(a.Reads) == 0 && !isOwnAlone {
+	if a.Kind == api.KindFailure && !own || len(a.Reads) == 0 && !isOwnAlone {
 		return forbidden, nil
 	}
 	least := open
@@ -116,7 +117,7 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 		return false, err
 	}
 	queries := slices.DeleteFunc(lineage, func(q *evidence.Artifact) bool {
-		return q.Kind != evidence.KindQuery || q.Sealed || !slices.Contains(q.Reads, read)
+		return q.Kind != api.KindQuery || q.Sealed || !slices.Contains(q.Reads, read)
 	})
 	for _, q := range queries {
 		_, theirs, err := c.lookUp(ctx, lookup{mine.source, q.Principal, mine.table}, patience)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -44,7 +45,7 @@ func (c *Call) refusal(a *evidence.Artifact, allowed access) error {
 			WithHint("Run the query again yourself.")
 	}
 	refusal := fault.New(fault.Forbidden, "%s is closed, since it may have rows that your grant no longer lets through", a.Ref)
-	if a.Kind != evidence.KindReport {
+	if a.Kind != api.KindReport {
 		return refusal.WithHint("Run its query or script again.")
 	}
 	refusal.Ref = a.Ref
@@ -114,7 +115,7 @@ func (c *Call) Usable(ctx context.Context, ref string) (*evidence.Artifact, erro
 
 // RequireResult refuses the record of a failure.
 func RequireResult(a *evidence.Artifact) error {
-	if a.Kind == evidence.KindFailure {
+	if a.Kind == api.KindFailure {
 		return fault.New(fault.InvalidArgument, "%s is a step that failed, and has no result", a.Ref).WithHint("Repair it first.")
 	}
 	return nil

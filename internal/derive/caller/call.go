@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -57,7 +58,7 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 
 // NewEntry returns the entry of a call that begins now, and whether its arguments held a password.
 func (r *Run) NewEntry(action Action, arguments any) (entry evidence.Entry, hadPassword bool) {
-	entry = evidence.Entry{Time: evidence.Now(), Run: r.Name, Principal: r.Caller, Tool: action.Name}
+	entry = evidence.Entry{LogEntry: api.LogEntry{Time: evidence.Now(), Run: r.Name, Principal: r.Caller, Tool: action.Name}}
 	for _, source := range r.Sources() {
 		entry.Sources = append(entry.Sources, source.ID)
 	}
@@ -114,7 +115,7 @@ func (c *Call) Write(change func(*evidence.Entry) error) error {
 }
 
 // Mark sets a mark in the store, and logs the call with it.
-func (c *Call) Mark(ctx context.Context, mark evidence.Mark) error {
+func (c *Call) Mark(ctx context.Context, mark api.Mark) error {
 	return c.Write(func(entry *evidence.Entry) error { return c.Store.Set(ctx, entry, mark) })
 }
 
@@ -125,7 +126,7 @@ func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error 
 		if c.Caution != nil && a.Warning(c.Caution.Code) == nil {
 			a.Warnings = append(a.Warnings, *c.Caution)
 		}
-		if a.Kind != evidence.KindReport {
+		if a.Kind != api.KindReport {
 			a.Expires = evidence.Now().Add(c.Retention)
 		}
 		if a.Reads == nil && c.Entry.Sources != nil { // a later run on the same source must be able to find it
@@ -138,7 +139,7 @@ func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error 
 	}
 	c.stored = append(c.stored, artifacts...)
 	for _, a := range artifacts {
-		if a.Sealed || a.Kind == evidence.KindReport {
+		if a.Sealed || a.Kind == api.KindReport {
 			c.addStatus(ctx, a)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
@@ -34,27 +35,11 @@ func Script(spec json.RawMessage) string {
 	return fmt.Sprintf("%s\n\nresult = draw(%s)\n", drawing, literal)
 }
 
-// Request says how to draw a table. Its JSON is kept in the step's record.
-type Request struct {
-	Ref        string   `json:"ref"`
-	Mark       string   `json:"mark"`
-	X          string   `json:"x"`
-	Y          string   `json:"y"`
-	Color      string   `json:"color,omitempty"`
-	Title      string   `json:"title,omitempty"`
-	XFormat    string   `json:"x_format,omitempty"`
-	YFormat    string   `json:"y_format,omitempty"`
-	Stacked    bool     `json:"stacked,omitempty"`
-	Horizontal bool     `json:"horizontal,omitempty"`
-	Line       *float64 `json:"reference_line,omitempty"`
-	LineLabel  string   `json:"reference_label,omitempty"`
-}
-
 type object = map[string]any
 
 // Spec returns a spec that holds its data. The fields are called after their channels, since Vega-Lite
 // reads dots and brackets in a field's name.
-func Spec(t *table.Table, r Request) (json.RawMessage, error) {
+func Spec(t *table.Table, r api.ChartRequest) (json.RawMessage, error) {
 	if !slices.Contains(Marks, r.Mark) {
 		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", r.Mark).WithChoices("The marks are", Marks)
 	}
@@ -99,7 +84,7 @@ func Spec(t *table.Table, r Request) (json.RawMessage, error) {
 }
 
 // seriesOf returns the one column that y names, or the several that it lists.
-func seriesOf(t *table.Table, r Request) ([]string, error) {
+func seriesOf(t *table.Table, r api.ChartRequest) ([]string, error) {
 	if _, err := find(t, r.Y); err == nil || !strings.Contains(r.Y, ",") {
 		return []string{r.Y}, nil
 	}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // checkDistinct refuses a table in which two rows would be one bar, or one place on a line. Points may coincide.
-func checkDistinct(t *table.Table, r Request, encoding map[string]object) error {
+func checkDistinct(t *table.Table, r api.ChartRequest, encoding map[string]object) error {
 	key, kind := r.X, encoding["x"]["type"]
 	if encoding["y"]["type"] != "quantitative" {
 		key, kind = r.Y, encoding["y"]["type"]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/report/format"
 )
@@ -14,7 +15,7 @@ const longestTitle = 200
 
 // finish adds what makes a chart fit to send: its title, its axes' formats, its side and its reference line.
 // usermeta has the same for draw.py, which reads no Vega expression.
-func finish(spec object, encoding map[string]object, r Request) error {
+func finish(spec object, encoding map[string]object, r api.ChartRequest) error {
 	if len(r.Title) > longestTitle || len(r.LineLabel) > longestTitle {
 		return fault.New(fault.InvalidArgument, "a title or a label may have %d bytes", longestTitle)
 	}
@@ -75,7 +76,7 @@ func axisOf(f format.Format) (axis, ticks object) {
 }
 
 // addLine makes the chart one layer, under a rule and its label.
-func addLine(spec object, along string, r Request) error {
+func addLine(spec object, along string, r api.ChartRequest) error {
 	if math.IsNaN(*r.Line) || math.IsInf(*r.Line, 0) {
 		return fault.New(fault.InvalidArgument, "the reference line must be at a finite number")
 	}
@@ -92,7 +93,7 @@ func addLine(spec object, along string, r Request) error {
 }
 
 // checkPercent refuses the format % on an axis whose values are percentages already.
-func checkPercent(values []object, r Request) error {
+func checkPercent(values []object, r api.ChartRequest) error {
 	for field, written := range map[string]string{"x": r.XFormat, "y": r.YFormat} {
 		isLarge := func(row object) bool {
 			value, _ := strconv.ParseFloat(fmt.Sprint(row[field]), 64) // what is no number is not large

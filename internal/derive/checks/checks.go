@@ -4,41 +4,21 @@ package checks
 import (
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 )
-
-// Check is one expectation. docs/python.md says which fields each kind takes.
-type Check struct {
-	Check string `json:"check"`
-	// Column is a column of a table, a key of a dict or of the rows in one, or "value" for a number.
-	Column  string   `json:"column,omitempty"`
-	Columns []string `json:"columns,omitempty"`
-
-	Input       string   `json:"input,omitempty"`
-	InputColumn string   `json:"input_column,omitempty"`
-	Tolerance   *float64 `json:"tolerance,omitempty"`
-
-	Min *float64 `json:"min,omitempty"`
-	Max *float64 `json:"max,omitempty"`
-	// From and To are ISO 8601 dates or times, and are both inside the window.
-	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
-
-	Types map[string]string `json:"types,omitempty"`
-	Is    string            `json:"is,omitempty"`
-}
 
 // kind is what a kind of check needs in order to be able to fail, and the check itself.
 type kind struct {
 	needs    string
-	complete func(Check) bool
+	complete func(api.Check) bool
 	// run returns what is wrong, or nothing.
-	run func(Check, *Subject) (string, error)
+	run func(api.Check, *Subject) (string, error)
 }
 
-func hasBound(c Check) bool { return c.Min != nil || c.Max != nil }
+func hasBound(c api.Check) bool { return c.Min != nil || c.Max != nil }
 
-func isCompleteTotal(c Check) bool {
+func isCompleteTotal(c api.Check) bool {
 	return c.InputColumn+c.Column != "" && (c.Tolerance == nil || *c.Tolerance >= 0)
 }
 
@@ -47,16 +27,16 @@ var kinds = map[string]kind{
 	"range":   {"min or max", hasBound, inRange},
 	"rows":    {"min or max", hasBound, rows},
 	"columns": {"types, each one of " + strings.Join(classes, ", "), knownClasses, columns},
-	"type":    {"is", func(c Check) bool { return c.Is != "" }, isType},
-	"unique":  {"columns", func(c Check) bool { return len(c.Columns) > 0 || c.Column != "" }, unique},
-	"window":  {"column, and from or to in ISO 8601", func(c Check) bool { _, _, ok := c.window(); return ok && c.Column != "" }, window},
+	"type":    {"is", func(c api.Check) bool { return c.Is != "" }, isType},
+	"unique":  {"columns", func(c api.Check) bool { return len(c.Columns) > 0 || c.Column != "" }, unique},
+	"window":  {"column, and from or to in ISO 8601", func(c api.Check) bool { _, _, ok := windowOf(c); return ok && c.Column != "" }, window},
 }
 
 // most is how many checks one step may have.
 const most = 100
 
 // Validate refuses checks that make no sense, before anything runs.
-func Validate(checks []Check) error {
+func Validate(checks []api.Check) error {
 	if len(checks) > most {
 		return fault.New(fault.InputTooLarge, "a step may have %d checks", most)
 	}
@@ -74,7 +54,7 @@ func Validate(checks []Check) error {
 }
 
 // Run returns [fault.CheckFailed], with everything that is wrong, or nil. The checks must be valid.
-func Run(checks []Check, subject *Subject) error {
+func Run(checks []api.Check, subject *Subject) error {
 	var problems []string
 	for _, c := range checks {
 		problem, err := kinds[c.Check].run(c, subject)

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -53,7 +54,7 @@ func TestEachCheckPassesAndFails(t *testing.T) {
 		{frame, `"range", "column": "amount"`, "invalid_argument: check 1, range, needs min or max"},
 		{frame, `"sum"`, "invalid_argument: there is no check"},
 	} {
-		var checks []Check
+		var checks []api.Check
 		if err := json.Unmarshal([]byte(`[{"check": `+c.check+`}]`), &checks); err != nil {
 			t.Fatal(err)
 		}

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // defaultTolerance is absolute, so that a large total cannot hide a small row.
 const defaultTolerance = 1e-6
 
-func total(c Check, s *Subject) (string, error) {
+func total(c api.Check, s *Subject) (string, error) {
 	got, err := s.numbers(c.Column)
 	if err != nil {
 		return "", err
@@ -60,7 +61,7 @@ func sum(values []float64) (total, magnitude float64) {
 	return total + lost, magnitude
 }
 
-func (c Check) outside(value float64) string {
+func outside(c api.Check, value float64) string {
 	switch {
 	case c.Min != nil && !(value >= *c.Min):
 		return fmt.Sprintf("%.15g, and the minimum is %g", value, *c.Min)
@@ -71,7 +72,7 @@ func (c Check) outside(value float64) string {
 	}
 }
 
-func inRange(c Check, s *Subject) (string, error) {
+func inRange(c api.Check, s *Subject) (string, error) {
 	cells, err := s.column(c.Column)
 	if err != nil {
 		return "", err
@@ -84,22 +85,22 @@ func inRange(c Check, s *Subject) (string, error) {
 		return "", err
 	}
 	for _, value := range values {
-		if problem := c.outside(value); problem != "" {
+		if problem := outside(c, value); problem != "" {
 			return cmp.Or(c.Column, "the result") + " has " + problem, nil
 		}
 	}
 	return "", nil
 }
 
-func rows(c Check, s *Subject) (string, error) {
+func rows(c api.Check, s *Subject) (string, error) {
 	count, err := s.rowCount()
-	if problem := c.outside(float64(count)); err == nil && problem != "" {
+	if problem := outside(c, float64(count)); err == nil && problem != "" {
 		return "the number of rows is " + problem, nil
 	}
 	return "", err
 }
 
-func isType(c Check, s *Subject) (string, error) {
+func isType(c api.Check, s *Subject) (string, error) {
 	if c.Is != s.Type {
 		return fmt.Sprintf("the result is of the type %s, not %s", s.Type, c.Is), nil
 	}
@@ -108,7 +109,7 @@ func isType(c Check, s *Subject) (string, error) {
 
 var classes = []string{"string", "number", "integer", "float", "boolean", "date", "datetime", "timestamp", "any"}
 
-func knownClasses(c Check) bool {
+func knownClasses(c api.Check) bool {
 	for _, class := range c.Types {
 		if !slices.Contains(classes, class) {
 			return false
@@ -117,7 +118,7 @@ func knownClasses(c Check) bool {
 	return len(c.Types) > 0
 }
 
-func columns(c Check, s *Subject) (string, error) {
+func columns(c api.Check, s *Subject) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Types)) {
 		cells, err := s.column(name)
 		if err != nil {
@@ -132,7 +133,7 @@ func columns(c Check, s *Subject) (string, error) {
 	return "", nil
 }
 
-func unique(c Check, s *Subject) (string, error) {
+func unique(c api.Check, s *Subject) (string, error) {
 	names := c.Columns
 	if c.Column != "" {
 		names = append(slices.Clip(names), c.Column)
@@ -159,7 +160,7 @@ func unique(c Check, s *Subject) (string, error) {
 }
 
 // window returns the first moment inside, and the first one after. A date as To means the whole day.
-func (c Check) window() (from, after time.Time, ok bool) {
+func windowOf(c api.Check) (from, after time.Time, ok bool) {
 	from, fromOK := moment(cmp.Or(c.From, "0001-01-01"))
 	after, toOK := moment(cmp.Or(c.To, "9999-12-31"))
 	after = after.Add(1)
@@ -170,8 +171,8 @@ func (c Check) window() (from, after time.Time, ok bool) {
 	return from, after, fromOK && toOK && c.From+c.To != "" && whole(c.From) && whole(c.To)
 }
 
-func window(c Check, s *Subject) (string, error) {
-	from, after, _ := c.window()
+func window(c api.Check, s *Subject) (string, error) {
+	from, after, _ := windowOf(c)
 	cells, err := s.column(c.Column)
 	for _, cell := range cells {
 		if t, ok := moment(table.Text(cell)); !ok || t.Before(from) || !t.Before(after) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
@@ -28,13 +29,13 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 			result.Table.Columns[i].Type = name
 		}
 	}
-	a := evidence.OutlineTable(run.NextRef("q"), evidence.KindQuery, result.Table)
-	a.Usage = &evidence.Usage{WallSeconds: result.took.Round(time.Millisecond).Seconds()}
+	a := evidence.OutlineTable(run.NextRef("q"), api.KindQuery, result.Table)
+	a.Usage = &api.Usage{WallSeconds: result.took.Round(time.Millisecond).Seconds()}
 	m.describe(a, q)
 	a.Warnings = append(a.Warnings, result.doubts...)
 	for _, metric := range q.Query.Metrics() {
 		version := run.Catalog.Rules().Metrics[metric.ID].Version
-		a.MetricContext = append(a.MetricContext, evidence.MetricVersion{MetricID: metric.ID, Version: version})
+		a.MetricContext = append(a.MetricContext, api.MetricVersion{MetricID: metric.ID, Version: version})
 	}
 	if result.Truncated {
 		a.Truncated = true

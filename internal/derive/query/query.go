@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -21,10 +22,7 @@ type Maker struct {
 
 // Request is one query. Its JSON is what the audit log keeps.
 type Request struct {
-	SQL            string            `json:"sql"`
-	Source         string            `json:"source,omitempty"`
-	Inputs         []derive.NamedRef `json:"inputs,omitempty"`
-	AllowTruncated bool              `json:"allow_truncated,omitempty"`
+	api.SQLRequest
 	// ForScript puts it under the row cap of a script's queries.
 	ForScript bool `json:"-"`
 }
@@ -64,8 +62,8 @@ func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (
 // RequestOf gives the request that would make a stored query's result again, but for its inputs.
 func RequestOf(run *caller.Run, stored *evidence.Artifact) (Request, error) {
 	if stored.Sealed {
-		return Request{SQL: stored.SQL, AllowTruncated: stored.Truncated}, nil
+		return Request{SQLRequest: api.SQLRequest{SQL: stored.SQL, AllowTruncated: stored.Truncated}}, nil
 	}
 	source, err := run.SourceOf(stored)
-	return Request{SQL: stored.SQL, Source: source, ForScript: stored.ByScript}, err
+	return Request{SQLRequest: api.SQLRequest{SQL: stored.SQL, Source: source}, ForScript: stored.ByScript}, err
 }

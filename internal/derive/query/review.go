@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/catalog"
@@ -65,17 +66,9 @@ func (q *Reviewed) Reads() (reads []evidence.Read) {
 	return reads
 }
 
-// Approval is the public Validation.
-type Approval struct {
-	SafeSQL  string
-	Tables   []string
-	Cost     float64
-	Warnings []fault.Warning
-}
-
 // ApprovalOf describes an approved query.
-func ApprovalOf(query *guard.Query) *Approval {
-	a := &Approval{SafeSQL: query.Logical(), Tables: []string{}, Cost: query.Cost()}
+func ApprovalOf(query *guard.Query) *api.Validation {
+	a := &api.Validation{SafeSQL: query.Logical(), Tables: []string{}, Cost: query.Cost()}
 	a.Warnings = append([]fault.Warning{}, query.Warnings()...)
 	for _, t := range query.Tables() {
 		a.Tables = append(a.Tables, t.String())

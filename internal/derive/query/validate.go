@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
@@ -15,8 +16,8 @@ import (
 var validate = caller.NewAction("validate_sql", caller.Reviews)
 
 // Validate reviews a query without running it.
-func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) (*Approval, error) {
-	return m.approve(ctx, run, request, func(q *Reviewed, approval *Approval) (err error) {
+func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) (*api.Validation, error) {
+	return m.approve(ctx, run, request, func(q *Reviewed, approval *api.Validation) (err error) {
 		planner, plans := q.View.Engine.(engine.Planner)
 		if !plans {
 			return nil
@@ -33,8 +34,8 @@ func (m *Maker) Validate(ctx context.Context, run *caller.Run, request Request) 
 }
 
 // Rehearse is [Maker.Validate], and also has the engine find the query's columns and types. It fetches no row.
-func (m *Maker) Rehearse(ctx context.Context, run *caller.Run, request Request) (*Approval, error) {
-	return m.approve(ctx, run, request, func(q *Reviewed, _ *Approval) error {
+func (m *Maker) Rehearse(ctx context.Context, run *caller.Run, request Request) (*api.Validation, error) {
+	return m.approve(ctx, run, request, func(q *Reviewed, _ *api.Validation) error {
 		ctx, cancel := m.timeLeft(ctx, q)
 		defer cancel()
 		err := q.View.Source.Queue.Do(ctx, run.Principal, run.MaxWait, func(ctx context.Context) error {
@@ -53,8 +54,8 @@ func (m *Maker) Rehearse(ctx context.Context, run *caller.Run, request Request) 
 var ownFaults = []fault.Code{fault.ColumnNotFound, fault.QueryFailed, fault.SourceUnavailable, fault.Busy, fault.Cancelled}
 
 // approve has the guard review a query, and then asks the engine about it.
-func (m *Maker) approve(ctx context.Context, run *caller.Run, request Request, askEngine func(*Reviewed, *Approval) error) (*Approval, error) {
-	return caller.Logged(ctx, run, validate, request, func(c *caller.Call) (*Approval, error) {
+func (m *Maker) approve(ctx context.Context, run *caller.Run, request Request, askEngine func(*Reviewed, *api.Validation) error) (*api.Validation, error) {
+	return caller.Logged(ctx, run, validate, request, func(c *caller.Call) (*api.Validation, error) {
 		d := derive.Begin(c, request.AllowTruncated)
 		defer d.End()
 		q, err := m.reviewWithInputs(ctx, d, request)

@@ -3,6 +3,7 @@ package rerun
 import (
 	"context"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -16,7 +17,7 @@ type queryRecipe struct {
 	stored *evidence.Artifact
 }
 
-func (r queryRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.NamedRef) (*derive.Product, error) {
+func (r queryRecipe) renew(ctx context.Context, c *caller.Call, inputs []api.NamedRef) (*derive.Product, error) {
 	request, err := query.RequestOf(c.Run, r.stored)
 	if err != nil {
 		return nil, err

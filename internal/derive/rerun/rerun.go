@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -29,15 +30,15 @@ type recipe interface {
 	// replay uses the inputs that it had, and stores nothing.
 	replay(ctx context.Context, c *caller.Call, inputs []derive.Input) (replay.Verdict, error)
 	// renew uses new inputs in the place of those that it was given, and stores its result.
-	renew(ctx context.Context, c *caller.Call, inputs []derive.NamedRef) (*derive.Product, error)
+	renew(ctx context.Context, c *caller.Call, inputs []api.NamedRef) (*derive.Product, error)
 }
 
 // recipeOf returns nil for an artifact that is not made by itself, such as a step's output.
 func (m Makers) recipeOf(stored *evidence.Artifact) recipe {
 	switch stored.Kind {
-	case evidence.KindQuery:
+	case api.KindQuery:
 		return queryRecipe{m, stored}
-	case evidence.KindPython:
+	case api.KindPython:
 		return stepRecipe{m, stored}
 	default:
 		return nil
@@ -83,7 +84,7 @@ func (m Makers) Replay(ctx context.Context, run *caller.Run, ref string) (*repla
 }
 
 func partsOf(ctx context.Context, c *caller.Call, stored *evidence.Artifact) ([]*evidence.Artifact, error) {
-	if stored.Kind == evidence.KindReport {
+	if stored.Kind == api.KindReport {
 		return c.Store.Ancestry(ctx, stored)
 	}
 	return c.Store.GetAll(ctx, []string{cmp.Or(stored.Step, stored.Ref)})
@@ -137,13 +138,13 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	if recipe == nil {
 		return r.renewOutput(ctx, stored)
 	}
-	var inputs []derive.NamedRef
+	var inputs []api.NamedRef
 	for i := 0; stored.Sealed && i < len(stored.Inputs); i++ { // a script that was given none makes its queries itself
 		renewed, err := r.Renew(ctx, stored.Inputs[i].Ref)
 		if err != nil {
 			return "", err
 		}
-		inputs = append(inputs, derive.NamedRef{Name: stored.Inputs[i].Name, Ref: renewed})
+		inputs = append(inputs, api.NamedRef{Name: stored.Inputs[i].Name, Ref: renewed})
 	}
 	call := *r.call
 	call.Run = new(*call.Run)
@@ -168,7 +169,7 @@ func (r *Renewal) renewOutput(ctx context.Context, stored *evidence.Artifact) (s
 	if err != nil {
 		return "", err
 	}
-	outputs, err := r.call.Store.GetAll(ctx, lists.Map(step.Outputs, func(o evidence.Output) string { return o.Ref }))
+	outputs, err := r.call.Store.GetAll(ctx, lists.Map(step.Outputs, func(o api.Output) string { return o.Ref }))
 	if err != nil {
 		return "", err
 	}

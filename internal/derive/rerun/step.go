@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
-	"github.com/rowseal/rowseal/internal/derive/chart"
 	"github.com/rowseal/rowseal/internal/derive/replay"
-	"github.com/rowseal/rowseal/internal/derive/script"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/playbook/library"
 )
 
 type stepRecipe struct {
@@ -27,7 +25,7 @@ func (r stepRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive.
 }
 
 // renew goes through the tool that made the step.
-func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.NamedRef) (*derive.Product, error) {
+func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []api.NamedRef) (*derive.Product, error) {
 	stored, maker := r.stored, c.OnBehalfOf(r.stored.Principal)
 	source, err := r.sourceOfQueries(ctx, c)
 	if err != nil {
@@ -38,13 +36,13 @@ func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.N
 		return r.renewChart(ctx, maker, inputs[0].Ref)
 	case stored.Playbook != nil:
 		version := r.Library.VersionToRenew(stored.Playbook.Name, stored.Playbook.Version)
-		request := library.Request{Name: stored.Playbook.Name, Version: version, Inputs: inputs, Source: source}
+		request := api.PlaybookRequest{Name: stored.Playbook.Name, Version: version, Inputs: inputs, Source: source}
 		if err := json.Unmarshal(stored.Playbook.Parameters, &request.Parameters); err != nil {
 			return nil, err
 		}
 		return r.Library.Run(ctx, maker, request)
 	}
-	request := script.Request{Code: stored.Code, Seed: *stored.Seed, AllowTruncated: stored.Truncated, Inputs: inputs, Source: source}
+	request := api.PythonRequest{Code: stored.Code, Seed: *stored.Seed, AllowTruncated: stored.Truncated, Inputs: inputs, Source: source}
 	if stored.Expect != nil {
 		if err := json.Unmarshal(stored.Expect, &request.Expect); err != nil {
 			return nil, err
@@ -54,7 +52,7 @@ func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []derive.N
 }
 
 func (r stepRecipe) renewChart(ctx context.Context, maker *caller.Run, data string) (*derive.Product, error) {
-	var request chart.Request
+	var request api.ChartRequest
 	if err := json.Unmarshal(r.stored.Chart, &request); err != nil {
 		return nil, err
 	}

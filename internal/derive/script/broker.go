@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/derive/replay"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -22,7 +22,7 @@ type broker struct {
 
 	// approved caches the review of the script's last query, since its next move is nearly always to run it.
 	approved *query.Reviewed
-	refused  []evidence.Refused
+	refused  []api.RefusedQuery
 	// answers has what each query gave, for a second run.
 	answers []replay.Answer
 	// encoding gives the outcome of writing the last result as Parquet, which goes on beside the script.
@@ -35,7 +35,7 @@ func (b *broker) review(ctx context.Context, sql string) (err error) {
 			WithHint("Start a new step with every table that it needs among its inputs, or with none.")
 	}
 	if b.approved == nil || sql != b.approved.SQL {
-		b.approved, err = b.queries.Review(ctx, b.Run, query.Request{SQL: sql, Source: b.source, ForScript: true})
+		b.approved, err = b.queries.Review(ctx, b.Run, query.Request{SQLRequest: api.SQLRequest{SQL: sql, Source: b.source}, ForScript: true})
 	}
 	return err
 }
@@ -44,7 +44,7 @@ func (b *broker) query(ctx context.Context, sql string) (*table.Table, error) {
 	rows, err := b.answer(ctx, sql)
 	b.answers = append(b.answers, replay.Answer{SQL: sql, Rows: rows, Error: err})
 	if failure := fault.From(err); failure != nil {
-		b.refused = append(b.refused, evidence.Refused{SQL: sql, Code: failure.Code, Message: failure.Message})
+		b.refused = append(b.refused, api.RefusedQuery{SQL: sql, Code: failure.Code, Message: failure.Message})
 	}
 	return rows, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/chart"
@@ -19,11 +20,11 @@ type Chart struct {
 var makeChart = caller.NewAction("make_chart", caller.Acts)
 
 // Chart makes a spec of a stored table, and has the sandbox draw it.
-func (m *Maker) Chart(ctx context.Context, run *caller.Run, request chart.Request) (*Chart, error) {
+func (m *Maker) Chart(ctx context.Context, run *caller.Run, request api.ChartRequest) (*Chart, error) {
 	return caller.Logged(ctx, run, makeChart, request, func(c *caller.Call) (*Chart, error) {
 		asked, _ := json.Marshal(request) // Spec refuses the only thing that fails here, a line that is no number
 		// A partial table may be drawn: the chart is marked as truncated, like all that derives from it.
-		s := m.begin(c, Request{Inputs: []derive.NamedRef{{Name: "data", Ref: request.Ref}}, AllowTruncated: true}, Origin{Chart: asked})
+		s := m.begin(c, api.PythonRequest{Inputs: []api.NamedRef{{Name: "data", Ref: request.Ref}}, AllowTruncated: true}, Origin{Chart: asked})
 		defer s.End()
 		if err := s.Load(ctx, s.request.Inputs, m.Timeout); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -41,9 +42,9 @@ func (s *step) describe(a *evidence.Artifact) (err error) {
 	a.Sealed, a.Refused = s.isSealed(), s.broker.refused
 	a.Chart, a.Warnings = s.origin.Chart, append(a.Warnings, s.origin.Warnings...)
 	if p := s.origin.Playbook; p != nil {
-		a.Playbook = &evidence.PlaybookUse{Name: p.Name, Version: p.Version, Parameters: s.origin.Parameters}
+		a.Playbook = &api.PlaybookUse{Name: p.Name, Version: p.Version, Parameters: s.origin.Parameters}
 	}
-	a.Inputs = []evidence.Input{}
+	a.Inputs = []api.Input{}
 	s.Describe(a)
 	if len(s.request.Expect) > 0 {
 		a.Expect, err = json.Marshal(s.request.Expect)
@@ -65,27 +66,27 @@ func skillHashes(skills []sandbox.Skill) map[string]string {
 
 // artifactsOf returns a step's result, and then its outputs.
 func artifactsOf(ref evidence.Ref, outcome *sandbox.Outcome) ([]*evidence.Artifact, error) {
-	result, err := resultArtifact(ref, evidence.KindPython, outcome.Result, outcome.Files)
+	result, err := resultArtifact(ref, api.KindPython, outcome.Result, outcome.Files)
 	if err != nil {
 		return nil, err
 	}
 	result.Environment, result.Usage = &outcome.Environment, &outcome.Usage
 	result.Stdout, result.Models = outcome.Stdout, outcome.Models
-	result.Outputs = []evidence.Output{}
+	result.Outputs = []api.Output{}
 	all := []*evidence.Artifact{result}
 	addOutput := func(name string, a *evidence.Artifact) {
 		a.Name, a.Step = name, result.Ref
-		result.Outputs = append(result.Outputs, evidence.Output{Name: name, Ref: a.Ref, MediaType: a.MediaType, ContentHash: a.ContentHash})
+		result.Outputs = append(result.Outputs, api.Output{Name: name, Ref: a.Ref, MediaType: a.MediaType, ContentHash: a.ContentHash})
 		all = append(all, a)
 	}
 	outputRef := func(kind string, i int) evidence.Ref {
 		return evidence.Ref{Run: ref.Run, Name: fmt.Sprintf("%s-%s%d", ref.Name, kind, i+1)}
 	}
 	for i, file := range outcome.Files {
-		addOutput(file.Name, evidence.New(outputRef(evidence.KindFile, i), evidence.KindFile, file.MediaType, file.Data))
+		addOutput(file.Name, evidence.New(outputRef(api.KindFile, i), api.KindFile, file.MediaType, file.Data))
 	}
 	for i, kept := range outcome.Kept {
-		a, err := resultArtifact(outputRef(evidence.KindKept, i), evidence.KindKept, kept.Result, outcome.Files)
+		a, err := resultArtifact(outputRef(api.KindKept, i), api.KindKept, kept.Result, outcome.Files)
 		if err != nil {
 			return nil, err
 		}
@@ -96,12 +97,12 @@ func artifactsOf(ref evidence.Ref, outcome *sandbox.Outcome) ([]*evidence.Artifa
 
 func resultArtifact(ref evidence.Ref, kind string, result sandbox.Result, files []sandbox.File) (a *evidence.Artifact, err error) {
 	switch result.Type {
-	case sandbox.DataFrame:
+	case api.ResultDataFrame:
 		a, err = evidence.NewTable(ref, kind, result.Table)
 		if err != nil {
 			return nil, err
 		}
-	case sandbox.Plot:
+	case api.ResultPlot:
 		a = evidence.New(ref, kind, files[result.Picture].MediaType, files[result.Picture].Data)
 	default:
 		a = evidence.New(ref, kind, "application/json", result.Value)

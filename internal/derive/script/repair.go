@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -27,7 +28,7 @@ func (s *step) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if failed.Kind != evidence.KindFailure || failed.Playbook != nil {
+	if failed.Kind != api.KindFailure || failed.Playbook != nil {
 		return fault.New(fault.InvalidArgument, "%s is not a script of yours that failed", failed.Ref).
 			WithHint("repair takes the ref in a failed step's error.")
 	}
@@ -57,8 +58,8 @@ func (s *step) resume(ctx context.Context) error {
 }
 
 func (s *step) keepInputsOf(failed *evidence.Artifact) error {
-	had := lists.Map(failed.Inputs, func(input evidence.Input) derive.NamedRef { return derive.NamedRef{Name: input.Name, Ref: input.Ref} })
-	isNew := func(given derive.NamedRef) bool { return !slices.Contains(had, given) }
+	had := lists.Map(failed.Inputs, func(input api.Input) api.NamedRef { return api.NamedRef{Name: input.Name, Ref: input.Ref} })
+	isNew := func(given api.NamedRef) bool { return !slices.Contains(had, given) }
 	if given := s.request.Inputs; len(given) > 0 && (len(given) != len(had) || slices.ContainsFunc(given, isNew)) {
 		return fault.New(fault.InputChanged, "a repair must have the inputs of the step that it repairs").
 			WithHint("Leave inputs out to keep them, or start a new step without repair.")
@@ -75,7 +76,7 @@ func (s *step) fail(ctx context.Context, cause error) error {
 	if IsOutage(ctx, cause) {
 		return cause // so this was no attempt
 	}
-	record := evidence.New(s.NextRef("py"), evidence.KindFailure, "text/plain", nil)
+	record := evidence.New(s.NextRef("py"), api.KindFailure, "text/plain", nil)
 	failure := *fault.From(cause)
 	failure.Ref = record.Ref
 	failure.Attempt, failure.MaxAttempts = s.attempt.earlier+1, s.maker.maxAttempts()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -79,7 +80,7 @@ func (m *Maker) Repeat(ctx context.Context, run *caller.Run, stored *evidence.Ar
 		return nil, err
 	}
 	if err != nil {
-		return &evidence.Record{Error: fault.From(err), Skills: skillHashes(job.Skills)}, nil
+		return &evidence.Record{Record: api.Record{Error: fault.From(err), Skills: skillHashes(job.Skills)}}, nil
 	}
 	if rows := outcome.Result.Table; rows != nil && stored.RowCount != nil && stored.Timezone == "" && rows.Zone != "" {
 		outcome.Result.Table = rows.In(timezone.UTC) // as a record without a zone has its instants

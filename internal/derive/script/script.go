@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -43,17 +44,6 @@ type Maker struct {
 	primed atomic.Bool
 }
 
-// Request is one script. Its JSON is what the audit log keeps.
-type Request struct {
-	Code           string            `json:"code"`
-	Inputs         []derive.NamedRef `json:"inputs,omitempty"`
-	Expect         []checks.Check    `json:"expect,omitempty"`
-	Repair         string            `json:"repair,omitempty"`
-	Seed           uint32            `json:"seed,omitempty"`
-	AllowTruncated bool              `json:"allow_truncated,omitempty"`
-	Source         string            `json:"source,omitempty"`
-}
-
 // Origin says where a step's code came from. It is zero for the caller's own.
 type Origin struct {
 	// Chart is the request that the code was written from.
@@ -67,7 +57,7 @@ type Origin struct {
 var runPython = caller.NewAction("run_python", caller.Acts)
 
 // Run audits a script, runs it, checks its result, and stores that with its outputs and its queries' results.
-func (m *Maker) Run(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
+func (m *Maker) Run(ctx context.Context, run *caller.Run, request api.PythonRequest) (*derive.Product, error) {
 	return caller.Logged(ctx, run, runPython, request, func(c *caller.Call) (*derive.Product, error) {
 		return m.Step(ctx, c, request, Origin{})
 	})
@@ -77,20 +67,20 @@ func (m *Maker) Run(ctx context.Context, run *caller.Run, request Request) (*der
 type step struct {
 	*derive.Derivation
 	maker   *Maker
-	request Request
+	request api.PythonRequest
 	origin  Origin
 	attempt attempt
 	skills  []sandbox.Skill
 	broker  *broker
 }
 
-func (m *Maker) begin(c *caller.Call, request Request, origin Origin) *step {
+func (m *Maker) begin(c *caller.Call, request api.PythonRequest, origin Origin) *step {
 	d := derive.Begin(c, request.AllowTruncated)
 	return &step{Derivation: d, maker: m, request: request, origin: origin, broker: &broker{Derivation: d, queries: m.Queries, source: request.Source}}
 }
 
 // Step is [Maker.Run] within a call that has begun.
-func (m *Maker) Step(ctx context.Context, c *caller.Call, request Request, origin Origin) (*derive.Product, error) {
+func (m *Maker) Step(ctx context.Context, c *caller.Call, request api.PythonRequest, origin Origin) (*derive.Product, error) {
 	s := m.begin(c, request, origin)
 	defer s.End()
 	job, err := s.prepare(ctx)
@@ -181,7 +171,7 @@ func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, erro
 // startEngine uses the time in which Python starts. The script's first query meets any error again.
 func (s *step) startEngine(ctx context.Context) {
 	const anything = "SELECT 1"
-	q, err := s.maker.Queries.Review(ctx, s.Run, query.Request{SQL: anything, Source: s.request.Source, ForScript: true})
+	q, err := s.maker.Queries.Review(ctx, s.Run, query.Request{SQLRequest: api.SQLRequest{SQL: anything, Source: s.request.Source}, ForScript: true})
 	if err == nil && q.View.Source.Driver.Immutable { // the review has started any other engine
 		_, _ = q.View.Probe(ctx, anything)
 	}

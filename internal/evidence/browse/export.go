@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -25,11 +26,11 @@ var tableWriters = map[string]func(*table.Table, io.Writer) error{
 }
 
 // Formats lists those that [Export] takes for an artifact.
-func Formats(r *evidence.Record) []string {
+func Formats(r *api.Record) []string {
 	switch {
 	case r.RowCount != nil:
 		return []string{"csv", "json", "parquet", "xlsx"}
-	case r.Kind == evidence.KindReport:
+	case r.Kind == api.KindReport:
 		return []string{"html", "md", "json", "xlsx"}
 	default:
 		return storedFormats(r)
@@ -37,7 +38,7 @@ func Formats(r *evidence.Record) []string {
 }
 
 // storedFormats are the extensions that fit the content as it is.
-func storedFormats(r *evidence.Record) []string {
+func storedFormats(r *api.Record) []string {
 	if formats := formatsOfMedia[r.MediaType]; formats != nil {
 		return formats
 	}
@@ -70,15 +71,15 @@ func convert(ctx context.Context, c *caller.Call, a *evidence.Artifact, format s
 	if err := caller.RequireResult(a); err != nil {
 		return err
 	}
-	if a.Kind != evidence.KindReport && slices.Contains(storedFormats(&a.Record), format) {
+	if a.Kind != api.KindReport && slices.Contains(storedFormats(&a.Record.Record), format) {
 		_, err := w.Write(a.Content)
 		return err
 	}
-	if formats := Formats(&a.Record); !slices.Contains(formats, format) {
+	if formats := Formats(&a.Record.Record); !slices.Contains(formats, format) {
 		return fault.New(fault.InvalidArgument, "%s cannot be exported as %q", a.Ref, format).
 			WithHint("The format, or the file's extension, must be %s.", strings.Join(formats, " or "))
 	}
-	if a.Kind == evidence.KindReport {
+	if a.Kind == api.KindReport {
 		return publish.Export(ctx, c, a, format, w)
 	}
 	rows, err := a.Rows(ctx)

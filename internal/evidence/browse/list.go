@@ -4,31 +4,18 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
-// Page asks for a part of a list that has the latest first.
-type Page struct {
-	Before int64 `json:"before,omitempty"`
-	Limit  int   `json:"limit,omitempty"`
-}
-
 // withDefaults checks a page, and fills in what it leaves out.
-func (p Page) withDefaults() (Page, error) {
+func withDefaults(p api.Page) (api.Page, error) {
 	if p.Before < 0 || p.Limit < 0 || p.Limit > 1000 {
 		return p, fault.New(fault.InvalidArgument, "before must not be negative, and limit must lie between 0 and 1000")
 	}
-	return Page{Before: p.Before, Limit: cmp.Or(p.Limit, 50)}, nil
-}
-
-// ListRequest chooses artifacts. Its JSON is what the audit log keeps.
-type ListRequest struct {
-	Run        string `json:"run,omitempty"`
-	Reports    bool   `json:"reports,omitempty"`
-	VersionsOf string `json:"versions_of,omitempty"`
-	Page
+	return api.Page{Before: p.Before, Limit: cmp.Or(p.Limit, 50)}, nil
 }
 
 // Listing is a page of artifacts. Next is set if there are more.
@@ -41,9 +28,9 @@ type Listing struct {
 var listArtifacts = caller.NewAction("list_artifacts", caller.Looks)
 
 // List returns those that the caller may read, latest first.
-func List(ctx context.Context, run *caller.Run, request ListRequest) (*Listing, error) {
+func List(ctx context.Context, run *caller.Run, request api.ListRequest) (*Listing, error) {
 	return caller.Logged(ctx, run, listArtifacts, request, func(c *caller.Call) (*Listing, error) {
-		page, err := request.withDefaults()
+		page, err := withDefaults(request.Page)
 		if err != nil {
 			return nil, err
 		}

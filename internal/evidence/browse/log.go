@@ -4,18 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
-// LogRequest chooses entries of the audit log. Its JSON is what the log keeps.
-type LogRequest struct {
-	Refusals  bool `json:"refusals,omitempty"`
-	SkipReads bool `json:"skip_reads,omitempty"`
-	Page
-}
-
-func (r LogRequest) wants(e *evidence.Entry) bool {
+func isWanted(r api.LogRequest, e *evidence.Entry) bool {
 	switch {
 	case e.Code != "":
 		return true
@@ -35,9 +29,9 @@ type Log struct {
 var readLog = caller.NewAction("read_log", caller.Looks)
 
 // ReadLog returns the entries that the caller may see, latest first.
-func ReadLog(ctx context.Context, run *caller.Run, request LogRequest) (*Log, error) {
+func ReadLog(ctx context.Context, run *caller.Run, request api.LogRequest) (*Log, error) {
 	return caller.Logged(ctx, run, readLog, request, func(c *caller.Call) (*Log, error) {
-		page, err := request.withDefaults()
+		page, err := withDefaults(request.Page)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +42,7 @@ func ReadLog(ctx context.Context, run *caller.Run, request LogRequest) (*Log, er
 // mostPassed bounds how many entries one page looks past. For a caller who is kept to its own, no others count.
 const mostPassed = 5000
 
-func (v *logViewer) read(ctx context.Context, request LogRequest, page Page) (*Log, error) {
+func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.Page) (*Log, error) {
 	codes, err := cursorsFor(ctx, v.Call)
 	if err != nil {
 		return nil, err
@@ -78,7 +72,7 @@ func (v *logViewer) read(ctx context.Context, request LogRequest, page Page) (*L
 				return log, nil
 			}
 			before, passed = e.Seq, passed+1
-			if isVisible && request.wants(&e) {
+			if isVisible && isWanted(request, &e) {
 				log.Entries = append(log.Entries, v.shown(ctx, e))
 			}
 		}
@@ -149,7 +143,7 @@ func (v *logViewer) shown(ctx context.Context, e evidence.Entry) evidence.Entry 
 		e.Queries = nil // a script may have built them from values
 	}
 	e.Seq, e.Previous = 0, ""
-	e.Marks = slices.DeleteFunc(e.Marks, func(m evidence.Mark) bool { // a retraction also marks what others made
+	e.Marks = slices.DeleteFunc(e.Marks, func(m api.Mark) bool { // a retraction also marks what others made
 		a, err := v.Store.Get(ctx, m.Subject)
 		return err != nil || !v.Lists(ctx, a)
 	})

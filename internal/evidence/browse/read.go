@@ -4,20 +4,12 @@ package browse
 import (
 	"context"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/report"
 )
-
-// ReadRequest asks for an artifact. Its JSON is what the audit log keeps.
-type ReadRequest struct {
-	Ref        string `json:"ref"`
-	Offset     int    `json:"offset,omitempty"`
-	Limit      int    `json:"limit,omitempty"`
-	RecordOnly bool   `json:"record_only,omitempty"`
-}
 
 // Shown is an artifact with its Rows, if it is a table, or the Text of a report.
 type Shown struct {
@@ -31,7 +23,7 @@ const maxPageRows = 10_000
 var readArtifact = caller.NewAction("read_artifact", caller.Looks)
 
 // Read returns an artifact, with its content unless the request is for the record alone.
-func Read(ctx context.Context, run *caller.Run, request ReadRequest) (*Shown, error) {
+func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown, error) {
 	return caller.Logged(ctx, run, readArtifact, request, func(c *caller.Call) (shown *Shown, err error) {
 		if request.Offset < 0 || request.Limit < 0 || request.Limit > maxPageRows {
 			return nil, fault.New(fault.InvalidArgument, "offset must not be negative, and limit must lie between 0 and %d", maxPageRows).
@@ -46,7 +38,7 @@ func Read(ctx context.Context, run *caller.Run, request ReadRequest) (*Shown, er
 		if err != nil {
 			return nil, err
 		}
-		if shown.Kind != evidence.KindReport {
+		if shown.Kind != api.KindReport {
 			shown.Rows, err = shown.Artifact.Rows(ctx)
 			return shown, err
 		}

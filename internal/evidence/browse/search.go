@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog/search"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -13,13 +14,6 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report"
 )
-
-// SearchRequest looks for earlier work. Its JSON is what the audit log keeps.
-type SearchRequest struct {
-	Search  string `json:"search"`
-	Reports bool   `json:"reports,omitempty"`
-	Limit   int    `json:"limit,omitempty"`
-}
 
 const (
 	mostSearchWords = 32
@@ -30,9 +24,9 @@ const (
 var searchArtifacts = caller.NewAction("search_artifacts", caller.Looks)
 
 // Search returns the reports and results that the caller may read and that have most of some words, best first.
-func Search(ctx context.Context, run *caller.Run, request SearchRequest) (*Listing, error) {
+func Search(ctx context.Context, run *caller.Run, request api.SearchRequest) (*Listing, error) {
 	return caller.Logged(ctx, run, searchArtifacts, request, func(c *caller.Call) (*Listing, error) {
-		page, err := Page{Limit: request.Limit}.withDefaults()
+		page, err := withDefaults(api.Page{Limit: request.Limit})
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +66,7 @@ func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, wor
 			}
 		}
 		best = max(best, scores[a])
-		if a.Kind == evidence.KindReport && scores[a] > 0 {
+		if a.Kind == api.KindReport && scores[a] > 0 {
 			scores[a]++
 		}
 	}
@@ -83,7 +77,7 @@ func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, wor
 
 // textOf gives a report's question and text. One that cannot be read is found by its title.
 func textOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) string {
-	if a.Kind != evidence.KindReport || c.Store.Load(ctx, a) != nil {
+	if a.Kind != api.KindReport || c.Store.Load(ctx, a) != nil {
 		return ""
 	}
 	text, err := report.Decode(a.Content)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -19,7 +20,7 @@ var (
 )
 
 // Collect removes the content of what has expired, or was made before cutoff.
-func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.Collection, error) {
+func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*api.Collection, error) {
 	arguments := struct {
 		Cutoff time.Time `json:"cutoff,omitzero"`
 	}{cutoff}
@@ -30,7 +31,7 @@ func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.
 			return collection, err
 		}
 	}
-	collection, err := caller.Logged(ctx, run, collectExpired, arguments, func(c *caller.Call) (collection *evidence.Collection, _ error) {
+	collection, err := caller.Logged(ctx, run, collectExpired, arguments, func(c *caller.Call) (collection *api.Collection, _ error) {
 		if err := run.RequireOperator(); err != nil {
 			return nil, err
 		}
@@ -48,7 +49,7 @@ func Collect(ctx context.Context, run *caller.Run, cutoff time.Time) (*evidence.
 }
 
 // Verify checks the whole store. It is not logged, since it must not write to a damaged one.
-func Verify(ctx context.Context, run *caller.Run, head string) (_ *evidence.Inspection, err error) {
+func Verify(ctx context.Context, run *caller.Run, head string) (_ *api.Inspection, err error) {
 	defer caller.Settle(&err)
 	if err := run.RequireOperator(); err != nil {
 		return nil, caller.LogRefusal(ctx, run, verifyStore, head, err)
@@ -60,7 +61,7 @@ func Verify(ctx context.Context, run *caller.Run, head string) (_ *evidence.Insp
 	return inspect(ctx, store, head)
 }
 
-func inspect(ctx context.Context, store *evidence.Store, head string) (*evidence.Inspection, error) {
+func inspect(ctx context.Context, store *evidence.Store, head string) (*api.Inspection, error) {
 	inspection, err := store.Inspect(ctx, head)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func inspect(ctx context.Context, store *evidence.Store, head string) (*evidence
 }
 
 // Copy checks the store, copies it into an empty one, and checks that.
-func Copy(ctx context.Context, run *caller.Run, place, blobs string) (_ *evidence.Inspection, err error) {
+func Copy(ctx context.Context, run *caller.Run, place, blobs string) (_ *api.Inspection, err error) {
 	defer caller.Settle(&err)
 	before, err := Verify(ctx, run, "")
 	if err != nil {

@@ -4,12 +4,12 @@ package library
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -24,25 +24,16 @@ type Library struct {
 	Scripts *script.Maker
 }
 
-// Request chooses a playbook. Its JSON is what the audit log keeps.
-type Request struct {
-	Name       string                     `json:"name"`
-	Version    string                     `json:"version,omitempty"`
-	Parameters map[string]json.RawMessage `json:"parameters,omitempty"`
-	Inputs     []derive.NamedRef          `json:"inputs,omitempty"`
-	Source     string                     `json:"source,omitempty"`
-}
-
 var runPlaybook = caller.NewAction("run_playbook", caller.Acts)
 
 // Run runs a playbook as a Python step, if it is [Ready] and passes its tests.
-func (l *Library) Run(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
+func (l *Library) Run(ctx context.Context, run *caller.Run, request api.PlaybookRequest) (*derive.Product, error) {
 	return caller.Logged(ctx, run, runPlaybook, request, func(c *caller.Call) (*derive.Product, error) {
 		v, err := l.find(ctx, c, request.Name, request.Version)
 		if err != nil {
 			return nil, err
 		}
-		if v.status != Ready {
+		if v.status != api.PlaybookReady {
 			return nil, v.refusal(v.reason)
 		}
 		origin := script.Origin{Playbook: v.Playbook}
@@ -50,8 +41,8 @@ func (l *Library) Run(ctx context.Context, run *caller.Run, request Request) (*d
 		if err != nil {
 			return nil, err
 		}
-		inputs := slices.SortedFunc(slices.Values(request.Inputs), func(a, b derive.NamedRef) int { return cmp.Compare(a.Name, b.Name) })
-		names := lists.Map(inputs, func(input derive.NamedRef) string { return input.Name })
+		inputs := slices.SortedFunc(slices.Values(request.Inputs), func(a, b api.NamedRef) int { return cmp.Compare(a.Name, b.Name) })
+		names := lists.Map(inputs, func(input api.NamedRef) string { return input.Name })
 		if !slices.Equal(names, slices.Sorted(maps.Keys(v.Inputs))) {
 			return nil, v.Misused("it needs just the inputs that it names")
 		}
@@ -61,7 +52,7 @@ func (l *Library) Run(ctx context.Context, run *caller.Run, request Request) (*d
 		for _, stale := range staleMetrics(c, v.Playbook) {
 			origin.Warnings = append(origin.Warnings, fault.Warning{Code: "stale_playbook", Message: stale})
 		}
-		return l.Scripts.Step(ctx, c, script.Request{Code: v.Code, Seed: v.Seed, Expect: v.Checks(), Inputs: inputs, Source: request.Source}, origin)
+		return l.Scripts.Step(ctx, c, api.PythonRequest{Code: v.Code, Seed: v.Seed, Expect: v.Checks(), Inputs: inputs, Source: request.Source}, origin)
 	})
 }
 
@@ -87,7 +78,7 @@ func (l *Library) find(ctx context.Context, c *caller.Call, name, number string)
 			continue
 		}
 		v, err := versionOf(ctx, c, p)
-		if err != nil || v.status == Ready {
+		if err != nil || v.status == api.PlaybookReady {
 			return v, err
 		}
 		highest = cmp.Or(highest, v)

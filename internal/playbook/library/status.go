@@ -3,20 +3,11 @@ package library
 import (
 	"context"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/playbook"
-)
-
-// The statuses of a version.
-const (
-	Ready   = "ready"
-	Draft   = "draft"
-	Failing = "failing"
-	Changed = "changed"
-	Broken  = "broken"
-	Retired = evidence.Retired
 )
 
 const failsTests = "it fails its tests, as `rowseal playbook test` shows"
@@ -48,18 +39,18 @@ func versionOf(ctx context.Context, c *caller.Call, p *playbook.Playbook) (*vers
 	if err != nil {
 		return nil, err
 	}
-	v := &version{Playbook: p, status: Ready, passed: passed}
+	v := &version{Playbook: p, status: api.PlaybookReady, passed: passed}
 	switch {
 	case p.Problem != nil:
-		v.status, v.reason = Broken, p.Problem.Error()
+		v.status, v.reason = api.PlaybookBroken, p.Problem.Error()
 	case retired:
-		v.status, v.reason = Retired, "it has been retired"
+		v.status, v.reason = api.PlaybookRetired, "it has been retired"
 	case pinned && firstCode != evidence.Hash([]byte(p.Code)):
-		v.status, v.reason = Changed, "its code has changed since this version was first used; put it back, or give it a new version"
+		v.status, v.reason = api.PlaybookChanged, "its code has changed since this version was first used; put it back, or give it a new version"
 	case !p.Reviewed():
-		v.status, v.reason = Draft, "nobody has reviewed it; whoever does puts their name in reviewed_by"
+		v.status, v.reason = api.PlaybookDraft, "nobody has reviewed it; whoever does puts their name in reviewed_by"
 	case failed && !passed:
-		v.status, v.reason = Failing, failsTests
+		v.status, v.reason = api.PlaybookFailing, failsTests
 	}
 	return v, nil
 }

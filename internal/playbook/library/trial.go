@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/replay"
@@ -17,7 +18,7 @@ var testPlaybook = caller.NewAction("test_playbook", caller.Acts)
 
 // Test runs a playbook's tests, and returns it if they all pass.
 func (l *Library) Test(ctx context.Context, run *caller.Run, name, number string) (*playbook.Playbook, error) {
-	return caller.Logged(ctx, run, testPlaybook, Request{Name: name, Version: number}, func(c *caller.Call) (*playbook.Playbook, error) {
+	return caller.Logged(ctx, run, testPlaybook, api.PlaybookRequest{Name: name, Version: number}, func(c *caller.Call) (*playbook.Playbook, error) {
 		if err := run.RequireOperator(); err != nil {
 			return nil, err
 		}
@@ -25,7 +26,7 @@ func (l *Library) Test(ctx context.Context, run *caller.Run, name, number string
 		if err != nil {
 			return nil, err
 		}
-		if v.status == Broken || v.status == Changed {
+		if v.status == api.PlaybookBroken || v.status == api.PlaybookChanged {
 			return nil, v.refusal(v.reason)
 		}
 		problems, err := l.try(ctx, c, v)

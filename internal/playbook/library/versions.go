@@ -3,30 +3,14 @@ package library
 import (
 	"context"
 	"slices"
-	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/playbook"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
-
-// Description is the public Playbook.
-type Description struct {
-	Name        string
-	Version     string
-	Description string
-	Usage       string
-	Status      string
-	Reason      string
-	ReviewedBy  string
-	Folder      string
-	Uses        int
-	FailureRate float64
-	LastUsed    time.Time
-	Stale       []string
-}
 
 var (
 	listPlaybooks   = caller.NewAction("list_playbooks", caller.Looks)
@@ -35,8 +19,8 @@ var (
 )
 
 // List describes every version of every playbook.
-func (l *Library) List(ctx context.Context, run *caller.Run) ([]Description, error) {
-	return caller.Logged(ctx, run, listPlaybooks, nil, func(c *caller.Call) (all []Description, _ error) {
+func (l *Library) List(ctx context.Context, run *caller.Run) ([]api.Playbook, error) {
+	return caller.Logged(ctx, run, listPlaybooks, nil, func(c *caller.Call) (all []api.Playbook, _ error) {
 		for _, p := range playbook.Load(l.Folder) {
 			described, err := describe(ctx, c, p)
 			if err != nil {
@@ -48,7 +32,7 @@ func (l *Library) List(ctx context.Context, run *caller.Run) ([]Description, err
 	})
 }
 
-func describe(ctx context.Context, c *caller.Call, p *playbook.Playbook) (*Description, error) {
+func describe(ctx context.Context, c *caller.Call, p *playbook.Playbook) (*api.Playbook, error) {
 	v, err := versionOf(ctx, c, p)
 	if err != nil {
 		return nil, err
@@ -57,7 +41,7 @@ func describe(ctx context.Context, c *caller.Call, p *playbook.Playbook) (*Descr
 	if err != nil {
 		return nil, err
 	}
-	return &Description{
+	return &api.Playbook{
 		Name: p.Name, Version: p.Version, Description: p.Description, Usage: p.Usage(), Folder: p.Folder,
 		Status: v.status, Reason: v.reason, ReviewedBy: p.ReviewedBy, Stale: staleMetrics(c, p),
 		Uses: uses.Count, FailureRate: float64(uses.Failures) / float64(max(uses.Count, 1)), LastUsed: uses.Last,
@@ -65,9 +49,9 @@ func describe(ctx context.Context, c *caller.Call, p *playbook.Playbook) (*Descr
 }
 
 // Promote drafts a playbook from a step that succeeded.
-func (l *Library) Promote(ctx context.Context, run *caller.Run, ref, name, number string) (*Description, error) {
+func (l *Library) Promote(ctx context.Context, run *caller.Run, ref, name, number string) (*api.Playbook, error) {
 	arguments := map[string]string{"ref": ref, "name": name, "version": number}
-	return caller.Logged(ctx, run, promotePlaybook, arguments, func(c *caller.Call) (*Description, error) {
+	return caller.Logged(ctx, run, promotePlaybook, arguments, func(c *caller.Call) (*api.Playbook, error) {
 		if err := run.RequireOperator(); err != nil {
 			return nil, err
 		}
@@ -75,7 +59,7 @@ func (l *Library) Promote(ctx context.Context, run *caller.Run, ref, name, numbe
 		if err != nil {
 			return nil, err
 		}
-		if step.Kind != evidence.KindPython || step.Chart != nil || step.Playbook != nil || step.Truncated {
+		if step.Kind != api.KindPython || step.Chart != nil || step.Playbook != nil || step.Truncated {
 			return nil, fault.New(fault.InvalidArgument, "%s is not the result of a script on whole data", ref).
 				WithHint("Promote the artifact_ref of a Python step.")
 		}
@@ -97,7 +81,7 @@ func (l *Library) Promote(ctx context.Context, run *caller.Run, ref, name, numbe
 }
 
 func (l *Library) draft(ctx context.Context, c *caller.Call, step *evidence.Artifact, name, number string) error {
-	inputs, err := c.Store.GetAll(ctx, lists.Map(step.Inputs, func(input evidence.Input) string { return input.Ref }))
+	inputs, err := c.Store.GetAll(ctx, lists.Map(step.Inputs, func(input api.Input) string { return input.Ref }))
 	if err != nil {
 		return err
 	}
@@ -114,8 +98,8 @@ func (l *Library) draft(ctx context.Context, c *caller.Call, step *evidence.Arti
 }
 
 // Retire ends a version for good.
-func (l *Library) Retire(ctx context.Context, run *caller.Run, name, number string) (*Description, error) {
-	return caller.Logged(ctx, run, retirePlaybook, Request{Name: name, Version: number}, func(c *caller.Call) (*Description, error) {
+func (l *Library) Retire(ctx context.Context, run *caller.Run, name, number string) (*api.Playbook, error) {
+	return caller.Logged(ctx, run, retirePlaybook, api.PlaybookRequest{Name: name, Version: number}, func(c *caller.Call) (*api.Playbook, error) {
 		if err := run.RequireOperator(); err != nil {
 			return nil, err
 		}
@@ -127,7 +111,7 @@ func (l *Library) Retire(ctx context.Context, run *caller.Run, name, number stri
 		if number == "" && slices.ContainsFunc(playbook.Load(l.Folder), isAnother) {
 			return nil, fault.New(fault.InvalidArgument, "%s has several versions", name).WithHint("Name the one to retire.")
 		}
-		if err := c.Mark(ctx, evidence.Mark{Subject: v.Key(), Kind: evidence.Retired}); err != nil {
+		if err := c.Mark(ctx, api.Mark{Subject: v.Key(), Kind: evidence.Retired}); err != nil {
 			return nil, err
 		}
 		return describe(ctx, c, v.Playbook)

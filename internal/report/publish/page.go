@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -49,7 +50,7 @@ func writePage(path string, view *report.View) error {
 func RewritePages(ctx context.Context, c *caller.Call, artifacts []*evidence.Artifact) {
 	for _, a := range artifacts {
 		path := pagePath(c, a.Ref)
-		if a.Kind != evidence.KindReport || os.Remove(path) != nil || c.Store.Load(ctx, a) != nil {
+		if a.Kind != api.KindReport || os.Remove(path) != nil || c.Store.Load(ctx, a) != nil {
 			continue
 		}
 		if view, err := wholeView(ctx, c, a); err == nil {

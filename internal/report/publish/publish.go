@@ -7,20 +7,13 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/report"
 )
-
-// Request is a text with citations. Its JSON is what the audit log keeps.
-type Request struct {
-	Markdown     string               `json:"markdown"`
-	Explanations []report.Explanation `json:"explanations,omitempty"`
-	Question     string               `json:"-"`
-	HoldDoubted  bool                 `json:"-"`
-}
 
 // Report is a stored report.
 type Report struct {
@@ -35,7 +28,7 @@ type Report struct {
 var publishReport = caller.NewAction("publish_report", caller.Acts)
 
 // Publish fills in a text's citations, checks it, and stores it.
-func Publish(ctx context.Context, run *caller.Run, request Request) (*Report, error) {
+func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*Report, error) {
 	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
 		text, err := report.Parse(request.Markdown, request.Question)
 		if err != nil {
@@ -91,7 +84,7 @@ func commit(ctx context.Context, c *caller.Call, text *report.Report, sources ma
 	if err != nil {
 		return nil, err
 	}
-	a := evidence.New(c.NextRef("report"), evidence.KindReport, report.MediaType, content)
+	a := evidence.New(c.NextRef("report"), api.KindReport, report.MediaType, content)
 	a.Name, a.Question, a.Cites = text.Title(), text.Question, text.Refs()
 	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
 	for _, ref := range a.Cites {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -34,7 +35,7 @@ func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
 }
 
 func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
-	if a.Kind != evidence.KindReport {
+	if a.Kind != api.KindReport {
 		return nil, fault.New(fault.InvalidArgument, "%s is not a report", a.Ref).WithHint("`rowseal report list` shows the reports.")
 	}
 	text, err := report.Decode(a.Content)
@@ -57,12 +58,12 @@ func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
 		}
 		r.State = cmp.Or(r.State, evidence.Retired)
 		_ = os.Remove(pagePath(c, ref)) // which would keep what may now expire
-		return r, c.Mark(ctx, evidence.Mark{Subject: ref, Kind: evidence.Retired})
+		return r, c.Mark(ctx, api.Mark{Subject: ref, Kind: evidence.Retired})
 	})
 }
 
 // Render returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
-func Render(ctx context.Context, run *caller.Run, ref string, how report.Rendering) (template.HTML, error) {
+func Render(ctx context.Context, run *caller.Run, ref string, how api.Rendering) (template.HTML, error) {
 	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (template.HTML, error) {
 		r, err := load(ctx, c, ref)
 		if err != nil {
@@ -114,11 +115,11 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 		return view.WriteWorkbook(w)
 	case format == "md":
 		_, err = io.WriteString(w, view.Document())
-	case a.Status == evidence.Status{}:
+	case a.Status == api.Status{}:
 		_, err = w.Write(a.Content) // which has the record's hash
 	default:
 		err = json.NewEncoder(w).Encode(struct {
-			evidence.Status
+			api.Status
 			*report.Report
 		}{a.Status, view.Report})
 	}

@@ -8,20 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/sandbox"
 )
 
-// Function is a skill as a model is shown it.
-type Function struct {
-	Signature string `json:"signature"`
-	Doc       string `json:"doc,omitempty"`
-}
-
 // Set is the skills of a folder.
 type Set struct {
 	Files     []sandbox.Skill
-	Functions []Function
+	Functions []api.Skill
 }
 
 // definition matches a public function at the top of a file, and its docstring. Descriptions must
@@ -50,7 +45,7 @@ func Load(folder string) (Set, error) {
 				return set, fault.New(fault.InvalidConfig, "the skill %s in %s has a name that is already taken", match[1], file.File)
 			}
 			taken, file.Functions = append(taken, match[1]), append(file.Functions, match[1])
-			set.Functions = append(set.Functions, Function{Signature: oneLine(match[1] + match[2]), Doc: oneLine(match[3] + match[4])})
+			set.Functions = append(set.Functions, api.Skill{Signature: oneLine(match[1] + match[2]), Doc: oneLine(match[3] + match[4])})
 		}
 		set.Files = append(set.Files, file)
 	}

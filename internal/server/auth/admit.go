@@ -69,7 +69,7 @@ func (g *Gate) AdmitLocal(ctx context.Context, principal string, work func(conte
 	return nil
 }
 
-// Anyone lets every request through to next, with the edition in force.
+// Anyone lets every request through to next, with the generation in force.
 func (g *Gate) Anyone(next func(*Generation, http.ResponseWriter, *http.Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		e := g.hold()
@@ -97,7 +97,7 @@ func (c *Caller) admit(door Door, next http.Handler, w http.ResponseWriter, r *h
 	} else if err != nil {
 		return fault.New(fault.InvalidArgument, "the body of the request did not arrive whole")
 	}
-	c.Options.ServerURL = c.Edition.Address(r)
+	c.Options.ServerURL = c.Generation.Address(r)
 	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, c))
 	defer cancel()
 	defer context.AfterFunc(c.inForce, cancel)()

@@ -17,9 +17,9 @@ import (
 
 // Caller is a principal under one reading of the configuration.
 type Caller struct {
-	Edition *Generation
-	Service *rowseal.Service
-	Options rowseal.RunOptions
+	Generation *Generation
+	Service    *rowseal.Service
+	Options    rowseal.RunOptions
 	// Model is nil if none is set.
 	Model   agent.Model
 	Auditor bool
@@ -63,7 +63,7 @@ func (g *Gate) newCaller(e *Generation, options rowseal.RunOptions, auditor bool
 		options.MaxWait = e.Config().Serve.MaxWait
 	}
 	return &Caller{
-		Edition: e, Service: e.service, Options: options, Model: e.model, Auditor: auditor, Label: options.Principal, account: a, gate: g,
+		Generation: e, Service: e.service, Options: options, Model: e.model, Auditor: auditor, Label: options.Principal, account: a, gate: g,
 		Tools: sync.OnceValue(func() []tools.Tool {
 			return tools.For(a.inForce, e.service, e.service.NewRun(options), &tools.Asking{})
 		}),
@@ -88,9 +88,9 @@ func (c *Caller) MayAudit() error {
 
 // Detach does work that outlasts its request. It ends when the caller's grant changes, or the server has drained.
 func (c *Caller) Detach(work func(context.Context)) {
-	c.Edition.requests.Add(1)
+	c.Generation.requests.Add(1)
 	c.gate.detached.Go(func() {
-		defer c.Edition.requests.Done()
+		defer c.Generation.requests.Done()
 		ctx, cancel := context.WithCancel(c.inForce)
 		defer cancel()
 		defer context.AfterFunc(c.gate.life, cancel)()

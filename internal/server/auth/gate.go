@@ -94,7 +94,7 @@ func Hash(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// hold returns the edition in force, which stays open until its requests are done. It looks at
+// hold returns the generation in force, which stays open until its requests are done. It looks at
 // the file every time, so that no request after a change comes in under the grants before it.
 func (g *Gate) hold() *Generation {
 	arrived := time.Now()

@@ -65,25 +65,25 @@ const (
 	PageSize = 30
 )
 
-// Desk is the conversations of one principal.
-type Desk struct {
+// Store has the conversations of one principal.
+type Store struct {
 	caller *auth.Caller
 	store  *evidence.Store
 }
 
 // Of returns a caller's own.
-func Of(ctx context.Context, caller *auth.Caller) (*Desk, error) {
-	store, err := caller.Edition.Store.Value.Get(ctx)
-	return &Desk{caller, store}, err
+func Of(ctx context.Context, caller *auth.Caller) (*Store, error) {
+	store, err := caller.Generation.Store.Value.Get(ctx)
+	return &Store{caller, store}, err
 }
 
-// drawer and key have the principal's name, so that nobody else's lookup can find a conversation.
-func (d *Desk) drawer() string       { return "conversations of " + d.caller.Options.Principal }
-func (d *Desk) key(id string) string { return auth.Hash(d.drawer()) + " " + id }
+// group and key have the principal's name, so that nobody else's lookup can find a conversation.
+func (d *Store) group() string        { return "conversations of " + d.caller.Options.Principal }
+func (d *Store) key(id string) string { return auth.Hash(d.group()) + " " + id }
 
-func (d *Desk) paper(c *Conversation) evidence.State {
+func (d *Store) state(c *Conversation) evidence.State {
 	value, _ := json.Marshal(c) // plain values cannot fail
-	p := evidence.State{Key: d.key(c.ID), Group: d.drawer(), Value: string(value), Expires: c.Last().Asked.Add(keptFor)}
+	p := evidence.State{Key: d.key(c.ID), Group: d.group(), Value: string(value), Expires: c.Last().Asked.Add(keptFor)}
 	for _, e := range c.Exchanges {
 		p.Words += e.Question + "\n"
 	}
@@ -109,7 +109,7 @@ func interrupted() *fault.Error {
 }
 
 // Get returns one by its ID.
-func (d *Desk) Get(ctx context.Context, id string) (*Conversation, error) {
+func (d *Store) Get(ctx context.Context, id string) (*Conversation, error) {
 	stored, err := d.store.State(ctx, d.key(strings.ToValidUTF8(strings.ReplaceAll(id, "\x00", ""), "")))
 	if err != nil {
 		return nil, err
@@ -118,10 +118,10 @@ func (d *Desk) Get(ctx context.Context, id string) (*Conversation, error) {
 }
 
 // Find lists those that have all the words of a search, the latest first.
-func (d *Desk) Find(ctx context.Context, search string, offset int) (found []*Conversation, _ error) {
+func (d *Store) Find(ctx context.Context, search string, offset int) (found []*Conversation, _ error) {
 	const mostWords = 16
 	words := strings.Fields(strings.ToValidUTF8(strings.ReplaceAll(search, "\x00", " "), " "))
-	all, err := d.store.ListStates(ctx, d.drawer(), words[:min(len(words), mostWords)], offset, PageSize)
+	all, err := d.store.ListStates(ctx, d.group(), words[:min(len(words), mostWords)], offset, PageSize)
 	for _, stored := range all {
 		if c, err := decode(stored); err == nil {
 			found = append(found, c)
@@ -131,7 +131,7 @@ func (d *Desk) Find(ctx context.Context, search string, offset int) (found []*Co
 }
 
 // Delete removes one. Its reports stay.
-func (d *Desk) Delete(ctx context.Context, c *Conversation) error {
+func (d *Store) Delete(ctx context.Context, c *Conversation) error {
 	return d.store.DeleteState(ctx, d.key(c.ID))
 }
 

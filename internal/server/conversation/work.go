@@ -21,7 +21,7 @@ const (
 )
 
 // Ask adds a question, and returns once it is stored. The work goes on without the request.
-func (d *Desk) Ask(ctx context.Context, c *Conversation, question string) error {
+func (d *Store) Ask(ctx context.Context, c *Conversation, question string) error {
 	busy := fault.New(fault.Busy, "the question before is still being worked on").WithHint("Wait for it, or stop it.")
 	switch {
 	case strings.TrimSpace(question) == "" || len(question) > longestQuestion:
@@ -43,15 +43,15 @@ func (d *Desk) Ask(ctx context.Context, c *Conversation, question string) error 
 	if !isSaved {
 		return busy
 	}
-	d.caller.Detach(func(ctx context.Context) { (&work{Desk: d, Conversation: c}).do(ctx, earlier) })
+	d.caller.Detach(func(ctx context.Context) { (&work{Store: d, Conversation: c}).do(ctx, earlier) })
 	return nil
 }
 
-func (d *Desk) hidesValues() bool { return d.caller.Edition.Config().Ask.HideValues }
+func (d *Store) hidesValues() bool { return d.caller.Generation.Config().Ask.HideValues }
 
 // retold is what a model may now be told of an exchange. Its answer and its code may quote values, so
 // they go only as far as its report does, and never to a model that is to see none.
-func (d *Desk) retold(ctx context.Context, e Exchange) agent.Exchange {
+func (d *Store) retold(ctx context.Context, e Exchange) agent.Exchange {
 	if e.Report == "" {
 		return agent.Exchange{Question: e.Question}
 	}
@@ -73,8 +73,8 @@ func (d *Desk) retold(ctx context.Context, e Exchange) agent.Exchange {
 }
 
 // save reports false if another request has changed or deleted the conversation meanwhile.
-func (d *Desk) save(ctx context.Context, c *Conversation) (isSaved bool, err error) {
-	p := d.paper(c)
+func (d *Store) save(ctx context.Context, c *Conversation) (isSaved bool, err error) {
+	p := d.state(c)
 	if c.stored == "" {
 		isSaved, err = true, d.store.PutState(ctx, p)
 	} else {
@@ -86,18 +86,18 @@ func (d *Desk) save(ctx context.Context, c *Conversation) (isSaved bool, err err
 	return isSaved, err
 }
 
-func (d *Desk) stopKey(c *Conversation) string {
+func (d *Store) stopKey(c *Conversation) string {
 	return fmt.Sprint(d.key(c.ID), " stop ", len(c.Exchanges))
 }
 
 // Stop asks whichever replica has the last question to end it.
-func (d *Desk) Stop(ctx context.Context, c *Conversation) error {
+func (d *Store) Stop(ctx context.Context, c *Conversation) error {
 	return d.store.PutState(ctx, evidence.State{Key: d.stopKey(c), Group: "stops", Value: "stop", Expires: time.Now().Add(time.Hour)})
 }
 
 // work is that on a conversation's last question.
 type work struct {
-	*Desk
+	*Store
 	mu sync.Mutex
 	*Conversation
 }

@@ -22,12 +22,12 @@ type homeView struct {
 }
 
 func home(r *http.Request) (page, error) {
-	desk, err := conversation.Of(r.Context(), auth.From(r))
+	store, err := conversation.Of(r.Context(), auth.From(r))
 	if err != nil {
 		return page{}, err
 	}
 	view := homeView{Question: r.FormValue("question"), Search: r.FormValue("search")}
-	view.Conversations, err = desk.Find(r.Context(), view.Search, number(r, "offset"))
+	view.Conversations, err = store.Find(r.Context(), view.Search, number(r, "offset"))
 	if err != nil {
 		return page{}, err
 	}
@@ -39,38 +39,38 @@ func home(r *http.Request) (page, error) {
 }
 
 // within finds the caller's conversation that a request names, or else begins one.
-func within(r *http.Request) (*conversation.Desk, *conversation.Conversation, error) {
-	desk, err := conversation.Of(r.Context(), auth.From(r))
+func within(r *http.Request) (*conversation.Store, *conversation.Conversation, error) {
+	store, err := conversation.Of(r.Context(), auth.From(r))
 	if err != nil || r.PathValue("id") == "" {
-		return desk, conversation.New(), err
+		return store, conversation.New(), err
 	}
-	c, err := desk.Get(r.Context(), r.PathValue("id"))
-	return desk, c, err
+	c, err := store.Get(r.Context(), r.PathValue("id"))
+	return store, c, err
 }
 
 func ask(r *http.Request) (page, error) {
-	desk, c, err := within(r)
+	store, c, err := within(r)
 	if err != nil {
 		return page{}, err
 	}
 	next := fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges))
-	return page{next: next}, desk.Ask(r.Context(), c, typed(r, "question"))
+	return page{next: next}, store.Ask(r.Context(), c, typed(r, "question"))
 }
 
 func stop(r *http.Request) (page, error) {
-	desk, c, err := within(r)
+	store, c, err := within(r)
 	if err != nil {
 		return page{}, err
 	}
-	return page{next: fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges)-1)}, desk.Stop(r.Context(), c)
+	return page{next: fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges)-1)}, store.Stop(r.Context(), c)
 }
 
 func forget(r *http.Request) (page, error) {
-	desk, c, err := within(r)
+	store, c, err := within(r)
 	if err != nil {
 		return page{}, err
 	}
-	return page{next: "/"}, desk.Delete(r.Context(), c)
+	return page{next: "/"}, store.Delete(r.Context(), c)
 }
 
 type conversationView struct {
@@ -98,7 +98,7 @@ func showConversation(r *http.Request) (page, error) {
 	for i, e := range c.Exchanges {
 		shown := exchangeView{Exchange: e, Seconds: int(cmp.Or(e.Ended, time.Now()).Sub(e.Asked).Seconds())}
 		if e.Report != "" && !r.URL.Query().Has("progress") { // the script asks only for the steps
-			shown.Answer, err = run.RenderReportWith(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
+			shown.Answer, err = run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
 			shown.Withheld = fault.From(err)
 		}
 		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.

@@ -62,7 +62,7 @@ func operations(g *auth.Gate) builder {
 		if err := caller.MayAudit(); err != nil {
 			return page{}, err
 		}
-		store, err := caller.Edition.Store.Value.Get(r.Context())
+		store, err := caller.Generation.Store.Value.Get(r.Context())
 		if err != nil {
 			return page{}, err
 		}

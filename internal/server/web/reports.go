@@ -38,7 +38,7 @@ type reportView struct {
 }
 
 func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
-	body, err := run.RenderReportWith(r.Context(), a.Ref, rendering(r, ""))
+	body, err := run.RenderReport(r.Context(), a.Ref, rendering(r, ""))
 	if err != nil {
 		return page{}, err
 	}

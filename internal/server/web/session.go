@@ -66,7 +66,7 @@ func storeDown() error { return fault.New(fault.SourceUnavailable, "the store ca
 // beginSession keeps the proof that a request came in with, in place of any session that its browser has.
 func beginSession(w http.ResponseWriter, r *http.Request) error {
 	caller, secret := auth.From(r), rand.Text()
-	store, err := caller.Edition.Store.Value.Get(r.Context())
+	store, err := caller.Generation.Store.Value.Get(r.Context())
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,12 @@ func beginSession(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	proof, _ := json.Marshal(caller.Proof) // its claims came from JSON
-	lasts := caller.Edition.Config().Serve.Session
+	lasts := caller.Generation.Config().Serve.Session
 	if err := store.PutState(r.Context(),
 		evidence.State{Key: sessionKey(secret), Group: "sessions", Value: string(proof), Expires: time.Now().Add(lasts)}); err != nil {
 		return err
 	}
-	setCookie(caller.Edition, w, r, sessionCookie, secret, lasts)
+	setCookie(caller.Generation, w, r, sessionCookie, secret, lasts)
 	return nil
 }
 

@@ -31,7 +31,7 @@ func mountSignIn(mux *http.ServeMux, g *auth.Gate) {
 				failed(err).write(w, r)
 				return
 			}
-			setCookie(auth.From(r).Edition, w, r, attemptCookie, "", 0)
+			setCookie(auth.From(r).Generation, w, r, attemptCookie, "", 0)
 			http.Redirect(w, r, wanted(r), http.StatusSeeOther)
 		}))
 	}
@@ -69,7 +69,9 @@ func attemptOf(r *http.Request) (a attempt) {
 	return a
 }
 
-func hasSignOn(e *auth.Generation) bool { return e.Issuer != nil && e.Config().Serve.OIDC.ClientID != "" }
+func hasSignOn(e *auth.Generation) bool {
+	return e.Issuer != nil && e.Config().Serve.OIDC.ClientID != ""
+}
 
 func beginSignOn(e *auth.Generation, w http.ResponseWriter, r *http.Request) error {
 	if !hasSignOn(e) {

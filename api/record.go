@@ -1,12 +1,11 @@
-package rowseal
+package api
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // The kinds of artifact.
@@ -120,10 +119,28 @@ type Record struct {
 	Version      int      `json:"version,omitempty"`
 }
 
+// Warning returns the first with a code, or nil.
+func (r *Record) Warning(code string) *fault.Warning {
+	for _, warning := range r.Warnings {
+		if warning.Code == code {
+			return &warning
+		}
+	}
+	return nil
+}
+
 // Parents lists the artifacts that this one was made from directly, each once.
-func (r *Record) Parents() []string {
-	inputs := lists.Map(r.Inputs, func(input Input) evidence.Input { return evidence.Input(input) })
-	return (&evidence.Record{Cites: r.Cites, Step: r.Step, Inputs: inputs}).Parents()
+func (r *Record) Parents() (refs []string) {
+	all := append(slices.Clone(r.Cites), r.Step)
+	for _, input := range r.Inputs {
+		all = append(all, input.Ref)
+	}
+	for _, ref := range all {
+		if ref != "" && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
 }
 
 // RefusedQuery is a query that failed, with as much of its error as a script sees.
@@ -190,30 +207,4 @@ type Usage struct {
 	CPUSeconds  float64 `json:"cpu_s"`
 	PeakMB      int64   `json:"peak_mem_mb"`
 	WallSeconds float64 `json:"wall_s"`
-}
-
-// recordOf gives the public form of a stored record. A test holds the two to the same JSON.
-func recordOf(a *evidence.Artifact) *Record {
-	return &Record{
-		Ref: a.Ref, Kind: a.Kind, Run: a.Run, Created: a.Created, Expires: a.Expires, Principal: a.Principal,
-		ContentHash: a.ContentHash, MediaType: a.MediaType, Size: a.Size, Columns: columnsOf(a.Columns), RowCount: a.RowCount,
-		Truncated: a.Truncated, Warnings: a.Warnings, Limits: a.Limits, Usage: (*Usage)(a.Usage),
-		RepeatedBy: a.RepeatedBy, Timezone: a.Timezone,
-		ByScript: a.ByScript, Source: a.Source, Engine: a.Engine, SQL: a.SQL, SafeSQL: a.SafeSQL, SentSQL: a.SentSQL, Tables: a.Tables,
-		ResultType: a.ResultType, Code: a.Code, CodeHash: a.CodeHash, Environment: (*Environment)(a.Environment), Seed: a.Seed,
-		Stdout: a.Stdout, Chart: a.Chart, Playbook: (*PlaybookUse)(a.Playbook), Skills: a.Skills, Expect: a.Expect,
-		Sealed: a.Sealed, Repairs: a.Repairs, Attempt: a.Attempt, Error: a.Error,
-		Name: a.Name, Step: a.Step, Question: a.Question, Cites: a.Cites, FirstVersion: a.FirstVersion, Version: a.Version,
-
-		Reads:         lists.Union(nil, lists.Map(a.Reads, tableReadOf)...),
-		MetricContext: lists.Map(a.MetricContext, func(m evidence.MetricVersion) MetricVersion { return MetricVersion(m) }),
-		Inputs:        lists.Map(a.Inputs, func(i evidence.Input) Input { return Input(i) }),
-		Outputs:       lists.Map(a.Outputs, func(o evidence.Output) Output { return Output(o) }),
-		Refused:       lists.Map(a.Refused, func(r evidence.Refused) RefusedQuery { return RefusedQuery(r) }),
-		Models:        lists.Map(a.Models, func(m evidence.Model) FittedModel { return FittedModel(m) }),
-	}
-}
-
-func tableReadOf(r evidence.Read) TableRead {
-	return TableRead{SourceID: r.SourceID, Table: r.Table, Grant: r.Grant}
 }

@@ -10,18 +10,18 @@ import (
 
 // stateSchema turns a store of format 1 into one of format 2, in a folder or in PostgreSQL.
 //
-//go:embed desk.sql
+//go:embed state.sql
 var stateSchema string
 
-// State is something that a server keeps for a while, and that every replica must see.
+// State is what a server keeps for a while and every replica must see, such as a session. It is in the table desk.
 type State struct {
-	// Key is unique in the store. Drawer groups those that are listed together, and Words are what it is found by.
+	// Key is unique in the store. Group is shared by those that are listed together, and Words are what it is found by.
 	Key, Group, Words string
-	Value              string
-	Expires            time.Time
+	Value             string
+	Expires           time.Time
 }
 
-// PutState keeps a paper, in place of any with its key.
+// PutState keeps a state, in place of any with its key.
 func (s *Store) PutState(ctx context.Context, p State) error {
 	_, err := s.db.ExecContext(ctx,
 		`INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO UPDATE SET changed = $3, expires = $4, words = $5, value = $6`,
@@ -29,7 +29,7 @@ func (s *Store) PutState(ctx context.Context, p State) error {
 	return asUnreachable(err)
 }
 
-// SwapState changes a paper's value only if that is still before, and reports whether it was.
+// SwapState changes a state's value only if that is still before, and reports whether it was.
 func (s *Store) SwapState(ctx context.Context, before string, p State) (bool, error) {
 	changed, err := texts(ctx, s.db, `UPDATE desk SET changed = $1, expires = $2, words = $3, value = $4 WHERE key = $5 AND value = $6 RETURNING key`,
 		Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value, p.Key, before)
@@ -42,9 +42,9 @@ func (s *Store) State(ctx context.Context, key string) (string, error) {
 	return append(values, "")[0], asUnreachable(err)
 }
 
-// ListStates returns the values in a drawer that have all of some words, the latest first.
-func (s *Store) ListStates(ctx context.Context, drawer string, words []string, offset, limit int) ([]string, error) {
-	query, arguments := "SELECT value FROM desk WHERE drawer = $1 AND expires > $2", []any{drawer, Now().UnixMilli()}
+// ListStates returns the values in a group that have all of some words, the latest first.
+func (s *Store) ListStates(ctx context.Context, group string, words []string, offset, limit int) ([]string, error) {
+	query, arguments := "SELECT value FROM desk WHERE drawer = $1 AND expires > $2", []any{group, Now().UnixMilli()}
 	for _, word := range words {
 		arguments = append(arguments, strings.ToLower(word))
 		query += fmt.Sprintf(" AND replace(words, $%d, '') <> words", len(arguments))
@@ -53,7 +53,7 @@ func (s *Store) ListStates(ctx context.Context, drawer string, words []string, o
 	return values, asUnreachable(err)
 }
 
-// DeleteState removes a paper, and all that have expired.
+// DeleteState removes a state, and all that have expired.
 func (s *Store) DeleteState(ctx context.Context, key string) error {
 	_, err := s.db.ExecContext(ctx, "DELETE FROM desk WHERE key = $1 OR expires <= $2", key, Now().UnixMilli())
 	return asUnreachable(err)

@@ -20,9 +20,9 @@ import (
 
 // Generation is one reading of the configuration. It is closed when the last request under it has ended.
 type Generation struct {
-	// Issuer is nil without serve.oidc. Desk is the store, for sessions and conversations.
+	// Issuer is nil without serve.oidc. Store is for sessions and conversations.
 	Issuer *signon.Issuer
-	Store   *refcount.Part[*evidence.Opener]
+	Store  *refcount.Part[*evidence.Opener]
 
 	service *rowseal.Service
 	model   agent.Model
@@ -41,7 +41,7 @@ type Generation struct {
 // Config returns the configuration, with its defaults.
 func (e *Generation) Config() rowseal.Config { return e.service.Config() }
 
-// nextGeneration shares with the one in force whatever has not changed of the issuer and the desk.
+// nextGeneration shares with the one in force whatever has not changed of the issuer and the store.
 func (g *Gate) nextGeneration(service *rowseal.Service, model agent.Model) *Generation {
 	config := service.Config()
 	e := &Generation{service: service, model: model, visitors: map[string]*Caller{}}
@@ -131,7 +131,7 @@ func (g *Gate) principalsOf(config rowseal.Config) map[string]rowseal.Principal 
 	return principals
 }
 
-// keepsGrant reports whether a principal may still have all that the edition in force gives it.
+// keepsGrant reports whether a principal may still have all that the generation in force gives it.
 func (g *Gate) keepsGrant(name string, after rowseal.Config) bool {
 	if g.current == nil {
 		return false
@@ -170,7 +170,7 @@ const (
 	recheckAfter = 30 * time.Second
 )
 
-// check holds an edition against the data, in the background.
+// check holds a generation against the data, in the background.
 func (g *Gate) check(e *Generation) {
 	life, retired := context.WithCancel(context.Background())
 	checked, done := context.WithTimeout(life, checkPatience)

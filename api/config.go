@@ -1,0 +1,103 @@
+package api
+
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rowseal/rowseal/internal/plumbing/configfile"
+)
+
+// FileFormat settles what is otherwise inferred from a file. docs/files.md describes its fields.
+type FileFormat struct {
+	// Encoding is that of text without a byte-order mark, by its WHATWG name. The default is utf-8.
+	Encoding  string `yaml:"encoding"`
+	Delimiter string `yaml:"delimiter"`
+	// Decimal is point or comma.
+	Decimal string `yaml:"decimal"`
+	// DateOrder is dmy, mdy or ymd.
+	DateOrder string `yaml:"date_order"`
+	// HeaderRow is the header's line, from 1, or 0 for a file that has none.
+	HeaderRow *int `yaml:"header_row"`
+	// SkipFooter is how many rows at the end are not data. Blank ones do not count.
+	SkipFooter *int `yaml:"skip_footer"`
+	// Verbatim keeps the spaces around text, and its Unicode form.
+	Verbatim *bool `yaml:"verbatim"`
+	// Types gives columns their types, by name.
+	Types map[string]string `yaml:"types"`
+	// Null lists the marks that stand for no value, in every column.
+	Null []string `yaml:"null"`
+	// Comment is how the lines start that are not data. Escape stands before a quote within quotes.
+	Comment string `yaml:"comment"`
+	Escape  string `yaml:"escape"`
+	// FirstYear is the first of the hundred years that two digits stand for. The default is 1969.
+	FirstYear int `yaml:"first_year"`
+	// Pattern, for an entry of Files, makes one table of the files that it matches.
+	Pattern string `yaml:"pattern"`
+}
+
+// Dataset is a logical table. With neither Table nor SQL it describes the table of its own name.
+type Dataset struct {
+	// Source is needed only where there are several.
+	Source      string `yaml:"source"`
+	Table       string `yaml:"table"`
+	SQL         string `yaml:"sql"`
+	Description string `yaml:"description"`
+	// Columns gives descriptions, by column.
+	Columns map[string]string `yaml:"columns"`
+	// Key lists the columns that identify a row. References gives, by column, the table.column that it refers to.
+	Key        []string          `yaml:"key"`
+	References map[string]string `yaml:"references"`
+	// Synonyms are other words by which a search finds it.
+	Synonyms []string `yaml:"synonyms"`
+}
+
+// Example is a question with the SQL that answers it.
+type Example struct {
+	Question string `yaml:"question" json:"question"`
+	SQL      string `yaml:"sql" json:"sql"`
+	// Source is needed only where the SQL would run on several.
+	Source string `yaml:"source" json:"source"`
+}
+
+// Metric is an expression over a table or dataset, which a query writes as metric('id').
+type Metric struct {
+	Version string `yaml:"version"`
+	// Source is needed only where several have the table.
+	Source      string `yaml:"source"`
+	Table       string `yaml:"table"`
+	Expression  string `yaml:"expression"`
+	Description string `yaml:"description"`
+}
+
+// Role says what its principals see. A name that starts with SOURCE: holds in that source alone.
+type Role struct {
+	// Tables are tables and datasets, or * for all.
+	Tables []string `yaml:"tables"`
+	// Columns gives, for a table, the only columns that are seen. One that it gains later is not.
+	Columns map[string][]string `yaml:"columns"`
+	// Hide and the keys of Mask are written table.column. A mask is hash, redact or last4.
+	Hide []string          `yaml:"hide"`
+	Mask map[string]string `yaml:"mask"`
+	// Rows gives a table's filter: a condition in which :name is one of the principal's attributes.
+	Rows map[string]string `yaml:"rows"`
+	// Within names other roles. A table is granted only if each of them grants it too. A file cannot set it.
+	Within []string `yaml:"-"`
+}
+
+// Principal is someone on whose behalf tools are called.
+type Principal struct {
+	Role       string     `yaml:"role"`
+	Attributes Attributes `yaml:"attributes"`
+	// TokenSHA256 is the hash of the principal's bearer token, in hexadecimal.
+	TokenSHA256 string `yaml:"token_sha256"`
+	// Auditor may read everyone's entries in the audit log, and a server's figures.
+	Auditor bool `yaml:"auditor"`
+}
+
+// Attributes holds strings, ints, int64s, float64s and bools, and lists of those as []any.
+type Attributes map[string]any
+
+// UnmarshalYAML keeps the spelling of 007 and 2025-01-31, which YAML would read as 7 and as a time.
+func (a *Attributes) UnmarshalYAML(node *yaml.Node) (err error) {
+	*a, err = configfile.AsWritten(node)
+	return err
+}

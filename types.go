@@ -1,0 +1,92 @@
+package rowseal
+
+import "github.com/rowseal/rowseal/api"
+
+// Package [api] describes these types and their fields.
+//
+//nolint:revive // each has its comment there
+type (
+	TablesRequest   = api.TablesRequest
+	SQLRequest      = api.SQLRequest
+	NamedRef        = api.NamedRef
+	PythonRequest   = api.PythonRequest
+	Check           = api.Check
+	ChartRequest    = api.ChartRequest
+	PlaybookRequest = api.PlaybookRequest
+	ReportRequest   = api.ReportRequest
+	Explanation     = api.Explanation
+	Rendering       = api.Rendering
+	ReadRequest     = api.ReadRequest
+	Page            = api.Page
+	ListRequest     = api.ListRequest
+	SearchRequest   = api.SearchRequest
+	LogRequest      = api.LogRequest
+
+	Validation    = api.Validation
+	Column        = api.Column
+	ColumnSummary = api.ColumnSummary
+	Profile       = api.Profile
+	Keys          = api.Keys
+	ForeignKey    = api.ForeignKey
+	FileReport    = api.FileReport
+	Skill         = api.Skill
+	Playbook      = api.Playbook
+	Move          = api.Move
+
+	LogEntry   = api.LogEntry
+	Mark       = api.Mark
+	Collection = api.Collection
+	Inspection = api.Inspection
+	Finding    = api.Finding
+
+	FileFormat = api.FileFormat
+	Dataset    = api.Dataset
+	Example    = api.Example
+	Metric     = api.Metric
+	Role       = api.Role
+	Principal  = api.Principal
+	Attributes = api.Attributes
+
+	Status        = api.Status
+	Record        = api.Record
+	RefusedQuery  = api.RefusedQuery
+	PlaybookUse   = api.PlaybookUse
+	TableRead     = api.TableRead
+	MetricVersion = api.MetricVersion
+	Input         = api.Input
+	Output        = api.Output
+	FittedModel   = api.FittedModel
+	Environment   = api.Environment
+	Usage         = api.Usage
+)
+
+// Package [api] describes these values.
+const (
+	ResultNumber    = api.ResultNumber
+	ResultString    = api.ResultString
+	ResultDataFrame = api.ResultDataFrame
+	ResultPlot      = api.ResultPlot
+	ResultMetrics   = api.ResultMetrics
+
+	PlaybookReady   = api.PlaybookReady
+	PlaybookDraft   = api.PlaybookDraft
+	PlaybookFailing = api.PlaybookFailing
+	PlaybookChanged = api.PlaybookChanged
+	PlaybookBroken  = api.PlaybookBroken
+	PlaybookRetired = api.PlaybookRetired
+
+	FindingOK      = api.FindingOK
+	FindingWarning = api.FindingWarning
+	FindingFailed  = api.FindingFailed
+
+	KindQuery   = api.KindQuery
+	KindPython  = api.KindPython
+	KindKept    = api.KindKept
+	KindFile    = api.KindFile
+	KindFailure = api.KindFailure
+	KindReport  = api.KindReport
+
+	StateRetracted = api.StateRetracted
+	StateExpired   = api.StateExpired
+	StateRetired   = api.StateRetired
+)
