@@ -9,109 +9,138 @@ linters:
       - {path: python_test\.go, linters: [errcheck], text: b\.expect} # it has checked the error that it returns
       - {path: duckdb/arrow\.go, linters: [gocritic], text: dupSubExpr} # in the code that cgo generates
   settings:
-    # Imports point down the list in docs/architecture.md. Each rule names all that a layer may use.
+    # Imports point down the layers of docs/architecture.md. A package is held to every rule whose files it is in.
     depguard:
       rules:
-        fault:
-          files: ["**/fault/*.go"]
-          allow: [$gostd]
+        plumbing:
+          list-mode: lax
+          files: ["**/fault/*", "**/api/*", "**/internal/plumbing/**", "!$test"]
+          deny: &own [{pkg: github.com/rowseal/rowseal, desc: imports point down the layers}]
+          allow:
+            - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/internal/plumbing
         guard:
           list-mode: lax
-          files: ["**/guard/**", "**/internal/sql/facts/*", "**/internal/sql/sqltext/*", "**/internal/plumbing/suggest/*", "!$test"]
-          deny: &own [{pkg: github.com/rowseal/rowseal, desc: imports point down only}]
+          files: ["**/guard/**", "**/internal/sql/sqltext/*", "**/internal/sql/facts/*", "!$test"]
+          deny: *own
           allow:
             - github.com/rowseal/rowseal/fault
             - github.com/rowseal/rowseal/guard
+            - github.com/rowseal/rowseal/internal/plumbing/suggest
             - github.com/rowseal/rowseal/internal/sql/facts
             - github.com/rowseal/rowseal/internal/sql/sqltext
-            - github.com/rowseal/rowseal/internal/plumbing/suggest
-        evidence:
+        values:
           list-mode: lax
-          files: ["**/internal/evidence/**", "**/internal/table/**", "**/internal/plumbing/atomicfile/**", "**/internal/plumbing/reexec/**", "!$test"]
+          files: ["**/internal/sql/**", "**/internal/table/**", "**/internal/rule/**", "!$test"]
           deny: *own
           allow:
             - github.com/rowseal/rowseal/fault
-            - github.com/rowseal/rowseal/internal/plumbing/atomicfile
-            - github.com/rowseal/rowseal/internal/plumbing/jsontext
-            - github.com/rowseal/rowseal/internal/plumbing/scratch
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
+            - github.com/rowseal/rowseal/internal/sql
             - github.com/rowseal/rowseal/internal/table
-            - github.com/rowseal/rowseal/internal/plumbing/timezone
-        sandbox:
-          list-mode: lax
-          files: ["**/internal/sandbox/**", "!$test"]
-          deny: *own
-          allow:
-            - github.com/rowseal/rowseal/fault
-            - github.com/rowseal/rowseal/internal/plumbing/atomicfile
-            - github.com/rowseal/rowseal/internal/evidence
-            - github.com/rowseal/rowseal/internal/plumbing/reexec
-            - github.com/rowseal/rowseal/internal/sandbox
-            - github.com/rowseal/rowseal/internal/plumbing/suggest
-            - github.com/rowseal/rowseal/internal/table
-            - github.com/rowseal/rowseal/internal/plumbing/timezone
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "**/internal/ingest/**", "!$test"]
           deny: *own
           allow:
             - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
             - github.com/rowseal/rowseal/guard
-            - github.com/rowseal/rowseal/internal/plumbing/atomicfile
-            - github.com/rowseal/rowseal/internal/engine
             - github.com/rowseal/rowseal/internal/sql/facts
-            - github.com/rowseal/rowseal/internal/plumbing/lists
-            - github.com/rowseal/rowseal/internal/plumbing/reexec
-            - github.com/rowseal/rowseal/internal/plumbing/scratch
-            - github.com/rowseal/rowseal/internal/plumbing/filestate
             - github.com/rowseal/rowseal/internal/sql/sqltext
-            - github.com/rowseal/rowseal/internal/plumbing/suggest
             - github.com/rowseal/rowseal/internal/table
-            - github.com/rowseal/rowseal/internal/plumbing/timezone
+            - github.com/rowseal/rowseal/internal/engine
+            - github.com/rowseal/rowseal/internal/ingest
+        store:
+          list-mode: lax
+          files: ["**/internal/evidence/*", "**/internal/sandbox/**", "!$test"]
+          deny: *own
+          allow:
+            - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
+            - github.com/rowseal/rowseal/internal/sql/shape
+            - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/evidence$
+            - github.com/rowseal/rowseal/internal/sandbox
         catalog:
           list-mode: lax
-          files: ["**/internal/catalog/**", "!$test"]
+          files: ["**/internal/catalog/*", "**/internal/catalog/dbt/*", "**/internal/catalog/rowfilter/*", "**/internal/catalog/search/*", "!$test"]
           deny: *own
           allow:
             - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
             - github.com/rowseal/rowseal/guard
-            - github.com/rowseal/rowseal/internal/catalog/dbt
-            - github.com/rowseal/rowseal/internal/engine
-            - github.com/rowseal/rowseal/internal/sql/facts
-            - github.com/rowseal/rowseal/internal/ingest
-            - github.com/rowseal/rowseal/internal/plumbing/lists
-            - github.com/rowseal/rowseal/internal/plumbing/queue
-            - github.com/rowseal/rowseal/internal/catalog/rowfilter
-            - github.com/rowseal/rowseal/internal/sql/shape
-            - github.com/rowseal/rowseal/internal/plumbing/scratch
-            - github.com/rowseal/rowseal/internal/plumbing/filestate
-            - github.com/rowseal/rowseal/internal/sql/sqltext
-            - github.com/rowseal/rowseal/internal/plumbing/suggest
+            - github.com/rowseal/rowseal/internal/sql
             - github.com/rowseal/rowseal/internal/table
-            - github.com/rowseal/rowseal/internal/plumbing/timezone
-        agent:
+            - github.com/rowseal/rowseal/internal/engine
+            - github.com/rowseal/rowseal/internal/ingest
+            - github.com/rowseal/rowseal/internal/catalog/dbt
+            - github.com/rowseal/rowseal/internal/catalog/rowfilter
+        doubt:
           list-mode: lax
-          files: ["**/agent/**", "**/internal/cli/eval/**", "**/internal/tools/**", "**/internal/server/auth/**", "**/internal/server/httpapi/**", "**/internal/server/web/**", "**/internal/server/mcpserver/**", "!$test"]
-          deny:
-            - {pkg: github.com/rowseal/rowseal/internal/cli, desc: imports point down only}
-            - {pkg: github.com/rowseal/rowseal/internal/catalog, desc: data is reached through the tools}
-            - {pkg: github.com/rowseal/rowseal/internal/derive/caller, desc: calls go through the root package}
-            - {pkg: github.com/rowseal/rowseal/internal/derive, desc: calls go through the root package}
-            - {pkg: github.com/rowseal/rowseal/internal/sandbox, desc: Python is reached through the tools}
+          files: ["**/internal/doubt/**", "!$test"]
+          deny: *own
+          allow:
+            - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
+            - github.com/rowseal/rowseal/internal/sql
+            - github.com/rowseal/rowseal/internal/table
+            - github.com/rowseal/rowseal/internal/rule
+            - github.com/rowseal/rowseal/internal/engine$
+            - github.com/rowseal/rowseal/internal/catalog$
+            - github.com/rowseal/rowseal/internal/doubt
         logic:
           list-mode: lax
-          files: ["**/internal/report/**", "**/internal/playbook/**", "**/internal/derive/replay/**", "**/internal/derive/checks/**", "!$test"]
+          files: ["**/internal/report/**", "!**/internal/report/publish/*", "**/internal/playbook/*", "**/internal/derive/chart/*", "**/internal/derive/checks/*", "**/internal/derive/replay/*", "!$test"]
           deny: *own
           allow:
             - github.com/rowseal/rowseal/fault
-            - github.com/rowseal/rowseal/internal/derive/checks
-            - github.com/rowseal/rowseal/internal/evidence
-            - github.com/rowseal/rowseal/internal/report/format
-            - github.com/rowseal/rowseal/internal/plumbing/jsontext
-            - github.com/rowseal/rowseal/internal/plumbing/lists
-            - github.com/rowseal/rowseal/internal/derive/replay
-            - github.com/rowseal/rowseal/internal/sandbox
-            - github.com/rowseal/rowseal/internal/plumbing/suggest
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
+            - github.com/rowseal/rowseal/internal/sql
             - github.com/rowseal/rowseal/internal/table
-            - github.com/rowseal/rowseal/internal/plumbing/timezone
+            - github.com/rowseal/rowseal/internal/rule
+            - github.com/rowseal/rowseal/internal/evidence$
+            - github.com/rowseal/rowseal/internal/sandbox$
+            - github.com/rowseal/rowseal/internal/report/cite
+            - github.com/rowseal/rowseal/internal/report/format
+            - github.com/rowseal/rowseal/internal/report/prose
+            - github.com/rowseal/rowseal/internal/derive/checks
+            - github.com/rowseal/rowseal/internal/derive/replay
+        # This holds for the calls, for the root package, and for any package that is new.
+        calls:
+          list-mode: lax
+          files: [$all, "!**/agent/**", "!**/internal/tools/**", "!**/internal/server/**", "!**/internal/cli/*", "!**/internal/cli/eval/*", "!**/internal/cli/starter/*", "!**/cmd/**", "!**/bench/**", "!**/examples/**", "!$test"]
+          deny:
+            - {pkg: github.com/rowseal/rowseal$, desc: imports point down the layers}
+            - {pkg: github.com/rowseal/rowseal/agent, desc: imports point down the layers}
+            - {pkg: github.com/rowseal/rowseal/internal/tools, desc: imports point down the layers}
+            - {pkg: github.com/rowseal/rowseal/internal/server, desc: imports point down the layers}
+            - {pkg: github.com/rowseal/rowseal/internal/cli, desc: imports point down the layers}
+          allow: [github.com/rowseal/rowseal/internal/cli/doctor]
+        tools:
+          list-mode: lax
+          files: ["**/agent/**", "**/internal/tools/**", "**/internal/cli/eval/*", "!$test"]
+          deny:
+            - {pkg: github.com/rowseal/rowseal/internal/server, desc: imports point down the layers}
+        front:
+          list-mode: lax
+          files: ["**/agent/**", "**/internal/tools/**", "**/internal/server/**", "**/internal/cli/eval/*", "!$test"]
+          deny:
+            - {pkg: github.com/rowseal/rowseal/internal/cli, desc: imports point down the layers}
+            - {pkg: github.com/rowseal/rowseal/internal/derive, desc: calls go through the root package}
+            - {pkg: github.com/rowseal/rowseal/internal/sandbox, desc: Python is reached through the tools}
+            - {pkg: github.com/rowseal/rowseal/internal/ingest, desc: data is reached through the tools}
+          allow: [github.com/rowseal/rowseal/internal/derive/chart]
+        data:
+          list-mode: lax
+          files: ["**/agent/**", "**/internal/tools/**", "**/internal/server/**", "!**/internal/server/reload/*", "**/internal/cli/eval/*", "!$test"]
+          deny:
+            - {pkg: github.com/rowseal/rowseal/internal/catalog, desc: data is reached through the tools}
 formatters:
   enable: [gofmt]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/report/publish"
+	"github.com/rowseal/rowseal/internal/report/render"
 )
 
 // Report is a published report.
@@ -80,7 +81,7 @@ func (r *Run) RetireReport(ctx context.Context, ref string) (*ArtifactSummary, e
 }
 
 func reportOf(r *publish.Report) *Report {
-	public := &Report{Ref: r.Ref, Text: r.Text.Text(), Page: r.Page, Version: r.Version, Status: r.Status}
+	public := &Report{Ref: r.Ref, Text: render.Markdown(r.Text), Page: r.Page, Version: r.Version, Status: r.Status}
 	public.Cites, public.Warnings = append([]string{}, r.Cites...), slices.Clone(r.Warnings)
 	public.Previous, public.Moved = r.Text.Previous, r.Text.Moved
 	if r.Latest != r.Ref {

@@ -26,7 +26,7 @@ func joinResults(ctx context.Context, folder string) error {
 	defer plain.Close()
 	run := service.NewRun(rowseal.RunOptions{})
 	var inputs []rowseal.NamedRef
-	request := rowseal.SQLRequest{Inputs: &inputs, SQL: "SELECT region, sum(amount) FROM sales JOIN customers USING (customer) GROUP BY region"}
+	request := rowseal.SQLRequest{Inputs: inputs, SQL: "SELECT region, sum(amount) FROM sales JOIN customers USING (customer) GROUP BY region"}
 	for name, query := range map[string]string{
 		"sales":     "SELECT 'C' || hash(range) % 1000000 AS customer, range % 997 * 1.5::DOUBLE AS amount FROM range(1000000)",
 		"customers": "SELECT 'C' || range AS customer, 'region ' || range % 20 AS region FROM range(1000000)",

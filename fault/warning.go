@@ -5,7 +5,6 @@ type Warning struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	// Doubt says that the data shows the result to be probably wrong. Hint says what to write instead.
-	// A doubt's Message has counts, and quotes no stored value.
 	Doubt bool   `json:"doubt,omitempty"`
 	Hint  string `json:"hint,omitempty"`
 	// Line, Column and Excerpt are as in an [Error].
@@ -18,6 +17,21 @@ type Warning struct {
 	From string `json:"from,omitempty"`
 	// Explanation is what a report's author says of the doubt.
 	Explanation string `json:"explanation,omitempty"`
+
+	// safeMessage and safeHint quote no stored value. They are not stored.
+	safeMessage, safeHint string
+}
+
+// WithSafeWords returns the warning with a message and a hint for a reader who may see no stored value.
+func (w Warning) WithSafeWords(message, hint string) Warning {
+	w.safeMessage, w.safeHint = message, hint
+	return w
+}
+
+// WithoutValues returns the warning in the words of [Warning.WithSafeWords], if it has any.
+func (w Warning) WithoutValues() (_ Warning, has bool) {
+	w.Message, w.Hint = w.safeMessage, w.safeHint
+	return w, w.safeMessage != ""
 }
 
 // Sampled is the code of the warning that a result is from a sample of the rows.

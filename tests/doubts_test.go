@@ -3,10 +3,10 @@ package tests
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,27 +17,11 @@ import (
 )
 
 func trapsOn(t *testing.T, engine string) rowseal.Config {
-	setup := strings.ReplaceAll(string(must(os.ReadFile("testdata/traps.sql"))(t)), ";\n", ";")
-	source, _ := database(t, engine, spelledFor(engine, setup))
+	url, path := testenv.Shop(t, engine)
 	return rowseal.Config{
-		Sources: map[string]rowseal.Source{"shop": source}, SQL: rowseal.SQLConfig{DoubtBudget: time.Minute, Timeout: 2 * time.Minute},
-		Metrics: map[string]rowseal.Metric{"revenue": {Version: "1", Table: "orders", Expression: "sum(total)"}},
-		Datasets: map[string]rowseal.Dataset{
-			"customers":   {Key: []string{"id"}},
-			"orders":      {Key: []string{"id"}},
-			"payments":    {Key: []string{"id"}, References: map[string]string{"order_id": "orders.id"}},
-			"order_lines": {SQL: "SELECT o.status, o.total, i.quantity FROM orders o JOIN items i ON i.order_id = o.id"},
-			"kinds":       {SQL: "SELECT kind, avg(price) AS mean_price FROM products GROUP BY kind"},
-		},
+		Sources: map[string]rowseal.Source{"shop": {URL: url, Path: path}}, SQL: rowseal.SQLConfig{DoubtBudget: time.Minute, Timeout: 2 * time.Minute},
+		Metrics: testenv.ShopMetrics, Datasets: maps.Clone(testenv.ShopDatasets),
 	}
-}
-
-// spelledFor leaves out the types before literals, which SQLite lacks.
-func spelledFor(engine, sql string) string {
-	if engine == "sqlite" {
-		return strings.NewReplacer("TIMESTAMP '", "'", "DATE '", "'").Replace(sql)
-	}
-	return sql
 }
 
 // said gives each warning on a line, with ! before a doubt.
@@ -56,48 +40,6 @@ func warningsOf(t *testing.T, run *rowseal.Run, sql string) []fault.Warning {
 		return nil
 	}
 	return result.Warnings
-}
-
-var trapPair = regexp.MustCompile(`(?m)^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
-
-func TestEachTrapIsDoubtedAndNoTwin(t *testing.T) {
-	t.Parallel()
-	sections := strings.Split(string(must(os.ReadFile("testdata/traps.txt"))(t)), "\n== ")[1:]
-	for _, engine := range append(engines, "trino") {
-		t.Run(engine, func(t *testing.T) {
-			t.Parallel()
-			service := open(t, trapsOn(t, engine))
-			for _, section := range sections {
-				code, pairs, _ := strings.Cut(section, "\n")
-				t.Run(code, func(t *testing.T) {
-					t.Parallel()
-					run := as(service, "")
-					for _, pair := range trapPair.FindAllStringSubmatch(pairs, -1) {
-						if pair[1] == "" || strings.Contains(pair[1], engine) {
-							checkTrap(t, run, engine, code, spelledFor(engine, pair[2]), spelledFor(engine, pair[3]))
-						}
-					}
-				})
-			}
-		})
-	}
-}
-
-func checkTrap(t *testing.T, run *rowseal.Run, engine, code, trap, twin string) {
-	warnings := warningsOf(t, run, trap)
-	i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt })
-	if i < 0 || strings.Contains(said(warnings), "unchecked") {
-		t.Errorf("%s\nwant %s, got %s", trap, code, said(warnings))
-		return
-	}
-	if d := warnings[i]; d.Hint == "" || d.Line != 1 || !strings.HasPrefix(trap[d.Column-1:], strings.TrimSuffix(d.Excerpt.At, "…")) {
-		t.Errorf("%s: %+v", trap, d)
-	} else if d.Probe != "" && engine != "trino" {
-		warningsOf(t, run, d.Probe) // a person can run it
-	}
-	if got := said(warningsOf(t, run, twin)); strings.Contains("\n"+got, "\n!") || strings.Contains(got, "unchecked") {
-		t.Errorf("%s\n%s", twin, got)
-	}
 }
 
 func TestDoubtsOnChinookGiveTheirCounts(t *testing.T) {
@@ -167,8 +109,19 @@ func TestWhatIsNotCheckedIsSaid(t *testing.T) {
 	config := trapsOn(t, "sqlite")
 	config.SQL.DoubtBudget = time.Nanosecond
 	expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^unchecked: .*rows counted twice")
+	config.SQL.DoubtBudget = time.Minute
+	expect(t, said(warningsOf(t, as(open(t, config), ""), "SELECT DISTINCT 1 FROM ("+trap+" WINDOW w AS ())")), "^unchecked: .*cannot follow a named window")
 	config.SQL.Doubts = new(false)
 	expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^$")
+
+	run := as(open(t, trapsOn(t, "duckdb")), "")
+	for sql, want := range map[string]string{
+		trap + " GROUP BY ROLLUP (o.status)":                                                                              "^unchecked: .*rows counted twice, since rowseal cannot follow ROLLUP => Run it once without",
+		strings.Replace(trap, "o.total", "COLUMNS(lambda c: c = 'total')", 1):                                             `^unchecked: .*cannot follow sum\(COLUMNS`,
+		"PIVOT (FROM orders o JOIN items i ON i.order_id = o.id) ON status IN ('paid') USING sum(total) GROUP BY channel": "^unchecked: ",
+	} {
+		expect(t, said(warningsOf(t, run, sql)), want)
+	}
 
 	t.Run("trino", func(t *testing.T) {
 		config := trapsOn(t, "trino")
@@ -269,16 +222,27 @@ func TestDoubtsInScripts(t *testing.T) {
 		joined + "result = j.total.sum()":                                          "^!double_counted: the join or merge on line 2 made 7 rows into 10",
 		joined + "result = j.quantity.sum() + j.drop_duplicates('id').total.sum()": "^$",
 
-		"result = 532.06 / 2328.6":                                                               "^!not_from_data: the result's number",
-		"result = 'Revenue grew 45%'":                                                            "^!not_from_data: ",
-		"a, b = 45, 100\nresult = 0 * len(orders) + 21":                                          "^!not_from_data: ",
-		"result = {'total': orders.total.sum(), 'growth': 0.453}":                                "^!not_from_data: 1 of the result's 2 numbers",
-		"result = pd.DataFrame({'year': [2023, 2024], 'sales': [4173, 5281]})":                   "^!not_from_data: 2 of",
-		"keep('share', 0.731)\nresult = len(orders)":                                             "^!not_from_data: ",
-		"result = {'total': orders.total.sum() * 1.175, 'alpha': 0.05, 'top': 3}":                "^$",
-		"result = f'Top 3 of 2023 brought {orders.total.sum() / 1234.5:.1%}, at 95% confidence'": "^$",
-		"result = orders[orders.total < 1234].status.nunique()":                                  "^$",
-		"result = len(orders.head(3))":                                                           "^$",
+		"result = 532.06 / 2328.6":                                                                                    "^!not_from_data: line 2 gives a number without the data: 1 of the result's 1 ",
+		"result = 'Revenue grew 45%'":                                                                                 "^!not_from_data: ",
+		"a, b = 45, 100\nresult = 0 * len(orders) + 21":                                                               "^!not_from_data: ",
+		"result = {'total': orders.total.sum(), 'growth': 0.453}":                                                     "^!not_from_data: .*1 of the result's 2 ",
+		"result = pd.DataFrame({'year': [2023, 2024], 'sales': [4173, 5281]})":                                        "^!not_from_data: .*2 of",
+		"keep('share', 0.731)\nresult = len(orders)":                                                                  "^!not_from_data: ",
+		"result = {'total': orders.total.sum() * 1.175, 'alpha': 0.05, 'top': 3}":                                     "^$",
+		"result = f'Top 3 of 2023 brought {orders.total.sum() / 1234.5:.1%}, at 95% confidence'":                      "^$",
+		"result = orders[orders.total < 1234].status.nunique()":                                                       "^$",
+		"typed = pd.DataFrame({'sales': [4173, 5281]})\nresult = {'orders': len(orders), 'sales': typed.sales.sum()}": "^!not_from_data: line 3",
+		"orders['margin'] = 17.35\nresult = orders[['total', 'margin']]":                                              "^!not_from_data: line 2",
+		"rows = []\nrows.append({'n': len(orders), 'churn': 0.137})\nresult = pd.DataFrame(rows)":                     "^!not_from_data: line 3",
+		"result = f'{len(orders)} orders, and a share of {532.06 / 2328.6}'":                                          "^!not_from_data: ",
+		"result = 'We had ' + str(len(orders)) + ' orders, up 7% on ' + 'last year'":                                  "^!not_from_data: ",
+		"d = orders.rename(columns={'total': 'amount_paid'})\nresult = d['amount_paid'].max() * 1.19":                 "^$",
+		"result = len(execute_sql_query('FROM range(2000) LIMIT 1500'))":                                              "^$",
+		"result = pd.DataFrame([{'level': q, 'total': orders.total.quantile(q)} for q in [0.33, 0.66]])":              "^$",
+		"totals = [0.125]\nsame = totals\ntotals.extend(orders.total)\nresult = sum(totals)":                          "^$",
+		"n = 0\nfor total in orders.total:\n    if total > 37.5:\n        n += 1.25\nresult = n":                      "^$",
+		"result = orders.total.clip(upper=62.5).max()":                                                                "^$",
+		"result = len(orders.head(3))":                                                                                "^$",
 	} {
 		step, err := run.RunPython(t.Context(), rowseal.PythonRequest{Code: load + code})
 		if err != nil {

@@ -2,11 +2,9 @@ package tests
 
 import (
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,35 +20,9 @@ import (
 
 var engines = append([]string{"duckdb", "sqlite"}, testenv.Servers...)
 
-// database runs setup in a new database, and returns it with the schema that its tables are in.
 func database(t *testing.T, engine, setup string) (source rowseal.Source, schema string) {
-	if engine == "trino" { // which has no keys, and is slow to take rows one at a time
-		values := map[string][]string{}
-		setup = regexp.MustCompile(`;INSERT INTO (\w+) VALUES ([^;]*)`).ReplaceAllStringFunc(strings.ReplaceAll(setup, " PRIMARY KEY", ""), func(insert string) string {
-			head, row, _ := strings.Cut(insert, " VALUES ")
-			values[head] = append(values[head], row)
-			return ""
-		})
-		for head, rows := range values {
-			setup += head + " VALUES " + strings.Join(rows, ", ")
-		}
-	}
-	if engine != "duckdb" && engine != "sqlite" {
-		source.URL, _ = testenv.Database(t, engine, setup)
-		if engine == "postgres" {
-			return source, "public"
-		}
-		return source, filepath.Base(source.URL)
-	}
-	source.Path = filepath.Join(t.TempDir(), "shop."+engine)
-	db, err := sql.Open(strings.Replace(engine, "sqlite", "sqlite3", 1), source.Path)
-	if err == nil {
-		_, err = db.Exec(setup)
-	}
-	if err != nil || db.Close() != nil {
-		t.Fatal(err)
-	}
-	return source, "main"
+	source.URL, source.Path, schema = testenv.Source(t, engine, setup)
+	return source, schema
 }
 
 const maskKey = "SECRET-key-of-the-mask"

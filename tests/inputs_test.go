@@ -15,7 +15,7 @@ import (
 func over(t *testing.T, run *rowseal.Run, sql string, inputs ...string) (*rowseal.QueryResult, error) {
 	request := rowseal.SQLRequest{SQL: sql, Inputs: []rowseal.NamedRef{}}
 	for pair := range slices.Chunk(inputs, 2) {
-		*request.Inputs = append(*request.Inputs, rowseal.NamedRef{Name: pair[0], Ref: pair[1]})
+		request.Inputs = append(request.Inputs, rowseal.NamedRef{Name: pair[0], Ref: pair[1]})
 	}
 	return run.ExecuteSQL(t.Context(), request)
 }

@@ -14,6 +14,7 @@ jobs:
       options: --privileged --init --volume /var/lib/containers
     steps:
       - uses: actions/checkout@v4
+        with: {fetch-depth: 0} # the tests read the latest release
       - run: git config --global --add safe.directory '*' && apt-get update -q && apt-get install -qy bzip2
       - uses: mamba-org/setup-micromamba@v2
         with: {micromamba-binary-path: /usr/local/bin/micromamba, init-shell: none}

@@ -73,7 +73,7 @@ func TestADatasetsSQLIsOnlyForWhoHasItsTables(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := view.DatasetSQL(view.Granted("totals")); got != want {
+		if got := view.datasetSQL(view.Granted("totals")); got != want {
 			t.Errorf("%s: %q", principal, got)
 		}
 	}

@@ -42,9 +42,8 @@ const longestPlainNumber = 4
 
 // showsNoValue reports whether each literal of a query is one that the principal may see.
 func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bool {
-	find := func(path []string) *shape.Table { return v.shapeOf(tables, path) }
-	statement := shape.Reader{Grammar: v.Grammar(), Table: find, Metric: v.MetricSQL}.Read(sql)
-	if statement == nil {
+	statement := v.Shape(sql)
+	if statement.Query == nil {
 		return false
 	}
 	var cleared []shape.Span
@@ -57,7 +56,7 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 		}
 	}
 	text := v.scan(sql)
-	if hasComment(text) {
+	if len(text.Comments) > 0 {
 		return false
 	}
 	for i, token := range text.Tokens {
@@ -69,14 +68,6 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 		}
 	}
 	return true
-}
-
-func hasComment(text *sqltext.Text) bool {
-	from, between := 0, ""
-	for _, token := range text.Tokens {
-		from, between = token.End, between+text.SQL[from:token.Start]
-	}
-	return strings.TrimSpace(between+text.SQL[from:]) != ""
 }
 
 // isName is false of a text in double quotes, which MySQL and SQLite allow.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
@@ -94,7 +95,7 @@ func (snap *snapshot) mayMove(sql string) bool {
 			return true
 		}
 	}
-	return text.ReadsClock()
+	return facts.ReadsClock(text)
 }
 
 // termsFor proves a term. One that cannot be run by itself gives way to all that its tables hold.

@@ -3,7 +3,6 @@ package catalog
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,15 +13,9 @@ import (
 type Grant struct {
 	// Hash differs whenever they do, in anything but the spaces and comments of their SQL.
 	Hash string
-	// Coarse is the hash that older records and pins have. Two grants may share it, as it does not
-	// tell where one list of values ends and the next begins, so it never admits a reader by itself.
-	Coarse string
-	// HasEmptyList says that not even the SQL in an older record tells this grant from all others.
-	HasEmptyList bool
+	// old is what stores of format 1 went by. It is worked out only when such a record is met.
+	old func() oldGrant
 }
-
-// Is reports whether a stored hash, of either kind, may be this grant's.
-func (g Grant) Is(stored string) bool { return stored == g.Hash || stored == g.Coarse }
 
 // grantRules is all that a grant's hash is made of. Stored hashes rest on the names and order of its fields.
 type grantRules struct {
@@ -36,18 +29,14 @@ type grantRules struct {
 	Attributes map[string]string
 }
 
-// grant hashes rules, with the tables that were read. coarseRules is what the coarse hash has in their place.
-func (made replacement) grant(rules grantRules, coarseRules ...any) Grant {
-	inner, hasEmptyList := sha256.New(), slices.Contains(made.values, nil)
+// grant hashes rules, with the tables that were read. oldRules is what the old hash has in their place.
+func (made replacement) grant(rules grantRules, oldRules ...any) Grant {
 	for _, read := range made.reads {
 		rules.Reads = append(rules.Reads, [2]string{read.String(), read.Grant.Hash})
-		fmt.Fprintf(inner, "%q %q ", read, read.Grant.Coarse)
 	}
-	fmt.Fprintf(inner, "%#v", slices.DeleteFunc(made.values, func(value any) bool { return value == made.key }))
 	return Grant{
-		HasEmptyList: hasEmptyList,
-		Hash:         fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%+q", rules))),
-		Coarse:       fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%x %q", inner.Sum(nil), coarseRules))),
+		Hash: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%+q", rules))),
+		old:  func() oldGrant { return made.oldGrant(oldRules) },
 	}
 }
 
@@ -66,8 +55,8 @@ func (snap *snapshot) grantOf(made replacement, r restriction, values map[string
 		}
 	}
 	grant := made.grant(rules, rules.Hidden, r.masks, strings.Fields(strings.Join(r.filters, " ")))
-	if r.allowed != nil { // no older record was made under a list of columns
-		grant.Coarse = grant.Hash
+	if r.allowed != nil { // no old record was made under a list of columns
+		grant.old = func() oldGrant { return oldGrant{hash: grant.Hash} }
 	}
 	return grant
 }
@@ -112,21 +101,4 @@ func (snap *snapshot) sameExpression(a, b string) bool {
 		return words
 	}
 	return slices.Equal(tokens(a), tokens(b))
-}
-
-// parameterList matches the parameters that stand for one value or one list.
-var parameterList = regexp.MustCompile(`(\$\d+|\?)(, (\$\d+|\?))*`)
-
-// MayHaveSent reports whether a query, as it was sent, has lists of the lengths that t's definition has.
-// That tells apart most of the grants that share a coarse hash.
-func (v *View) MayHaveSent(t *Table, sent string) bool {
-	lengths := func(sql string) string {
-		spelled := ","
-		for _, list := range parameterList.FindAllString(sql, -1) {
-			spelled += fmt.Sprint(strings.Count(list, ","), ",")
-		}
-		return spelled
-	}
-	alone, err := v.standalone(t.asWritten, noRows, 0)
-	return err == nil && strings.Contains(lengths(sent), lengths(alone.SQL()))
 }

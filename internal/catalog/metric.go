@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -70,7 +69,21 @@ func (snap *snapshot) metric(ctx context.Context, id string) (*metric, error) {
 	return kept.(*metric), nil
 }
 
-var counted = regexp.MustCompile("(?i)\\bcount\\s*\\(\\s*(distinct\\s+)?[\\pL\\d_.\"`]+\\s*\\)")
+// withoutCounted writes count(*) for each count of a plain column, which tells nothing of its values.
+func (snap *snapshot) withoutCounted(expression string) string {
+	text := snap.scan(expression)
+	for i := len(text.Tokens) - 1; i >= 0; i-- {
+		first := i + 2
+		if text.Is(first, "distinct") {
+			first++
+		}
+		closer := first + 2*len(text.Dotted(first)) - 1
+		if text.Is(i, "count") && text.Is(i+1, "(") && closer > first && text.Is(closer, ")") {
+			expression = expression[:text.Tokens[i+1].End] + "*" + expression[text.Tokens[closer].Start:]
+		}
+	}
+	return expression
+}
 
 func (snap *snapshot) defineMetric(ctx context.Context, id string) (*metric, error) {
 	config := snap.source.options.Metrics[id]
@@ -98,7 +111,7 @@ func (snap *snapshot) defineMetric(ctx context.Context, id string) (*metric, err
 		return nil, err
 	}
 	m.valued = m.Columns()
-	if rest, err := g.DefineMetric(id, t.forGuard(), counted.ReplaceAllString(config.Expression, "count(*)")); err == nil {
+	if rest, err := g.DefineMetric(id, t.forGuard(), snap.withoutCounted(config.Expression)); err == nil {
 		m.valued = rest.Columns()
 	}
 	return m, snap.pin(ctx, m, config, t)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/table"
@@ -15,7 +17,7 @@ import (
 // answers keeps what probes have found in data that cannot change, and which probes were too slow.
 type answers struct {
 	mu    sync.Mutex
-	bySQL map[string]answer
+	bySQL *simplelru.LRU[string, answer]
 	bytes int64
 }
 
@@ -23,31 +25,43 @@ type answer struct {
 	rows *table.Table
 	// slowUntil is when a probe that ran out of time is worth another try.
 	slowUntil time.Time
+	bytes     int64
 }
 
 const (
-	// A view forgets its answers when they take about answersBytes.
+	// A view drops the answers that it has not used for longest, to keep them within answersBytes.
 	answersBytes = 16 << 20
+	// overhead is about what an answer takes beside its SQL and its cells.
+	overhead = 2048
 	// A probe that has had fairTry and not finished is not sent again for slowFor.
 	fairTry, slowFor = 200 * time.Millisecond, time.Minute
 )
 
+func newAnswers() *answers {
+	a := &answers{}
+	a.bySQL, _ = simplelru.NewLRU(answersBytes/overhead, func(_ string, dropped answer) { a.bytes -= dropped.bytes }) // its size is positive
+	return a
+}
+
 func (a *answers) get(sql string) answer {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.bySQL[sql]
+	known, _ := a.bySQL.Get(sql)
+	return known
 }
 
 func (a *answers) put(sql string, known answer) {
+	known.bytes = int64(len(sql)) + overhead
+	for c := 0; known.rows != nil && c < len(known.rows.Columns); c++ {
+		known.bytes += table.Bytes(known.rows.Data.Column(c), 0, known.rows.Len())
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.bySQL == nil || a.bytes > answersBytes {
-		a.bySQL, a.bytes = map[string]answer{}, 0
-	}
-	a.bySQL[sql] = known
-	a.bytes += int64(len(sql)) + 2048
-	for c := 0; known.rows != nil && c < len(known.rows.Columns); c++ {
-		a.bytes += table.Bytes(known.rows.Data.Column(c), 0, known.rows.Len())
+	a.bySQL.Remove(sql)
+	a.bySQL.Add(sql, known)
+	a.bytes += known.bytes
+	for a.bytes > answersBytes {
+		a.bySQL.RemoveOldest()
 	}
 }
 
@@ -74,7 +88,8 @@ func (v *View) Probe(ctx context.Context, sql string) (*table.Table, error) {
 		}
 		return nil, err
 	}
-	mayDiffer := v.scan(sql).ReadsClock() || strings.Contains(strings.ToLower(sql), "random") || anyMoves(v.Reads(query))
+	text := v.scan(sql)
+	mayDiffer := facts.ReadsClock(text) || facts.Called(text, facts.IsRandom.Of) != nil || anyMoves(v.Reads(query))
 	if v.source.Driver.Immutable && !mayDiffer {
 		v.answers.put(sql, answer{rows: result.Table})
 	}
@@ -115,27 +130,6 @@ func (v *View) Granted(name string) *Table {
 		return v.known(e)
 	}
 	return nil
-}
-
-// DatasetSQL returns a dataset's definition, if the principal could send it and get the dataset's rows.
-func (v *View) DatasetSQL(t *Table) string {
-	e := v.access.byName[t.String()]
-	if e.dataset == nil || e.dataset.SQL == "" || v.access.rules[e] != nil {
-		return ""
-	}
-	reads, err := e.reads()
-	if err != nil || slices.ContainsFunc(reads, func(read *entry) bool { return read == e || v.access.outlined[read] == nil }) {
-		return ""
-	}
-	return e.dataset.SQL
-}
-
-// MetricSQL returns the table of a metric that an approved query uses, and its expression.
-func (v *View) MetricSQL(id string) (table, expression string) {
-	if e, here := v.metricTable(id); here && e != nil {
-		return e.String(), v.source.options.Metrics[id].Expression
-	}
-	return "", ""
 }
 
 // HasEntity reports whether a granted table has a name that [Entity] gives a word for.

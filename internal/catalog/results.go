@@ -121,7 +121,7 @@ func (r *results) answersOf(principal string, tables []Result) *answers {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if key != r.answersFor {
-		r.answers, r.answersFor = &answers{}, key
+		r.answers, r.answersFor = newAnswers(), key
 	}
 	return r.answers
 }

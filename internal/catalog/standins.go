@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
@@ -24,8 +23,8 @@ func (s standIns) review(v *View, sql string) (types map[int]string, _ error) {
 	if len(s) == 0 {
 		return nil, nil
 	}
-	statement := readShape(v, sql)
-	if statement == nil {
+	statement := v.Shape(sql)
+	if statement.Query == nil {
 		return nil, fault.New(fault.QueryFailed, "an input has a column of a type that DuckDB lacks, and this statement cannot be followed").
 			WithHint("Write a plain SELECT, or cast that column in the query of its source.")
 	}
@@ -36,7 +35,7 @@ func (s standIns) review(v *View, sql string) (types map[int]string, _ error) {
 	}
 	types = map[int]string{}
 	for i := range statement.Query.Blocks[0].Outputs {
-		if passed := s.output(statement.Query, i); passed != nil {
+		if passed := s.behindAny(statement.Query.Given(i)); passed != nil {
 			types[i] = passed.Type
 		}
 	}
@@ -48,34 +47,23 @@ func (s *standIn) refusal() error {
 		WithHint("Do this in the query of its source. Or cast it here: to VARCHAR to use its text, or to DOUBLE if a rounded number will do.")
 }
 
-// readShape returns nil for a statement that it cannot read.
-func readShape(v *View, sql string) *shape.Statement {
-	defer func() { _ = recover() }()
-	find := func(path []string) *shape.Table { return v.shapeOf(v.Named(path[len(path)-1]), path) }
-	return shape.Reader{Grammar: v.Grammar(), Table: find, Metric: v.MetricSQL}.Read(sql)
-}
-
 // behind returns the stand-in that an expression merely passes on, or nil.
 func (s standIns) behind(e *shape.Expr) *standIn {
 	e = e.Meant()
 	switch {
-	case e.Is(shape.Subquery, ""):
-		return s.output(e.Query, 0)
-	case !e.Is(shape.Column):
+	case e == nil:
 		return nil
-	case e.Source.Table != nil:
+	case e.Is(shape.Column) && e.Source.Table != nil:
 		return s[[2]string{e.Source.Table.Name, e.Name}]
-	case e.Source.Query != nil:
-		return s.output(e.Source.Query, slices.IndexFunc(e.Source.Columns, func(c shape.Output) bool { return c.Name == e.Name }))
 	default:
-		return nil
+		return s.behindAny(e.Givers())
 	}
 }
 
-func (s standIns) output(q *shape.Query, i int) *standIn {
-	for _, b := range q.Blocks {
-		if i >= 0 && i < len(b.Outputs) && s.behind(b.Outputs[i].Expr) != nil {
-			return s.behind(b.Outputs[i].Expr)
+func (s standIns) behindAny(given []*shape.Expr) *standIn {
+	for _, e := range given {
+		if found := s.behind(e); found != nil {
+			return found
 		}
 	}
 	return nil

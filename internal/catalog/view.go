@@ -41,7 +41,7 @@ type View struct {
 func (snap *snapshot) newView(principal string, a *access) *View {
 	return &View{
 		snapshot: snap, Source: snap.source, Engine: snap.engine, Version: snap.schema.Version,
-		principal: principal, access: a, usable: map[string]*guard.Metric{}, guards: map[int64]*guard.Guard{}, answers: &answers{},
+		principal: principal, access: a, usable: map[string]*guard.Metric{}, guards: map[int64]*guard.Guard{}, answers: newAnswers(),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
@@ -66,7 +67,7 @@ func (c *Catalog) Fingerprint(principal string) string {
 		sources[name] = []any{source.ID, source.spec.Tables}
 		for _, role := range roles {
 			text := sqltext.Scan(strings.Join(slices.Collect(maps.Values(role.Rows)), "\n"), source.Driver.Dialect.Grammar().Lexis)
-			if rowfilter.HasSubquery(text) || text.ReadsClock() {
+			if rowfilter.HasSubquery(text) || facts.ReadsClock(text) {
 				return ""
 			}
 		}

@@ -16,6 +16,11 @@ import (
 
 func TestThePythonClients(t *testing.T) {
 	t.Parallel()
+	pythonClients(t, "../..")
+}
+
+// pythonClients takes the root of a checkout.
+func pythonClients(t *testing.T, root string) {
 	python := testenv.ClientPython(t)
 	// The model asks for a count, and then repeats the one that it was given.
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -30,7 +35,7 @@ func TestThePythonClients(t *testing.T) {
 	defer model.Close()
 	s := serveWithPython(t, "")
 	for example, want := range map[string]string{"to_pandas.py": "2751 orders", "agent.py openai-chat:m How?": "18 products"} {
-		cmd := exec.Command(python, strings.Fields("../../examples/clients/"+example)...)
+		cmd := exec.Command(python, strings.Fields(root+"/examples/clients/"+example)...)
 		cmd.Env = append(os.Environ(), "ROWSEAL_URL="+s.URL, "ROWSEAL_TOKEN="+s.Token, "OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=none")
 		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s: %v\n%s", example, err, out)

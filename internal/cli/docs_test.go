@@ -22,9 +22,14 @@ var (
 // Each command after a $ in the docs runs, and prints the lines that follow it. A ref stands for the latest of its name.
 func TestTheCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
+	commandsInDocs(t, "../..")
+}
+
+// commandsInDocs takes the root of a checkout.
+func commandsInDocs(t *testing.T, root string) {
 	testenv.Python(t)
 	folder, refs := t.TempDir(), map[string]string{}
-	examples, _ := filepath.Abs("../../examples")
+	examples, _ := filepath.Abs(root + "/examples")
 	if err := os.Symlink(examples, folder+"/examples"); err != nil {
 		t.Fatal(err)
 	}
@@ -54,9 +59,9 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 			t.Errorf("%s: %v\n%s", command, err, out)
 		}
 	}
-	pages, _ := filepath.Glob("../../docs/*.md")
+	pages, _ := filepath.Glob(root + "/docs/*.md")
 	count := 0
-	for _, page := range append(pages, "../../README.zh-CN.md", "../../README.md") {
+	for _, page := range append(pages, root+"/README.zh-CN.md", root+"/README.md") {
 		text, _ := os.ReadFile(page)
 		for _, block := range console.FindAllStringSubmatch(string(text), -1) {
 			if strings.Contains(block[1], "/py1#") { // it cites the README's first command

@@ -39,11 +39,10 @@ func (a *app) publish() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.Explanations = []rowseal.Explanation{}
 			for _, given := range explanations {
 				doubt, reason, _ := strings.Cut(given, "=")
 				ref, code, _ := strings.Cut(doubt, "#")
-				*request.Explanations = append(*request.Explanations, rowseal.Explanation{Ref: ref, Code: code, Reason: reason})
+				request.Explanations = append(request.Explanations, rowseal.Explanation{Ref: ref, Code: code, Reason: reason})
 			}
 			report, err := s.PublishReport(cmd.Context(), request)
 			return answer(a, report, err, a.printReport)

@@ -40,7 +40,7 @@ func (o *overInputs) declare(flags *pflag.FlagSet) {
 
 func (o *overInputs) request(sql, source string) (rowseal.SQLRequest, error) {
 	inputs, err := namedRefs(o.inputs)
-	return rowseal.SQLRequest{SQL: sql, Source: source, Inputs: &inputs, AllowTruncated: o.allowTruncated}, err
+	return rowseal.SQLRequest{SQL: sql, Source: source, Inputs: inputs, AllowTruncated: o.allowTruncated}, err
 }
 
 func (a *app) query() *cobra.Command {

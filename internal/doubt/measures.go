@@ -4,93 +4,90 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
-// measure is an aggregate that each repeated or lost row changes.
-type measure struct {
+// Measure is an aggregate that each repeated or lost row changes.
+type Measure struct {
 	*shape.Expr
-	// written is what the query has: the aggregate, or the metric that it is in.
-	written *shape.Expr
-	// columns give its values. A count of rows has none.
-	columns []*shape.Expr
+	// Written is what the query has: the aggregate, or the metric that it is in.
+	Written *shape.Expr
+	// Columns give its values. A count of rows has none.
+	Columns []*shape.Expr
 }
 
-func isMeasure(e *shape.Expr) bool {
-	return e.Is(shape.Call, "sum", "total", "avg", "mean", "median", "count", "count_if", "countif") && !e.Window && !e.Distinct
+// MeasuresOf returns a block's.
+func MeasuresOf(b *shape.Block) []Measure {
+	return lists.Map(b.Find((*shape.Expr).IsMeasure), func(e *shape.Expr) Measure {
+		return Measure{Expr: e, Written: b.Written(e), Columns: ValueColumns(e.Aggregated()...)}
+	})
 }
 
-func measuresOf(b *shape.Block) (measures []measure) {
-	if !b.Grouped {
-		return nil
-	}
-	for _, e := range b.Find(isMeasure) {
-		m := measure{Expr: e, written: cmp.Or(metricOf(b, e), e)}
-		if len(e.Args) > 0 {
-			m.columns = valueColumns(e.Args[0])
-		}
-		measures = append(measures, m)
-	}
-	return measures
-}
-
-// metricOf returns the call of the metric that an expression is a part of, or nil.
-func metricOf(b *shape.Block, e *shape.Expr) *shape.Expr {
-	for _, metric := range b.Metrics {
-		if metric.Means.Has(func(part *shape.Expr) bool { return part == e }) {
-			return metric
-		}
-	}
-	return nil
-}
-
-// placeOf returns an expression's place in the query, which is that of its metric if it is in one.
-func placeOf(b *shape.Block, e *shape.Expr) shape.Span { return cmp.Or(metricOf(b, e), e).Span }
-
-// valueColumns returns the columns that give an expression its value, and not those that only choose among values.
-func valueColumns(e *shape.Expr) (columns []*shape.Expr) {
-	e = e.Meant()
-	switch {
-	case e.Is(shape.Column):
-		return []*shape.Expr{e}
-	case e.Is(shape.Operator) && !e.Is(shape.Operator, "+", "-", "*", "/", "sign"):
-		return nil
-	}
-	for i, arg := range e.Args {
-		isCondition := e.Is(shape.Case) && i%2 == 0 && i+1 < len(e.Args) || e.Is(shape.Call, "if", "iif") && i == 0
-		if !isCondition {
-			columns = append(columns, valueColumns(arg)...)
+// ValueColumns returns the columns that give some expressions their values, and not those that only choose among values.
+func ValueColumns(exprs ...*shape.Expr) (columns []*shape.Expr) {
+	for _, e := range exprs {
+		e = e.Meant()
+		if e.Is(shape.Column) {
+			columns = append(columns, e)
+		} else if e != nil {
+			columns = append(columns, ValueColumns(valueParts(e)...)...)
 		}
 	}
 	return columns
 }
 
-// base returns the columns whose rows the measure is over. In a - b those are a's: b may be looked up for each row, as a cost is.
-func (m measure) base() []*shape.Expr {
-	e := m.Args[0].Meant()
-	for m.Is(shape.Call, "sum", "total") && e.Is(shape.Operator, "-") && valueColumns(e.Args[0]) != nil {
-		e = e.Args[0].Meant()
+func valueParts(e *shape.Expr) (parts []*shape.Expr) {
+	switch {
+	case e.Is(shape.Operator) && !e.Is(shape.Operator, "+", "-", "*", "/", "sign"):
+		return nil
+	case e.Is(shape.Call, "if", "iif") && e.Args != nil:
+		return e.Args[1:]
+	case e.Is(shape.Case):
+		for i, arg := range e.Args {
+			if isThenOrElse := i%2 == 1 || i == len(e.Args)-1; isThenOrElse {
+				parts = append(parts, arg)
+			}
+		}
+		return parts
+	default:
+		return e.Args
 	}
-	return valueColumns(e)
 }
 
-// contributes returns the conditions under which a row changes the measure.
-func (m measure) contributes() []string {
-	conditions := sqlOf(slices.DeleteFunc(slices.Clone(m.Extras), func(e *shape.Expr) bool { return !e.Is(shape.Operator) }))
-	if m.columns == nil {
+// Base returns the columns whose rows the measure is over. In sum(a - b) those are a's: b may be looked up for each row, as a cost is.
+func (m Measure) Base() []*shape.Expr {
+	if !m.Does(facts.Sums) {
+		return m.Columns
+	}
+	e := m.Args[0].Meant()
+	for e.Is(shape.Operator, "-") && ValueColumns(e.Args[0]) != nil {
+		e = e.Args[0].Meant()
+	}
+	return ValueColumns(e)
+}
+
+// Contributes returns the conditions under which a row changes the measure.
+func (m Measure) Contributes() (conditions []string) {
+	if m.Filter != nil {
+		conditions = append(conditions, m.Filter.SQL())
+	}
+	if m.Columns == nil {
 		return conditions
 	}
-	conditions = append(conditions, "("+m.Args[0].SQL()+") IS NOT NULL")
-	if m.Is(shape.Call, "sum", "total") && !m.Args[0].Is(shape.Column) {
-		conditions = append(conditions, "("+m.Args[0].SQL()+") <> 0")
+	value := m.Aggregated()[0]
+	conditions = append(conditions, "("+value.SQL()+") IS NOT NULL")
+	if m.Does(facts.Sums) && !value.Is(shape.Column) {
+		conditions = append(conditions, "("+value.SQL()+") <> 0")
 	}
 	return conditions
 }
 
-// inside follows those of some columns that are a source's into its subquery, CTE or dataset.
+// Inside follows those of some columns that are a source's into its subquery, CTE or dataset.
 // It returns nil unless they are worked out there row by row.
-func (c *check) inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Block, innerColumns []*shape.Expr) {
-	if s.Plain() == nil || c.Shadows || slices.ContainsFunc(s.Columns, func(o shape.Output) bool { return o.Expr == nil }) {
+func (p *Pass) Inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Block, innerColumns []*shape.Expr) {
+	if s.Plain() == nil || p.Shadows || slices.ContainsFunc(s.Columns, func(o shape.Output) bool { return o.Expr == nil }) {
 		return nil, nil
 	}
 	for _, column := range columns {
@@ -98,16 +95,16 @@ func (c *check) inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Blo
 			continue
 		}
 		definition := column.Definition()
-		if definition.Has(isBeyondRow) || valueColumns(definition) == nil {
+		if definition.Has(IsBeyondRow) || ValueColumns(definition) == nil {
 			return nil, nil
 		}
-		innerColumns = append(innerColumns, valueColumns(definition)...)
+		innerColumns = append(innerColumns, ValueColumns(definition)...)
 	}
 	return s.Plain(), innerColumns
 }
 
-// largestFirst orders a block's sources by their rows, so that the one whose rows are being counted comes early.
-func largestFirst(sources []*shape.Source) []*shape.Source {
+// LargestFirst orders a block's sources by their rows, so that the one whose rows are being counted comes early.
+func LargestFirst(sources []*shape.Source) []*shape.Source {
 	rows := func(s *shape.Source) int64 {
 		if s.Table == nil {
 			return 0

@@ -1,97 +1,132 @@
 package doubt
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
-// emptiness warns of a result with no rows, or of aggregates over none, and finds the condition that emptied it.
-func (c *check) emptiness(b *shape.Block) {
-	root := c.Statement.Query
-	if b != root.Blocks[0] || root.Limit == -1 && strings.HasSuffix(root.Ending, " 0") {
-		return
-	}
-	f := finding{code: "empty_result", message: "the result has no rows", hint: "Check the filters against the data before you say that there is none."}
-	isEmpty := c.Rows.Len() == 0
-	if !isEmpty && c.isRoot(b) && isOneGroup(b) && !c.hasRows[b] && runsAlone(b) && b.Where != nil && !c.hasFound(fault.NoSuchValue) {
-		isEmpty, f.message = c.askIn(b, overRows(b, "1", filtersOf(b)...)+" LIMIT 1").isEmpty(), "the result is worked out from no rows"
-	}
-	if !isEmpty {
-		return
-	}
-	if c.isRoot(b) {
-		c.findEmptier(b, &f)
-	}
-	c.warn(f)
+// HasRows reports whether the result shows that a block's joins and filters left a row.
+func (p *Pass) HasRows(b *shape.Block) bool { return p.hasRows[b] }
+
+// WasMet reports whether the result shows that a row met one of a block's conditions.
+func (p *Pass) WasMet(b *shape.Block, condition *shape.Expr) bool {
+	return p.hasRows[b] && slices.Contains(b.Conditions(), condition)
 }
 
-// findEmptier adds the conditions one by one, until no row is left.
-func (c *check) findEmptier(b *shape.Block, f *finding) {
-	conditions := b.Where.Split("and")
-	if len(conditions) == 1 && len(b.From) == 1 && b.From[0].Query == nil && b.Having == nil && b.Qualify == nil && b.Query.Limit >= 0 {
-		f.at, f.message = conditions[0].Span, f.message+fmt.Sprintf(": none meets %s", conditions[0])
-		return
-	}
-	if !runsAlone(b) {
-		return
-	}
-	joining := lists.Map(linksOf(b), func(l link) *shape.Expr { return l.condition })
-	conditions = slices.DeleteFunc(slices.Clone(conditions), func(e *shape.Expr) bool { return slices.Contains(joining, e) })
-	for n := range len(conditions) + 1 {
-		f.by = c.askIn(b, overRows(b, "1", filtersOf(b, conditions[n:]...)...)+" LIMIT 1")
-		switch {
-		case f.by == nil:
-			return
-		case f.by.hasRow():
-			continue
-		case n > 0:
-			f.at, f.message = conditions[n-1].Span, f.message+fmt.Sprintf(": none is left after %s", conditions[n-1])
-		case len(b.From) > 1:
-			f.at, f.message = b.From[len(b.From)-1].Span, f.message+": the joins give none"
-		default:
-			f.at, f.message = b.From[0].Span, f.message+fmt.Sprintf(": %s has none", b.From[0].Label())
+// blocksWithRows finds the blocks whose joins and filters must have left a row, for a query to give its result.
+func blocksWithRows(q *shape.Query, rows *table.Table) map[*shape.Block]bool {
+	found := map[*shape.Block]bool{}
+	var mark func(*shape.Block)
+	mark = func(b *shape.Block) {
+		found[b] = true
+		for _, s := range b.From {
+			if inner := s.Inner(); inner != nil && !found[inner] && !inner.IsOneGroup() && s.IsRequired() {
+				mark(inner)
+			}
 		}
-		return
+		for _, condition := range b.Conditions() {
+			if inner := requiredBy(condition); inner != nil {
+				mark(inner)
+			}
+		}
 	}
-	if b.Having != nil && b.Query.Limit >= 0 {
-		f.at, f.message = b.Having.Span, f.message+fmt.Sprintf(": no group meets %s", b.Having)
+	if len(q.Blocks) > 1 || rows.Len() == 0 {
+		return found
+	}
+	if root := q.Blocks[0]; !root.IsOneGroup() || gatheredAny(root, rows.Row(0)) {
+		mark(root)
+	}
+	return found
+}
+
+// requiredBy returns the block of a subquery that must have had a row for a condition to be met, or nil.
+func requiredBy(condition *shape.Expr) *shape.Block {
+	e := condition
+	if e.Is(shape.Operator, "in", "=", "<", "<=", ">", ">=") && len(e.Args) == 2 {
+		e = e.Args[1]
+	}
+	if !e.Is(shape.Subquery) || len(e.Query.Blocks) != 1 {
+		return nil
+	}
+	inner := e.Query.Blocks[0]
+	hasValueForNoRows := e == condition || inner.OnlyOutput().Has(shape.Of(shape.Call, "count", "coalesce", "ifnull", "total"))
+	if inner.IsOneGroup() && hasValueForNoRows {
+		return nil
+	}
+	return inner
+}
+
+// gatheredAny reports whether the one row of a block has an aggregate that is neither NULL nor zero.
+func gatheredAny(b *shape.Block, row []any) bool {
+	if len(row) != len(b.Outputs) {
+		return false
+	}
+	for i, output := range b.Outputs {
+		e := unscaled(output.Expr)
+		isZero := row[i] == nil || strings.Trim(table.Text(row[i]), "0.") == ""
+		if !isZero && (e.IsMeasure() || e.Is(shape.Call, "count", "min", "max")) {
+			return true
+		}
+	}
+	return false
+}
+
+// unscaled returns what an expression rounds, casts, multiplies or divides.
+func unscaled(e *shape.Expr) *shape.Expr {
+	e = e.Meant()
+	switch {
+	case e.Is(shape.Operator, "*") && e.Args[0].Is(shape.Number):
+		return unscaled(e.Args[1])
+	case e.Is(shape.Call, "round") && e.Args != nil, e.Is(shape.Cast), e.Is(shape.Operator, "/", "*"):
+		return unscaled(e.Args[0])
+	default:
+		return e
 	}
 }
 
-// ties warns where the first row beyond a limit ranks with the last row within it.
-func (c *check) ties(b *shape.Block) {
-	// A longer list is a page of rows, and no ranking.
-	const longestRanking = 10
-	limit := b.Query.Limit
-	if limit <= 0 || limit > longestRanking || b.Order() == nil || !runsAlone(b) ||
-		b.Distinct || b.Qualify != nil || isOneGroup(b) || c.isRoot(b) && c.Rows.Len() < limit {
-		return
+// repeatedColumns gives, for each column of the result that a join has repeated, the one that tells its rows apart.
+// The record keeps that, since a join may be made in one step and its rows summed in the next.
+func (s Subject) repeatedColumns() map[string]string {
+	b := s.Query.Blocks[0]
+	if !s.Shows(b) || b.Grouped || len(b.From) < 2 {
+		return nil
 	}
-	var keys []*shape.Expr
-	var items []string
-	for i, order := range b.Order() {
-		keys, items = append(keys, order.Expr), append(items, fmt.Sprint(order.SQL(), " AS key", i+1))
+	by, fields := map[string]string{}, s.Rows.Data.Schema().Fields()
+	for k, key := range b.Outputs {
+		if !key.Expr.Is(shape.Column) || !IsIdentity(key.Expr) || !hasRepeats(s.Rows.Data.Column(k)) {
+			continue
+		}
+		for i, output := range b.Outputs {
+			isOwn := slices.Equal(SourcesOf(output.Expr.Columns()), []*shape.Source{key.Expr.Source}) && !output.Expr.Has(IsBeyondRow)
+			if isOwn && i != k && isAmount(fields[i]) {
+				by[fields[i].Name] = fields[k].Name
+			}
+		}
 	}
-	isAmongKeys := func(key *shape.Expr) bool { return slices.ContainsFunc(keys, key.Same) }
-	if b.Grouped && !slices.ContainsFunc(b.Keys, func(key *shape.Expr) bool { return !isAmongKeys(key) }) ||
-		!b.Grouped && len(c.undetermined(b, nil, keys)) == 0 {
-		return
+	return by
+}
+
+func isAmount(field arrow.Field) bool {
+	id := field.Type.ID()
+	return (arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)) && !catalog.LooksLikeKey(field.Name)
+}
+
+// RowsCompared is how many of a result's rows a rule looks through, so that a large result costs no more than a small one.
+const RowsCompared = 20_000
+
+func hasRepeats(keys arrow.Array) bool {
+	seen := map[string]bool{}
+	for i := range min(keys.Len(), RowsCompared) {
+		if keys.IsValid(i) && seen[keys.ValueStr(i)] {
+			return true
+		}
+		seen[keys.ValueStr(i)] = true
 	}
-	if slices.ContainsFunc(keys, func(key *shape.Expr) bool { return key.Columns() == nil && !key.Has((*shape.Expr).IsAggregate) }) {
-		return // ALL, or a random order
-	}
-	a := c.askIn(b, overOutput(b, strings.Join(items, ", "))+orderBy(b)+" LIMIT "+strconv.Itoa(limit+1))
-	if a != nil && a.Len() > limit && reflect.DeepEqual(a.Row(limit - 1)[:len(keys)], a.Row(limit)[:len(keys)]) {
-		c.warn(finding{
-			"tie_at_limit", keys[0].Span, a, fmt.Sprintf("LIMIT %d cuts through a tie: the next row has the same %s as the last one", limit, keys[0]),
-			"Keep all that tie, with rank() or a comparison with the extreme value, or add a key to ORDER BY.",
-		})
-	}
+	return false
 }

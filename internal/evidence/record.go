@@ -7,6 +7,7 @@ import (
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -15,6 +16,8 @@ type Record struct {
 	api.Record
 	// Reads takes the place of the public list, which [Record.Public] fills in.
 	Reads []Read `json:"reads,omitempty"`
+	// Outline is that of a query. A record of an earlier release has none.
+	Outline *shape.Outline `json:"outline,omitempty"`
 }
 
 // Public leaves out what only serves to authorise, since a guess could be tested against that.

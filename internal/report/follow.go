@@ -6,30 +6,32 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rowseal/rowseal/internal/report/cite"
 )
 
 // citesLabelOf reports whether the text around c has the host fill in the name of c's row.
-func (r *Report) citesLabelOf(c Citation, end *regexp.Regexp) bool {
-	near := r.around(c.span(), end)
-	return slices.ContainsFunc(r.Citations, func(other Citation) bool {
-		return near.has(other.span()) && other.Ref == c.Ref && slices.Equal(other.Labels, c.Labels) && len(c.Labels) > 0 && c.Labels[0] == other.Value
+func citesLabelOf(r *cite.Report, c cite.Citation, end *regexp.Regexp) bool {
+	near := r.Around(c.Span(), end)
+	return slices.ContainsFunc(r.Citations, func(other cite.Citation) bool {
+		return near.Has(other.Span()) && other.Ref == c.Ref && slices.Equal(other.Labels, c.Labels) && len(c.Labels) > 0 && c.Labels[0] == other.Value
 	})
 }
 
 // namesOf returns the labels by which the words nearest to a citation name its row. With none, the
 // row is meant by its place.
-func (r *Report) namesOf(c Citation) (names []string) {
-	if c.Was != nil || c.Labels == nil || !rowNumber.MatchString(c.Path) {
+func namesOf(r *cite.Report, c cite.Citation) (names []string) {
+	if c.Was != nil || c.Labels == nil || !cite.RowNumber.MatchString(c.Path) {
 		return nil
 	}
-	for _, end := range []*regexp.Regexp{sentenceEnd, paragraphEnd, sectionEnd} {
-		near := r.around(c.span(), end)
+	for _, end := range []*regexp.Regexp{cite.SentenceEnd, cite.ParagraphEnd, cite.SectionEnd} {
+		near := r.Around(c.Span(), end)
 		for _, label := range c.Labels {
-			if label != c.Value && isNamedIn(r.prose()[near.start:near.end], label) {
+			if label != c.Value && isNamedIn(r.Prose()[near.Start:near.End], label) {
 				names = append(names, label)
 			}
 		}
-		if names != nil || r.citesLabelOf(c, end) {
+		if names != nil || citesLabelOf(r, c, end) {
 			break
 		}
 	}
@@ -50,20 +52,20 @@ func isNamedIn(prose, label string) bool {
 }
 
 // follow returns the path of a citation's cell in the one row that has all its labels, or else the one that has names.
-func follow(root *node, c Citation, names []string) (path string, found bool) {
-	places := rowNumber.FindAllStringIndex(c.Path, -1)
+func follow(root *cite.Node, c cite.Citation, names []string) (path string, found bool) {
+	places := cite.RowNumber.FindAllStringIndex(c.Path, -1)
 	at := places[len(places)-1]
 	if root == nil {
 		return "", false
 	}
-	list := root.find(c.Path[:at[0]])
-	if list == nil || list.keys != nil { // a key is its own name
+	list := root.Find(c.Path[:at[0]])
+	if list == nil || list.Keys != nil { // a key is its own name
 		return c.Path, true
 	}
 	for _, wanted := range [][]string{c.Labels, names} {
 		var paths []string
-		for i := range list.size {
-			if labels := list.at(i).labels(); !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(labels, name) }) {
+		for i := range list.Size {
+			if labels := list.At(i).Labels(); !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(labels, name) }) {
 				paths = append(paths, strings.Trim(c.Path[:at[0]]+"."+strconv.Itoa(i)+"."+c.Path[at[1]:], "."))
 			}
 		}

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/format"
 )
 
 // mostMovedCells is how many cells of one table are listed by themselves.
@@ -13,17 +16,17 @@ const mostMovedCells = 20
 
 // compareTables says how a cited table has moved in any of its rows, whatever their order, and marks the cells that are shown.
 // before is the old result, which has no content if that has expired.
-func (r *Report) compareTables(old Citation, now *Citation, before, after *Source) (moves []api.Move) {
+func compareTables(r *cite.Report, old cite.Citation, now *cite.Citation, before, after *cite.Source) (moves []api.Move) {
 	was, is := old.Table, now.Table
-	var cited *node
-	if before.Content != nil && before.root() != nil {
-		cited = before.root().find(old.Path)
+	var cited *cite.Node
+	if before.Content != nil && before.Root() != nil {
+		cited = before.Root().Find(old.Path)
 	}
 	if cited != nil {
-		was, _ = cited.gridOf(old.Format, cited.size+mostValues) // it has been cited so
-		is, _ = now.cell.gridOf(now.Format, now.cell.size+mostValues)
+		was, _ = cited.GridOf(old.Format, cited.Size+mostValues) // it has been cited so
+		is, _ = now.Node.GridOf(now.Format, now.Node.Size+mostValues)
 	}
-	whole := api.Move{Line: r.line(now.Start), Ref: now.Ref, Path: now.Path, Before: r.Say("a table of %d rows", was.RowCount)}
+	whole := api.Move{Line: r.Line(now.Start), Ref: now.Ref, Path: now.Path, Before: r.Say("a table of %d rows", was.RowCount)}
 	changed := 0
 	now.Table.Was = map[string]string{}
 	for i, partner := range pairRows(was, is) {
@@ -33,9 +36,9 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 		}
 		for _, c := range cells {
 			if i < len(now.Table.Rows) {
-				now.Table.Was[cellKey(i, c)] = was.Rows[partner][c]
+				now.Table.Was[cite.CellKey(i, c)] = was.Rows[partner][c]
 			}
-			move := api.Move{Line: whole.Line, Ref: now.Ref, Path: strings.TrimPrefix(now.Path+"."+strconv.Itoa(i)+"."+is.Keys[c], "."), Labels: is.labels(i), Before: was.Rows[partner][c], After: is.Rows[i][c]}
+			move := api.Move{Line: whole.Line, Ref: now.Ref, Path: strings.TrimPrefix(now.Path+"."+strconv.Itoa(i)+"."+is.Keys[c], "."), Labels: labelsOf(is, i), Before: was.Rows[partner][c], After: is.Rows[i][c]}
 			if move.Before == move.After && was.Values != nil { // its format hides the change
 				move.Before, move.After = was.Values[partner][c], is.Values[i][c]
 			}
@@ -56,13 +59,8 @@ func (r *Report) compareTables(old Citation, now *Citation, before, after *Sourc
 // mostValues bounds those of a dict that are compared.
 const mostValues = 100_000
 
-func cellKey(row, column int) string { return strconv.Itoa(row) + "." + strconv.Itoa(column) }
-
-// WasAt returns what a cell was before a refresh, or nothing if it has not moved.
-func (g *Grid) WasAt(row, column int) string { return g.Was[cellKey(row, column)] }
-
-// labels returns the cells that name a row.
-func (g *Grid) labels(row int) (labels []string) {
+// labelsOf returns the cells that name a row.
+func labelsOf(g *cite.Grid, row int) (labels []string) {
 	for c, text := range g.Rows[row] {
 		if !g.Numeric[c] {
 			labels = append(labels, text)
@@ -72,7 +70,7 @@ func (g *Grid) labels(row int) (labels []string) {
 }
 
 // exact returns a row's values. A table of an older release has them only as they were shown.
-func (g *Grid) exact(row int) []string {
+func exact(g *cite.Grid, row int) []string {
 	if g.Values == nil {
 		return g.Rows[row]
 	}
@@ -80,9 +78,9 @@ func (g *Grid) exact(row int) []string {
 }
 
 // pairRows gives, for each row of a table, the place of the old row that is just the same, or else that has the same labels, or -1.
-func pairRows(was, is *Grid) []int {
+func pairRows(was, is *cite.Grid) []int {
 	partners, taken := slices.Repeat([]int{-1}, len(is.Rows)), make([]bool, len(was.Rows))
-	for _, keyOf := range []func(*Grid, int) []string{(*Grid).exact, (*Grid).labels} {
+	for _, keyOf := range []func(*cite.Grid, int) []string{exact, labelsOf} {
 		waiting := map[string][]int{}
 		for i := range was.Rows {
 			if key := strings.Join(keyOf(was, i), "\x00"); !taken[i] {
@@ -100,12 +98,28 @@ func pairRows(was, is *Grid) []int {
 }
 
 // movedCells returns the columns in which a row differs from its partner.
-func movedCells(was, is *Grid, partner, row int) (columns []int) {
+func movedCells(was, is *cite.Grid, partner, row int) (columns []int) {
 	for c := 0; partner >= 0 && c < min(len(is.Columns), len(was.Columns)); c++ {
-		old := was.exact(partner)[c]
+		old := exact(was, partner)[c]
 		if !isSameValue(old, is.Values[row][c]) && (was.Values != nil || old != is.Rows[row][c]) {
 			columns = append(columns, c)
 		}
 	}
 	return columns
+}
+
+// lastDigits is the share by which floats may differ that were summed in another order.
+const lastDigits = 1e-11
+
+func isSameValue(a, b string) bool {
+	if !format.IsNumber(a) || !format.IsNumber(b) {
+		return a == b
+	}
+	return a == b || math.Abs(floatOf(a)-floatOf(b)) <= lastDigits*math.Abs(floatOf(a))
+}
+
+// floatOf is zero for what is no number.
+func floatOf(text string) float64 {
+	value, _ := strconv.ParseFloat(text, 64)
+	return value
 }

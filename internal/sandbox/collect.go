@@ -58,7 +58,7 @@ func (s *step) collect(last *message, body []byte) (*Outcome, error) {
 			Code: "stdout_truncated", Message: fmt.Sprintf("only the first %d KB of what the script printed were kept", keptBytes>>10),
 		})
 	}
-	outcome.Warnings = slices.Concat(mergeDoubts(last.Notes, s.job.Code), outcome.Warnings, warningsOf(last.Notes))
+	outcome.Warnings = slices.Concat(doubtsOf(last.Notes, s.job.Code), outcome.Warnings, warningsOf(last.Notes))
 	for _, sent := range s.kept {
 		kept, err := checkResult(sent.Result, sent.body, files)
 		if err != nil {

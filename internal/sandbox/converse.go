@@ -26,7 +26,7 @@ func (s *step) start() error {
 		}
 	}
 	return send(s.channel, map[string]any{
-		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "parameters": s.job.Parameters, "altered": s.job.Altered,
+		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "parameters": s.job.Parameters,
 		"audit": s.job.Audit, "allowed_imports": append([]string{}, s.job.Imports...), "skills": append([]Skill{}, s.job.Skills...),
 		"limits": map[string]int64{
 			"AS": s.size + s.limits.MemoryMB<<20, "CPU": int64(math.Ceil(s.cpu)) + s.limits.CPUSeconds,
@@ -110,7 +110,7 @@ func (s *step) broker(ctx context.Context, sql string, line int) error {
 		s.refused = append(s.refused, refusal)
 		return send(s.channel, map[string]any{"error": refusal, "number": len(s.refused)}, nil)
 	}
-	return send(s.channel, map[string]any{"types": typesOf(result.Columns), "repeated_by": result.RepeatedBy}, result)
+	return send(s.channel, map[string]any{"types": typesOf(result.Columns), "repeated_by": result.RepeatedBy, "filtered": result.Filtered}, result)
 }
 
 func typesOf(columns []table.Column) []string {

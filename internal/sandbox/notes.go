@@ -25,8 +25,12 @@ func warningsOf(noted map[string][]string) (warnings []fault.Warning) {
 	return warnings
 }
 
-// merges words the doubts that a child can raise. It gives each as a line and two counts.
-var merges = []fault.Warning{
+// doubts words the doubts that a child can raise. It gives each as a line and two counts.
+var doubts = []fault.Warning{
+	{
+		Code: fault.NotFromData, Message: "line %d gives a number without the data: %d of the result's %d come from the code alone",
+		Hint: "Compute each from the rows. A figure of your own, such as a target, is written {{given:…}} in a report.",
+	},
 	{
 		Code: fault.DoubleCounted, Message: "the join or merge on line %d made %d rows into %d, and their values are then summed or averaged",
 		Hint: "Sum before joining, or aggregate the other side first, so that it has one row for each key.",
@@ -37,9 +41,9 @@ var merges = []fault.Warning{
 	},
 }
 
-func mergeDoubts(noted map[string][]string, code string) (doubts []fault.Warning) {
+func doubtsOf(noted map[string][]string, code string) (found []fault.Warning) {
 	lines := strings.SplitAfter(code, "\n")
-	for _, kind := range merges {
+	for _, kind := range doubts {
 		seen := map[int]bool{}
 		for _, detail := range noted[kind.Code] {
 			var line, some, all int
@@ -49,8 +53,8 @@ func mergeDoubts(noted map[string][]string, code string) (doubts []fault.Warning
 			seen[line] = true
 			doubt := fault.Warning{Code: kind.Code, Doubt: true, Message: fmt.Sprintf(kind.Message, line, some, all), Hint: kind.Hint}
 			end := len(strings.Join(lines[:line], ""))
-			doubts = append(doubts, doubt.At(code, end-len(strings.TrimLeft(lines[line-1], " \t")), end))
+			found = append(found, doubt.At(code, end-len(strings.TrimLeft(lines[line-1], " \t")), end))
 		}
 	}
-	return doubts
+	return found
 }

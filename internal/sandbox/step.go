@@ -23,8 +23,6 @@ type Job struct {
 	// Audit has the script judged before it runs, and refused if it uses no data. It is off only for
 	// rowseal's own scripts, and in the tests of the kernel's layer.
 	Audit bool
-	// Altered is empty, or says what to change in the data before the script sees it.
-	Altered string
 	// Imports are modules that the audit allows beyond its own list.
 	Imports []string
 	Skills  []Skill
@@ -33,12 +31,6 @@ type Job struct {
 	// Query answers the script's execute_sql_query. An error with a final code ends the step.
 	Query func(ctx context.Context, sql string) (*table.Table, error)
 }
-
-// The ways in which a job's data may be altered.
-const (
-	Values        = "values"
-	ValuesAndRows = "values and rows"
-)
 
 // Skill is a file of the operator's, whose Functions a script may call.
 type Skill struct {

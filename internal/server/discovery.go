@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
+	mcpauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/rowseal/rowseal/fault"
@@ -13,7 +13,7 @@ import (
 )
 
 // discovery answers all under /.well-known. Clients look there before they have a token, and must not be asked for one.
-func discovery(e *auth.Edition, w http.ResponseWriter, r *http.Request) {
+func discovery(e *auth.Generation, w http.ResponseWriter, r *http.Request) {
 	settings := e.Config().Serve.OIDC
 	resource, isMetadata := strings.CutPrefix(r.URL.Path, auth.MetadataPath)
 	if err := e.CheckHost(r); err != nil {
@@ -24,7 +24,7 @@ func discovery(e *auth.Edition, w http.ResponseWriter, r *http.Request) {
 		httpapi.Answer(w, nil, fault.New(fault.NotFound, "there is nothing at this address"))
 		return
 	}
-	auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
+	mcpauth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
 		Resource: e.Address(r) + resource, ResourceName: "rowseal", AuthorizationServers: []string{settings.Issuer},
 		ScopesSupported: settings.Scopes, BearerMethodsSupported: []string{"header"},
 	}).ServeHTTP(w, r)

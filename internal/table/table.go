@@ -22,6 +22,8 @@ type Table struct {
 	Data    arrow.RecordBatch
 	// RepeatedBy gives, for each field whose values a join has repeated, the field that is their key.
 	RepeatedBy map[string]string
+	// Filtered says that its query chose some of the rows, so that a join to it is meant to lose others.
+	Filtered bool
 	// Zone is the time zone that it was computed in, if that is known. See [Table.In].
 	Zone string
 }

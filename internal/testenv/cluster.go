@@ -33,6 +33,7 @@ const nobody = 65534
 // NewCluster starts a server, and runs setup in it.
 func NewCluster(t testing.TB, setup string) *Cluster {
 	t.Helper()
+	Slow(t)
 	c := &Cluster{t: t, folder: serverFolder(t), port: freePort(t)}
 	initdb := unprivileged(postgresProgram(t, "initdb"), "-D", c.folder, "-U", "admin", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
 	if out, err := initdb.CombinedOutput(); err != nil {

@@ -58,6 +58,7 @@ func TrinoAlone(t testing.TB) string {
 
 func serverOrSkip(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	if devdb.Server(name) == "" {
 		Skip(t, `no `+name+` server; start one with eval "$(scripts/servers start)"`)
 	}
@@ -75,6 +76,7 @@ func holdTrino(t testing.TB, take func(*flock.Flock) error) {
 // ClientPython returns a Python that has the packages which CI installs for the tests, such as pandas.
 func ClientPython(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	python := os.Getenv("ROWSEAL_TEST_PYTHON")
 	if python == "" {
 		Skip(t, "ROWSEAL_TEST_PYTHON does not name a Python with the packages of .ci/run")

@@ -27,6 +27,13 @@ func Skip(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// Slow skips a test under -short, which is for those that need no Python and no server, and take a moment.
+func Slow(t testing.TB) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+}
+
 // Cache is the user's own cache, so that the Python environment is built once and not for each test.
 var Cache = sync.OnceValue(func() string {
 	folder, _ := os.UserCacheDir()
@@ -36,6 +43,7 @@ var Cache = sync.OnceValue(func() string {
 // Python returns the environment, built if need be, on a machine that has a sandbox.
 func Python(t testing.TB) *pyenv.Env {
 	t.Helper()
+	Slow(t)
 	if err := confine.Probe(confine.Landlock); err != nil && confine.Probe(confine.Namespaces) != nil {
 		Skip(t, "no sandbox: "+err.Error())
 	}
@@ -66,6 +74,7 @@ func LendPython(t testing.TB, cache string) {
 // Corpus returns the folder of public test data that ROWSEAL_CORPUS names. It is not part of the
 // project, so a test that needs it skips even in CI.
 func Corpus(t testing.TB) string {
+	Slow(t)
 	folder := os.Getenv("ROWSEAL_CORPUS")
 	if folder == "" {
 		t.Skip("ROWSEAL_CORPUS is not set")

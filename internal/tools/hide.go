@@ -5,10 +5,15 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/guard/duckdb"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/doubt/rules"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	values "github.com/rowseal/rowseal/internal/table"
 )
 
@@ -34,7 +39,7 @@ func listWithoutValues(_ rowseal.SearchRequest, list *rowseal.ArtifactList) any 
 
 func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult) any {
 	columns := result.Columns
-	warnings := lists.Map(result.Warnings, doubtWithoutValues)
+	warnings := lists.Map(result.Warnings, ownWithoutValues)
 	if hasInputs(request) {
 		columns, warnings = onlyNamedIn(request.SQL, columns), codesOnly(result.Warnings)
 	}
@@ -46,20 +51,19 @@ func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult)
 
 // hasInputs reports whether a query may read a script's result, whose columns may be named after cells.
 func hasInputs(request rowseal.SQLRequest) bool {
-	return request.Inputs != nil && len(*request.Inputs) > 0
+	return len(request.Inputs) > 0
 }
 
-// inBrackets are the parameters of a type, among which a struct names its fields.
-var inBrackets = regexp.MustCompile(`(?s)\(.*\)`)
-
-// onlyNamedIn keeps the names that the model has written itself, as whole words.
+// onlyNamedIn keeps the names that the model has written itself. It drops the parameters of each type, where a struct names its fields.
 func onlyNamedIn(sql string, columns []rowseal.Column) []rowseal.Column {
-	const edge = `(^|$|[^\pL\pN_])`
+	text := sqltext.Scan(sql, duckdb.Dialect().Grammar().Lexis)
 	return lists.Map(columns, func(column rowseal.Column) rowseal.Column {
-		if written, _ := regexp.MatchString(edge+regexp.QuoteMeta(column.Name)+edge, sql); !written {
+		if !text.Spells(column.Name) {
 			column.Name = "(withheld)"
 		}
-		column.Type = inBrackets.ReplaceAllString(column.Type, "")
+		if open := strings.IndexByte(column.Type, '('); open >= 0 {
+			column.Type = column.Type[:open] + column.Type[max(strings.LastIndexByte(column.Type, ')'), open)+1:]
+		}
 		return column
 	})
 }
@@ -85,47 +89,34 @@ func artifactWithoutValues(_ rowseal.ReadRequest, a *rowseal.Artifact) any {
 
 const withheld = "the details are withheld, as they may quote a value"
 
-// blindMessages take the place of messages that may quote a stored value.
-var blindMessages = map[string]string{
+// summaries are for the warnings that no rule raises. That of any other is withheld.
+var summaries = map[string]string{
 	"truncated":             "the result was cut at a cap, or made from one that was, so totals over it are partial",
-	"empty_result":          "no row meets the query's conditions",
-	"tie_at_limit":          "the LIMIT cuts through a tie",
-	"partial_period":        "the data ends within the last period, so that one is not whole",
-	fault.DoubleCounted:     "a total is over rows that a join repeats",
-	fault.RepeatedRows:      "a join lists some rows several times",
-	fault.DoubtfulJoin:      "a join's columns do not belong together",
-	fault.RowsDropped:       "a join loses rows that have no partner",
-	fault.NoSuchValue:       "a filter names a value that its column never has",
-	fault.OtherSpellings:    "some values differ only in case or spaces",
 	string(fault.Retracted): "this, or the same work before it, has been retracted",
 }
 
 func codesOnly(warnings []fault.Warning) []fault.Warning {
-	bare := []fault.Warning{}
-	for _, w := range warnings {
-		told := fault.Warning{Code: w.Code, Message: cmp.Or(blindMessages[w.Code], withheld), Doubt: w.Doubt, Line: w.Line, From: w.From}
-		if w.Doubt {
-			told.Hint = cmp.Or(blindHints[w.Code], "Look for what the code names in your SQL or script, and correct that.")
-		}
-		bare = append(bare, told)
-	}
-	return bare
+	return append([]fault.Warning{}, lists.Map(warnings, codeOnly)...)
 }
 
-// blindHints take the place of the hints that may quote a stored value.
-var blindHints = map[string]string{
-	fault.NoSuchValue:    "Try another spelling, or compare in lower case with LIKE.",
-	fault.OtherSpellings: "Compare lower(trim(…)) with the value in lower case.",
-	fault.ComparedAsText: "Check the column's name, and convert it to a number or a date first.",
+// codeOnly is for a warning that may quote a script, or a person's SQL.
+func codeOnly(w fault.Warning) fault.Warning {
+	told := fault.Warning{Code: w.Code, Message: cmp.Or(summaries[w.Code], withheld), Doubt: w.Doubt, Line: w.Line, From: w.From}
+	if r := rules.All.Find(w.Code); r != nil {
+		told.Message, told.Hint = r.Doc, r.Advice
+	}
+	if w.Doubt {
+		told.Hint = cmp.Or(told.Hint, "Look for what the code names in your SQL or script, and correct that.")
+	}
+	return told
 }
 
-// doubtWithoutValues keeps the words of a doubt about the caller's own SQL. One that is inherited may quote a script's, or a person's.
-func doubtWithoutValues(warning fault.Warning) fault.Warning {
-	if !warning.Doubt || warning.From != "" {
-		return codesOnly([]fault.Warning{warning})[0]
+// ownWithoutValues keeps what a rule says of the caller's own SQL, but for any stored value.
+func ownWithoutValues(w fault.Warning) fault.Warning {
+	if safe, has := w.WithoutValues(); has && w.From == "" {
+		return safe
 	}
-	warning.Hint = cmp.Or(blindHints[warning.Code], warning.Hint)
-	return warning
+	return codeOnly(w)
 }
 
 // quoteless are the codes whose messages and hints are the host's own words, whatever the tool.

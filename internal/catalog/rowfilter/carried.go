@@ -38,20 +38,5 @@ func passed(e *shape.Expr) (attributes []*shape.Expr) {
 	return slices.DeleteFunc(all, func(part *shape.Expr) bool { return !isAttribute(part) })
 }
 
-// givenFor returns what each SELECT behind a subquery, or behind a column of one, gives for it.
-func givenFor(e *shape.Expr) (outputs []*shape.Expr) {
-	query, place := e.Query, 0
-	if e.Is(shape.Column) && e.Source.Table == nil {
-		query = e.Source.Query
-		place = slices.IndexFunc(e.Source.Columns, func(c shape.Output) bool { return c.Name == e.Name })
-	}
-	if query == nil || place < 0 || e.Is(shape.Subquery, "exists") {
-		return nil
-	}
-	for _, b := range query.Blocks {
-		if place < len(b.Outputs) && b.Outputs[place].Expr != nil && !isComparison(b.Outputs[place].Expr) {
-			outputs = append(outputs, b.Outputs[place].Expr)
-		}
-	}
-	return outputs
-}
+// givenFor leaves out the comparisons, which give a truth and not an attribute.
+func givenFor(e *shape.Expr) []*shape.Expr { return slices.DeleteFunc(e.Givers(), isComparison) }

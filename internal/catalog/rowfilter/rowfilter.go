@@ -46,8 +46,7 @@ func Read(grammar *facts.Grammar, table, condition string, find func(path []stri
 	}
 	sql.WriteString(written.SQL[from:])
 	f := &Filter{grammar: grammar, text: sqltext.Scan(sql.String(), grammar.Lexis), start: len(head)}
-	noMetric := func(string) (table, expression string) { return "", "" }
-	f.statement = shape.Reader{Grammar: grammar, Table: find, Metric: noMetric}.Read(f.text.SQL)
+	f.statement = shape.Reader{Grammar: grammar, Table: find}.Read(f.text.SQL)
 	f.root = f.statement.Query.Blocks[0]
 	return f
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -78,7 +79,7 @@ func (t *terms) condition(e *shape.Expr, isPlain bool) {
 // member takes a test that a subquery has a value. Of one that is the same for all rows, only the rows that have it count.
 func (t *terms) member(value, subquery *shape.Expr, isPlain bool) {
 	t.parts(value)
-	if text := t.scan(value.Span); t.readsRow(value) || text.ReadsClock() || HasSubquery(text) {
+	if text := t.scan(value.Span); t.readsRow(value) || facts.ReadsClock(text) || HasSubquery(text) {
 		value = nil
 	}
 	t.subquery(subquery, value, isPlain)
@@ -111,7 +112,7 @@ func (t *terms) readsRow(e *shape.Expr) bool {
 // sameForAllRows takes a condition such as current_date <= :until, or :login IN (SELECT login FROM admins).
 func (t *terms) sameForAllRows(e *shape.Expr, isPlain bool) {
 	switch text := t.scan(e.Span); {
-	case !text.ReadsClock() && !HasSubquery(text):
+	case !facts.ReadsClock(text) && !HasSubquery(text):
 	case isPlain:
 		t.add(e, "SELECT one FROM (SELECT 1 AS one) AS one WHERE "+text.SQL, true)
 	default:
@@ -156,7 +157,7 @@ func (t *terms) subquery(e, sought *shape.Expr, isPlain bool) {
 		t.add(e, q.SQL, isPlain)
 		return
 	}
-	isOdd := func(b *shape.Block) bool { return b.Odd || b.From == nil }
+	isOdd := func(b *shape.Block) bool { return b.Unsupported != "" || b.From == nil }
 	if slices.ContainsFunc(q.Operators, func(name string) bool { return name != "union" }) || slices.ContainsFunc(q.Blocks, isOdd) {
 		t.add(e, "", false)
 		return
@@ -206,7 +207,7 @@ func (t *terms) decorrelated(e *shape.Expr, b *shape.Block) string {
 	}
 	items := t.columnsNamed(e, b, own)
 	for _, test := range others.Find(isComparison) {
-		if !readsOuter(test) && !isImplied(test) && t.scan(test.Span).ReadsClock() {
+		if !readsOuter(test) && !isImplied(test) && facts.ReadsClock(t.scan(test.Span)) {
 			items = append(items, truthOf(t.written(test.Span)))
 		}
 	}

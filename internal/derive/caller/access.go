@@ -2,11 +2,9 @@ package caller
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/api"
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
@@ -102,33 +100,17 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 	if read.Table == "" {
 		return a.Principal == c.Principal || c.Principal == "", nil
 	}
-	view, t, err := c.lookUp(ctx, mine, patience)
+	_, t, err := c.lookUp(ctx, mine, patience)
 	switch {
 	case err != nil || t == nil || t.Failure != nil:
 		return false, err
 	case t.Grant.Hash == read.Grant || mine.principal == "":
 		return true, nil
-	case t.Grant.Coarse != read.Grant:
+	case t.Grant.MayHaveBeen(read.Grant):
+		return c.coversOld(ctx, mine, a, read, patience)
+	default:
 		return false, nil
 	}
-	// Several grants share a coarse hash, so the caller must also have the very grant of whoever read the table.
-	lineage, err := c.Store.Ancestry(ctx, a)
-	if err != nil {
-		return false, err
-	}
-	queries := slices.DeleteFunc(lineage, func(q *evidence.Artifact) bool {
-		return q.Kind != api.KindQuery || q.Sealed || !slices.Contains(q.Reads, read)
-	})
-	for _, q := range queries {
-		_, theirs, err := c.lookUp(ctx, lookup{mine.source, q.Principal, mine.table}, patience)
-		if err != nil && fault.From(err).Code != fault.Unauthenticated {
-			return false, err
-		}
-		if theirs == nil || theirs.Grant != t.Grant || !view.MayHaveSent(t, q.SentSQL) || t.Grant.HasEmptyList && q.Principal != mine.principal {
-			return false, nil
-		}
-	}
-	return len(queries) > 0 || a.Principal == mine.principal, nil
 }
 
 // lookup names a table as a principal has it.

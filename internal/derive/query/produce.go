@@ -13,9 +13,11 @@ import (
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/rules"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/table"
 )
 
 // Produce runs a query. The caller fills and stores the artifact before it shows any of the rows.
@@ -32,6 +34,8 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	a := evidence.OutlineTable(run.NextRef("q"), api.KindQuery, result.Table)
 	a.Usage = &api.Usage{WallSeconds: result.took.Round(time.Millisecond).Seconds()}
 	m.describe(a, q)
+	a.Outline = q.Shape.Outline(lists.Map(a.Columns, func(c table.Column) string { return c.Name }))
+	result.Table.Filtered = a.Outline.Filters != nil || a.Outline.Limited
 	a.Warnings = append(a.Warnings, result.doubts...)
 	for _, metric := range q.Query.Metrics() {
 		version := run.Catalog.Rules().Metrics[metric.ID].Version
@@ -66,9 +70,10 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 				result.Result, q.Bases, err = q.View.RunRecorded(ctx, q.Query, limits)
 			}
 			result.took = time.Since(began)
+			q.Shape = q.View.Shape(q.SQL)
 			if err == nil && m.Doubts && !q.Replayed {
-				subject := doubt.Subject{View: q.View, SQL: q.SQL, Query: q.Query, Rows: result.Table, RepeatedBy: q.repeatedBy}
-				result.doubts = doubt.Raise(ctx, subject, m.budget(q.View.Source, result.took))
+				subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, RepeatedBy: q.repeatedBy}
+				result.doubts = doubt.Raise(ctx, rules.All, subject, m.budget(q.View.Source, result.took))
 			}
 			return err
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // Reviewed is a query that a view has approved.
@@ -18,6 +19,8 @@ type Reviewed struct {
 	Request
 	View  *catalog.View
 	Query *guard.Query
+	// Shape is read when the query is run.
+	Shape *shape.Statement
 	// OverInputs says that its tables are stored results.
 	OverInputs bool
 	// repeatedBy has that of each input, by its name.

@@ -2,30 +2,58 @@ package replay
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// Query compares a query's stored rows with those that it gives now. views are those that it reads, which may
-// add floats up unseen, and whose definitions no record has.
-func Query(was, now *evidence.Record, before, after *table.Table, views []string) (v Verdict) {
-	sql := was.SQL + "\n" + was.SentSQL
-	if words := uses(clock, sql); words != "" {
-		v.note("the query reads the clock (%s), so its result can change while the data does not", words)
+// Reading is what is known of the query that was made again.
+type Reading struct {
+	// Written is the caller's text, and Sent is that with its datasets, filters and metrics written out.
+	Written, Sent *shape.Statement
+	Functions     *facts.Functions
+	// Views are those that it reads. They may add floats up unseen, and no record has their definitions.
+	Views []string
+}
+
+func (r Reading) addsFloats() bool {
+	adds := func(name string) bool {
+		return r.Functions.IsMeasure(name) && !facts.Counts.Of(name) || facts.AggregatesList.Of(name)
 	}
-	if words := uses(chance, sql); words != "" {
-		v.note("the query uses randomness (%s), so its result can change while the data does not", words)
+	return r.Views != nil || facts.Called(r.Sent.Text, adds) != nil
+}
+
+func (r Reading) dependsOnOrder() bool {
+	isLimited := slices.ContainsFunc(r.Written.Blocks, func(b *shape.Block) bool { return b.Query.Limit != 0 })
+	return isLimited || facts.Called(r.Written.Text, facts.DependsOnOrder.Of) != nil
+}
+
+func (r Reading) readsCalendar() bool {
+	cuts := func(e *shape.Expr) bool { return e.Does(facts.ReadsCalendar) || e.Is(shape.Cast, "date") }
+	return slices.ContainsFunc(r.Written.Blocks, func(b *shape.Block) bool { return b.Find(cuts) != nil })
+}
+
+// Query compares a query's stored rows with those that it gives now.
+func Query(was, now *evidence.Record, before, after *table.Table, query Reading) (v Verdict) {
+	if words := facts.ClockReads(query.Sent.Text); words != nil {
+		v.note("the query reads the clock (%s), so its result can change while the data does not", strings.Join(words, ", "))
+	}
+	random := facts.Called(query.Sent.Text, facts.IsRandom.Of)
+	if query.Sent.IsSampled() {
+		random = append(random, "a sample")
+	}
+	if random != nil {
+		v.note("the query uses randomness (%s), so its result can change while the data does not", strings.Join(random, ", "))
 	}
 	var causes Verdict
-	causes.explain(was, now)
-	if views != nil {
-		causes.note("it reads the view %s, whose definition may have changed as well as the data", strings.Join(views, ", "))
+	causes.explain(was, now, query)
+	if query.Views != nil {
+		causes.note("it reads the view %s, whose definition may have changed as well as the data", strings.Join(query.Views, ", "))
 	}
 	changed := "the result has changed"
 	if v.Notes == nil && causes.Notes == nil {
@@ -41,7 +69,7 @@ func Query(was, now *evidence.Record, before, after *table.Table, views []string
 	}
 	if sameNames {
 		after = after.Like(before)
-		switch d := table.Compare(before, after, views != nil || uses(summing, sql) != ""); {
+		switch d := table.Compare(before, after, query.addsFloats()); {
 		case len(d.Lost)+len(d.Gained) > 0:
 			v.differ("%s: %d of the %d stored rows are gone or different, and %d of today's %d are new or different",
 				changed, len(d.Lost), before.Len(), len(d.Gained), after.Len())
@@ -71,14 +99,14 @@ func (v *Verdict) show(side string, t *table.Table, rows []int) {
 	}
 }
 
-func (v *Verdict) explain(was, now *evidence.Record) {
+func (v *Verdict) explain(was, now *evidence.Record, query Reading) {
 	if was.Timezone != "" && was.Timezone != now.Timezone {
 		v.note("the time zone was %s, and is now %s", was.Timezone, cmp.Or(now.Timezone, "the server's own"))
 	}
-	if was.Timezone == "" && now.Timezone != "" && uses(calendar, was.SQL) != "" {
+	if was.Timezone == "" && now.Timezone != "" && query.readsCalendar() {
 		v.note("its record has no time zone, and it may have run in another than %s", now.Timezone)
 	}
-	if uses(ordering, was.SQL) == "" && (was.Truncated || uses(orderMatters, was.SQL) != "") {
+	if !query.Written.IsSorted() && (was.Truncated || query.dependsOnOrder()) {
 		v.note("the query has no ORDER BY, and its result depends on the order in which the engine finds the rows")
 	}
 	if was.Engine != now.Engine {
@@ -92,29 +120,4 @@ func (v *Verdict) explain(was, now *evidence.Record) {
 	} else if !slices.Equal(was.Reads, now.Reads) {
 		v.note("a dataset or a grant is not defined as it was")
 	}
-}
-
-// inSQL makes a pattern whose first group matches words, and never within a text, a quoted name or a comment.
-func inSQL(words string) *regexp.Regexp {
-	return regexp.MustCompile(fmt.Sprintf("(?is)(%s)|'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/", words))
-}
-
-var (
-	clock = inSQL(`\b(?:now|today|curdate|curtime|sysdate|timeofday|utc_(?:date|time|timestamp)|(?:clock|statement|transaction)_timestamp|get_current_\w+|current_local\w+)\s*\(` +
-		`|\b(?:unix_timestamp|unixepoch|date|time|datetime|julianday)\s*\(\s*\)|\bage\s*\([^,()]*\)|\bcurrent_(?:date|time|timestamp)\b|\blocaltime(?:stamp)?\b|'(?:now|today|yesterday|tomorrow)'`)
-	chance       = inSQL(`\b(?:rand|random\w*|gen_random_uuid|uuid(?:v[47]|_short)?|shuffle|array_shuffle|array_sample|reservoir_quantile)\s*\(|\btablesample\b|\busing\s+sample\b`)
-	summing      = inSQL(`\b\w*(?:sum|avg|mean|total|product|std|var|corr|regr_|skew|kurt|entropy|sem|aggregate)\w*\s*\(`)
-	calendar     = inSQL(`\b(?:date_?\w*|extract|strftime|to_char|time_bucket|year|month|day|hour)\s*\(|(?:::|\bas\s+)date\b`)
-	ordering     = inSQL(`\border\s+by\b`)
-	orderMatters = inSQL(`\b(?:limit|fetch)\b|\b(?:\w+_agg|group_concat|list|first|last|any_value|row_number)\s*\(`)
-)
-
-func uses(pattern *regexp.Regexp, code string) string {
-	var words []string
-	for _, match := range pattern.FindAllStringSubmatch(code, -1) {
-		if word, _, _ := strings.Cut(strings.ToLower(match[1]), "("); word != "" && !slices.Contains(words, strings.TrimSpace(word)) {
-			words = append(words, strings.TrimSpace(word))
-		}
-	}
-	return strings.Join(words, ", ")
 }

@@ -6,8 +6,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 var unrepeatable = regexp.MustCompile(`\b((?:utc)?now|today|time(?:_ns)?|perf_counter|uuid[147]|urandom|SystemRandom)\s*\(`)
@@ -33,8 +35,12 @@ func Step(was, now *evidence.Record) (v Verdict) {
 		v.note("the environment was %s with Python %s, and is now %s with Python %s", a.ID, a.Python, b.ID, b.Python)
 		changes(a.Packages, b.Packages, func(name, before, after string) { v.note("%s was %s, and is now %s", name, before, after) })
 	}
-	if words := uses(unrepeatable, was.Code); words != "" && v.Differences != nil {
-		v.note("the script reads the clock, or randomness that no seed controls (%s)", words)
+	var words []string
+	for _, call := range unrepeatable.FindAllStringSubmatch(was.Code, -1) {
+		words = lists.Union(words, strings.ToLower(call[1]))
+	}
+	if words != nil && v.Differences != nil {
+		v.note("the script reads the clock, or randomness that no seed controls (%s)", strings.Join(words, ", "))
 	}
 	return v
 }

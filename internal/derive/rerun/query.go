@@ -57,18 +57,18 @@ func (r queryRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive
 		return none, fault.New(fault.InvalidArgument, "%s has %d rows, which is over today's cap", r.stored.Ref, before.Len()).
 			WithHint("Raise it with --max-rows.")
 	}
+	reading := replay.Reading{Written: q.Shape, Sent: q.View.Shape(q.Query.SQL()), Functions: q.View.Grammar().Functions}
 	if r.stored.Sealed { // it had the same inputs, and so all that it inherits
 		again.Reads, again.MetricContext = r.stored.Reads, r.stored.MetricContext
-		return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, nil), nil
+		return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, reading), nil
 	}
-	var views []string
 	for i, t := range q.View.Reads(q.Query) {
 		if t.Indirect {
-			views = append(views, t.String())
+			reading.Views = append(reading.Views, t.String())
 		}
 		if i < len(r.stored.Reads) && t.Grant.Is(r.stored.Reads[i].Grant) { // an older record has another hash of the same grant
 			again.Reads[i].Grant, again.Reads[i].Basis = r.stored.Reads[i].Grant, r.stored.Reads[i].Basis
 		}
 	}
-	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, views), nil
+	return replay.Query(&r.stored.Record, &again.Record, before, again.Rows, reading), nil
 }

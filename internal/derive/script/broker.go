@@ -8,7 +8,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/query"
-	"github.com/rowseal/rowseal/internal/derive/replay"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -23,8 +22,6 @@ type broker struct {
 	// approved caches the review of the script's last query, since its next move is nearly always to run it.
 	approved *query.Reviewed
 	refused  []api.RefusedQuery
-	// answers has what each query gave, for a second run.
-	answers []replay.Answer
 	// encoding gives the outcome of writing the last result as Parquet, which goes on beside the script.
 	encoding chan error
 }
@@ -42,7 +39,6 @@ func (b *broker) review(ctx context.Context, sql string) (err error) {
 
 func (b *broker) query(ctx context.Context, sql string) (*table.Table, error) {
 	rows, err := b.answer(ctx, sql)
-	b.answers = append(b.answers, replay.Answer{SQL: sql, Rows: rows, Error: err})
 	if failure := fault.From(err); failure != nil {
 		b.refused = append(b.refused, api.RefusedQuery{SQL: sql, Code: failure.Code, Message: failure.Message})
 	}

@@ -160,11 +160,10 @@ func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, erro
 		return nil, err
 	}
 	outcome.Warnings = append(outcome.Warnings, checks.NonFinite(subject)...)
-	if !s.maker.Queries.Doubts {
-		outcome.Warnings = slices.DeleteFunc(outcome.Warnings, func(w fault.Warning) bool { return w.Doubt })
-	} else if s.origin.Playbook == nil && s.origin.Chart == nil { // whose code has been reviewed
-		outcome.Warnings = append(s.doubtConstants(ctx, job, outcome), outcome.Warnings...)
-	}
+	isReviewed := s.origin.Playbook != nil || s.origin.Chart != nil
+	outcome.Warnings = slices.DeleteFunc(outcome.Warnings, func(w fault.Warning) bool {
+		return w.Doubt && !s.maker.Queries.Doubts || w.Code == fault.NotFromData && isReviewed
+	})
 	return outcome, nil
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
-	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/render"
 )
 
 // Shown is an artifact with its Rows, if it is a table, or the Text of a report.
@@ -42,11 +43,11 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 			shown.Rows, err = shown.Artifact.Rows(ctx)
 			return shown, err
 		}
-		text, err := report.Decode(shown.Content)
+		text, err := cite.Decode(shown.Content)
 		if err != nil {
 			return nil, err
 		}
-		shown.Text = text.Text()
+		shown.Text = render.Markdown(text)
 		return shown, nil
 	})
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
-	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/render"
 )
 
 const (
@@ -80,10 +81,10 @@ func textOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) string {
 	if a.Kind != api.KindReport || c.Store.Load(ctx, a) != nil {
 		return ""
 	}
-	text, err := report.Decode(a.Content)
+	text, err := cite.Decode(a.Content)
 	if err != nil {
 		return ""
 	}
 	a.Question = text.Question // which an older record lacks
-	return text.Question + " " + text.Text()
+	return text.Question + " " + render.Markdown(text)
 }

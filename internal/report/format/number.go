@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 var plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][+-]?\d{1,3})?$`)
@@ -40,9 +42,8 @@ func (f Format) Number(text string) string {
 	}
 	digits, negative := strings.CutPrefix(f.digits(number, text), "-")
 	if whole, _, _ := strings.Cut(digits, "."); f.Grouped && f.Style == "" && !strings.Contains(digits, "e") {
-		for i := len(whole) - 3; i > 0; i -= 3 {
-			digits = digits[:i] + "," + digits[i:]
-		}
+		integer, _ := new(big.Int).SetString(whole, 10)
+		digits = humanize.BigComma(integer) + digits[len(whole):]
 	}
 	sign := ""
 	switch isZero := strings.Trim(digits, "0.,") == ""; {

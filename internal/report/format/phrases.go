@@ -1,29 +1,33 @@
 package format
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/message/catalog"
 )
 
-// Phrases has the translations of English phrases into one language. Nil leaves them in English.
-type Phrases map[string]string
+// Phrases words English phrases in one language.
+type Phrases struct{ printer *message.Printer }
+
+// English leaves them as they are.
+var English = ParsePhrases(language.English, "")
 
 // ParsePhrases reads lines of the form "English  =  translation".
-func ParsePhrases(text string) Phrases {
-	phrases := Phrases{}
+func ParsePhrases(tag language.Tag, text string) Phrases {
+	translations := catalog.NewBuilder()
 	for line := range strings.Lines(text) {
 		english, translated, _ := strings.Cut(strings.TrimSpace(line), "  =  ")
-		phrases[english] = translated
+		_ = translations.SetString(tag, english, translated) // a plain text cannot fail
 	}
-	return phrases
+	return Phrases{message.NewPrinter(tag, message.Catalog(translations))}
 }
 
-// Say translates a phrase, and fills in any values as [fmt.Sprintf] does.
+// Say translates a phrase, and fills in any values as [fmt.Sprintf] does. It groups the digits of numbers.
 func (p Phrases) Say(english string, values ...any) string {
-	phrase := cmp.Or(p[english], english)
-	if values == nil {
-		return phrase
+	if len(values) == 0 {
+		return p.printer.Sprintf(message.Key(english, "%s"), english)
 	}
-	return fmt.Sprintf(phrase, values...)
+	return p.printer.Sprintf(english, values...)
 }

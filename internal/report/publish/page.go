@@ -12,18 +12,18 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/render"
 )
 
 // deliver gives a new report its page: an address on the server that the caller came through, or else a file.
 // The report is stored already, so a page that cannot be written is only a warning.
-func (r *Report) deliver(c *caller.Call, sources map[string]*report.Source) {
+func (r *Report) deliver(c *caller.Call) {
 	if c.ServerURL != "" {
 		r.Page = strings.TrimSuffix(c.ServerURL, "/") + "/a/" + strings.TrimPrefix(r.Ref, "artifact://")
 		return
 	}
 	path := pagePath(c, r.Ref)
-	if err := writePage(path, &report.View{Report: r.Text, Stored: r.Artifact, Latest: r.Ref, Sources: sources}); err != nil {
+	if err := writePage(path, &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Ref}); err != nil {
 		r.Warnings = append(slices.Clip(r.Warnings), fault.Warning{Code: "no_page", Message: "the report's page could not be written: " + err.Error()})
 		return
 	}
@@ -35,7 +35,7 @@ func pagePath(c *caller.Call, ref string) string {
 	return path
 }
 
-func writePage(path string, view *report.View) error {
+func writePage(path string, view *render.View) error {
 	var page bytes.Buffer
 	if err := view.WritePage(&page); err != nil {
 		return err

@@ -6,19 +6,26 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // Report is a stored report.
 type Report struct {
 	*evidence.Artifact
-	Text *report.Report
+	Text *cite.Report
 	// Latest is the ref of its newest version that the caller may read.
 	Latest string
 	// Page is the address or the path of its page, if it has just been published.
@@ -30,11 +37,11 @@ var publishReport = caller.NewAction("publish_report", caller.Acts)
 // Publish fills in a text's citations, checks it, and stores it.
 func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*Report, error) {
 	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
-		text, err := report.Parse(request.Markdown, request.Question)
+		text, err := cite.Parse(request.Markdown, request.Question)
 		if err != nil {
 			return nil, err
 		}
-		sources := map[string]*report.Source{}
+		sources := map[string]*cite.Source{}
 		for _, citation := range text.Citations {
 			if citation.Given || sources[citation.Ref] != nil {
 				continue
@@ -47,7 +54,7 @@ func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*
 		if err := text.Explain(request.Explanations, sources); err != nil {
 			return nil, err
 		}
-		if err := text.Compose(sources); err != nil {
+		if err := report.Compose(text, sources); err != nil {
 			return nil, err
 		}
 		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
@@ -57,7 +64,7 @@ func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*
 	})
 }
 
-func citable(ctx context.Context, c *caller.Call, ref string) (*report.Source, error) {
+func citable(ctx context.Context, c *caller.Call, ref string) (*cite.Source, error) {
 	a, err := c.Usable(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -66,25 +73,39 @@ func citable(ctx context.Context, c *caller.Call, ref string) (*report.Source, e
 }
 
 // sourceOf adds its lineage to an artifact that has been authorised, and its content unless that has expired.
-func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.Source, error) {
+func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*cite.Source, error) {
 	lineage, err := c.Store.Ancestry(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	source := &report.Source{Artifact: a, Lineage: lineage}
+	for _, step := range lineage {
+		outlineIfOld(step)
+	}
+	source := &cite.Source{Artifact: a, Lineage: lineage}
 	if !a.Gone {
 		source.Table, err = c.Store.LoadRows(ctx, a)
 	}
 	return source, err
 }
 
+// outlineIfOld reads the query of a record that an earlier release stored without its outline.
+func outlineIfOld(a *evidence.Artifact) {
+	engineName := strings.Replace(a.Engine, "MariaDB", "MySQL", 1)
+	i := slices.IndexFunc(drivers.All, func(d *engine.Driver) bool { return strings.HasPrefix(engineName, d.Title) })
+	if a.Outline != nil || i < 0 {
+		return
+	}
+	names := lists.Map(a.Columns, func(column api.Column) string { return column.Name })
+	a.Outline = shape.Reader{Grammar: drivers.All[i].Dialect.Grammar()}.Read(a.SQL).Outline(names)
+}
+
 // commit stores a report as the next version after firstVersion, or as a first.
-func commit(ctx context.Context, c *caller.Call, text *report.Report, sources map[string]*report.Source, firstVersion string) (*Report, error) {
+func commit(ctx context.Context, c *caller.Call, text *cite.Report, sources map[string]*cite.Source, firstVersion string) (*Report, error) {
 	content, err := json.Marshal(text)
 	if err != nil {
 		return nil, err
 	}
-	a := evidence.New(c.NextRef("report"), api.KindReport, report.MediaType, content)
+	a := evidence.New(c.NextRef("report"), api.KindReport, cite.MediaType, content)
 	a.Name, a.Question, a.Cites = text.Title(), text.Question, text.Refs()
 	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
 	for _, ref := range a.Cites {
@@ -95,6 +116,6 @@ func commit(ctx context.Context, c *caller.Call, text *report.Report, sources ma
 		return nil, err
 	}
 	published := &Report{Artifact: a, Text: text, Latest: a.Ref}
-	published.deliver(c, sources)
+	published.deliver(c)
 	return published, nil
 }

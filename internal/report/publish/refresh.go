@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/rerun"
 	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
 )
 
 var refreshReport = caller.NewAction("refresh_report", caller.Acts)
@@ -32,7 +33,7 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 			return nil, err
 		}
 		renewal := makers.Renewal(c)
-		byOldRef, byNewRef, before := map[string]*report.Source{}, map[string]*report.Source{}, map[string]*report.Source{}
+		byOldRef, byNewRef, before := map[string]*cite.Source{}, map[string]*cite.Source{}, map[string]*cite.Source{}
 		for _, a := range cited {
 			renewed, err := renewal.Renew(ctx, a.Ref)
 			if err != nil {
@@ -49,11 +50,11 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 				return nil, err
 			}
 		}
-		var text *report.Report
+		var text *cite.Report
 		if isOpen {
-			text, err = old.Text.Refresh(&old.Record, before, byOldRef)
+			text, err = report.Refresh(old.Text, &old.Record, before, byOldRef)
 		} else { // the old values are not for the readers of the new version
-			text, err = old.Text.Remake(byOldRef)
+			text, err = report.Remake(old.Text, byOldRef)
 		}
 		if err != nil {
 			return nil, err

@@ -13,7 +13,8 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/render"
 )
 
 var (
@@ -38,7 +39,7 @@ func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report,
 	if a.Kind != api.KindReport {
 		return nil, fault.New(fault.InvalidArgument, "%s is not a report", a.Ref).WithHint("`rowseal report list` shows the reports.")
 	}
-	text, err := report.Decode(a.Content)
+	text, err := cite.Decode(a.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func Retire(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
 	})
 }
 
-// Render returns a report and its evidence as a part of a page. link gives the address of an artifact's own page.
+// Render returns a report and its evidence as a part of a page.
 func Render(ctx context.Context, run *caller.Run, ref string, how api.Rendering) (template.HTML, error) {
 	return caller.Logged(ctx, run, readReport, caller.ByRef{Ref: ref}, func(c *caller.Call) (template.HTML, error) {
 		r, err := load(ctx, c, ref)
@@ -79,12 +80,13 @@ func Render(ctx context.Context, run *caller.Run, ref string, how api.Rendering)
 }
 
 // viewOf gathers what a report's page shows.
-func viewOf(ctx context.Context, c *caller.Call, r *Report) (*report.View, error) {
+func viewOf(ctx context.Context, c *caller.Call, r *Report) (*render.View, error) {
 	cited, err := c.Store.GetAll(ctx, r.Cites)
 	if err != nil {
 		return nil, err
 	}
-	view := &report.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest, Sources: map[string]*report.Source{}}
+	view := &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest}
+	view.Sources = map[string]*cite.Source{}
 	for _, a := range cited {
 		view.Sources[a.Ref], err = sourceOf(ctx, c, a)
 		if err != nil {
@@ -94,7 +96,7 @@ func viewOf(ctx context.Context, c *caller.Call, r *Report) (*report.View, error
 	return view, nil
 }
 
-func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*report.View, error) {
+func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*render.View, error) {
 	r, err := decode(ctx, c, a)
 	if err != nil {
 		return nil, err
@@ -120,7 +122,7 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 	default:
 		err = json.NewEncoder(w).Encode(struct {
 			api.Status
-			*report.Report
+			*cite.Report
 		}{a.Status, view.Report})
 	}
 	return err

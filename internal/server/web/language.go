@@ -16,7 +16,7 @@ import (
 var chineseText string
 
 // chinese has a translation for each of the pages' phrases.
-var chinese = sync.OnceValue(func() format.Phrases { return format.ParsePhrases(chineseText) })
+var chinese = sync.OnceValue(func() format.Phrases { return format.ParsePhrases(language.Chinese, chineseText) })
 
 // languageOf is the first of en and zh that a browser asks for.
 func languageOf(r *http.Request) string {
@@ -37,5 +37,5 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 			"when": func(t time.Time) string { return t.UTC().Format(timeLayout) },
 		}).ParseFS(files, "pages/*.html"))
 	}
-	return map[string]*template.Template{"en": speaking(nil, "2 Jan 2006, 15:04 UTC"), "zh": speaking(chinese(), "2006年1月2日 15:04 UTC")}
+	return map[string]*template.Template{"en": speaking(format.English, "2 Jan 2006, 15:04 UTC"), "zh": speaking(chinese(), "2006年1月2日 15:04 UTC")}
 })

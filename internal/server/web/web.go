@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/render"
 	"github.com/rowseal/rowseal/internal/server/auth"
 )
 
@@ -65,7 +65,7 @@ func Mount(mux *http.ServeMux, g *auth.Gate) {
 		http.Redirect(w, r, link(auth.Ref(r)), http.StatusSeeOther)
 	})
 	mountSignIn(mux, g)
-	mux.Handle("GET /style.css", asset("pages/style.css", "text/css", report.Style))
+	mux.Handle("GET /style.css", asset("pages/style.css", "text/css", render.Style))
 	mux.Handle("GET /pages.js", asset("pages/pages.js", "text/javascript", ""))
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rowseal/rowseal/internal/tools"
@@ -24,7 +25,9 @@ func TestEveryPhraseHasItsChinese(t *testing.T) {
 	}
 	verbs := regexp.MustCompile(`%[a-z]`)
 	for _, phrase := range phrases {
-		if translated := chinese()[phrase]; translated == "" || !slices.Equal(verbs.FindAllString(phrase, -1), verbs.FindAllString(translated, -1)) {
+		_, rest, has := strings.Cut("\n"+chineseText, "\n"+phrase+"  =  ")
+		translated, _, _ := strings.Cut(rest, "\n")
+		if !has || !slices.Equal(verbs.FindAllString(phrase, -1), verbs.FindAllString(translated, -1)) {
 			t.Errorf("%q is %q", phrase, translated)
 		}
 	}

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"iter"
 	"strings"
 	"sync"
 )
@@ -51,29 +52,49 @@ func index(list string) *functionIndex {
 		"scalar": Scalar, "aggregate": Aggregate, "table": Table, "withheld": Withheld, "dangerous": Dangerous,
 	}
 	x := &functionIndex{values: map[string]Decision{}, tables: map[string]Decision{}}
-	var current Decision
-	for line := range strings.Lines(list) {
-		if strings.HasPrefix(line, "# ") {
-			continue
-		}
-		if heading, ok := strings.CutPrefix(line, "["); ok {
-			class, reason, _ := strings.Cut(strings.TrimRight(heading, "]\r\n"), ": ")
-			current = Decision{Class: classes[class], Reason: reason}
-			continue
-		}
-		for name := range strings.FieldsSeq(line) {
-			prefix, isFamily := strings.CutSuffix(name, "*")
-			switch {
-			case isFamily && current.Class >= Withheld:
-				x.families = append(x.families, family{prefix, current})
-			case current.Class == Table:
-				x.tables[name] = current
-			default:
-				x.values[name] = current
-			}
+	for heading, name := range listed(list) {
+		class, reason, _ := strings.Cut(heading, ": ")
+		decision := Decision{Class: classes[class], Reason: reason}
+		prefix, isFamily := strings.CutSuffix(name, "*")
+		switch {
+		case isFamily && decision.Class >= Withheld:
+			x.families = append(x.families, family{prefix, decision})
+		case decision.Class == Table:
+			x.tables[name] = decision
+		default:
+			x.values[name] = decision
 		}
 	}
 	return x
+}
+
+// listed yields each name of a list, after the heading that it is under.
+func listed(list string) iter.Seq2[string, string] {
+	return func(yield func(heading, name string) bool) {
+		heading := ""
+		for line := range strings.Lines(list) {
+			if strings.HasPrefix(line, "# ") {
+				continue
+			}
+			if next, ok := strings.CutPrefix(line, "["); ok {
+				heading = strings.TrimRight(next, "]\r\n")
+				continue
+			}
+			for name := range strings.FieldsSeq(line) {
+				if !yield(heading, name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// IsAggregate reports whether a function gathers a group's rows.
+func (f *Functions) IsAggregate(name string) bool { return f.Decide(name, false).Class == Aggregate }
+
+// IsMeasure reports whether a function is an aggregate that each repeated or lost row may change.
+func (f *Functions) IsMeasure(name string) bool {
+	return f.IsAggregate(name) && ChangesWithRepeats(name)
 }
 
 // Decide looks a function up. table is for dialects in which functions in FROM have names of their own.

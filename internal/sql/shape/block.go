@@ -26,7 +26,12 @@ func (p *parser) block(q *Query, first, end int, outer *Block) *Block {
 		next := p.find(at+1, end, p.startsClause)
 		clauses[p.lower(at)], at = [2]int{at + 1, next}, next
 	}
-	_, b.Odd = clauses["window"]
+	if _, has := clauses["window"]; has {
+		b.Unsupported = "a named window"
+	}
+	if p.find(first, end, func(i int) bool { return p.Keyword(i, "using") && p.Is(i+1, "sample") }) < end {
+		b.Unsupported = "a sample"
+	}
 	if p.Is(first, "values") {
 		p.values(b, first+1, end)
 	}
@@ -50,16 +55,22 @@ func (p *parser) block(q *Query, first, end int, outer *Block) *Block {
 	if keys, has := clauses["group"]; has {
 		p.groupBy(b, keys[0]+1, keys[1])
 	}
-	*p.blocks = append(*p.blocks, b)
+	p.blocks = append(p.blocks, b)
 	return b
 }
 
-// values takes the first row of VALUES for them all.
+// values takes the first row of VALUES for the block's outputs.
 func (p *parser) values(b *Block, first, end int) {
-	open := p.find(first, end, func(i int) bool { return p.Is(i, "(") })
-	b.Odd = true
-	for _, item := range p.list(open+1, min(p.after(open)-1, end)) {
-		b.Outputs = append(b.Outputs, Output{Expr: p.expr(b, item[0], item[1])})
+	b.Unsupported = "VALUES"
+	for n, row := range p.list(first, end) {
+		open := p.find(row[0], row[1], func(i int) bool { return p.Is(i, "(") })
+		for _, item := range p.list(open+1, min(p.after(open)-1, end)) {
+			if e := p.expr(b, item[0], item[1]); n == 0 {
+				b.Outputs = append(b.Outputs, Output{Expr: e})
+			} else {
+				b.laterRows = append(b.laterRows, e)
+			}
+		}
 	}
 }
 
@@ -69,34 +80,39 @@ func (p *parser) items(b *Block, first, end int) {
 		first++
 	}
 	if p.Is(first, "on") {
-		first, b.Odd = p.after(first+1), true
+		first, b.Unsupported = p.after(first+1), "DISTINCT ON"
 	}
 	for _, item := range p.list(first, end) {
 		first, end := item[0], item[1]
 		switch {
 		case p.Is(first, "*"):
 			b.star("")
-			b.Odd = b.Odd || end > first+1 // EXCLUDE or REPLACE
+			if end > first+1 {
+				b.Unsupported = "* " + strings.ToUpper(p.Word(first+1)) // EXCLUDE or REPLACE
+			}
 		case p.Is(end-1, "*") && p.Is(end-2, "."):
 			b.star(p.Name(end - 3))
 		default:
-			b.Outputs = append(b.Outputs, p.item(b, first, end))
+			b.Outputs = append(b.Outputs, p.itemForEachColumn(b, first, end)...)
 		}
 	}
 }
 
 func (p *parser) item(b *Block, first, end int) Output {
+	if p.namesNext(first) {
+		return Output{p.Name(first), p.Word(first), p.expr(b, first+2, end)}
+	}
 	e, next := p.leading(b, first, end)
 	switch {
 	case p.Is(end-2, "as") && end-2 > first:
 		if next != end-2 {
-			e = p.other(first, end-2, e)
+			e = p.withRest(b, e, first, next, end-2)
 		}
 		return Output{p.Name(end - 1), p.Word(end - 1), e}
 	case next == end-1 && p.isName(next):
 		return Output{p.Name(next), p.Word(next), e}
 	case next != end:
-		return Output{Expr: p.other(first, end, e)}
+		return Output{Expr: p.withRest(b, e, first, next, end)}
 	case e.Kind == Column:
 		return Output{e.Name, e.output.Written, e}
 	default:
@@ -130,7 +146,9 @@ func (p *parser) groupBy(b *Block, first, end int) {
 		}
 		return
 	}
-	b.Odd = b.Odd || p.find(first, end, p.keyword("rollup", "cube", "grouping")) < end
+	if at := p.find(first, end, p.keyword("rollup", "cube", "grouping")); at < end {
+		b.Unsupported = strings.Replace(strings.ToUpper(p.Word(at)), "GROUPING", "GROUPING SETS", 1)
+	}
 	for _, item := range p.list(first, end) {
 		b.Keys = append(b.Keys, p.itemOrExpr(b, item[0], item[1], false))
 	}
@@ -148,51 +166,4 @@ func (p *parser) itemOrExpr(b *Block, first, end int, aliasFirst bool) *Expr {
 		return item
 	}
 	return p.expr(b, first, end).Meant()
-}
-
-func (b *Block) alias(name string) *Expr {
-	for _, output := range b.Outputs {
-		if output.Name != "" && strings.EqualFold(output.Name, name) {
-			return output.Expr
-		}
-	}
-	return nil
-}
-
-// resolve finds what a dotted name means, or returns nil.
-func (b *Block) resolve(path []string) *Expr {
-	name := path[len(path)-1]
-	for scope := b; scope != nil; scope = scope.outer {
-		for _, s := range scope.From {
-			if len(path) > 1 && !strings.EqualFold(path[len(path)-2], s.Name) {
-				continue
-			}
-			if column := s.Column(name); column != nil {
-				b.dependOn(scope)
-				return column
-			}
-		}
-		if item := scope.alias(name); item != nil && len(path) == 1 && scope == b {
-			return &Expr{Means: item}
-		}
-	}
-	return nil
-}
-
-func (b *Block) dependOn(outer *Block) {
-	for ; b != outer; b = b.outer {
-		b.Correlated = true
-	}
-}
-
-// knowsAllColumns reports whether a name that [Block.resolve] does not find is surely no column.
-func (b *Block) knowsAllColumns() bool {
-	for ; b != nil; b = b.outer {
-		for _, s := range b.From {
-			if s.Columns == nil || slices.ContainsFunc(s.Columns, func(c Output) bool { return c.Name == "" }) {
-				return false
-			}
-		}
-	}
-	return true
 }

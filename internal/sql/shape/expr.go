@@ -3,6 +3,9 @@ package shape
 import (
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 // Kind is a class of expression.
@@ -10,7 +13,7 @@ type Kind uint8
 
 // The kinds. The comments say what an [Expr] has in Name and Args.
 const (
-	Other    Kind = iota // not understood; Args has the parts that were
+	Other    Kind = iota // of no kind below, or not understood; Args has its parts
 	Column               // the column as its source spells it
 	Text                 // the value
 	Number               // the value
@@ -32,23 +35,23 @@ type Expr struct {
 	// Source is a column's. Query is a subquery's.
 	Source *Source
 	Query  *Query
-	// Distinct and Window are for a call. Extras has what its FILTER, OVER and ORDER BY hold.
+	// These are for a call. Extras has all that its FILTER, OVER and ORDER BY hold.
 	Distinct, Window bool
+	Filter           *Expr
 	Extras           []*Expr
 	// Means is the item that an alias names, or the expression of a metric.
 	Means *Expr
 	// LooksLikeName marks a text in double quotes, which SQLite and MySQL do not take for a name.
 	LooksLikeName bool
+	// Bracketed marks one that stands in brackets of its own, and Unread one that was not understood.
+	Bracketed, Unread bool
 
 	text   string
 	output Output
+	// within has a call's keys of WITHIN GROUP, and functions its dialect's list.
+	within    []*Expr
+	functions *facts.Functions
 }
-
-var aggregates = strings.Fields(`count sum total avg mean min max median mode quantile quantile_cont quantile_disc percentile_cont percentile_disc
-	stddev stddev_pop stddev_samp std variance var_pop var_samp corr covar_pop covar_samp regr_slope regr_intercept
-	group_concat string_agg listagg array_agg list json_agg jsonb_agg json_arrayagg json_objectagg json_group_array json_group_object
-	any_value arbitrary first last arg_min arg_max min_by max_by bool_and bool_or every bit_and bit_or
-	count_if countif count_star approx_count_distinct approx_distinct approx_percentile`)
 
 // Is reports whether the expression is of a kind and, if any are given, has one of the names. Nil is of no kind.
 func (e *Expr) Is(kind Kind, names ...string) bool {
@@ -60,7 +63,49 @@ func (e *Expr) IsAggregate() bool {
 	if e.Is(Call, "min", "max") && len(e.Args) > 1 { // SQLite's least and greatest
 		return false
 	}
-	return e.Is(Call, aggregates...) && !e.Window
+	return e.Is(Call) && !e.Window && (e.within != nil || e.functions.IsAggregate(e.Name))
+}
+
+// IsMeasure reports whether the expression is an aggregate that each repeated or lost row may change.
+func (e *Expr) IsMeasure() bool {
+	return e.IsAggregate() && !e.Distinct && facts.ChangesWithRepeats(e.Name)
+}
+
+// Does reports whether the expression calls a function that has a trait.
+func (e *Expr) Does(trait facts.Trait) bool { return e.Is(Call) && trait.Of(e.Name) }
+
+// Aggregated returns what an aggregate takes from each row: its keys of WITHIN GROUP, or else its arguments.
+func (e *Expr) Aggregated() []*Expr {
+	if e.within != nil {
+		return e.within
+	}
+	return e.Args
+}
+
+// IsUnread is a test for [Expr.Find].
+func IsUnread(e *Expr) bool { return e.Unread }
+
+// Contains reports whether part is the expression, or is within it.
+func (e *Expr) Contains(part *Expr) bool { return e.Has(func(own *Expr) bool { return own == part }) }
+
+// Literal returns the text or number that the expression is, perhaps within a cast, or nil.
+func (e *Expr) Literal() *Expr {
+	if e.Is(Cast) || e.Is(Call, "date") && len(e.Args) == 1 {
+		e = e.Args[0]
+	}
+	if e.Is(Text) || e.Is(Number) {
+		return e
+	}
+	return nil
+}
+
+// Day returns the date that the expression spells, if it does.
+func (e *Expr) Day() (day time.Time, isDay bool) {
+	if e.Literal() == nil {
+		return day, false
+	}
+	day, err := time.Parse(time.DateOnly, e.Literal().Name)
+	return day, err == nil
 }
 
 // Find returns the expression and those within it for which is holds. It does not enter a subquery.
@@ -129,6 +174,19 @@ func (e *Expr) Same(other *Expr) bool {
 
 // Definition returns what a subquery, a CTE or a dataset computes a column as, or nil.
 func (e *Expr) Definition() *Expr { return e.output.Expr.Meant() }
+
+// Givers returns what each SELECT behind a subquery, or behind a column of a subquery or a CTE, gives for it.
+func (e *Expr) Givers() []*Expr {
+	query, place := e.Query, 0
+	if e.Is(Column) && e.Source.Table == nil {
+		query = e.Source.Query
+		place = slices.IndexFunc(e.Source.Columns, func(c Output) bool { return c.Name == e.Name })
+	}
+	if query == nil || place < 0 || e.Is(Subquery, "exists") {
+		return nil
+	}
+	return query.Given(place)
+}
 
 // Home follows a column back through the subqueries and CTEs that merely pass it on.
 func (e *Expr) Home() *Expr {

@@ -25,7 +25,9 @@ func (p *parser) from(b *Block, first, end int, join string) {
 		first = next
 		for ; first < end && p.startsJoin(first); first++ {
 			natural = natural || p.Is(first, "natural")
-			b.Odd = b.Odd || p.Is(first, "semi", "anti", "asof", "positional")
+			if p.Is(first, "semi", "anti", "asof", "positional") {
+				b.Unsupported = strings.ToUpper(p.Word(first)) + " JOIN"
+			}
 			if p.Is(first, "left", "right", "full") {
 				join = p.lower(first)
 			}
@@ -57,13 +59,19 @@ func (p *parser) source(b *Block, first, end int, join string) {
 	if p.Is(first, "lateral", "only") {
 		first++
 	}
+	prefix := -1
+	if p.namesNext(first) {
+		prefix, first = first, first+2
+	}
 	next := p.after(first)
 	switch {
 	case p.Is(first, "(") && p.startsQuery(first+1):
 		s.Query = p.query(first+1, next-1, b, b.Query.visible)
 		s.Columns = s.Query.outputs()
 	case p.Is(first, "("):
-		b.Odd = b.Odd || join != "inner" || next < end
+		if join != "inner" || next < end || prefix >= 0 {
+			b.Unsupported = "joins in brackets"
+		}
 		p.from(b, first+1, next-1, join)
 		return
 	default:
@@ -72,12 +80,16 @@ func (p *parser) source(b *Block, first, end int, join string) {
 		s.Name, s.Qualifier = p.Name(next-1), p.Word(next-1)
 		if p.Is(next, "(") {
 			next = p.after(next)
+			s.Call = p.expr(b, first, next)
 		} else if path != nil {
 			p.lookUp(s, path)
 		}
 	}
 	if rest := p.alias(s, next, end); rest < end {
-		b.Odd, s.Columns = true, nil // PIVOT, a sample, or a hint
+		b.Unsupported, s.Columns = strings.ToUpper(p.Word(rest)), nil // PIVOT, TABLESAMPLE, or a hint
+	}
+	if prefix >= 0 {
+		s.Name, s.Qualifier = p.Name(prefix), p.Word(prefix)
 	}
 	b.From = append(b.From, s)
 }
@@ -124,7 +136,10 @@ func (p *parser) lookUp(s *Source, path []string) {
 			return
 		}
 	}
-	s.Table = p.Table(path)
+	s.Path = path
+	if p.Table != nil {
+		s.Table = p.Table(path)
+	}
 	if s.Table == nil {
 		return
 	}

@@ -3,8 +3,6 @@ package shape
 import (
 	"regexp"
 	"strings"
-
-	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 func (c *cursor) operand() *Expr {
@@ -42,10 +40,24 @@ func (c *cursor) operand() *Expr {
 		return c.made(first, Text, c.Name(first))
 	case c.isName(first):
 		return c.named(first)
+	case c.Is(first, "[", "{"):
+		return c.made(first, Other, "", c.enclosed(first)...)
 	default:
-		c.at = c.after(first)
-		return c.made(first, Other, "")
+		c.at++
+		return c.unread(first)
 	}
+}
+
+func (c *cursor) unread(first int) *Expr {
+	e := c.made(first, Other, "")
+	e.Unread = true
+	return e
+}
+
+// enclosed reads what is within a pair of brackets, and moves past them.
+func (c *cursor) enclosed(open int) []*Expr {
+	c.at = c.after(open)
+	return c.loose(c.block, open+1, c.at-1)
 }
 
 var numberPattern = regexp.MustCompile(`^[\d_]*\.?\d*([eE][-+]?\d+)?`)
@@ -83,6 +95,7 @@ func (c *cursor) bracketed(open int) *Expr {
 		items = append(items, c.expr(c.block, item[0], item[1]))
 	}
 	if len(items) == 1 {
+		items[0].Bracketed = true
 		return items[0]
 	}
 	return c.made(open, Operator, ",", items...)
@@ -113,8 +126,12 @@ func (c *cursor) cases(first int) *Expr {
 func (c *cursor) named(first int) *Expr {
 	path := c.Dotted(first)
 	c.at = min(first+2*len(path)-1, c.end)
-	if c.at < c.end && c.Is(c.at, "(") {
-		return c.call(first, path)
+	isCall := c.at < c.end && c.Is(c.at, "(")
+	if owner := c.ownerIn(first, path, isCall); owner != nil {
+		return owner
+	}
+	if isCall {
+		return c.call(first, strings.ToLower(path[len(path)-1]), nil)
 	}
 	if c.at < c.end && c.Word(c.at)[0] == '\'' && c.Is(first, "date", "timestamp", "timestamptz", "time", "decimal") {
 		value := c.operand()
@@ -132,72 +149,31 @@ func (c *cursor) named(first int) *Expr {
 	}
 	if c.at < c.end && c.Word(c.at)[0] == '\'' { // as in N'text' and uuid '…'
 		c.at++
+		return c.made(first, Other, "")
 	}
-	return c.made(first, Other, "")
+	if c.at < c.end && c.Is(first, "array") && c.Is(c.at, "[") {
+		return c.made(first, Other, "", c.enclosed(c.at)...)
+	}
+	if c.Is(first, valueWords...) || units.MatchString(c.lower(first)) {
+		return c.made(first, Other, "")
+	}
+	return c.unread(first)
 }
 
-func (c *cursor) call(first int, path []string) *Expr {
-	name, open := strings.ToLower(path[len(path)-1]), c.at
-	c.at = c.after(open)
-	if as := c.find(open+1, c.at-1, func(i int) bool { return c.Is(i, "as") }); strings.HasSuffix(name, "cast") && as < c.at-1 {
-		return c.made(first, Cast, c.lower(as+1), c.expr(c.block, open+1, as))
-	}
-	e := &Expr{Kind: Call, Name: name, Distinct: c.Is(open+1, "distinct"), text: c.SQL}
-	order := c.find(open+1, c.at-1, c.keyword("order", "separator"))
-	if c.startsQuery(open + 1) {
-		e.Args = []*Expr{c.bracketed(open)}
-	} else {
-		e.Args, e.Extras = c.loose(open+1, order), c.loose(order, c.at-1)
-	}
-	for c.at < c.end-1 && c.Is(c.at, "filter", "over", "within", "ignore", "respect") {
-		e.Window = e.Window || c.Is(c.at, "over")
-		c.at++
-		c.take("group")
-		if c.Is(c.at, "(") {
-			e.Extras = append(e.Extras, c.loose(c.at+1, c.after(c.at)-1)...)
-		}
-		c.at = c.after(c.at)
-	}
-	e.Span = c.span(first, c.at)
-	if name == "extract" && len(e.Args) > 0 { // its first word is a unit, though a column may have that name too
-		e.Args[0] = &Expr{Span: e.Args[0].Span, Kind: Text, Name: c.lower(open + 1), text: c.SQL}
-	}
-	if name == "metric" && len(e.Args) == 1 {
-		e.Means = c.metric(e.Args[0].Name)
-		c.block.Metrics = append(c.block.Metrics, e)
-	}
-	return e
-}
+// valueWords stand for a value, and are no columns.
+var valueWords = strings.Fields("true false unknown all current_date current_time current_timestamp localtime localtimestamp current_user")
 
-var fillers = strings.Fields(", distinct all from for where partition order by asc desc nulls separator both leading trailing")
-
-// loose reads the expressions in a range, whatever words stand between them.
-func (c *cursor) loose(first, end int) (found []*Expr) {
-	for first < end {
-		if c.Is(first, fillers...) && c.Tokens[first].Kind != sqltext.Quoted {
-			first++
-			continue
-		}
-		e, next := c.leading(c.block, first, end)
-		found, first = append(found, e), max(next, first+1)
+// ownerIn returns the column that starts a dotted name, as in o.total.sum() and address.city, and stops the cursor at the dot after it.
+func (c *cursor) ownerIn(first int, path []string, isCall bool) *Expr {
+	if len(path) == 1 || !c.isDuckDB() || !isCall && c.block.resolve(path) != nil {
+		return nil
 	}
-	return found
-}
-
-// metric reads a metric's expression, over the source that is its table.
-func (c *cursor) metric(id string) *Expr {
-	name, expression := c.Metric(id)
-	for _, s := range c.block.From {
-		if s.Table == nil || s.Table.Name != name {
-			continue
+	for n := min(len(path)-1, 2); n > 0; n-- {
+		if column := c.block.resolve(path[:n]); column != nil {
+			c.at = first + 2*n - 1
+			column.Span, column.text = c.span(first, c.at), c.SQL
+			return column
 		}
-		byOwnName := &Source{Name: name[strings.LastIndexByte(name, '.')+1:], Columns: s.Columns}
-		p := c.Reader.parser(expression, c.names)
-		e := p.expr(&Block{Query: c.block.Query, From: []*Source{byOwnName}}, 0, len(p.Tokens))
-		for _, column := range e.Columns() {
-			column.Source = s
-		}
-		return e
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ type cursor struct {
 func (p *parser) expr(b *Block, first, end int) *Expr {
 	e, next := p.leading(b, first, end)
 	if next != end {
-		return p.other(first, end, e)
+		return p.withRest(b, e, first, next, end)
 	}
 	return e
 }
@@ -55,6 +55,13 @@ func (p *parser) leading(b *Block, first, end int) (*Expr, int) {
 
 func (p *parser) other(first, end int, parts ...*Expr) *Expr {
 	return &Expr{Span: p.span(first, end), text: p.SQL, Args: parts}
+}
+
+// withRest returns an expression that is not understood from the token next on. It still has the calls and columns of that part.
+func (p *parser) withRest(b *Block, leading *Expr, first, next, end int) *Expr {
+	e := p.other(first, end, append([]*Expr{leading}, p.loose(b, next, end)...)...)
+	e.Unread = true
+	return e
 }
 
 // made returns an expression that runs from a token to the cursor.
@@ -141,18 +148,32 @@ func (c *cursor) operation(first int, left *Expr, name string, level int) *Expr 
 		typeName := c.typeName()
 		return c.made(first, Cast, typeName, left)
 	case "[":
-		c.at = c.after(c.at - 1)
-		return c.made(first, Other, "", left)
+		return c.made(first, Other, "", append([]*Expr{left}, c.enclosed(c.at-1)...)...)
+	case ".":
+		return c.member(first, left)
 	case "at", "similar", "not similar":
 		for c.take("time", "zone", "to") {
 			continue
 		}
 	}
 	right := c.binding(level)
+	if name == "collate" {
+		return c.made(first, Other, "", left)
+	}
 	if level == postfixLevel {
-		return c.made(first, Other, "", left) // what follows is a field, a method, a collation or a zone
+		return c.made(first, Other, "", left, right) // AT TIME ZONE
 	}
 	return c.made(first, Operator, name, left, right)
+}
+
+// member reads what follows a dot: a field, or in DuckDB a function whose first argument stands before it.
+func (c *cursor) member(first int, owner *Expr) *Expr {
+	name := c.lower(c.at)
+	c.at++
+	if c.at < c.end && c.Is(c.at, "(") {
+		return c.call(first, name, owner)
+	}
+	return c.made(first, Other, "", owner)
 }
 
 func flatten(operator string, operands []*Expr) (flat []*Expr) {

@@ -47,7 +47,7 @@ func (p *parser) branch(q *Query, first, end int, outer *Block) *Block {
 		return p.block(q, first, end, outer)
 	}
 	inner := p.query(first+1, p.after(first)-1, outer, q.visible)
-	b := &Block{Query: q, Odd: true}
+	b := &Block{Query: q, Unsupported: "a SELECT in brackets"}
 	for _, output := range inner.outputs() {
 		b.Outputs = append(b.Outputs, Output{Name: output.Name, Written: output.Written})
 	}
@@ -98,7 +98,6 @@ func (p *parser) startsEnding(i int) bool {
 
 // ending reads ORDER BY and the limit.
 func (p *parser) ending(q *Query, first, end int) {
-	q.Ending = p.written(first, end)
 	limit := first
 	if p.Is(first, "order") && first < end {
 		limit = p.find(first+2, end, p.startsEnding)
@@ -115,6 +114,7 @@ func (p *parser) ending(q *Query, first, end int) {
 	default:
 		q.Limit = -1
 	}
+	q.WantsNoRows = p.Is(limit, "limit") && p.Is(limit+1, "0")
 	if len(q.Blocks) == 1 && slices.ContainsFunc(q.Order, func(o Order) bool { return o.Has((*Expr).IsAggregate) }) {
 		q.Blocks[0].Grouped = true
 	}
@@ -157,4 +157,14 @@ func (q *Query) outputs() []Output {
 // Correlated reports whether any of its blocks is.
 func (q *Query) Correlated() bool {
 	return slices.ContainsFunc(q.Blocks, func(b *Block) bool { return b.Correlated })
+}
+
+// Given returns what each of its blocks has for the column at a place.
+func (q *Query) Given(place int) (given []*Expr) {
+	for _, b := range q.Blocks {
+		if place < len(b.Outputs) && b.Outputs[place].Expr != nil {
+			given = append(given, b.Outputs[place].Expr)
+		}
+	}
+	return given
 }

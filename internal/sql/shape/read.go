@@ -11,22 +11,23 @@ import (
 // Reader has what must be known beside a query's text.
 type Reader struct {
 	Grammar *facts.Grammar
-	// Table finds one by its dotted name, or returns nil.
+	// Table finds one by its dotted name, or returns nil. Without it, no table is known.
 	Table func(path []string) *Table
-	// Metric returns the name of a metric's table, and its expression.
+	// Metric returns the name of a metric's table, and its expression. It may be nil.
 	Metric func(id string) (table, expression string)
 }
 
-// Read returns the shape of a query that the guard has approved. It is nil for a statement that is no SELECT.
-func (r Reader) Read(sql string) *Statement {
-	statement := &Statement{}
+// Read returns the shape of a query that the guard has approved.
+func (r Reader) Read(sql string) (statement *Statement) {
 	p := r.parser(sql, &names{})
-	p.blocks = &statement.Blocks
+	statement = &Statement{Text: p.Text}
 	statements := p.Statements()
 	if len(statements) != 1 || !p.startsQuery(statements[0][0]) {
-		return nil
+		return statement
 	}
+	defer func() { _ = recover() }() // a fault here leaves the statement unread, and must not fail a sound query
 	statement.Query = p.query(statements[0][0], statements[0][1], nil, nil)
+	statement.Blocks = p.blocks
 	statement.Shadows = slices.ContainsFunc(p.names.tables, func(name string) bool { return slices.Contains(p.names.ctes, name) })
 	return statement
 }
@@ -38,14 +39,17 @@ type parser struct {
 	// closer gives, for each opening bracket, the index of the one that closes it.
 	closer map[int]int
 	names  *names
-	blocks *[]*Block
+	blocks []*Block
+	// chosen is the column that COLUMNS(…) stands for, in the item that is being read.
+	chosen *Expr
 }
 
 // names has, in lower case, those that a statement and its datasets use.
 type names struct{ tables, ctes []string }
 
 func (r Reader) parser(sql string, used *names) *parser {
-	p := &parser{Reader: r, Text: sqltext.Scan(sql, r.Grammar.Lexis), closer: map[int]int{}, names: used, blocks: new([]*Block)}
+	p := &parser{Reader: r, Text: sqltext.Scan(sql, r.Grammar.Lexis), closer: map[int]int{}, names: used}
+	p.SQL = p.Blanked()
 	var open []int
 	for i := range p.Tokens {
 		if p.Is(i, "(", "[", "{") {
@@ -106,6 +110,14 @@ func (p *parser) lower(i int) string { return strings.ToLower(p.Name(i)) }
 
 func (p *parser) isName(i int) bool {
 	return i < len(p.Tokens) && p.Tokens[i].Kind != sqltext.Symbol && !isDigit(p.Word(i)[0])
+}
+
+// isDuckDB is for syntax that means something else in another dialect.
+func (p *parser) isDuckDB() bool { return p.Grammar.Name == "duckdb" }
+
+// namesNext reports whether a token gives its name to what follows, as in o: orders and {total: 1}.
+func (p *parser) namesNext(i int) bool {
+	return p.isDuckDB() && p.isName(i) && p.Is(i+1, ":") && !p.Is(i+2, ":")
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }

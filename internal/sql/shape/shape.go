@@ -1,27 +1,67 @@
 // Package shape reads how an approved query is built: its blocks, their tables, and where each column
-// comes from. Start with [Reader.Read].
+// comes from. Start with [Reader.Read]. [Statement.Outline] is the part that a record keeps.
 //
-// It is written once for all dialects, and it is lenient: what it does not know becomes [Other].
-// So nothing may be allowed or refused on its word.
+// It is written once for all dialects. It never fails: it says what it could not read, in [Statement.Unread].
+// So the guard does not rest on it.
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // Span is the bytes [Start, End) of a text. The zero Span is no place.
 type Span struct{ Start, End int }
 
+// Has reports whether another span lies within this one.
+func (s Span) Has(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
+
 // Statement is a whole query.
 type Statement struct {
+	// Query is nil for a statement that is no SELECT, such as DESCRIBE.
 	*Query
+	// Text has its tokens.
+	Text *sqltext.Text
 	// Blocks has every SELECT of the text, inner ones first.
 	Blocks []*Block
 	// Shadows says that a CTE has the name of a table that is read, so a block may mean something else in another place.
 	Shadows bool
+}
+
+// Unread names what the reader passed over or did not understand, each once. It is nil for a query that was read whole.
+func (s *Statement) Unread() (parts []string) {
+	if s.Query == nil {
+		return []string{"the statement"}
+	}
+	for _, b := range s.Blocks {
+		if b.Unsupported != "" {
+			parts = lists.Union(parts, b.Unsupported)
+		}
+		parts = lists.Union(parts, lists.Map(b.Find(IsUnread), (*Expr).String)...)
+	}
+	return parts
+}
+
+// IsSorted reports whether the text has an ORDER BY anywhere, even within a window or an aggregate.
+func (s *Statement) IsSorted() bool { return s.hasWords("order", "by") }
+
+// IsSampled reports whether the text draws a sample of a table.
+func (s *Statement) IsSampled() bool {
+	return s.hasWords("using", "sample") || s.hasWords("tablesample")
+}
+
+func (s *Statement) hasWords(first string, next ...string) bool {
+	for i := range s.Text.Tokens {
+		if s.Text.Keyword(i, first) && (next == nil || s.Text.Is(i+1, next...)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Query is one SELECT, or several that are joined by UNION and its kin.
@@ -33,8 +73,8 @@ type Query struct {
 	Order     []Order
 	// Limit is zero for none, and -1 for one that is not a plain number or has an offset.
 	Limit int
-	// Ending is the text of ORDER BY and all that follows.
-	Ending string
+	// WantsNoRows marks LIMIT 0.
+	WantsNoRows bool
 
 	// visible are the CTEs that its blocks can name. The last own of them are in its own WITH.
 	visible []*cte
@@ -65,12 +105,14 @@ type Block struct {
 	Grouped bool
 	// Correlated says that it names a column of an outer block, and so cannot run alone.
 	Correlated bool
-	// Odd says that it has a part, such as ROLLUP or a sample, which a query built from it would lack.
-	Odd bool
+	// Unsupported names a part that was not read, such as ROLLUP. A query that is built from the block would lack it.
+	Unsupported string
 
 	outer *Block
 	text  string
 	from  Span
+	// laterRows are the items of VALUES after its first row.
+	laterRows []*Expr
 	// all has every expression, once it has been asked for.
 	all []*Expr
 }
@@ -99,6 +141,10 @@ type Source struct {
 	// Join is inner, left, right or full. On has the equalities of USING too.
 	Join string
 	On   []*Expr
+
+	// Path is the dotted name of a table, known or not. Call is a table function.
+	Path []string
+	Call *Expr
 
 	// renames says that its columns have names from a list.
 	renames bool
@@ -152,11 +198,47 @@ func (s *Source) Inner() *Block {
 // Plain returns the inner block if each of its joined rows is a row of the source, and it could be given more columns.
 func (s *Source) Plain() *Block {
 	b := s.Inner()
-	if b == nil || b.Grouped || b.Distinct || b.Odd || b.Correlated || b.Qualify != nil || b.Query.Limit != 0 || s.renames || b.From == nil {
+	if b == nil || !b.RunsAlone() || s.renames {
+		return nil
+	}
+	if dropsRows := b.Grouped || b.Distinct || b.Qualify != nil || b.Query.Limit != 0; dropsRows {
 		return nil
 	}
 	return b
 }
+
+// IsRequired reports whether each row of the source's block has a row of the source.
+func (s *Source) IsRequired() bool {
+	keepsOwnRows := func(other *Source) bool { return other.Join == "right" || other.Join == "full" }
+	return s.Join == "inner" && !slices.ContainsFunc(s.Block.From, keepsOwnRows)
+}
+
+// RunsAlone reports whether a query can be built from the block's own clauses.
+func (b *Block) RunsAlone() bool { return b.From != nil && !b.Correlated && b.Unsupported == "" }
+
+// IsOneGroup reports whether the block gives one row, even from none.
+func (b *Block) IsOneGroup() bool { return b.Grouped && b.Keys == nil }
+
+// OnlyOutput returns the block's one item, or nil if it has more.
+func (b *Block) OnlyOutput() *Expr {
+	if len(b.Outputs) != 1 {
+		return nil
+	}
+	return b.Outputs[0].Expr
+}
+
+// MetricOf returns the call of the metric that an expression is a part of, or nil.
+func (b *Block) MetricOf(e *Expr) *Expr {
+	for _, metric := range b.Metrics {
+		if metric.Means.Contains(e) {
+			return metric
+		}
+	}
+	return nil
+}
+
+// Written returns what the query has for an expression: the metric that it is in, or else itself.
+func (b *Block) Written(e *Expr) *Expr { return cmp.Or(b.MetricOf(e), e) }
 
 // Outer returns the block that this one stands within, or nil.
 func (b *Block) Outer() *Block { return b.outer }
@@ -208,9 +290,12 @@ func (b *Block) Find(is func(*Expr) bool) (found []*Expr) {
 }
 
 func (b *Block) listAll() []*Expr {
-	whole := &Expr{Args: slices.Concat(b.Items(), b.Keys, b.Where.Split("and"))}
+	whole := &Expr{Args: slices.Concat(b.Items(), b.Keys, b.Where.Split("and"), b.laterRows)}
 	for _, s := range b.From {
 		whole.Args = append(whole.Args, s.On...)
+		if s.Call != nil {
+			whole.Args = append(whole.Args, s.Call)
+		}
 	}
 	seen := map[*Expr]bool{whole: true}
 	return whole.Find(func(e *Expr) bool {

@@ -6,16 +6,22 @@ import (
 	"strings"
 )
 
-// String returns the expression as the text has it, on one line, for a message.
-func (e *Expr) String() string {
+// Written returns the expression as the text has it, on one line.
+func (e *Expr) Written() string {
 	switch {
 	case e.text == "" && e.Kind == Column:
 		return strings.TrimPrefix(e.Source.Name+"."+e.Name, ".")
 	case e.text == "":
 		return e.Args[0].String() + " = " + e.Args[1].String()
+	default:
+		return strings.Join(strings.Fields(e.text[e.Start:e.End]), " ")
 	}
+}
+
+// String is the start of [Expr.Written], for a message.
+func (e *Expr) String() string {
 	const longest = 80
-	written := []rune(strings.Join(strings.Fields(e.text[e.Start:e.End]), " "))
+	written := []rune(e.Written())
 	if len(written) > longest {
 		return string(written[:longest]) + "…"
 	}

@@ -15,28 +15,26 @@ func (t *Text) IsParameter(i int) bool {
 	return colon.End == t.Tokens[i].Start && (before.End < colon.Start || before.Kind == Symbol && !t.Is(i-2, ":", "[", ")", "]"))
 }
 
-var (
-	// clockWords need no brackets. The strings are PostgreSQL's and SQLite's.
-	clockWords = strings.Fields(`current_date current_time current_timestamp localtime localtimestamp utc_date utc_time utc_timestamp
-		'now' 'today' 'yesterday' 'tomorrow'`)
-	clockFunctions = strings.Fields(`now today curdate curtime sysdate timeofday clock_timestamp statement_timestamp transaction_timestamp
-		get_current_time get_current_timestamp current_localtime current_localtimestamp age ago`)
-	// clockByDefault are the functions that read it where they are given no time.
-	clockByDefault = strings.Fields("unix_timestamp unixepoch date time datetime julianday")
-)
-
-// ReadsClock reports whether the text may ask for the date or the time, in any dialect.
-func (t *Text) ReadsClock() bool {
-	for i := range t.Tokens {
-		word, isCall := strings.ToLower(t.Word(i)), t.Is(i+1, "(")
-		switch {
-		case slices.Contains(clockWords, word), isCall && slices.Contains(clockFunctions, word):
-			return true
-		case isCall && t.Is(i+2, ")") && slices.Contains(clockByDefault, word):
-			return true
-		case isCall && word == "strftime" && t.Is(i+3, ")"):
+// Spells reports whether the text has a name: as one token, in quotes or not, or as several in a row, as in sum(x).
+func (t *Text) Spells(name string) bool {
+	for i, token := range t.Tokens {
+		if t.Name(i) == name || strings.HasPrefix(t.SQL[token.Start:], name) && t.endsToken(token.Start+len(name)) {
 			return true
 		}
 	}
 	return false
+}
+
+func (t *Text) endsToken(at int) bool {
+	_, ends := slices.BinarySearchFunc(t.Tokens, at, func(token Token, at int) int { return token.End - at })
+	return ends
+}
+
+// Blanked returns the text with spaces over its comments, so that all else keeps its place.
+func (t *Text) Blanked() string {
+	blanked := []byte(t.SQL)
+	for _, comment := range t.Comments {
+		copy(blanked[comment.Start:], strings.Repeat(" ", comment.End-comment.Start))
+	}
+	return string(blanked)
 }

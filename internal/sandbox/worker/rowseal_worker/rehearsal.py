@@ -37,4 +37,5 @@ def rehearse() -> None:
     own = step.Step(job, world.World(Stand(), [], ""))
     exec(own.prepare(), own.names)
     results.encode(own.names["result"])
+    own.constants.note(own.names["result"], [])
     notes.noted.clear()

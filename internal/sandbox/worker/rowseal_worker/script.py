@@ -10,7 +10,7 @@ AT_LIMIT = "<at limit>"
 FITTING = "<fitting>"
 
 
-def mentions(tree: ast.Module) -> set[str]:
+def mentions(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 

@@ -11,7 +11,7 @@ import warnings
 from types import CodeType
 from typing import Any, NoReturn
 
-from rowseal_worker import audit, confine, failures, figures, models, notes, results, script, seeds, wire
+from rowseal_worker import audit, confine, constants, failures, figures, models, notes, results, script, seeds, wire
 from rowseal_worker.failures import SCRIPT, StepError
 from rowseal_worker.world import World
 
@@ -21,15 +21,16 @@ def serve(fd: int, inputs_folder: str) -> NoReturn:
     channel.send({"kind": "ready", "cpu_s": time.process_time()})
     job, _ = channel.receive()
     confine.limit(job["limits"])
-    Step(job, World(channel, job["inputs"], inputs_folder, job["altered"])).run()
+    Step(job, World(channel, job["inputs"], inputs_folder)).run()
 
 
 class Step:
     def __init__(self, job: dict[str, Any], world: World) -> None:
         self.job, self.world = job, world
-        self.fitted = models.Fitted()
+        self.fitted, self.constants = models.Fitted(), constants.Constants()
         self.names = world.names() | {"__name__": "__main__"}
         self.names |= {script.AT_LIMIT: self.end_at_limit, script.FITTING: self.fitted.watch}
+        self.names[constants.SEE] = self.constants.see
         if job.get("parameters") is not None:
             self.names["parameters"] = job["parameters"]
 
@@ -43,6 +44,7 @@ class Step:
             if self.names.get("result") is None:
                 raise StepError("no_result", "the script ended without setting result")
             result, body = results.encode(self.names["result"])
+            self.constants.note(self.names["result"], self.world.kept)
             figures.save_the_rest()
             header = {"kind": "done", "result": result, "notes": notes.noted, "models": self.fitted.all(self.names)}
         except BaseException as error:
@@ -64,6 +66,8 @@ class Step:
             self.world.ask({"kind": "review", "line": line}, sql)
         for line, sql in queries[-1:]:  # the host reviews the last while the script is compiled
             self.world.channel.send({"kind": "review", "line": line}, sql.encode())
+        with contextlib.suppress(RecursionError):  # so deep an expression has no number that was typed for a result
+            self.constants.watch(tree, {"load", "inputs", "keep", "open", *provided})
         script.watch_fits(tree)
         script.watch_handlers(tree)
         program = compile(tree, SCRIPT, "exec", dont_inherit=True)

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import sys
 import threading
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rowseal_worker import altered, failures, frames, merges, notes, results, wire
+from rowseal_worker import constants, failures, frames, merges, notes, results, wire
 
 lost_digits = functools.partial(notes.note, "digits_lost")
 
@@ -25,8 +24,9 @@ class Paths(dict[str, str]):
 
 
 class World:
-    def __init__(self, channel: wire.Channel, inputs: list[dict[str, Any]], folder: str, alteration: str = "") -> None:
-        self.channel, self.folder, self.alteration = channel, folder, alteration
+    def __init__(self, channel: wire.Channel, inputs: list[dict[str, Any]], folder: str) -> None:
+        self.channel, self.folder = channel, folder
+        self.kept: list[constants.Figure] = []
         self.talking = threading.Lock()
         self.has_read = False
         self.inputs = {given["name"]: given for given in inputs}
@@ -67,7 +67,7 @@ class World:
         self.has_read = True
         table = pa.ipc.open_stream(body, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
         frame = self.as_frame(table, reply, exact=exact)
-        if re.search(r"\b(where|having|limit)\b", text, re.IGNORECASE):
+        if reply.get("filtered"):
             merges.filtered[id(frame)] = frame
         return frame
 
@@ -83,8 +83,6 @@ class World:
 
     def as_frame(self, table: pa.Table, about: dict[str, Any], *, exact: bool) -> pd.DataFrame:
         frame = frames.to_pandas(table, about["types"], exact=exact, warn=lost_digits)
-        if self.alteration:
-            return altered.alter(frame, drop_rows="rows" in self.alteration)
         if about.get("repeated_by"):
             merges.follow_join(frame, about["repeated_by"], failures.current_line())
         return frame
@@ -92,6 +90,7 @@ class World:
     def keep(self, name: str, value: Any) -> Any:
         """Stores a value as it is now, so that it can be cited, and returns it."""
         result, body = results.encode(value)
+        self.kept += constants.figures_in(value)
         with self.talking:
             self.channel.send({"kind": "keep", "name": str(name), "result": result}, body)
         return value

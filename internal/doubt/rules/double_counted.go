@@ -1,0 +1,161 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/rule"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+)
+
+func init() {
+	All.Add(&doubt.Rule{
+		Code:  fault.DoubleCounted,
+		Doc:   "a total is over rows that a join repeats",
+		Topic: "rows counted twice",
+		Order: 40,
+		Check: doubt.EachBlock(doubleCounting),
+	})
+}
+
+// doubleCounting finds a measure over rows that a join repeats within a group, which is known as fan-out.
+func doubleCounting(p *doubt.Pass, b *shape.Block) rule.Verdict {
+	sums := b.Find(func(e *shape.Expr) bool { return len(e.Args) == 1 && (e.Does(facts.Sums) || e.Does(facts.Averages)) })
+	return rule.All(
+		rule.Each(sums, func(e *shape.Expr) rule.Verdict { return rule.All(windowSum(p, b, e), distinctSum(p, b, e)) }),
+		rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict { return repeatedMeasure(p, b, m) }),
+	)
+}
+
+func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
+	if m.Columns == nil {
+		if unread := (&shape.Expr{Args: m.Aggregated()}).Find(shape.IsUnread); unread != nil && hasJoin(b) {
+			return doubt.CannotFollow(m.String())
+		}
+		return countedPairs(p, b, m)
+	}
+	return rule.All(repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+		if isHarmless(f, b, m) {
+			return rule.Clear
+		}
+		hint := rule.Say("Aggregate %s first and join that, test for it with EXISTS, or use one of its own columns.", f.By)
+		if m.Is(shape.Call, "count") {
+			hint = rule.Say("Write count(DISTINCT …) to count %s, or count(*) to count the joined rows.", f.Of())
+		}
+		message := rule.Say("%s counts each %s row %s", m.Written, f.Of(), f.Told())
+		return rule.Found(rule.Finding{At: m.Written.Span, Probe: f.Probe, Message: message, Hint: hint})
+	}))
+}
+
+func hasJoin(b *shape.Block) bool {
+	return len(b.From) > 1 || len(b.From) == 1 && b.From[0].Inner() != nil && hasJoin(b.From[0].Inner())
+}
+
+// aboutOneEach is the most rows to a group, on average, at which a group still stands for one row. A few may be namesakes.
+const aboutOneEach = 1.5
+
+func isHarmless(f *doubt.FanOut, b *shape.Block, m doubt.Measure) bool {
+	if !m.Is(shape.Call, "count") {
+		return f.IsEven && (m.Does(facts.Averages) || m.Does(facts.IgnoresEvenRepeats))
+	}
+	// With a group for each row, a count is meant to count that row's partners.
+	isOwn := func(key *shape.Expr) bool { return slices.Contains(doubt.SourcesOf(m.Columns), key.Source) }
+	return slices.ContainsFunc(b.Keys, isOwn) && float64(f.Own)/float64(f.Groups) < aboutOneEach
+}
+
+// windowSum is for a sum over each partition of the joined rows.
+func windowSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
+	columns := doubt.ValueColumns(e.Args[0])
+	if !e.Window || !e.Does(facts.Sums) || b.Grouped || columns == nil {
+		return rule.Clear
+	}
+	partitioned := *b
+	partitioned.Keys = e.Extras // its keys of order too, so that only rows that it cannot tell apart count
+	return p.FanOutOf(&partitioned, columns, nil, func(f *doubt.FanOut) rule.Verdict {
+		return rule.Found(rule.Finding{
+			At: e.Span, Probe: f.Probe,
+			Message: rule.Say("%s counts each %s row %s", e, f.Of(), f.Told()),
+			Hint:    rule.Say("Sum before the join to %s.", f.By),
+		})
+	})
+}
+
+// distinctSum finds sum(DISTINCT …) as a cure for a join's repeats. It also drops rows that merely have the same value.
+func distinctSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
+	columns := doubt.ValueColumns(e.Args[0])
+	if !e.Distinct || e.Window || columns == nil || len(b.From) < 2 {
+		return rule.Clear
+	}
+	return p.FanOutOf(b, columns, nil, func(f *doubt.FanOut) rule.Verdict {
+		a := p.AskIn(b, probe.Around("sum(n)", probe.OverGroups(b, "count(DISTINCT "+e.Args[0].SQL()+") AS n")))
+		if a == nil || a.Count(0) >= f.Own {
+			return rule.Clear
+		}
+		return rule.Found(rule.Finding{
+			At: e.Span, Probe: a.SQL,
+			Message: rule.Say("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s",
+				e, f.By, a.Count(0).Of("value"), f.Own.Of("row"), f.Of()),
+			Hint: rule.Say("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", f.By),
+		})
+	})
+}
+
+// countedPairs finds a count of rows that are no one table's, as when two joins each repeat the other's rows.
+func countedPairs(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
+	isSelfJoin := len(lists.Union(nil, lists.Map(b.From, (*shape.Source).Label)...)) < len(b.From)
+	isCrossJoin := len(doubt.LinksOf(b)) < len(b.From)-1
+	if len(b.From) < 2 || isSelfJoin || isCrossJoin { // pairs are then what is meant
+		return rule.Clear
+	}
+	sources := doubt.LargestFirst(b.From)
+	isNoTable := func(s *shape.Source) bool { return s.Table == nil }
+	givesTheRows := func(s *shape.Source) bool { return len(p.Undetermined(b, []*shape.Source{s}, b.Keys)) == 0 }
+	if slices.ContainsFunc(sources, isNoTable) || slices.ContainsFunc(sources, givesTheRows) {
+		return rule.Clear
+	}
+	var verdict rule.Verdict
+	for _, s := range slices.Backward(sources) {
+		verdict = p.FanOutOf(b, []*shape.Expr{s.Column(s.Columns[0].Name)}, m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+			return rule.Found(rule.Finding{
+				At: m.Written.Span, Probe: f.Probe,
+				Message: rule.Say("%s counts the rows of no one table, since the joins repeat them all. Each %s row is counted %s", m.Written, f.Of(), f.Told()),
+				Hint:    rule.Say("Count the DISTINCT keys of the table that you mean, or aggregate each table before you join."),
+			})
+		})
+		if verdict.Found == nil {
+			break
+		}
+	}
+	return verdict
+}
+
+// repeatedInInput is for a column of a stored result that the join behind it had repeated.
+func repeatedInInput(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
+	input := m.Columns[0].Source
+	if len(m.Columns) > 1 || input.Table == nil {
+		return rule.Clear
+	}
+	name := p.RepeatedBy[input.Table.Name][m.Columns[0].Name]
+	switch {
+	case name == "" || b.Correlated:
+		return rule.Clear
+	case b.Unsupported != "":
+		return doubt.CannotFollow(b.Unsupported)
+	}
+	key, conditions := input.Column(name).SQL(), slices.Concat(probe.Filters(b), m.Contributes())
+	byGroup := probe.OverRows(b, "count("+key+") AS joined_rows, count(DISTINCT "+key+") AS own_rows", conditions...) + probe.GroupBy(probe.Keys(b)...)
+	a := p.AskIn(b, probe.Around("sum(joined_rows), sum(own_rows)", byGroup))
+	joined, own := a.Count(0), a.Count(1)
+	if joined <= own {
+		return rule.Clear
+	}
+	return rule.Found(rule.Finding{
+		At: m.Span, Probe: a.SQL,
+		Message: rule.Say("%s counts each %s more than once: the join that made %s turned %s into %s", m.Expr, rule.Name(name), doubt.LabelOf(input), own.Of("row"), joined),
+		Hint:    rule.Say("Take one row for each %s first, with SELECT DISTINCT.", rule.Name(name)),
+	})
+}

@@ -1,0 +1,112 @@
+package doubt
+
+import (
+	"slices"
+
+	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+)
+
+// Undetermined returns the sources of a block that may have several rows for one row of each given
+// source and one value of each given key. It goes by what is unique, and so may name too many.
+func (p *Pass) Undetermined(b *shape.Block, given []*shape.Source, keys []*shape.Expr) []*shape.Source {
+	open := lists.Without(b.From, given...)
+	isFixed := func(e *shape.Expr) bool {
+		isOpen := func(column *shape.Expr) bool { return slices.Contains(open, column.Source) }
+		return slices.ContainsFunc(keys, e.Same) || !slices.ContainsFunc(e.Columns(), isOpen)
+	}
+	isDetermined := func(s *shape.Source) bool {
+		fixed, joined := fixedColumns(b, s, isFixed)
+		if p.IsDeclaredUnique(s, append(fixed, NamesIn(s, keys)...)) {
+			return true
+		}
+		return p.Driver.Immutable && p.isFoundUnique(s, joined) // whose answer is kept for other queries
+	}
+	for {
+		i := slices.IndexFunc(open, isDetermined)
+		if i < 0 {
+			return open
+		}
+		open = slices.Delete(open, i, i+1)
+	}
+}
+
+// fixedColumns names a source's columns that must equal something fixed, and those of them for which that is another column.
+func fixedColumns(b *shape.Block, s *shape.Source, isFixed func(*shape.Expr) bool) (fixed, joined []string) {
+	for _, e := range equalities(b) {
+		for side, own := range e.Args {
+			other := e.Args[1-side]
+			if !own.Is(shape.Column) || own.Source != s || !isFixed(other) {
+				continue
+			}
+			fixed = append(fixed, own.Name)
+			if other.Columns() != nil {
+				joined = lists.Union(joined, own.Name)
+			}
+		}
+	}
+	return fixed, joined
+}
+
+// NamesIn names those of some expressions that are columns of a source.
+func NamesIn(s *shape.Source, exprs []*shape.Expr) (names []string) {
+	for _, e := range exprs {
+		if e.Is(shape.Column) && e.Source == s {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
+
+// IsUnique reports whether a source has one row for each value of some columns. It asks the data if it must.
+func (p *Pass) IsUnique(s *shape.Source, names []string) bool {
+	return p.IsDeclaredUnique(s, names) || p.isFoundUnique(s, names)
+}
+
+// IsDeclaredUnique reports whether a key, or the way that a subquery is built, leaves one row for each value of some columns.
+func (p *Pass) IsDeclaredUnique(s *shape.Source, names []string) bool {
+	if s.Table != nil && lists.Without(s.Table.Key, names...) == nil && p.keyHolds(s) {
+		return true
+	}
+	inner := s.Inner()
+	if inner == nil || inner.Unsupported != "" {
+		return false
+	}
+	var given []*shape.Expr
+	for _, name := range names {
+		if e := s.Column(name).Definition(); e != nil {
+			given = append(given, e)
+		}
+	}
+	switch {
+	case inner.Query.Limit == 1, inner.Distinct && len(given) >= len(inner.Outputs):
+		return true
+	case inner.Grouped:
+		return lists.Every(inner.Keys, func(key *shape.Expr) bool { return slices.ContainsFunc(given, key.Same) })
+	default:
+		return len(given) > 0 && len(inner.From) == 1 && len(p.Undetermined(inner, nil, given)) == 0
+	}
+}
+
+// keyHolds trusts a table's key only if the engine enforces it. One that dbt or the operator claims is put to the data.
+func (p *Pass) keyHolds(s *shape.Source) bool {
+	return s.Table.Key != nil && (p.View.Granted(s.Table.Name).KeyEnforced || p.isFoundUnique(s, s.Table.Key))
+}
+
+// isFoundUnique asks the data whether no two of a source's rows agree in some columns.
+func (p *Pass) isFoundUnique(s *shape.Source, names []string) bool {
+	if names == nil || !canBeReadAlone(s) {
+		return false
+	}
+	with, from, columns := s.Block.Query.With(), s.SQL, lists.Map(names, func(name string) string { return s.Column(name).SQL() })
+	if s.Table != nil { // written the same for every query, so that they share the answer
+		with, from, columns = "", s.Table.SQLName, lists.Map(slices.Sorted(slices.Values(names)), p.View.Grammar().Quote)
+	}
+	present := lists.Map(columns, func(column string) string { return column + " IS NOT NULL" })
+	return p.Ask(with + "SELECT 1 FROM " + from + probe.Where(present...) + probe.GroupBy(columns...) + " HAVING count(*) > 1 LIMIT 1").IsEmpty()
+}
+
+func canBeReadAlone(s *shape.Source) bool {
+	return s.Table != nil || s.Query != nil && !s.Query.Correlated()
+}

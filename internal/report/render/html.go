@@ -1,0 +1,199 @@
+// Package render shows a report that has been filled in: as Markdown, as a page with its evidence, or as a workbook. Start with [View] or [Markdown].
+package render
+
+import (
+	"cmp"
+	"embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/format"
+)
+
+//go:embed page.html
+var files embed.FS
+
+// Style is the style sheet of a report's page.
+//
+//go:embed page.css
+var Style string
+
+var page = template.Must(template.New("").Funcs(template.FuncMap{
+	"join":   strings.Join,
+	"string": func(raw json.RawMessage) string { return string(raw) },
+}).ParseFS(files, "page.html"))
+
+// View is a report with all that its page shows. A source whose content has expired has none.
+type View struct {
+	*cite.Report
+	// Stored is the report's own artifact, and Latest the ref of its newest version.
+	Stored *evidence.Artifact
+	Latest string
+	api.Rendering
+}
+
+// Say is [Report.Say] in the language of the page.
+func (v *View) Say(english string, values ...any) string {
+	return cite.SayIn(cmp.Or(v.Rendering.Language, v.Report.Language()), english, values...)
+}
+
+// When writes a time in that language.
+func (v *View) When(t time.Time) string { return t.Format(v.Say("2 January 2006, 15:04 UTC")) }
+
+// wholePage and article are what the templates "page" and "report" show.
+type (
+	wholePage struct {
+		Title, Language string
+		Style           template.CSS
+		Body            template.HTML
+	}
+	article struct {
+		View   *View
+		Prose  template.HTML
+		Panels []panel
+	}
+)
+
+// place is a citation on a page.
+type place struct {
+	cite.Citation
+	View *View
+	ID   string
+	// Content is that of a picture or a file.
+	Content template.URL
+	SaveAs  string
+	// Doubtful says that a note concerns it. Retraction is the reason for one of its result.
+	Doubtful   bool
+	Retraction string
+	// Whole is the address of its result, at its cell. Before is its text in the version before, if that was another.
+	Whole, Before string
+}
+
+// Caption says how much of a table is shown.
+func (p place) Caption() string { return p.View.Caption(p.Table) }
+
+// cell is a measure in an embedded table, with what its evidence shows.
+type cell struct {
+	ID, Text, Value, Column, Row, Whole string
+}
+
+// Cells returns a table's measures.
+func (p place) Cells() (cells []cell) {
+	for r, row := range p.Table.Rows {
+		var labels []string
+		for c, text := range row {
+			if !p.Table.Numeric[c] {
+				labels = append(labels, text)
+			}
+		}
+		for c, text := range row {
+			if !p.Table.Numeric[c] {
+				continue
+			}
+			one := cell{ID: fmt.Sprint(p.ID, "-", r, "-", c), Text: text, Value: text, Column: p.Table.Columns[c], Row: strings.Join(labels, ", ")}
+			if p.Table.Values != nil {
+				one.Value, one.Column = p.Table.Values[r][c], fmt.Sprint(r, ".", p.Table.Keys[c])
+			}
+			one.Whole = p.Whole
+			if p.Table.Values != nil && p.Path == "" && p.Whole != "" {
+				one.Whole += atCell(r, p.Table.Keys[c])
+			}
+			cells = append(cells, one)
+		}
+	}
+	return cells
+}
+
+// shownNote is a warning on a page.
+type shownNote struct {
+	fault.Warning
+	View *View
+}
+
+// panel is the evidence behind the citations of one artifact.
+type panel struct {
+	*cite.Source
+	Places []place
+	Notes  []shownNote
+	Link   string
+	View   *View
+}
+
+// Notice says what a reader must know first: that the report is retracted, or that the same work is.
+func (v *View) Notice() string { return Notice(v.Report, v.Stored.Status) }
+
+// Notice is [View.Notice] for a report with a status.
+func Notice(r *cite.Report, status api.Status) string {
+	switch {
+	case status.State == evidence.Retracted:
+		return r.Say("This report has been retracted: %s", status.Reason)
+	case status.Caution != "" && !slices.ContainsFunc(r.Notes, func(note fault.Warning) bool { return note.Code == string(fault.Retracted) }):
+		return r.Say("The same SQL or code was retracted elsewhere: %s", status.Caution)
+	default:
+		return ""
+	}
+}
+
+// dataURL holds the content. Within img even SVG runs nothing, and anything else can only be saved.
+func dataURL(s *cite.Source, isPicture bool) template.URL {
+	mediaType := "application/octet-stream"
+	if isPicture {
+		mediaType = s.MediaType
+	}
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(s.Content))
+}
+
+// WritePage writes one self-contained page, which has no script and asks for nothing.
+func (v *View) WritePage(w io.Writer) error {
+	body, err := v.HTML()
+	if err != nil {
+		return err
+	}
+	return page.ExecuteTemplate(w, "page",
+		wholePage{Title: cmp.Or(v.Stored.Name, v.Title()), Language: v.Report.Language(), Style: template.CSS(Style), Body: body})
+}
+
+// HTML returns the report and its panels of evidence, for a page that has [Style].
+func (v *View) HTML() (template.HTML, error) {
+	refs := v.Refs()
+	panels, places := make([]panel, len(refs)), make([]place, len(v.Citations))
+	for i, c := range v.Citations {
+		places[i] = place{Citation: c, View: v, ID: fmt.Sprint(v.Prefix, "c", i+1)}
+		if c.Given {
+			continue
+		}
+		source, p := v.Sources[c.Ref], &panels[slices.Index(refs, c.Ref)]
+		if source.State == evidence.Retracted {
+			places[i].Retraction = source.Reason
+		}
+		places[i].Doubtful = c.Doubts != nil || source.Truncated || places[i].Retraction != "" || source.Caution != ""
+		if (c.Picture || c.File != "") && source.Content != nil {
+			places[i].Content = dataURL(source, c.Picture)
+			places[i].SaveAs = format.FileName(c.File, source.Truncated, source.State == evidence.Retracted || v.Stored.State == evidence.Retracted)
+		}
+		places[i].Whole, places[i].Before = v.linkTo(c, source), v.before(c)
+		p.Source, p.Places = source, append(p.Places, places[i])
+		p.View = v
+		p.Notes = lists.Map(source.Warnings, func(w fault.Warning) shownNote { return shownNote{v.InLanguage(w), v} })
+		if v.Link != nil {
+			p.Link = v.Link(c.Ref)
+		}
+	}
+	prose, err := v.render(places)
+	var out strings.Builder
+	if err == nil {
+		err = page.ExecuteTemplate(&out, "report", article{View: v, Prose: prose, Panels: panels})
+	}
+	return template.HTML(out.String()), err
+}

@@ -1,0 +1,118 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/report/cite"
+)
+
+var markup = regexp.MustCompile("[\\\\*\\[\\]<>|~`]|\\b_|_\\b|^#|&#?\\w+;|://")
+
+// inert keeps a value from being read as Markdown.
+func inert(text string) string {
+	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
+}
+
+// Markdown is the text with the values filled in. Each doubt follows the first paragraph that it concerns, and other notes come last.
+func Markdown(r *cite.Report) string {
+	withDoubts, shown := &cite.Report{Markdown: r.Markdown, Citations: slices.Clone(r.Citations)}, map[int]bool{}
+	for _, c := range r.Citations {
+		end := min(r.Around(c.Span(), cite.ParagraphEnd).End, len(strings.TrimRight(r.Markdown, " \t\r\n")))
+		for _, at := range c.Doubts {
+			if !shown[at] {
+				doubt := quote(r, r.Say("In doubt (%s): %s", inert(r.Shown(c)), inert(r.Notes[at].Message)), r.Notes[at])
+				withDoubts.Citations = append(withDoubts.Citations, cite.Citation{Start: end, End: end, Text: doubt})
+			}
+			shown[at] = true
+		}
+	}
+	slices.SortStableFunc(withDoubts.Citations, func(a, b cite.Citation) int { return a.Start - b.Start })
+	text := strings.TrimSpace(withDoubts.Filled(func(_ int, c cite.Citation) string { return markdownOf(r, c) }))
+	for at, note := range r.Notes {
+		if !shown[at] {
+			text += quote(r, r.Say("Note: %s", inert(note.Message)), note)
+		}
+	}
+	return defuse(text)
+}
+
+// quote sets the words of a note apart, with the author's on it.
+func quote(r *cite.Report, words string, note fault.Warning) string {
+	if note.Explanation != "" {
+		words += "\n>\n> " + r.Say("The author says:") + " " + inert(note.Explanation)
+	}
+	return "\n\n> " + words
+}
+
+func markdownOf(r *cite.Report, c cite.Citation) string {
+	switch {
+	case c.Start == c.End, c.IsBoundOnP(): // these are rowseal's own words
+		return c.Text
+	case c.Given:
+		return inert(c.Text) + " " + r.Say("(given)")
+	case c.Picture:
+		return "![chart](" + c.Ref + ")"
+	case c.File != "":
+		return "[" + inert(c.File) + "](" + c.Ref + ")"
+	case c.Table != nil && r.Caption(c.Table) != "":
+		return gridMarkdown(c.Table) + "\n" + r.Caption(c.Table) + "\n"
+	case c.Table != nil:
+		return gridMarkdown(c.Table)
+	default:
+		return inert(c.Text)
+	}
+}
+
+// Document is the report as a file of its own: with any retraction first, and with its pictures and files within it.
+func (v *View) Document() string {
+	text := Markdown(v.Report)
+	for _, c := range v.Citations {
+		if source := v.Sources[c.Ref]; (c.Picture || c.File != "") && source.Content != nil {
+			text = strings.ReplaceAll(text, "]("+c.Ref+")", "]("+string(dataURL(source, c.Picture))+")")
+		}
+	}
+	if notice := v.Notice(); notice != "" {
+		text = "> " + defuse(inert(notice)) + "\n\n" + text
+	}
+	return text + "\n"
+}
+
+var (
+	tagStart = regexp.MustCompile(`\\\\|\\?<[A-Za-z/!?]`)
+	lessThan = strings.NewReplacer(`\<`, "&lt;", "<", "&lt;")
+	picture  = regexp.MustCompile(`!\[(?:chart\]\(artifact://[\w/.-]+\))?`)
+	target   = regexp.MustCompile(`\](?:\(|:\s*)(?:(?:https?|artifact)://)?`)
+)
+
+// defuse leaves no HTML, no picture that a viewer would fetch, and no link but to the web. Viewers
+// differ on what is code and on what a backslash escapes, so it parts the characters wherever they stand.
+func defuse(text string) string {
+	text = tagStart.ReplaceAllStringFunc(text, lessThan.Replace)
+	unlessItHasAnAddress := func(found string) string {
+		if strings.Contains(found, "://") {
+			return found
+		}
+		return found[:1] + `\` + found[1:]
+	}
+	return target.ReplaceAllStringFunc(picture.ReplaceAllStringFunc(text, unlessItHasAnAddress), unlessItHasAnAddress)
+}
+
+func gridMarkdown(g *cite.Grid) string {
+	text := "\n"
+	for i, row := range append([][]string{g.Columns, g.Columns}, g.Rows...) {
+		for c, cell := range row {
+			cell = inert(cell)
+			if i == 1 && g.Numeric[c] {
+				cell = "--:"
+			} else if i == 1 {
+				cell = "---"
+			}
+			text += "| " + cell + " "
+		}
+		text += "|\n"
+	}
+	return text
+}

@@ -1,0 +1,106 @@
+package render
+
+import (
+	"bytes"
+	"crypto/rand"
+	"html/template"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/report/cite"
+)
+
+// markdown lacks the parsers of HTML, which so stays text.
+var markdown = goldmark.New(goldmark.WithParser(parser.NewParser(
+	parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+	parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+	parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+)), goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.CJK))
+
+func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
+}
+
+// render puts the values in after the Markdown has been read, so that none can be taken for markup.
+func (v *View) render(places []place) (template.HTML, error) {
+	stand := rand.Text()
+	source := []byte(v.Filled(func(i int, _ cite.Citation) string { return stand + strconv.Itoa(i) + "x" }))
+	document := markdown.Parser().Parse(text.NewReader(source))
+	dropImages(document)
+	var rendered bytes.Buffer
+	if err := markdown.Renderer().Render(&rendered, source, document); err != nil {
+		return "", err
+	}
+	var failure error
+	write := func(name string, data any) string {
+		var out strings.Builder
+		if err := page.ExecuteTemplate(&out, name, data); err != nil {
+			failure = err
+		}
+		return out.String()
+	}
+	// Each doubt is shown once, under the first paragraph, list, table or heading that it concerns.
+	var doubts []int
+	shown := 0
+	newDoubts := func() (html string) {
+		for ; shown < len(doubts); shown++ {
+			html += write("note", shownNote{v.Notes[doubts[shown]], v})
+		}
+		return html
+	}
+	// A tag is matched whole, so that a citation in one of its attributes is left alone.
+	standIn := regexp.MustCompile(`<p>` + stand + `(\d+)x</p>|<[^>]*>|` + stand + `(\d+)x`)
+	html := standIn.ReplaceAllStringFunc(rendered.String(), func(found string) string {
+		groups := standIn.FindStringSubmatch(found)
+		i, err := strconv.Atoi(groups[1] + groups[2])
+		if err != nil && endsBlock.MatchString(found) {
+			return strings.Replace(found, "</table>", "</table></div>", 1) + newDoubts()
+		} else if err != nil {
+			return strings.Replace(found, "<table>", `<div class="scroll" tabindex="0"><table>`, 1)
+		}
+		doubts = lists.Union(doubts, places[i].Doubts...)
+		switch cited := write("citation", places[i]); {
+		case groups[1] == "":
+			return cited
+		case places[i].Table == nil && !places[i].Picture:
+			return "<p>" + cited + "</p>" + newDoubts()
+		default:
+			return cited + newDoubts()
+		}
+	})
+	html += newDoubts()
+	for at, note := range v.Notes {
+		if !slices.Contains(doubts, at) {
+			html += write("note", shownNote{note, v})
+		}
+	}
+	return template.HTML(html), failure
+}
+
+var endsBlock = regexp.MustCompile(`^</(p|ul|ol|table|pre|h\d)>$`)
+
+// dropImages leaves the words of each picture that the author pointed to, which a page would have to fetch.
+func dropImages(parent ast.Node) {
+	for child := parent.FirstChild(); child != nil; child = child.NextSibling() {
+		dropImages(child)
+		if child.Kind() != ast.KindImage {
+			continue
+		}
+		words := ast.NewEmphasis(1)
+		for child.HasChildren() {
+			words.AppendChild(words, child.FirstChild())
+		}
+		parent.ReplaceChild(parent, child, words)
+		child = words
+	}
+}
