@@ -1,14 +1,9 @@
 package rowseal
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"strings"
-	"time"
 
-	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/evidence/browse"
 	"github.com/rowseal/rowseal/internal/evidence/upkeep"
@@ -67,85 +62,19 @@ func (a *Artifact) Formats() []string {
 	return browse.Formats(&a.Record)
 }
 
-// ArtifactSummary is a line about an artifact.
-type ArtifactSummary struct {
-	Ref       string    `json:"ref"`
-	Kind      string    `json:"kind"`
-	Created   time.Time `json:"created"`
-	Principal string    `json:"principal,omitempty"`
-	// About is the start of a query, the title of a report, or the like.
-	About       string `json:"about"`
-	ContentHash string `json:"content_hash"`
-	Truncated   bool   `json:"truncated"`
-	// Question and Version are those of a report.
-	Question string `json:"question,omitempty"`
-	Version  int    `json:"version,omitempty"`
-	Status
-}
-
-func summarize(a *evidence.Artifact) ArtifactSummary {
-	about := cmp.Or(a.Name, a.SQL, a.ResultType)
-	switch {
-	case a.Error != nil:
-		about = a.Error.Error()
-	case a.Playbook != nil:
-		about = "playbook " + a.Playbook.Name + " " + a.Playbook.Version
-	case a.Chart != nil:
-		about = "chart"
-	}
-	return ArtifactSummary{
-		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
-		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
-		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: a.Status,
-	}
-}
-
-// ArtifactList is a page of artifacts. Next is set if there may be more.
-type ArtifactList struct {
-	Artifacts []ArtifactSummary `json:"artifacts"`
-	Next      int64             `json:"next,omitempty"`
-	// Warnings says if some may be left out, since their source cannot be reached to check the grant.
-	Warnings []fault.Warning `json:"warnings,omitempty"`
-}
-
 // ListArtifacts lists those that the run may read, latest first.
 func (r *Run) ListArtifacts(ctx context.Context, request ListRequest) (*ArtifactList, error) {
-	list, err := browse.List(ctx, r.run, request)
-	if err != nil {
-		return nil, err
-	}
-	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Next: list.Next, Warnings: list.Warnings}, nil
+	return browse.List(ctx, r.run, request)
 }
 
 // SearchArtifacts finds the reports and results that the run may read and that have at least half of some words, best first.
 func (r *Run) SearchArtifacts(ctx context.Context, request SearchRequest) (*ArtifactList, error) {
-	list, err := browse.Search(ctx, r.run, request)
-	if err != nil {
-		return nil, err
-	}
-	return &ArtifactList{Artifacts: lists.Map(list.Artifacts, summarize), Warnings: list.Warnings}, nil
-}
-
-// Lineage is an artifact with what it was made From, and what it went Into.
-type Lineage struct {
-	ArtifactSummary
-	From []*Lineage `json:"from,omitempty"`
-	Into []*Lineage `json:"into,omitempty"`
-	// Elided says that this branch is shown elsewhere in the tree, or goes on beyond the 1,000 artifacts that a tree has each way.
-	Elided bool `json:"elided,omitempty"`
+	return browse.Search(ctx, r.run, request)
 }
 
 // Lineage returns the tree above and below an artifact, less what the run may not read.
 func (r *Run) Lineage(ctx context.Context, ref string) (*Lineage, error) {
-	tree, err := browse.Lineage(ctx, r.run, ref)
-	if err != nil {
-		return nil, err
-	}
-	return lineageOf(tree), nil
-}
-
-func lineageOf(t *browse.Tree) *Lineage {
-	return &Lineage{ArtifactSummary: summarize(t.Artifact), From: lists.Map(t.From, lineageOf), Into: lists.Map(t.Into, lineageOf), Elided: t.Elided}
+	return browse.Lineage(ctx, r.run, ref)
 }
 
 // Replay says whether an artifact came out the same when it was made again.
@@ -173,5 +102,5 @@ func (r *Run) Retract(ctx context.Context, ref, reason string) (*ArtifactList, e
 	if err != nil {
 		return nil, err
 	}
-	return &ArtifactList{Artifacts: lists.Map(marked, summarize)}, nil
+	return &ArtifactList{Artifacts: lists.Map(marked, (*evidence.Artifact).Summary)}, nil
 }

@@ -6,26 +6,14 @@ import (
 
 	"github.com/rowseal/rowseal/internal/cli/doctor"
 	"github.com/rowseal/rowseal/internal/derive/caller"
-	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/evidence/browse"
 	"github.com/rowseal/rowseal/internal/evidence/upkeep"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
-
-// AuditLog is a page of the log. Next is set if there may be more.
-type AuditLog struct {
-	Entries []LogEntry `json:"entries"`
-	Next    int64      `json:"next,omitempty"`
-}
 
 // ReadLog returns entries of the audit log, latest first. A principal gets its own, unless it is an
 // auditor. Only the operator gets those that were made under another configuration that shares the store.
 func (r *Run) ReadLog(ctx context.Context, request LogRequest) (*AuditLog, error) {
-	log, err := browse.ReadLog(ctx, r.run, request)
-	if err != nil {
-		return nil, err
-	}
-	return &AuditLog{Entries: lists.Map(log.Entries, func(e evidence.Entry) LogEntry { return e.LogEntry }), Next: log.Next}, nil
+	return browse.ReadLog(ctx, r.run, request)
 }
 
 // LogRefusal puts in the audit log a call that a front end refused before it reached a tool. It

@@ -77,7 +77,7 @@ func (r *Run) RetireReport(ctx context.Context, ref string) (*ArtifactSummary, e
 	if err != nil {
 		return nil, err
 	}
-	return new(summarize(retired.Artifact)), nil
+	return new(retired.Summary()), nil
 }
 
 func reportOf(r *publish.Report) *Report {

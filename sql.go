@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/catalog/explore"
 	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -38,6 +39,12 @@ type Preview struct {
 	Summary []ColumnSummary `json:"column_summary,omitempty"`
 	// Note says why there are no Rows, if it is for their size.
 	Note string `json:"preview_note,omitempty"`
+}
+
+// ListTables describes the tables that may be queried.
+func (r *Run) ListTables(ctx context.Context, request TablesRequest) (*TableList, error) {
+	limits := r.service.config.SQL
+	return explore.Explorer{Timeout: limits.Timeout, Samples: *limits.Samples}.Tables(ctx, r.run, request)
 }
 
 // ExecuteSQL reviews a query, runs it and stores its result.

@@ -22,17 +22,26 @@ type (
 	SearchRequest   = api.SearchRequest
 	LogRequest      = api.LogRequest
 
-	Validation    = api.Validation
-	Column        = api.Column
-	ColumnSummary = api.ColumnSummary
-	Profile       = api.Profile
-	Keys          = api.Keys
-	ForeignKey    = api.ForeignKey
-	FileReport    = api.FileReport
-	Skill         = api.Skill
-	Playbook      = api.Playbook
-	Move          = api.Move
+	Validation      = api.Validation
+	Column          = api.Column
+	ColumnSummary   = api.ColumnSummary
+	TableList       = api.TableList
+	Table           = api.Table
+	TableColumn     = api.TableColumn
+	StoredValue     = api.StoredValue
+	TableMetric     = api.TableMetric
+	ArtifactSummary = api.ArtifactSummary
+	ArtifactList    = api.ArtifactList
+	Lineage         = api.Lineage
+	Profile         = api.Profile
+	Keys            = api.Keys
+	ForeignKey      = api.ForeignKey
+	FileReport      = api.FileReport
+	Skill           = api.Skill
+	Playbook        = api.Playbook
+	Move            = api.Move
 
+	AuditLog   = api.AuditLog
 	LogEntry   = api.LogEntry
 	Mark       = api.Mark
 	Collection = api.Collection

@@ -68,3 +68,9 @@ const (
 	FindingWarning = "warning"
 	FindingFailed  = "failed"
 )
+
+// AuditLog is a page of the log. Next is set if there may be more.
+type AuditLog struct {
+	Entries []LogEntry `json:"entries"`
+	Next    int64      `json:"next,omitempty"`
+}

@@ -30,47 +30,6 @@ type ColumnSummary struct {
 	Max any `json:"max,omitempty"`
 }
 
-// Profile describes a column's values, as far as the caller may see them.
-type Profile struct {
-	Nulls    int64 `json:"nulls"`
-	Distinct int64 `json:"distinct"`
-	// Min and Max are those of a number, a date or a time.
-	Min any `json:"min,omitempty"`
-	Max any `json:"max,omitempty"`
-	// Values is set only if it has all of them.
-	Values []any `json:"values,omitempty"`
-	// Sample, unless it is zero, says that all this is true only of that many rows.
-	Sample int64 `json:"sample,omitempty"`
-}
-
-// Keys says how a table joins, within what the principal sees.
-type Keys struct {
-	PrimaryKey  []string     `json:"primary_key,omitempty"`
-	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
-	// Inferred says that the keys were guessed from names, and hold for today's rows.
-	Inferred bool `json:"keys_inferred,omitempty"`
-}
-
-// ForeignKey says that Columns hold values of the columns References of Table.
-type ForeignKey struct {
-	Columns    []string `json:"columns"`
-	Table      string   `json:"table"`
-	References []string `json:"references"`
-}
-
-// FileReport says how a table was read. It names lines and columns, and quotes no cell.
-type FileReport struct {
-	// Name is that of the file, and of the sheet in a workbook.
-	Name string `json:"name"`
-	// ContentHash is the file's. A Parquet file that is read in place has none.
-	ContentHash string   `json:"content_hash,omitempty"`
-	Inferred    []string `json:"inferred,omitempty"`
-	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
-	LeftOut []string `json:"left_out,omitempty"`
-	// Warnings is what was left out or left open.
-	Warnings []fault.Warning `json:"warnings,omitempty"`
-}
-
 // The types of a [Result].
 const (
 	ResultNumber    = "number"
@@ -125,4 +84,37 @@ type Move struct {
 	Labels []string `json:"labels,omitempty"`
 	Before string   `json:"before"`
 	After  string   `json:"after"`
+}
+
+// ArtifactSummary is a line about an artifact.
+type ArtifactSummary struct {
+	Ref       string    `json:"ref"`
+	Kind      string    `json:"kind"`
+	Created   time.Time `json:"created"`
+	Principal string    `json:"principal,omitempty"`
+	// About is the start of a query, the title of a report, or the like.
+	About       string `json:"about"`
+	ContentHash string `json:"content_hash"`
+	Truncated   bool   `json:"truncated"`
+	// Question and Version are those of a report.
+	Question string `json:"question,omitempty"`
+	Version  int    `json:"version,omitempty"`
+	Status
+}
+
+// ArtifactList is a page of artifacts. Next is set if there may be more.
+type ArtifactList struct {
+	Artifacts []ArtifactSummary `json:"artifacts"`
+	Next      int64             `json:"next,omitempty"`
+	// Warnings says if some may be left out, since their source cannot be reached to check the grant.
+	Warnings []fault.Warning `json:"warnings,omitempty"`
+}
+
+// Lineage is an artifact with what it was made From, and what it went Into.
+type Lineage struct {
+	ArtifactSummary
+	From []*Lineage `json:"from,omitempty"`
+	Into []*Lineage `json:"into,omitempty"`
+	// Elided says that this branch is shown elsewhere in the tree, or goes on beyond the 1,000 artifacts that a tree has each way.
+	Elided bool `json:"elided,omitempty"`
 }

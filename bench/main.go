@@ -7,6 +7,7 @@
 //	bench accuracy FOLDER   the grades of published answers to Spider
 //	bench search FOLDER     how often a search for a question finds all of its tables
 //	bench doubts FOLDER     doubts on right and wrong answers to Spider, and on defog's gold queries
+//	bench shapes FOLDER     the share of queries whose shape is read whole
 //	bench python            the time of a Python step, beside plain Python's and PandasAI's
 //	bench files             the load of a large CSV, beside DuckDB's
 //	bench governed          the time of a principal's query, beside that of one with the filter written in
@@ -43,7 +44,7 @@ import (
 var (
 	onCorpus = map[string]func(context.Context, []*database) error{
 		"accuracy": accuracy, "fidelity": fidelity, "speed": speed, "grants": grants, "search": searchQuestions,
-		"doubts": doubts,
+		"doubts": doubts, "shapes": shapes,
 	}
 	// These are given an empty folder.
 	alone = map[string]func(context.Context, string) error{

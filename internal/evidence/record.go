@@ -1,8 +1,10 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
@@ -52,6 +54,24 @@ type Artifact struct {
 	Content []byte
 	// Position orders the artifacts of a store.
 	Position int64
+}
+
+// Summary gives a line about the artifact.
+func (a *Artifact) Summary() api.ArtifactSummary {
+	about := cmp.Or(a.Name, a.SQL, a.ResultType)
+	switch {
+	case a.Error != nil:
+		about = a.Error.Error()
+	case a.Playbook != nil:
+		about = "playbook " + a.Playbook.Name + " " + a.Playbook.Version
+	case a.Chart != nil:
+		about = "chart"
+	}
+	return api.ArtifactSummary{
+		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
+		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
+		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: a.Status,
+	}
 }
 
 // New returns an artifact whose record describes content.

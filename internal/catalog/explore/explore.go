@@ -22,25 +22,6 @@ type Explorer struct {
 	Samples int
 }
 
-// List is the tables that match a request.
-type List struct {
-	Tables []Described
-	// Total counts all that match. More names the first of those that are not described.
-	Total    int
-	More     []string
-	Values   []Value
-	Terms    map[string]string
-	Examples []api.Example
-	Warnings []fault.Warning
-}
-
-// Described is a table with what was asked of its data.
-type Described struct {
-	View    *catalog.View
-	Table   *catalog.Table
-	Details *catalog.Details
-}
-
 const (
 	// namesBeyondLimit is how many tables a list names without describing them.
 	namesBeyondLimit = 200
@@ -53,8 +34,8 @@ const (
 var listTables = caller.NewAction("list_tables", caller.Looks)
 
 // Tables describes the tables that match a request, best first.
-func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.TablesRequest) (*List, error) {
-	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*List, error) {
+func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.TablesRequest) (*api.TableList, error) {
+	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*api.TableList, error) {
 		if len(request.Search) > longestSearch {
 			return nil, fault.New(fault.InvalidArgument, "a search may have %d bytes", longestSearch)
 		}
@@ -67,7 +48,7 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		}
 		timed, cancel := context.WithTimeout(ctx, e.Timeout)
 		defer cancel()
-		list := &List{Tables: []Described{}, Warnings: []fault.Warning{}}
+		list := &api.TableList{Tables: []api.Table{}, Warnings: []fault.Warning{}}
 		matches, views, err := e.gather(timed, run, sources, list)
 		if err != nil {
 			return nil, err
@@ -80,7 +61,7 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		}
 		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, views, request.Search)
 		passed := min(max(request.Offset, 0), len(matches))
-		describe(timed, matches[passed:], limit, list)
+		e.describeAll(timed, rules, matches[passed:], limit, list)
 		list.Total += passed
 		return list, ctx.Err()
 	})
@@ -94,7 +75,7 @@ func chosenSources(run *caller.Run, name string) ([]*catalog.Source, error) {
 	return []*catalog.Source{source}, err
 }
 
-func describe(ctx context.Context, matches []*candidate, limit int, list *List) {
+func (e Explorer) describeAll(ctx context.Context, rules catalog.Rules, matches []*candidate, limit int, list *api.TableList) {
 	ctx, cancel := context.WithTimeout(ctx, detailsTime)
 	defer cancel()
 	list.Total = len(matches)
@@ -109,16 +90,16 @@ func describe(ctx context.Context, matches []*candidate, limit int, list *List) 
 			continue
 		}
 		if failure := m.view.Try(ctx, m.table); failure != nil {
-			list.warn(failure)
+			warn(list, failure)
 			list.Total--
 			continue
 		}
-		list.Tables = append(list.Tables, Described{m.view, m.table, m.view.Describe(ctx, m.table)})
+		list.Tables = append(list.Tables, e.describe(ctx, rules, m.view, m.table))
 		list.Warnings = lists.Union(list.Warnings, m.table.Warnings...)
 	}
 }
 
-func (l *List) warn(failure *fault.Error) {
+func warn(l *api.TableList, failure *fault.Error) {
 	warning := fault.Warning{Code: string(failure.Code), Message: strings.TrimSuffix(failure.Message+". "+failure.Hint, ". ")}
 	l.Warnings = lists.Union(l.Warnings, warning)
 }

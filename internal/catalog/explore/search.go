@@ -30,17 +30,23 @@ type candidate struct {
 	view  *catalog.View
 	table *catalog.Table
 	// values are those of its stored values that the search names.
-	values []Value
+	values []named
 }
 
-// Value is a stored value that a search names.
-type Value struct {
-	Table, Column, Value string
-	sureness             float64
+// named is a stored value that a search names.
+type named struct {
+	api.StoredValue
+	sureness float64
+}
+
+// surest returns the first few.
+func surest(values []named, few int) []named {
+	slices.SortStableFunc(values, func(a, b named) int { return cmp.Compare(b.sureness, a.sureness) })
+	return values[:min(len(values), few)]
 }
 
 // search returns the tables that match, best first, and how many of them fit well enough to be described.
-func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candidate, text string, list *List) (matches []*candidate, fit int) {
+func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candidate, text string, list *api.TableList) (matches []*candidate, fit int) {
 	rank := func() []search.Match {
 		return search.Rank(text, lists.Map(all, func(c *candidate) search.Table { return c.searchable(rules) }))
 	}
@@ -49,6 +55,7 @@ func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candid
 		findValues(ctx, search.NewPhrase(text), slices.Concat(likely, all), list)
 	}
 	ranked := rank()
+	var values []named
 	for _, m := range ranked {
 		if m.Score < worthNaming*ranked[0].Score {
 			break
@@ -56,11 +63,10 @@ func (e Explorer) search(ctx context.Context, rules catalog.Rules, all []*candid
 		matches = append(matches, all[m.Index])
 		if m.Score >= fitting*ranked[0].Score && fit < bestMatches {
 			fit++
-			list.Values = append(list.Values, all[m.Index].values...)
+			values = append(values, all[m.Index].values...)
 		}
 	}
-	slices.SortStableFunc(list.Values, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
-	list.Values = list.Values[:min(len(list.Values), mostValues)]
+	list.Values = lists.Map(surest(values, mostValues), func(v named) api.StoredValue { return v.StoredValue })
 	return matches, fit
 }
 
@@ -72,13 +78,13 @@ func (c *candidate) searchable(rules catalog.Rules) search.Table {
 	for _, id := range c.table.Metrics {
 		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
 	}
-	t.Values = lists.Map(c.values, func(v Value) string { return v.Value })
+	t.Values = lists.Map(c.values, func(v named) string { return v.Value })
 	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key api.ForeignKey) string { return key.Table })
 	return t
 }
 
 // findValues looks through the tables' profiles, in order, for as long as it may.
-func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, list *List) {
+func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, list *api.TableList) {
 	ctx, cancel := context.WithTimeout(ctx, valuesTime)
 	defer cancel()
 	seen, missed := map[*candidate]bool{}, 0
@@ -100,20 +106,20 @@ func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, 
 }
 
 // valuesNamed has up to three of each column.
-func (c *candidate) valuesNamed(phrase search.Phrase, profile *catalog.Profile) (all []Value) {
+func (c *candidate) valuesNamed(phrase search.Phrase, profile *catalog.Profile) (all []named) {
 	for _, column := range c.table.Columns {
 		known := profile.Columns[column.Name]
 		if known == nil || c.table.Masks[column.Name] != "" {
 			continue
 		}
-		var found []Value
+		var found []named
 		for i, folded := range known.Folded {
 			if sureness := phrase.Names(folded); folded != "" && sureness > 0 {
-				found = append(found, Value{c.table.String(), column.Name, table.Text(known.Values[i]), sureness})
+				value := api.StoredValue{Table: c.table.String(), Column: column.Name, Value: table.Text(known.Values[i])}
+				found = append(found, named{value, sureness})
 			}
 		}
-		slices.SortStableFunc(found, func(a, b Value) int { return cmp.Compare(b.sureness, a.sureness) })
-		all = append(all, found[:min(len(found), 3)]...)
+		all = append(all, surest(found, 3)...)
 	}
 	return all
 }

@@ -6,20 +6,21 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 )
 
 // gather returns the tables of some sources, with the views that have them. It notes in list what cannot be used.
-func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalog.Source, list *List) (all []*candidate, views []*catalog.View, _ error) {
+func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalog.Source, list *api.TableList) (all []*candidate, views []*catalog.View, _ error) {
 	var loading []string
 	for _, listed := range e.listEach(ctx, run, sources) {
 		if listed.err != nil && len(sources) == 1 {
 			return nil, nil, listed.err
 		}
 		if listed.err != nil {
-			list.warn(fault.From(listed.err))
+			warn(list, fault.From(listed.err))
 			continue
 		}
 		views = append(views, listed.view)
@@ -30,18 +31,18 @@ func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalo
 			case t.Failure.Code == fault.Busy:
 				loading = append(loading, t.String())
 			default:
-				list.warn(t.Failure)
+				warn(list, t.Failure)
 			}
 		}
 		for _, failure := range listed.brokenMetrics {
-			list.warn(failure)
+			warn(list, failure)
 		}
 	}
 	if loading != nil && all == nil {
 		return nil, nil, stillLoading(loading)
 	}
 	if loading != nil {
-		list.warn(stillLoading(loading))
+		warn(list, stillLoading(loading))
 	}
 	return all, views, nil
 }

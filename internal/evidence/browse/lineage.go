@@ -5,17 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
-
-// Tree is an artifact with what it was made From, and what it went Into.
-type Tree struct {
-	*evidence.Artifact
-	From, Into []*Tree
-	// Elided says that this branch is shown elsewhere in the tree, or goes on beyond its size.
-	Elided bool
-}
 
 // mostInTree is how many artifacts a tree has each way.
 const mostInTree = 1000
@@ -23,16 +16,16 @@ const mostInTree = 1000
 var readLineage = caller.NewAction("read_lineage", caller.Looks)
 
 // Lineage returns the tree above and below an artifact, less what the caller may not read.
-func Lineage(ctx context.Context, run *caller.Run, ref string) (*Tree, error) {
-	return caller.Logged(ctx, run, readLineage, caller.ByRef{Ref: ref}, func(c *caller.Call) (*Tree, error) {
+func Lineage(ctx context.Context, run *caller.Run, ref string) (*api.Lineage, error) {
+	return caller.Logged(ctx, run, readLineage, caller.ByRef{Ref: ref}, func(c *caller.Call) (*api.Lineage, error) {
 		a, err := c.Record(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		root := &Tree{Artifact: a}
+		root := &api.Lineage{ArtifactSummary: a.Summary()}
 		for _, upwards := range []bool{true, false} {
 			w := walk{call: c, upwards: upwards, seen: map[string]bool{}}
-			if err := w.grow(ctx, root); err != nil {
+			if err := w.grow(ctx, root, a); err != nil {
 				return nil, err
 			}
 		}
@@ -47,8 +40,8 @@ type walk struct {
 	seen    map[string]bool
 }
 
-func (w walk) grow(ctx context.Context, node *Tree) error {
-	next, err := w.neighbours(ctx, node.Artifact)
+func (w walk) grow(ctx context.Context, node *api.Lineage, of *evidence.Artifact) error {
+	next, err := w.neighbours(ctx, of)
 	if err != nil {
 		return err
 	}
@@ -59,8 +52,8 @@ func (w walk) grow(ctx context.Context, node *Tree) error {
 			node.Elided = true
 			break
 		}
-		branch := &Tree{Artifact: a}
-		if err := w.grow(ctx, branch); err != nil {
+		branch := &api.Lineage{ArtifactSummary: a.Summary()}
+		if err := w.grow(ctx, branch, a); err != nil {
 			return err
 		}
 		if w.upwards {

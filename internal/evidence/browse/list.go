@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // withDefaults checks a page, and fills in what it leaves out.
@@ -18,18 +19,11 @@ func withDefaults(p api.Page) (api.Page, error) {
 	return api.Page{Before: p.Before, Limit: cmp.Or(p.Limit, 50)}, nil
 }
 
-// Listing is a page of artifacts. Next is set if there are more.
-type Listing struct {
-	Artifacts []*evidence.Artifact
-	Next      int64
-	Warnings  []fault.Warning
-}
-
 var listArtifacts = caller.NewAction("list_artifacts", caller.Looks)
 
 // List returns those that the caller may read, latest first.
-func List(ctx context.Context, run *caller.Run, request api.ListRequest) (*Listing, error) {
-	return caller.Logged(ctx, run, listArtifacts, request, func(c *caller.Call) (*Listing, error) {
+func List(ctx context.Context, run *caller.Run, request api.ListRequest) (*api.ArtifactList, error) {
+	return caller.Logged(ctx, run, listArtifacts, request, func(c *caller.Call) (*api.ArtifactList, error) {
 		page, err := withDefaults(request.Page)
 		if err != nil {
 			return nil, err
@@ -46,10 +40,15 @@ func List(ctx context.Context, run *caller.Run, request api.ListRequest) (*Listi
 		if err != nil {
 			return nil, err
 		}
-		list := &Listing{Artifacts: append([]*evidence.Artifact{}, found[:min(len(found), page.Limit)]...), Warnings: c.Unchecked}
+		list := &api.ArtifactList{Artifacts: summaries(found[:min(len(found), page.Limit)]), Warnings: c.Unchecked}
 		if len(found) > page.Limit {
 			list.Next = codes.of(found[page.Limit-1].Position)
 		}
 		return list, nil
 	})
+}
+
+// summaries is never nil, since JSON would tell that from an empty list.
+func summaries(artifacts []*evidence.Artifact) []api.ArtifactSummary {
+	return append([]api.ArtifactSummary{}, lists.Map(artifacts, (*evidence.Artifact).Summary)...)
 }

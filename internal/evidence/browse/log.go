@@ -20,17 +20,11 @@ func isWanted(r api.LogRequest, e *evidence.Entry) bool {
 	}
 }
 
-// Log is a page of the audit log. Next is set if there may be more.
-type Log struct {
-	Entries []evidence.Entry
-	Next    int64
-}
-
 var readLog = caller.NewAction("read_log", caller.Looks)
 
 // ReadLog returns the entries that the caller may see, latest first.
-func ReadLog(ctx context.Context, run *caller.Run, request api.LogRequest) (*Log, error) {
-	return caller.Logged(ctx, run, readLog, request, func(c *caller.Call) (*Log, error) {
+func ReadLog(ctx context.Context, run *caller.Run, request api.LogRequest) (*api.AuditLog, error) {
+	return caller.Logged(ctx, run, readLog, request, func(c *caller.Call) (*api.AuditLog, error) {
 		page, err := withDefaults(request.Page)
 		if err != nil {
 			return nil, err
@@ -42,7 +36,7 @@ func ReadLog(ctx context.Context, run *caller.Run, request api.LogRequest) (*Log
 // mostPassed bounds how many entries one page looks past. For a caller who is kept to its own, no others count.
 const mostPassed = 5000
 
-func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.Page) (*Log, error) {
+func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.Page) (*api.AuditLog, error) {
 	codes, err := cursorsFor(ctx, v.Call)
 	if err != nil {
 		return nil, err
@@ -55,7 +49,7 @@ func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.P
 		return nil, err
 	}
 	const batch = 250
-	log := &Log{Entries: []evidence.Entry{}}
+	log := &api.AuditLog{Entries: []api.LogEntry{}}
 	for passed := 0; ; {
 		found, err := v.Store.ReadLog(ctx, v.keptTo, before, batch)
 		if err != nil {
@@ -73,7 +67,7 @@ func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.P
 			}
 			before, passed = e.Seq, passed+1
 			if isVisible && isWanted(request, &e) {
-				log.Entries = append(log.Entries, v.shown(ctx, e))
+				log.Entries = append(log.Entries, v.shown(ctx, e).LogEntry)
 			}
 		}
 		if len(found) < batch {

@@ -25,8 +25,8 @@ const (
 var searchArtifacts = caller.NewAction("search_artifacts", caller.Looks)
 
 // Search returns the reports and results that the caller may read and that have most of some words, best first.
-func Search(ctx context.Context, run *caller.Run, request api.SearchRequest) (*Listing, error) {
-	return caller.Logged(ctx, run, searchArtifacts, request, func(c *caller.Call) (*Listing, error) {
+func Search(ctx context.Context, run *caller.Run, request api.SearchRequest) (*api.ArtifactList, error) {
+	return caller.Logged(ctx, run, searchArtifacts, request, func(c *caller.Call) (*api.ArtifactList, error) {
 		page, err := withDefaults(api.Page{Limit: request.Limit})
 		if err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func Search(ctx context.Context, run *caller.Run, request api.SearchRequest) (*L
 			return nil, err
 		}
 		found = ranked(ctx, c, found, words)
-		return &Listing{Artifacts: append([]*evidence.Artifact{}, found[:min(len(found), page.Limit)]...), Warnings: c.Unchecked}, nil
+		return &api.ArtifactList{Artifacts: summaries(found[:min(len(found), page.Limit)]), Warnings: c.Unchecked}, nil
 	})
 }
 

@@ -3,6 +3,8 @@ package facts
 import (
 	"fmt"
 	"testing"
+
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 func TestACTEHidesATableOnlyWithinItsScope(t *testing.T) {
@@ -61,6 +63,18 @@ func TestAFunctionList(t *testing.T) {
 	} {
 		if got := list.Decide(c.name, c.inFrom).Class; got != c.want {
 			t.Errorf("%+v: got %d", c, got)
+		}
+	}
+}
+
+func TestWhatReadsTheClock(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT NOW(), current_date, date(), 'now' -- today()": "[now current_date date 'now']",
+		"SELECT age(f(a, b)), strftime('%Y')":                  "[age strftime]",
+		"SELECT age(a, b), date(a), strftime('%Y', a), today":  "[]",
+	} {
+		if got := fmt.Sprint(ClockReads(sqltext.Scan(sql, sqltext.Lexis{}))); got != want {
+			t.Errorf("%s: got %s, want %s", sql, got, want)
 		}
 	}
 }

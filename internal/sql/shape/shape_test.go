@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/guard/sqlite"
+	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -46,6 +47,31 @@ func TestAnExpressionIsWrittenToHoldInAnyClause(t *testing.T) {
 	}
 }
 
+func TestWhatIsNotReadIsNamed(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT sum(a_x) FILTER (WHERE id > 1) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM a -- so": "",
+		"SELECT id, sum(a_x) FROM a GROUP BY ROLLUP (id)":                                                                "ROLLUP",
+		"SELECT sum(nope) OVER w FROM a WINDOW w AS ()":                                                                  "a named window; nope",
+		"EXPLAIN SELECT 1": "the statement",
+	} {
+		if got := strings.Join(reader.Read(sql).Unread(), "; "); got != want {
+			t.Errorf("%s: got %q, want %q", sql, got, want)
+		}
+	}
+}
+
+func TestAnOutlineHasWhatOthersNeed(t *testing.T) {
+	const sql = `WITH t AS (SELECT id, 100 * a_x /* 77 */ AS pct FROM a WHERE a_x >= '2025-01-01' AND id > 1.5e3)
+		SELECT id, pct / 2 AS half, metric('m') AS m FROM t, a ORDER BY random() LIMIT 7`
+	const want = `{"columns":[{"name":"id","from":[["a","id"]]},{"name":"half","expressions":["pct / 2","100 * a_x"],"from":[["a","a_x"]]},` +
+		`{"name":"m","expressions":["metric('m')"],"from":[["a","a_x"]]}],"filters":["a_x >= '2025-01-01'","id > 1.5e3"],"limited":true,` +
+		`"literals":["1.5e3","100","2","2025-01-01","7","m"],"bounds":["1.5e3"],` +
+		`"period":[{"subject":"a_x","operator":">=","date":"2025-01-01"}],"drawn":true}`
+	if got := string(jsontext.Of(reader.Read(sql).Outline(nil))); got != want {
+		t.Error(got)
+	}
+}
+
 // The reader sees only what the guard has approved.
 func FuzzReadingEnds(f *testing.F) {
 	f.Add("WITH c (n) AS (SELECT id FROM b UNION VALUES (1)) SELECT DISTINCT -n, count(*) FILTER (WHERE n NOT IN (1, 2)) OVER (ORDER BY n) k FROM c NATURAL JOIN (a, b x)")
@@ -59,7 +85,8 @@ func FuzzReadingEnds(f *testing.F) {
 			return
 		}
 		statement := reader.Read(sql)
-		for i := 0; statement != nil && i < len(statement.Blocks); i++ {
+		statement.Outline(nil)
+		for i := range statement.Blocks {
 			for _, e := range statement.Blocks[i].Find(func(*shape.Expr) bool { return true }) {
 				if e.End > len(sql) && len(statement.Blocks[i].Metrics) == 0 || e.Start > e.End || len(e.SQL()+e.String()) > 1<<21 {
 					t.Errorf("%q: %+v", sql, e)

@@ -1,13 +1,6 @@
-package rowseal
+package api
 
-import (
-	"context"
-
-	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/catalog/explore"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
-	"github.com/rowseal/rowseal/internal/table"
-)
+import "github.com/rowseal/rowseal/fault"
 
 // TableList is the tables that match a request.
 type TableList struct {
@@ -63,40 +56,43 @@ type TableMetric struct {
 	Description string `json:"description,omitempty"`
 }
 
-// ListTables describes the tables that may be queried.
-func (r *Run) ListTables(ctx context.Context, request TablesRequest) (*TableList, error) {
-	limits := r.service.config.SQL
-	list, err := explore.Explorer{Timeout: limits.Timeout, Samples: *limits.Samples}.Tables(ctx, r.run, request)
-	if err != nil {
-		return nil, err
-	}
-	return &TableList{
-		Tables: lists.Map(list.Tables, r.tableOf), Total: list.Total, More: list.More, Terms: list.Terms, Warnings: list.Warnings,
-		Values:   lists.Map(list.Values, func(v explore.Value) StoredValue { return StoredValue{v.Table, v.Column, v.Value} }),
-		Examples: list.Examples,
-	}, nil
+// Profile describes a column's values, as far as the caller may see them.
+type Profile struct {
+	Nulls    int64 `json:"nulls"`
+	Distinct int64 `json:"distinct"`
+	// Min and Max are those of a number, a date or a time.
+	Min any `json:"min,omitempty"`
+	Max any `json:"max,omitempty"`
+	// Values is set only if it has all of them.
+	Values []any `json:"values,omitempty"`
+	// Sample, unless it is zero, says that all this is true only of that many rows.
+	Sample int64 `json:"sample,omitempty"`
 }
 
-func (r *Run) tableOf(d explore.Described) Table {
-	t, source := d.Table, d.View.Source
-	described := Table{Name: t.String(), Source: source.Name, Dialect: source.Driver.Name(), Description: t.Comments[""], File: (*FileReport)(t.File)}
-	if spelled := d.View.Spell(t); spelled != described.Name {
-		described.SQLName = spelled
-	}
-	if d.Details.Rows >= 0 {
-		described.RowCount = new(d.Details.Rows)
-	}
-	described.Keys = d.Details.Keys
-	described.Columns = lists.Map(t.Columns, func(c table.Column) TableColumn {
-		shown := d.Column(c.Name, *r.service.config.SQL.Samples)
-		return TableColumn{
-			Column: c, Description: t.Comments[c.Name], Mask: t.Masks[c.Name],
-			Samples: shown.Samples, Profile: shown.Profile,
-		}
-	})
-	described.Metrics = lists.Map(t.Metrics, func(id string) TableMetric {
-		m := r.service.config.Metrics[id]
-		return TableMetric{MetricVersion{MetricID: id, Version: m.Version}, m.Expression, m.Description}
-	})
-	return described
+// Keys says how a table joins, within what the principal sees.
+type Keys struct {
+	PrimaryKey  []string     `json:"primary_key,omitempty"`
+	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	// Inferred says that the keys were guessed from names, and hold for today's rows.
+	Inferred bool `json:"keys_inferred,omitempty"`
+}
+
+// ForeignKey says that Columns hold values of the columns References of Table.
+type ForeignKey struct {
+	Columns    []string `json:"columns"`
+	Table      string   `json:"table"`
+	References []string `json:"references"`
+}
+
+// FileReport says how a table was read. It names lines and columns, and quotes no cell.
+type FileReport struct {
+	// Name is that of the file, and of the sheet in a workbook.
+	Name string `json:"name"`
+	// ContentHash is the file's. A Parquet file that is read in place has none.
+	ContentHash string   `json:"content_hash,omitempty"`
+	Inferred    []string `json:"inferred,omitempty"`
+	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
+	LeftOut []string `json:"left_out,omitempty"`
+	// Warnings is what was left out or left open.
+	Warnings []fault.Warning `json:"warnings,omitempty"`
 }

@@ -1,0 +1,71 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// A list has all of a column's values if there are at most fewValues, of valuesBytes together.
+const fewValues, valuesBytes = 25, 300
+
+func (e Explorer) describe(ctx context.Context, rules catalog.Rules, v *catalog.View, t *catalog.Table) api.Table {
+	details := v.Describe(ctx, t)
+	described := api.Table{
+		Name: t.String(), Source: v.Source.Name, Dialect: v.Source.Driver.Name(), Description: t.Comments[""],
+		Keys: details.Keys, File: (*api.FileReport)(t.File),
+	}
+	if spelled := v.Spell(t); spelled != described.Name {
+		described.SQLName = spelled
+	}
+	if details.Rows >= 0 {
+		described.RowCount = new(details.Rows)
+	}
+	described.Columns = lists.Map(t.Columns, func(c table.Column) api.TableColumn {
+		column := api.TableColumn{Column: c, Description: t.Comments[c.Name], Mask: t.Masks[c.Name]}
+		column.Samples, column.Profile = e.valuesOf(details.Profile, c.Name)
+		return column
+	})
+	described.Metrics = lists.Map(t.Metrics, func(id string) api.TableMetric {
+		m := rules.Metrics[id]
+		return api.TableMetric{MetricVersion: api.MetricVersion{MetricID: id, Version: m.Version}, Expression: m.Expression, Description: m.Description}
+	})
+	return described
+}
+
+// valuesOf gives what a list shows of a column. With no samples to be shown, that is only counts.
+func (e Explorer) valuesOf(whole *catalog.Profile, name string) (samples []any, shown *api.Profile) {
+	if whole == nil || whole.Columns[name] == nil {
+		return nil, nil
+	}
+	c := whole.Columns[name]
+	shown = &api.Profile{Nulls: c.Nulls, Distinct: c.Distinct}
+	if !whole.Whole {
+		shown.Sample = whole.Rows
+	}
+	if e.Samples == 0 {
+		return nil, shown
+	}
+	if hasRange(c) {
+		shown.Min, shown.Max = c.Min, c.Max
+	}
+	isKey := hasRange(c) && c.Distinct == whole.Rows // whose range says enough
+	hasAll := whole.Whole && int(c.Distinct) == len(c.Values)
+	areFew := len(c.Values) <= fewValues && len(fmt.Sprint(c.Values)) <= valuesBytes
+	if hasAll && areFew && !isKey {
+		shown.Values = c.Values
+	}
+	return c.Samples[:min(len(c.Samples), e.Samples)], shown
+}
+
+// quantity matches a number, a date or a time, though it may be kept as text.
+var quantity = regexp.MustCompile(`^-?\d[\d.:+TZe -]*$`)
+
+func hasRange(c *catalog.ColumnProfile) bool {
+	return quantity.MatchString(table.Text(c.Min)) && quantity.MatchString(table.Text(c.Max))
+}
