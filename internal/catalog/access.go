@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
@@ -194,10 +195,7 @@ func (a *access) placeRules(ctx context.Context) error {
 }
 
 func (snap *snapshot) nearestTable(written string) string {
-	var known []string
-	for _, e := range snap.outline {
-		known = append(known, e.String())
-	}
+	known := lists.Map(snap.outline, (*entry).String)
 	name, _ := snap.source.local(written)
 	stem, _, _ := strings.Cut(name, ".")
 	return cmp.Or(suggest.Question(suggest.Nearest(name, known)), suggest.Question(suggest.Nearest(stem, known)))
@@ -279,7 +277,7 @@ func (v *View) unmatched(ctx context.Context) (mistakes []*fault.Error) {
 			continue
 		}
 		for _, column := range v.access.rules[e].allowed {
-			if !slices.Contains(whole.columnNames(), column) {
+			if !whole.hasColumn(column) {
 				near := suggest.Question(suggest.Nearest(column, whole.columnNames()))
 				mistakes = append(mistakes, invalid("the role %s lists the column %s.%s, which does not exist", v.access.role, e, column).WithHint(hint, near))
 			}

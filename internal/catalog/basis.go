@@ -31,7 +31,7 @@ const (
 
 // term is a [rowfilter.Term] that can be run.
 type term struct {
-	rows    *Table
+	rows    *guard.Definition
 	mayGrow bool
 	// known has its rows, where they cannot change.
 	known atomic.Pointer[rowSet]
@@ -80,8 +80,8 @@ func (s rowSet) has(row uint64) bool {
 func pinOf(digest string) string { return "filter " + digest }
 
 // fetch runs a definition by itself, in a turn that the caller holds. Its error quotes nothing of the engine's.
-func (v *View) fetch(ctx context.Context, t, rows *Table) (*table.Table, error) {
-	query, err := v.standalone(rows.definition, "", mostTermRows)
+func (v *View) fetch(ctx context.Context, t *Table, rows *guard.Definition) (*table.Table, error) {
+	query, err := v.standalone(rows, "", mostTermRows)
 	if err != nil {
 		return nil, err
 	}
@@ -239,7 +239,7 @@ func (s *Standing) hasAllOf(ctx context.Context, term int, digest string) (bool,
 	}
 	pinned, err := s.view.source.options.Pinned(ctx, pinOf(digest))
 	then := decodeRowSet(pinned)
-	return err == nil && then.digest() == digest && !slices.ContainsFunc(then, func(row uint64) bool { return !now.has(row) }), err
+	return err == nil && then.digest() == digest && lists.Every(then, now.has), err
 }
 
 // coversUnrecorded is for a result that has no basis. If it needs one, an earlier release made it, which compared

@@ -9,6 +9,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
@@ -156,10 +157,10 @@ func (v *View) metricsIn(text *sqltext.Text, mentioned []*entry) (called, nearby
 			continue
 		}
 		id := text.Name(i + 2)
-		if _, here := v.metricTable(id); !here {
+		if _, here := v.metricTable(id); here {
+			called = lists.Union(called, id)
+		} else {
 			unknown = true
-		} else if !slices.Contains(called, id) {
-			called = append(called, id)
 		}
 	}
 	if unknown {

@@ -144,12 +144,7 @@ func (c *connection) attemptSince(since time.Time) *attempt {
 }
 
 func (c *connection) make(a *attempt, last *reading) {
-	r, err := engine.Promptly(c.life, func() (*reading, error) {
-		if c.loader != nil {
-			return c.load(c.life, everything)
-		}
-		return c.read(last)
-	})
+	r, err := engine.Promptly(c.life, func() (*reading, error) { return c.read(last) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

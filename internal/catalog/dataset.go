@@ -10,7 +10,9 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // listDatasets adds the source's datasets to the outline. One with a table's name takes its place.
@@ -65,7 +67,10 @@ func (snap *snapshot) findReads(e *entry) ([]*entry, error) {
 		return nil, invalid("it needs sql, or a table that the source %s grants", snap.source.Name).
 			WithHint("Spell the table as the source does, in the same case.")
 	}
-	mentioned := slices.DeleteFunc(snap.mentioned(snap.scan(e.dataset.SQL)), func(other *entry) bool { return other == e && e.beneath == nil })
+	mentioned := snap.mentioned(snap.scan(e.dataset.SQL))
+	if e.beneath == nil {
+		mentioned = lists.Without(mentioned, e)
+	}
 	sketch, err := snap.sketch()
 	if err != nil {
 		return mentioned, err
@@ -74,10 +79,7 @@ func (snap *snapshot) findReads(e *entry) ([]*entry, error) {
 	if err != nil {
 		return mentioned, err
 	}
-	var reads []*entry
-	for _, t := range query.Tables() {
-		reads = append(reads, snap.find(t.String()))
-	}
+	reads := lists.Map(query.Tables(), func(t guard.Table) *entry { return snap.find(t.String()) })
 	if e.beneath == nil && slices.Contains(reads, e) {
 		return mentioned, circular(e)
 	}
@@ -132,12 +134,13 @@ func (v *View) defineSelect(ctx context.Context, t *Table, sql string, scope []*
 	if err != nil {
 		return err
 	}
-	if err := v.redefine(t, sql, nil, scope); err != nil {
+	t.definition, err = v.defineOver(scope, sql, nil)
+	if err != nil {
 		return err
 	}
 	t.moves = v.mayMove(sql)
 	t.Grant = made.grant(grantRules{SQL: v.wordsOf(sql)}, strings.Fields(sql))
-	t.Columns, err = v.prove(ctx, t)
+	t.Columns, err = v.prove(ctx, t.definition)
 	if err != nil {
 		return err
 	}
@@ -161,7 +164,7 @@ func (t *Table) describe(d *api.Dataset, forOperator bool) {
 	}
 	t.Comments, t.Synonyms = comments, d.Synonyms
 	for _, name := range sorted(d.Columns) {
-		if forOperator && !slices.Contains(t.columnNames(), name) {
+		if forOperator && !t.hasColumn(name) {
 			t.Warnings = append(slices.Clip(t.Warnings), fault.Warning{
 				Code: string(fault.InvalidConfig), Message: fmt.Sprintf("the dataset %s describes the column %s, which it does not have", t, name),
 			})

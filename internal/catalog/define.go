@@ -68,10 +68,7 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 	if err != nil {
 		return nil, err
 	}
-	values := map[string]any{}
-	for name, value := range v.attributes {
-		values[name] = bindable(value, false)
-	}
+	values := lists.MapValues(v.attributes, func(value any) any { return bindable(value, false) })
 	if r.hashes() {
 		values[keyName], err = v.source.options.MaskKey(ctx)
 		if err != nil {
@@ -99,17 +96,19 @@ func (v *View) restrict(ctx context.Context, e *entry, whole *Table) (*Table, er
 		t.Grant = v.grantOf(made, r, values)
 	}
 	if written == "" {
-		return t, v.redefine(t, v.selectOf(whole, r, ""), values, f.scope)
+		t.definition, err = v.defineOver(f.scope, v.selectOf(whole, r, ""), values)
+		return t, err
 	}
 	sent, err := f.exact(ctx, written)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.redefine(t, v.selectOf(whole, r, sent.Condition), sent.Values, f.scope); err != nil {
+	t.definition, err = v.defineOver(f.scope, v.selectOf(whole, r, sent.Condition), sent.Values)
+	if err != nil {
 		return nil, err
 	}
 	t.ownSQL = true
-	if _, err := v.prove(ctx, t); err != nil {
+	if _, err := v.prove(ctx, t.definition); err != nil {
 		return nil, err
 	}
 	return t, f.track(ctx, t, written, sent)
@@ -123,7 +122,7 @@ type replacement struct {
 	key    any
 }
 
-// replace gives t the definition as it is written, over the tables of scope. [View.redefine] must follow.
+// replace gives t the definition as it is written, over the tables of scope. The caller must then set the one that is sent.
 func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Table) (made replacement, err error) {
 	asWritten := lists.Map(scope, func(base *Table) *Table {
 		copied := *base
@@ -150,12 +149,6 @@ func (v *View) replace(t *Table, sql string, values map[string]any, scope []*Tab
 	return made, nil
 }
 
-// redefine makes sql, over the tables of scope, stand in for t.
-func (v *View) redefine(t *Table, sql string, values map[string]any, scope []*Table) (err error) {
-	t.definition, err = v.defineOver(scope, sql, values)
-	return err
-}
-
 func (snap *snapshot) defineOver(scope []*Table, sql string, values map[string]any) (*guard.Definition, error) {
 	g, err := snap.lenient(scope)
 	if err != nil {
@@ -165,11 +158,6 @@ func (snap *snapshot) defineOver(scope []*Table, sql string, values map[string]a
 }
 
 const noRows = " LIMIT 0"
-
-// alone is a query of a table's definition by itself, for no rows.
-func (snap *snapshot) alone(t *Table) (*guard.Query, error) {
-	return snap.standalone(t.definition, noRows, 0)
-}
 
 // standalone is a query of a definition by itself, with some ending. Zero is the usual cap on rows.
 func (snap *snapshot) standalone(definition *guard.Definition, ending string, maxRows int64) (*guard.Query, error) {
@@ -184,8 +172,8 @@ func (snap *snapshot) standalone(definition *guard.Definition, ending string, ma
 
 // prove runs a definition by itself, and returns its columns. Alone, a column that does not exist is an
 // error. Within a caller's query, its name could mean one of the caller's.
-func (v *View) prove(ctx context.Context, t *Table) ([]table.Column, error) {
-	query, err := v.alone(t)
+func (v *View) prove(ctx context.Context, definition *guard.Definition) ([]table.Column, error) {
+	query, err := v.standalone(definition, noRows, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -60,8 +61,9 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 		return false
 	}
 	for i, token := range text.Tokens {
-		isText := token.Kind == sqltext.Quoted && (strings.HasSuffix(text.Word(i), "'") || text.Word(i)[0] == '$' || text.Word(i)[0] == '"' && !v.isName(text.Name(i), statement))
-		isLong := len(text.Word(i)) > longestPlainNumber && strings.Trim(text.Word(i), "0123456789") == ""
+		word := text.Word(i)
+		isText := token.Kind == sqltext.Quoted && (strings.HasSuffix(word, "'") || word[0] == '$' || word[0] == '"' && isQuotedText(text.Name(i), statement))
+		isLong := len(word) > longestPlainNumber && strings.Trim(word, "0123456789") == ""
 		isCleared := slices.ContainsFunc(cleared, func(s shape.Span) bool { return s.Start <= token.Start && token.End <= s.End })
 		if !isCleared && (isLong || isText && !plainWords.MatchString(text.Name(i))) {
 			return false
@@ -70,9 +72,9 @@ func (v *View) showsNoValue(ctx context.Context, sql string, tables []*Table) bo
 	return true
 }
 
-// isName is false of a text in double quotes, which MySQL and SQLite allow.
-func (v *View) isName(word string, statement *shape.Statement) bool {
-	return !slices.ContainsFunc(statement.Blocks, func(b *shape.Block) bool {
+// isQuotedText is true of a text in double quotes, which MySQL and SQLite allow.
+func isQuotedText(word string, statement *shape.Statement) bool {
+	return slices.ContainsFunc(statement.Blocks, func(b *shape.Block) bool {
 		return b.Find(func(e *shape.Expr) bool { return e.LooksLikeName && e.Name == word }) != nil
 	})
 }
@@ -130,11 +132,8 @@ func (v *View) mayShow(ctx context.Context, test *shape.Expr, tables []*Table) b
 	if strings.HasSuffix(test.Name, "like") {
 		operator = " " + strings.TrimPrefix(test.Name, "not ") + " "
 	}
-	return !slices.ContainsFunc(test.Args, func(literal *shape.Expr) bool {
-		if !isLiteral(literal) {
-			return false
-		}
+	return lists.Every(lists.Filter(test.Args, isLiteral), func(literal *shape.Expr) bool {
 		found, err := v.answer(ctx, "SELECT 1 FROM "+v.quoted(t)+" WHERE ("+written+")"+operator+"("+literal.SQL()+") LIMIT 1", []*Table{t})
-		return err != nil || found.Table.Len() == 0
+		return err == nil && found.Table.Len() > 0
 	})
 }

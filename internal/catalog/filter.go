@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/catalog/rowfilter"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
@@ -19,17 +21,17 @@ type filtering struct {
 }
 
 func (f *filtering) read(condition string) *rowfilter.Filter {
-	return rowfilter.Read(f.Grammar(), f.quoted(f.scope[0]), condition, func(path []string) *shape.Table { return f.shapeOf(f.scope, path) })
+	return rowfilter.Read(f.Grammar(), f.quoted(f.scope[0]), condition, f.shapeOf)
 }
 
-// shapeOf finds the table that a dotted name means among some. It is nil unless there is just one.
-func (snap *snapshot) shapeOf(tables []*Table, path []string) *shape.Table {
-	fold := snap.schema.Dialect.Grammar().Fold
-	meant := slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool {
+// shapeOf finds the table that a dotted name means in the scope. It is nil unless there is just one.
+func (f *filtering) shapeOf(path []string) *shape.Table {
+	name := path[len(path)-1]
+	meant := lists.Filter(f.scope, func(t *Table) bool {
 		if len(path) > 1 && t.Schema != "" {
-			return !strings.EqualFold(path[len(path)-1], t.Name) || !strings.EqualFold(path[len(path)-2], t.Schema)
+			return strings.EqualFold(name, t.Name) && strings.EqualFold(path[len(path)-2], t.Schema)
 		}
-		return t.NeedsSchema || !strings.EqualFold(fold(path[len(path)-1]), t.Name)
+		return !t.NeedsSchema && strings.EqualFold(f.Grammar().Fold(name), t.Name)
 	})
 	if len(meant) != 1 {
 		return nil
@@ -43,7 +45,7 @@ func (f *filtering) exact(ctx context.Context, written string) (rowfilter.Exact,
 		return rowfilter.Exact{Condition: written, Values: f.values}, nil
 	}
 	return f.read(written).Exact(f.source.Driver.Spelling, f.values, func(sql string) (string, error) {
-		probe, err := f.table(sql)
+		probe, err := f.defineQuery(sql)
 		if err != nil {
 			return "", err
 		}
@@ -55,10 +57,9 @@ func (f *filtering) exact(ctx context.Context, written string) (rowfilter.Exact,
 	})
 }
 
-// table defines one by a query that may use the attributes.
-func (f *filtering) table(sql string) (*Table, error) {
-	definition, err := f.defineOver(f.scope, sql, f.values)
-	return &Table{definition: definition}, err
+// defineQuery takes a query over the scope, which may use the attributes.
+func (f *filtering) defineQuery(sql string) (*guard.Definition, error) {
+	return f.defineOver(f.scope, sql, f.values)
 }
 
 // track gives t the terms of its filter, and notes whether its rows can change while the data does not.
@@ -79,7 +80,7 @@ func (f *filtering) track(ctx context.Context, t *Table, written string, sent ro
 	if !sent.IsStricter {
 		return nil
 	}
-	excess, err := f.table("SELECT 1 AS one FROM " + f.quoted(f.scope[0]) + " WHERE " + written + " AND CASE WHEN " + sent.Condition + " THEN 0 ELSE 1 END = 1 LIMIT 1")
+	excess, err := f.defineQuery("SELECT 1 AS one FROM " + f.quoted(f.scope[0]) + " WHERE " + written + " AND CASE WHEN " + sent.Condition + " THEN 0 ELSE 1 END = 1 LIMIT 1")
 	t.excess = append(slices.Clip(t.excess), excess)
 	return err
 }
@@ -101,7 +102,7 @@ func (snap *snapshot) mayMove(sql string) bool {
 // termsFor proves a term. One that cannot be run by itself gives way to all that its tables hold.
 func (f *filtering) termsFor(ctx context.Context, found rowfilter.Term) (terms []*term, _ error) {
 	if found.SQL != "" {
-		rows, err := f.table(found.SQL)
+		rows, err := f.defineQuery(found.SQL)
 		if err == nil {
 			_, err = f.prove(ctx, rows)
 		}
@@ -116,7 +117,7 @@ func (f *filtering) termsFor(ctx context.Context, found rowfilter.Term) (terms [
 		if read.Failure != nil || !slices.Contains(found.Names, strings.ToLower(read.Name)) {
 			continue
 		}
-		rows, err := f.table("SELECT * FROM " + f.quoted(read))
+		rows, err := f.defineQuery("SELECT * FROM " + f.quoted(read))
 		if err != nil {
 			return nil, err
 		}

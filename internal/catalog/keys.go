@@ -15,7 +15,7 @@ import (
 func (t *Table) joinable(columns []string) (masks []string, ok bool) {
 	for _, name := range columns {
 		masks = append(masks, t.Masks[name])
-		if !slices.Contains(t.columnNames(), name) || t.Masks[name] != "" && t.Masks[name] != "hash" {
+		if !t.hasColumn(name) || t.Masks[name] != "" && t.Masks[name] != "hash" {
 			return nil, false
 		}
 	}
@@ -59,16 +59,15 @@ func Entity(name string) string {
 // candidateKey is the column that is called id or after its table, or else the first if it looks like a key.
 func (t *Table) candidateKey() string {
 	names := t.columnNames()
-	i := slices.IndexFunc(names, func(name string) bool {
-		return squeezed(name) == "id" || LooksLikeKey(name) && Entity(name) == Entity(t.Name)
-	})
-	if i < 0 && len(names) > 0 && LooksLikeKey(names[0]) {
-		i = 0
+	for _, name := range names {
+		if squeezed(name) == "id" || LooksLikeKey(name) && Entity(name) == Entity(t.Name) {
+			return name
+		}
 	}
-	if i < 0 {
-		return ""
+	if len(names) > 0 && LooksLikeKey(names[0]) {
+		return names[0]
 	}
-	return names[i]
+	return ""
 }
 
 // inferKeys finds the keys of files, which declare none: by names first, and then by the rows.

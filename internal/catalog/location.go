@@ -13,6 +13,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
@@ -39,11 +40,7 @@ func (s Spec) isDataFiles() bool { return s.URL == "" && !s.isDatabaseFile() }
 
 // mainTables is the grant of a source that has only the schema main.
 func (s Spec) mainTables() []string {
-	names := slices.Clone(s.Tables)
-	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, "main.")
-	}
-	return names
+	return lists.Map(s.Tables, func(name string) string { return strings.TrimPrefix(name, "main.") })
 }
 
 // locate works out a source's driver and identity without opening it.

@@ -99,7 +99,7 @@ func (t *Table) refer(column string, target *Table, field string) {
 func (v *View) declareKeys(t *Table, d *api.Dataset) error {
 	isOperator := v.access.rules == nil // a principal may lack a column that exists
 	for _, column := range slices.Concat(d.Key, sorted(d.References)) {
-		if isOperator && !slices.Contains(t.columnNames(), column) {
+		if isOperator && !t.hasColumn(column) {
 			return invalid("its key or reference %s is not one of its columns", column).
 				WithHint("%sSpell it as the table does.", suggest.Question(suggest.Nearest(column, t.columnNames())))
 		}
@@ -129,9 +129,9 @@ func (v *View) declareKeys(t *Table, d *api.Dataset) error {
 func (e *entry) mayHave(column string) bool {
 	switch {
 	case e.dataset == nil:
-		return slices.Contains(e.columnNames(), column)
+		return e.hasColumn(column)
 	case e.beneath != nil && e.dataset.SQL+e.dataset.Table == "":
-		return slices.Contains(e.beneath.columnNames(), column)
+		return e.beneath.hasColumn(column)
 	default:
 		return true
 	}

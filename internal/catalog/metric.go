@@ -26,7 +26,7 @@ type metric struct {
 func (m *metric) fits(t *Table) bool {
 	return m.failure == nil && t.Failure == nil && !slices.ContainsFunc(m.Columns(), func(name string) bool {
 		mask := t.Masks[name]
-		return !slices.Contains(t.columnNames(), name) || mask != "" && (mask != "hash" || slices.Contains(m.valued, name))
+		return !t.hasColumn(name) || mask != "" && (mask != "hash" || slices.Contains(m.valued, name))
 	})
 }
 

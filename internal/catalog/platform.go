@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // platformNames are schemas in which Supabase, Hasura, Timescale, Neon and their like keep accounts,
@@ -36,8 +37,8 @@ func platformSchemas(schema *engine.Schema) map[string]bool {
 // LeftOut names the schemas of platforms from which tables are left out, as nothing names them.
 func (v *View) LeftOut() (schemas []string) {
 	for _, e := range v.outline {
-		if e.platform && v.operator.access.byName[e.String()] == nil && !slices.Contains(schemas, e.Schema) {
-			schemas = append(schemas, e.Schema)
+		if e.platform && v.operator.access.byName[e.String()] == nil {
+			schemas = lists.Union(schemas, e.Schema)
 		}
 	}
 	return schemas

@@ -56,9 +56,10 @@ const (
 // Profile reads a table as the principal would, so it shows nothing that a query could not. It may be
 // as old as maxAge, unless the data cannot change. It is nil if the database does not answer soon.
 func (v *View) Profile(ctx context.Context, listed *Table, maxAge time.Duration) *Profile {
-	t := v.known(v.access.byName[listed.String()])
+	e := v.access.byName[listed.String()]
+	t := v.known(e)
 	if t.pending && v.Try(ctx, t) == nil {
-		t = v.known(v.access.byName[listed.String()])
+		t = v.known(e)
 	}
 	if t.pending || t.Failure != nil {
 		return nil
@@ -154,10 +155,9 @@ func (c *ColumnProfile) keep(value any, isText bool) {
 
 // countWhole puts the counts and ranges of the whole table in the place of the sample's, if that is quick.
 func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
-	quote := p.schema.Dialect.Grammar().Quote
 	items := []string{"count(*)"}
 	for _, name := range t.columnNames() {
-		items = append(items, fmt.Sprintf("count(%[1]s), count(DISTINCT %[1]s), min(%[1]s), max(%[1]s)", quote(name)))
+		items = append(items, fmt.Sprintf("count(%[1]s), count(DISTINCT %[1]s), min(%[1]s), max(%[1]s)", p.Grammar().Quote(name)))
 	}
 	counts := p.ask(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+p.quoted(t), 1, t)
 	if counts == nil {
@@ -173,8 +173,8 @@ func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
 		} else {
 			c.Min, c.Max = nil, nil
 		}
-		if c.Samples != nil && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) &&
-			slices.ContainsFunc(c.Folded, func(s string) bool { return s != "" }) {
+		hasTexts := c.Samples != nil && lists.Without(c.Folded, "") != nil
+		if hasTexts && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) {
 			p.completeValues(ctx, t, name, c)
 		}
 	}
@@ -182,7 +182,7 @@ func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
 
 // completeValues finds the texts of a column that has few, and that the sample lacks.
 func (p *prober) completeValues(ctx context.Context, t *Table, column string, c *ColumnProfile) {
-	all := p.ask(ctx, "SELECT DISTINCT "+p.schema.Dialect.Grammar().Quote(column)+" FROM "+p.quoted(t), sampledRows+1, t)
+	all := p.ask(ctx, "SELECT DISTINCT "+p.Grammar().Quote(column)+" FROM "+p.quoted(t), sampledRows+1, t)
 	if all != nil {
 		whole := columnProfile(all.Table.Data.Column(0), api.ColumnSummary{}, false)
 		c.Values, c.Folded = whole.Values, whole.Folded

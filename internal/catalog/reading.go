@@ -27,10 +27,14 @@ type reading struct {
 
 // read returns last itself if nothing has changed, so that all which was built on it is kept.
 func (c *connection) read(last *reading) (*reading, error) {
-	if c.isDatabaseFile() {
+	switch {
+	case c.loader != nil:
+		return c.load(c.life, everything)
+	case c.isDatabaseFile():
 		return c.readDatabaseFile(last)
+	default:
+		return c.readServer(last)
 	}
-	return c.readServer(last)
 }
 
 // serverPatience bounds an attempt on a server, which may fall silent.

@@ -104,7 +104,7 @@ func (r *results) zoneFor(tables []Result, files []duckdb.File) string {
 		zones = lists.Union(zones, file.Zones...)
 	}
 	if zones == nil {
-		zones = slices.DeleteFunc(lists.Map(tables, func(t Result) string { return t.Zone }), func(zone string) bool { return zone == "" })
+		zones = lists.Without(lists.Map(tables, func(t Result) string { return t.Zone }), "")
 	}
 	if len(lists.Union(nil, zones...)) == 1 {
 		return zones[0]

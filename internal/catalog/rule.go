@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ func (snap *snapshot) targets(name string, isColumn bool) []target {
 		column := strings.TrimPrefix(name[end:], ".")
 		for _, e := range snap.bySpelling[name[:end]] {
 			all = append(all, target{e, column})
-			if e.dataset != nil || slices.Contains(e.columnNames(), column) {
+			if e.dataset != nil || e.hasColumn(column) {
 				certain = append(certain, target{e, column})
 			}
 		}
@@ -135,12 +136,7 @@ func (r restriction) shows(column string) bool {
 }
 
 func (r restriction) hashes() bool {
-	for _, mask := range r.masks {
-		if mask == "hash" {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(slices.Collect(maps.Values(r.masks)), "hash")
 }
 
 func (a *access) restrictionOf(e *entry, t *Table) (restriction, error) {

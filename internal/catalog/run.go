@@ -60,7 +60,7 @@ func (v *View) confirm(ctx context.Context, query *guard.Query, failed bool) err
 		if t.definition == nil || !failed && (!t.ownSQL || !v.source.Driver.AlwaysLateral && !v.hasSubquery(query)) {
 			continue
 		}
-		alone, err := v.alone(t)
+		alone, err := v.standalone(t.definition, noRows, 0)
 		if err == nil {
 			_, err = engine.Run(ctx, v.engine, alone, engine.Limits{Timeout: v.source.options.Timeout, MaxBytes: probeBytes})
 		}

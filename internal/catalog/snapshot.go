@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
@@ -71,7 +72,9 @@ func (s *Source) newSnapshot(r *reading) *snapshot {
 		snap.applyManifest(manifest)
 	}
 	snap.listDatasets()
-	snap.sketch = sync.OnceValues(func() (*guard.Guard, error) { return snap.lenient(tablesOf(snap.outline)) })
+	snap.sketch = sync.OnceValues(func() (*guard.Guard, error) {
+		return snap.lenient(lists.Map(snap.outline, func(e *entry) *Table { return e.Table }))
+	})
 	snap.placeholder = sync.OnceValues(func() (*guard.Definition, error) {
 		g, err := snap.lenient(nil)
 		if err != nil {
@@ -81,14 +84,6 @@ func (s *Source) newSnapshot(r *reading) *snapshot {
 	})
 	snap.operator = snap.newView("", snap.operatorAccess())
 	return snap
-}
-
-func tablesOf(entries []*entry) []*Table {
-	tables := make([]*Table, len(entries))
-	for i, e := range entries {
-		tables[i] = e.Table
-	}
-	return tables
 }
 
 func (snap *snapshot) add(e *entry) {
@@ -197,11 +192,7 @@ func (snap *snapshot) lenientPolicy() guard.Policy {
 
 // quoted writes a table's name so that it reaches the table in a guard that has it.
 func (snap *snapshot) quoted(t *Table) string {
-	quote := snap.schema.Dialect.Grammar().Quote
-	if t.NeedsSchema {
-		return quote(t.Schema) + "." + quote(t.Name)
-	}
-	return quote(t.Name)
+	return t.writtenWith(snap.schema.Dialect.Grammar().Quote)
 }
 
 func (snap *snapshot) viewFor(ctx context.Context, principal string, p api.Principal) (*View, error) {

@@ -76,10 +76,8 @@ func (s standIns) misusedIn(b *shape.Block) *standIn {
 				return found
 			}
 		}
-		for _, part := range e.Extras { // the order within a window or an aggregate
-			if found := s.behind(part); found != nil {
-				return found
-			}
+		if found := s.behindAny(e.Extras); found != nil { // the order within a window or an aggregate
+			return found
 		}
 		if found := s.unreadIn(b, e); found != nil {
 			return found

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/rowseal/rowseal/fault"
@@ -40,7 +42,7 @@ type Table struct {
 	filtered bool
 	terms    []*term
 	// excess has, for each filter that was made stricter, a query of the rows that it no longer lets through.
-	excess []*Table
+	excess []*guard.Definition
 	// moves says that its rows can change while the snapshot stays the same. Nothing that is learnt of them is kept.
 	moves bool
 	// private says that the definition holds back rows or values which an engine's error could quote.
@@ -60,6 +62,16 @@ func (t *Table) columnNames() []string {
 	return names
 }
 
+func (t *Table) hasColumn(name string) bool { return slices.Contains(t.columnNames(), name) }
+
+// writtenWith returns the name that reaches the table in a query, with each part as write gives it.
+func (t *Table) writtenWith(write func(string) string) string {
+	if t.NeedsSchema {
+		return write(t.Schema) + "." + write(t.Name)
+	}
+	return write(t.Name)
+}
+
 func (t *Table) forGuard() guard.Table {
 	table := guard.Table{
 		Schema: t.Schema, Name: t.Name, NeedsSchema: t.NeedsSchema, Columns: t.columnNames(), Rows: max(t.Rows, 0),
@@ -75,12 +87,7 @@ func (t *Table) forGuard() guard.Table {
 }
 
 // Reason is the fullest account of why the table cannot be used, or nil. It is for the operator.
-func (t *Table) Reason() *fault.Error {
-	if t.Cause != nil {
-		return t.Cause
-	}
-	return t.Failure
-}
+func (t *Table) Reason() *fault.Error { return cmp.Or(t.Cause, t.Failure) }
 
 // spellings lists the names by which the configuration may mean a table. They are compared
 // exactly, since in some engines two tables differ in case alone.

@@ -9,6 +9,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // View is what one principal sees of a source at one moment. It is safe for concurrent use.
@@ -64,11 +65,8 @@ func (v *View) Table(ctx context.Context, name string) (*Table, error) {
 }
 
 // Reads returns the tables of a query that the view has approved.
-func (v *View) Reads(query *guard.Query) (tables []*Table) {
-	for _, t := range query.Tables() {
-		tables = append(tables, v.known(v.access.byName[t.String()]))
-	}
-	return tables
+func (v *View) Reads(query *guard.Query) []*Table {
+	return lists.Map(query.Tables(), func(t guard.Table) *Table { return v.known(v.access.byName[t.String()]) })
 }
 
 // Tables lists all that are granted, those with a Failure included, but no part beside its whole. It defines only datasets and
@@ -166,10 +164,4 @@ func (v *View) Mistakes(ctx context.Context) (mistakes []*fault.Error, _ error) 
 }
 
 // Spell returns a table's name as a query should write it.
-func (v *View) Spell(t *Table) string {
-	spell := v.schema.Dialect.Grammar().Spell
-	if t.NeedsSchema {
-		return spell(t.Schema) + "." + spell(t.Name)
-	}
-	return spell(t.Name)
-}
+func (v *View) Spell(t *Table) string { return t.writtenWith(v.Grammar().Spell) }

@@ -1,11 +1,12 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/api"
-	"github.com/rowseal/rowseal/internal/table"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // beneathRules finds what the role's restricted datasets read.
@@ -60,14 +61,14 @@ func (a *access) copies(beneathRules map[*entry]bool) func(*entry) bool {
 		if e.Failure != nil {
 			unread = append(unread, e)
 		}
-		o := &original{entry: e, columns: lowerNames(a.ownColumns(e))}
-		o.ruled = slices.DeleteFunc(slices.Clone(o.columns), func(column string) bool { return a.rules[e] != nil && !a.isRuled(e, column) })
+		o := &original{entry: e, columns: e.ownColumns()}
+		o.ruled = lists.Filter(o.columns, func(column string) bool { return a.rules[e] == nil || a.isRuled(e, column) })
 		for _, column := range o.columns {
 			byColumn[column] = append(byColumn[column], o)
 		}
 	}
 	return func(e *entry) bool {
-		columns, shared := lowerNames(a.ownColumns(e)), map[*original]int{}
+		columns, shared := e.ownColumns(), map[*original]int{}
 		for _, column := range columns {
 			for _, o := range byColumn[column] {
 				shared[o]++
@@ -104,19 +105,9 @@ func isNamedAfter(e, original *entry) bool {
 	return strings.Contains(strings.ToLower(e.Name), strings.ToLower(original.Name))
 }
 
-// ownColumns are those of the stored table that has an entry's name.
-func (snap *snapshot) ownColumns(e *entry) []table.Column {
-	if e.beneath != nil {
-		return e.beneath.Columns
-	}
-	return e.Columns
-}
-
-func lowerNames(columns []table.Column) (names []string) {
-	for _, column := range columns {
-		names = append(names, strings.ToLower(column.Name))
-	}
-	return names
+// ownColumns names, in lower case, those of the stored table that has an entry's name.
+func (e *entry) ownColumns() []string {
+	return lists.Map(cmp.Or(e.beneath, e.Table).columnNames(), strings.ToLower)
 }
 
 // isRuled reports whether a column, in lower case, is one that a table's rule hides, masks or filters by.

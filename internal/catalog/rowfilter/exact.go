@@ -49,8 +49,7 @@ func (f *Filter) Exact(spelling engine.Spelling, values map[string]any, typeOf T
 			}
 		}
 	}
-	condition := unmarked(r.within(shape.Span{Start: f.start, End: len(f.text.SQL)}))
-	return Exact{Condition: condition, Values: r.values, IsStricter: r.isStricter}, nil
+	return Exact{Condition: unmarked(r.within(f.whole)), Values: r.values, IsStricter: r.isStricter}, nil
 }
 
 type rewriter struct {
@@ -265,11 +264,11 @@ func (r *rewriter) mayBend(comparison *shape.Expr, k kind) bool {
 }
 
 func (r *rewriter) compareBytes(comparison *shape.Expr) {
-	asBytes := func(span shape.Span) string { return fmt.Sprintf(r.spelling.AsBytes, "("+r.within(span)+")") }
+	editAsBytes := func(span shape.Span) { r.edits[span] = func() string { return r.asBytes(span) } }
 	subject, others := comparison.Args[0], comparison.Args[1:]
 	if isImplied(comparison) {
-		r.edits[subject.Span] = func() string { return asBytes(subject.Span) }
-		r.edits[comparison.Span] = func() string { return asBytes(comparison.Span) }
+		editAsBytes(subject.Span)
+		editAsBytes(comparison.Span)
 		return
 	}
 	isIn := strings.HasSuffix(comparison.Name, "in")
@@ -280,11 +279,11 @@ func (r *rewriter) compareBytes(comparison *shape.Expr) {
 		for _, b := range others[0].Query.Blocks {
 			for _, output := range b.Outputs {
 				if e := output.Expr; e != nil && e.End > 0 { // one that * stands for has no text
-					r.edits[e.Span] = func() string { return asBytes(e.Span) }
+					editAsBytes(e.Span)
 				}
 			}
 		}
-		r.edits[subject.Span] = func() string { return asBytes(subject.Span) }
+		editAsBytes(subject.Span)
 		return
 	}
 	r.edits[comparison.Span] = func() string {
@@ -312,6 +311,10 @@ func (r *rewriter) operandAsBytes(e *shape.Expr) string {
 	case r.grammar.Lexis.MySQL && e.Is(shape.Call, "json_extract"): // which MariaDB compares without its quotes
 		return fmt.Sprintf(r.spelling.AsBytes, "json_unquote("+r.within(e.Span)+")")
 	default:
-		return fmt.Sprintf(r.spelling.AsBytes, "("+r.within(e.Span)+")")
+		return r.asBytes(e.Span)
 	}
+}
+
+func (r *rewriter) asBytes(span shape.Span) string {
+	return fmt.Sprintf(r.spelling.AsBytes, "("+r.within(span)+")")
 }

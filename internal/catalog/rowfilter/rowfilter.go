@@ -21,8 +21,8 @@ type Filter struct {
 	text      *sqltext.Text
 	statement *shape.Statement
 	root      *shape.Block
-	// start is where the condition begins in text.
-	start int
+	// whole is the condition within text.
+	whole shape.Span
 }
 
 // mark starts the string that stands for an attribute. No SQL that the guard has approved has this byte.
@@ -45,7 +45,8 @@ func Read(grammar *facts.Grammar, table, condition string, find func(path []stri
 		}
 	}
 	sql.WriteString(written.SQL[from:])
-	f := &Filter{grammar: grammar, text: sqltext.Scan(sql.String(), grammar.Lexis), start: len(head)}
+	f := &Filter{grammar: grammar, text: sqltext.Scan(sql.String(), grammar.Lexis)}
+	f.whole = shape.Span{Start: len(head), End: len(f.text.SQL)}
 	f.statement = shape.Reader{Grammar: grammar, Table: find}.Read(f.text.SQL)
 	f.root = f.statement.Query.Blocks[0]
 	return f

@@ -29,8 +29,7 @@ func (f *Filter) Terms() []Term {
 	for i, token := range f.text.Tokens {
 		has := func(s shape.Span) bool { return s.Start <= token.Start && token.End <= s.End }
 		if startsSubquery(f.text, i) && !slices.ContainsFunc(t.covered, has) { // package shape did not get as far as this
-			whole := shape.Span{Start: f.start, End: len(f.text.SQL)}
-			return append(t.found, Term{Names: f.wordsIn(whole, t.covered...)})
+			return append(t.found, Term{Names: f.wordsIn(f.whole, t.covered...)})
 		}
 	}
 	return t.found
