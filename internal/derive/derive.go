@@ -171,6 +171,11 @@ func Inherit(child, parent *evidence.Artifact) {
 
 // PutDoubtsFirst orders an artifact's warnings for a reader who may stop early.
 func PutDoubtsFirst(a *evidence.Artifact) {
-	rank := map[bool]int{true: 0, false: 1}
-	slices.SortStableFunc(a.Warnings, func(x, y fault.Warning) int { return rank[x.Doubt] - rank[y.Doubt] })
+	rank := func(w fault.Warning) int {
+		if w.Doubt {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(a.Warnings, func(x, y fault.Warning) int { return rank(x) - rank(y) })
 }

@@ -90,9 +90,7 @@ func cell(name string, value json.RawMessage, isNumber bool) (table.Column, arro
 		parse(table.KindDecimal)
 	case isString || strings.ContainsAny(text[:1], "[{"):
 	case text == "true" || text == "false":
-		booleans := array.NewBooleanBuilder(memory.DefaultAllocator)
-		booleans.Append(text == "true")
-		values = booleans.NewArray()
+		parse(table.KindBool)
 	case strings.ContainsAny(text, ".eEn"): // null too
 		parse(table.KindFloat64)
 	default:

@@ -14,12 +14,12 @@ import (
 
 // checkDistinct refuses a table in which two rows would be one bar, or one place on a line. Points may coincide.
 func checkDistinct(t *table.Table, r api.ChartRequest, encoding map[string]object) error {
+	if r.Mark == "point" {
+		return nil
+	}
 	key, kind := r.X, encoding["x"]["type"]
 	if encoding["y"]["type"] != "quantitative" {
 		key, kind = r.Y, encoding["y"]["type"]
-	}
-	if r.Mark == "point" {
-		return nil
 	}
 	places := make([]string, t.Len())
 	cells, _ := find(t, key) // it has been encoded

@@ -54,7 +54,7 @@ func finish(spec object, encoding map[string]object, r api.ChartRequest) error {
 		encoding[across+"Offset"] = object{"field": "color", "sort": nil}
 	}
 	if r.Line != nil {
-		return addLine(spec, along, r)
+		return addLine(spec, along, across, r)
 	}
 	return nil
 }
@@ -67,7 +67,11 @@ func axisOf(f format.Format) (axis, ticks object) {
 	if f.Unit != "" {
 		scale, _ = format.Units[f.Unit].Float64()
 	}
-	digits := fmt.Sprintf(".%d%s", max(f.Decimals, 0), map[bool]string{true: "e", false: "f"}[f.Style == "e"])
+	notation := "f"
+	if f.Style == "e" {
+		notation = "e"
+	}
+	digits := fmt.Sprintf(".%d%s", max(f.Decimals, 0), notation)
 	if f.Grouped {
 		digits = "," + digits
 	}
@@ -76,12 +80,12 @@ func axisOf(f format.Format) (axis, ticks object) {
 }
 
 // addLine makes the chart one layer, under a rule and its label.
-func addLine(spec object, along string, r api.ChartRequest) error {
+func addLine(spec object, along, across string, r api.ChartRequest) error {
 	if math.IsNaN(*r.Line) || math.IsInf(*r.Line, 0) {
 		return fault.New(fault.InvalidArgument, "the reference line must be at a finite number")
 	}
 	once, at := object{"values": []object{{}}}, object{along: object{"datum": *r.Line}}
-	label := object{"type": "text", "text": r.LineLabel, "align": "left", "dx": 4, "dy": -6, map[string]string{"x": "y", "y": "x"}[along]: 0}
+	label := object{"type": "text", "text": r.LineLabel, "align": "left", "dx": 4, "dy": -6, across: 0}
 	spec["layer"] = []object{
 		{"mark": spec["mark"], "encoding": spec["encoding"]},
 		{"data": once, "mark": object{"type": "rule", "strokeDash": []int{4, 4}}, "encoding": at},

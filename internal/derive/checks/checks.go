@@ -12,8 +12,8 @@ import (
 type kind struct {
 	needs    string
 	complete func(api.Check) bool
-	// run returns what is wrong, or nothing.
-	run func(api.Check, *Subject) (string, error)
+	// run returns what is wrong, or nil.
+	run func(api.Check, *Subject) error
 }
 
 func hasBound(c api.Check) bool { return c.Min != nil || c.Max != nil }
@@ -57,12 +57,8 @@ func Validate(checks []api.Check) error {
 func Run(checks []api.Check, subject *Subject) error {
 	var problems []string
 	for _, c := range checks {
-		problem, err := kinds[c.Check].run(c, subject)
-		if err != nil {
-			problem = err.Error()
-		}
-		if problem != "" {
-			problems = append(problems, c.Check+": "+problem)
+		if err := kinds[c.Check].run(c, subject); err != nil {
+			problems = append(problems, c.Check+": "+err.Error())
 		}
 	}
 	if problems == nil {

@@ -64,7 +64,8 @@ func (s *Subject) column(name string) (cells []any, err error) {
 			cell, has := row[strings.TrimPrefix(name, key+".")]
 			if has && found != "" && found != key {
 				return nil, fmt.Errorf("both %s and %s have the column %s; name one, as in %[1]s.%[3]s", found, key, name)
-			} else if has {
+			}
+			if has {
 				found, cells = key, append(cells, cell)
 			}
 		}

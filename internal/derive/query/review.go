@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
@@ -71,10 +72,8 @@ func (q *Reviewed) Reads() (reads []evidence.Read) {
 
 // ApprovalOf describes an approved query.
 func ApprovalOf(query *guard.Query) *api.Validation {
-	a := &api.Validation{SafeSQL: query.Logical(), Tables: []string{}, Cost: query.Cost()}
+	a := &api.Validation{SafeSQL: query.Logical(), Cost: query.Cost()}
 	a.Warnings = append([]fault.Warning{}, query.Warnings()...)
-	for _, t := range query.Tables() {
-		a.Tables = append(a.Tables, t.String())
-	}
+	a.Tables = append([]string{}, lists.Map(query.Tables(), guard.Table.String)...)
 	return a
 }

@@ -18,31 +18,16 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
-// Makers make each kind of artifact.
+// Makers make each kind of artifact again, under its maker's present grant.
 type Makers struct {
 	Queries *query.Maker
 	Scripts *script.Maker
 	Library *library.Library
 }
 
-// recipe is how one kind of artifact is made again, under its maker's present grant.
-type recipe interface {
-	// replay uses the inputs that it had, and stores nothing.
-	replay(ctx context.Context, c *caller.Call, inputs []derive.Input) (replay.Verdict, error)
-	// renew uses new inputs in the place of those that it was given, and stores its result.
-	renew(ctx context.Context, c *caller.Call, inputs []api.NamedRef) (*derive.Product, error)
-}
-
-// recipeOf returns nil for an artifact that is not made by itself, such as a step's output.
-func (m Makers) recipeOf(stored *evidence.Artifact) recipe {
-	switch stored.Kind {
-	case api.KindQuery:
-		return queryRecipe{m, stored}
-	case api.KindPython:
-		return stepRecipe{m, stored}
-	default:
-		return nil
-	}
+// isMadeByItself is false of a report, and of a step's output.
+func isMadeByItself(a *evidence.Artifact) bool {
+	return a.Kind == api.KindQuery || a.Kind == api.KindPython
 }
 
 var replayArtifact = caller.NewAction("replay_artifact", caller.Acts)
@@ -90,9 +75,9 @@ func partsOf(ctx context.Context, c *caller.Call, stored *evidence.Artifact) ([]
 	return c.Store.GetAll(ctx, []string{cmp.Or(stored.Step, stored.Ref)})
 }
 
+// replayOne uses the inputs that an artifact had, and stores nothing.
 func (m Makers) replayOne(ctx context.Context, c *caller.Call, stored *evidence.Artifact) (none replay.Verdict, _ error) {
-	recipe := m.recipeOf(stored)
-	if recipe == nil {
+	if !isMadeByItself(stored) {
 		return none, nil
 	}
 	if err := c.Store.Load(ctx, stored); err != nil {
@@ -109,7 +94,10 @@ func (m Makers) replayOne(ctx context.Context, c *caller.Call, stored *evidence.
 		}
 		inputs = append(inputs, derive.Input{Name: input.Name, Artifact: a})
 	}
-	return recipe.replay(ctx, c, inputs)
+	if stored.Kind == api.KindQuery {
+		return m.replayQuery(ctx, c, stored, inputs)
+	}
+	return m.replayStep(ctx, c, stored, inputs)
 }
 
 // Renewal makes artifacts again on today's data, each once.
@@ -134,8 +122,7 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	recipe := r.makers.recipeOf(stored)
-	if recipe == nil {
+	if !isMadeByItself(stored) {
 		return r.renewOutput(ctx, stored)
 	}
 	var inputs []api.NamedRef
@@ -149,7 +136,11 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	call := *r.call
 	call.Run = new(*call.Run)
 	call.Caution = stored.Remaking()
-	product, err := recipe.renew(ctx, &call, inputs)
+	renew := r.makers.renewStep
+	if stored.Kind == api.KindQuery {
+		renew = r.makers.renewQuery
+	}
+	product, err := renew(ctx, &call, stored, inputs)
 	if err != nil {
 		failure := *fault.From(err)
 		failure.Message = ref + " cannot be made again: " + failure.Message

@@ -11,36 +11,31 @@ import (
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
-type stepRecipe struct {
-	Makers
-	stored *evidence.Artifact
-}
-
-func (r stepRecipe) replay(ctx context.Context, c *caller.Call, inputs []derive.Input) (replay.Verdict, error) {
-	again, err := r.Scripts.Repeat(ctx, c.Run, r.stored, inputs)
+func (m Makers) replayStep(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (replay.Verdict, error) {
+	again, err := m.Scripts.Repeat(ctx, c.Run, stored, inputs)
 	if err != nil {
 		return replay.Verdict{}, err
 	}
-	return replay.Step(&r.stored.Record, again), nil
+	return replay.Step(&stored.Record, again), nil
 }
 
-// renew goes through the tool that made the step.
-func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []api.NamedRef) (*derive.Product, error) {
-	stored, maker := r.stored, c.OnBehalfOf(r.stored.Principal)
-	source, err := r.sourceOfQueries(ctx, c)
+// renewStep goes through the tool that made the step.
+func (m Makers) renewStep(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []api.NamedRef) (*derive.Product, error) {
+	maker := c.OnBehalfOf(stored.Principal)
+	source, err := sourceOfQueries(ctx, c, stored)
 	if err != nil {
 		return nil, err
 	}
 	switch {
 	case stored.Chart != nil:
-		return r.renewChart(ctx, maker, inputs[0].Ref)
+		return m.renewChart(ctx, maker, stored, inputs[0].Ref)
 	case stored.Playbook != nil:
-		version := r.Library.VersionToRenew(stored.Playbook.Name, stored.Playbook.Version)
+		version := m.Library.VersionToRenew(stored.Playbook.Name, stored.Playbook.Version)
 		request := api.PlaybookRequest{Name: stored.Playbook.Name, Version: version, Inputs: inputs, Source: source}
 		if err := json.Unmarshal(stored.Playbook.Parameters, &request.Parameters); err != nil {
 			return nil, err
 		}
-		return r.Library.Run(ctx, maker, request)
+		return m.Library.Run(ctx, maker, request)
 	}
 	request := api.PythonRequest{Code: stored.Code, Seed: *stored.Seed, AllowTruncated: stored.Truncated, Inputs: inputs, Source: source}
 	if stored.Expect != nil {
@@ -48,16 +43,16 @@ func (r stepRecipe) renew(ctx context.Context, c *caller.Call, inputs []api.Name
 			return nil, err
 		}
 	}
-	return r.Scripts.Run(ctx, maker, request)
+	return m.Scripts.Run(ctx, maker, request)
 }
 
-func (r stepRecipe) renewChart(ctx context.Context, maker *caller.Run, data string) (*derive.Product, error) {
+func (m Makers) renewChart(ctx context.Context, maker *caller.Run, stored *evidence.Artifact, data string) (*derive.Product, error) {
 	var request api.ChartRequest
-	if err := json.Unmarshal(r.stored.Chart, &request); err != nil {
+	if err := json.Unmarshal(stored.Chart, &request); err != nil {
 		return nil, err
 	}
 	request.Ref = data
-	drawn, err := r.Scripts.Chart(ctx, maker, request)
+	drawn, err := m.Scripts.Chart(ctx, maker, request)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +60,11 @@ func (r stepRecipe) renewChart(ctx context.Context, maker *caller.Run, data stri
 }
 
 // sourceOfQueries is empty for a step that made none.
-func (r stepRecipe) sourceOfQueries(ctx context.Context, c *caller.Call) (string, error) {
-	if r.stored.Sealed || len(r.stored.Inputs) == 0 {
+func sourceOfQueries(ctx context.Context, c *caller.Call, stored *evidence.Artifact) (string, error) {
+	if stored.Sealed || len(stored.Inputs) == 0 {
 		return "", nil
 	}
-	first, err := c.Store.Get(ctx, r.stored.Inputs[0].Ref)
+	first, err := c.Store.Get(ctx, stored.Inputs[0].Ref)
 	if err != nil {
 		return "", err
 	}

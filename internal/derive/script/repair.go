@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
@@ -59,8 +58,7 @@ func (s *step) resume(ctx context.Context) error {
 
 func (s *step) keepInputsOf(failed *evidence.Artifact) error {
 	had := lists.Map(failed.Inputs, func(input api.Input) api.NamedRef { return api.NamedRef{Name: input.Name, Ref: input.Ref} })
-	isNew := func(given api.NamedRef) bool { return !slices.Contains(had, given) }
-	if given := s.request.Inputs; len(given) > 0 && (len(given) != len(had) || slices.ContainsFunc(given, isNew)) {
+	if given := s.request.Inputs; len(given) > 0 && (len(given) != len(had) || lists.Without(given, had...) != nil) {
 		return fault.New(fault.InputChanged, "a repair must have the inputs of the step that it repairs").
 			WithHint("Leave inputs out to keep them, or start a new step without repair.")
 	}

@@ -160,7 +160,7 @@ func (s *step) run(ctx context.Context, job sandbox.Job) (*sandbox.Outcome, erro
 		return nil, err
 	}
 	outcome.Warnings = append(outcome.Warnings, checks.NonFinite(subject)...)
-	isReviewed := s.origin.Playbook != nil || s.origin.Chart != nil
+	isReviewed := s.origin.Playbook != nil
 	outcome.Warnings = slices.DeleteFunc(outcome.Warnings, func(w fault.Warning) bool {
 		return w.Doubt && !s.maker.Queries.Doubts || w.Code == fault.NotFromData && isReviewed
 	})
