@@ -19,6 +19,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/derive/replay"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sandbox"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -65,7 +66,7 @@ func (d Data) table(ctx context.Context, files fs.FS, schema map[string]string) 
 			}
 		}
 		arrays[c] = table.Parse(kinds[schema[name]], texts.NewStringArray())
-		columns[c] = (table.Column{Name: name, Type: table.TypeName(arrow.Field{Type: arrays[c].DataType()}, nil)})
+		columns[c] = table.Column{Name: name, Type: table.TypeName(arrow.Field{Type: arrays[c].DataType()}, nil)}
 		if c < len(d.Types) {
 			columns[c].Type = d.Types[c]
 		}
@@ -107,31 +108,26 @@ func (p *Playbook) Try(ctx context.Context, test Test, run Runner) string {
 	return mismatch("result", got, want)
 }
 
-func (p *Playbook) outcome(ctx context.Context, test Test, run Runner) (*checks.Subject, error) {
-	given := map[string]json.RawMessage{}
-	for name, value := range test.Parameters {
-		given[name] = json.RawMessage(value)
-	}
-	parameters, err := p.Bind(given)
-	job, tables := &sandbox.Job{Code: p.Code, Seed: p.Seed, Audit: true, Parameters: parameters}, map[string]*table.Table{}
+func (p *Playbook) outcome(ctx context.Context, test Test, run Runner) (_ *checks.Subject, err error) {
+	job, tables := &sandbox.Job{Code: p.Code, Seed: p.Seed, Audit: true}, map[string]*table.Table{}
 	for _, name := range slices.Sorted(maps.Keys(test.Inputs)) {
 		rows, err := test.Inputs[name].table(ctx, p.files, p.Inputs[name].Columns)
 		if err != nil {
 			return nil, fmt.Errorf("the test's input %s: %w", name, err)
 		}
 		content, err := rows.Parquet()
-		tables[name], job.Inputs = rows, append(job.Inputs, sandbox.Input{Name: name, Columns: rows.Columns, Parquet: content})
 		if err != nil {
 			return nil, err
 		}
+		tables[name], job.Inputs = rows, append(job.Inputs, sandbox.Input{Name: name, Columns: rows.Columns, Parquet: content})
 	}
 	var answers []replay.Answer
 	for i, query := range test.Queries {
 		rows, err := query.table(ctx, p.files, nil)
-		tables[fmt.Sprint("query", i+1)], answers = rows, append(answers, replay.Answer{SQL: query.SQL, Rows: rows})
 		if err != nil {
 			return nil, fmt.Errorf("the test's query %d: %w", i+1, err)
 		}
+		tables[fmt.Sprint("query", i+1)], answers = rows, append(answers, replay.Answer{SQL: query.SQL, Rows: rows})
 	}
 	input := func(name string) (*table.Table, error) {
 		for known, rows := range tables {
@@ -141,6 +137,7 @@ func (p *Playbook) outcome(ctx context.Context, test Test, run Runner) (*checks.
 		}
 		return nil, fault.New(fault.InvalidArgument, "the test has no input %s", name)
 	}
+	job.Parameters, err = p.Bind(lists.MapValues(test.Parameters, func(value Value) json.RawMessage { return json.RawMessage(value) }))
 	if err != nil {
 		return nil, err
 	}

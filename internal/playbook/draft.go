@@ -2,7 +2,6 @@ package playbook
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,12 +104,17 @@ func write(folder string, files map[string][]byte) error {
 func schemaOf(t *table.Table) map[string]string {
 	types := map[string]string{}
 	for c, values := range t.Data.Columns() {
-		id := values.DataType().ID()
-		class := cmp.Or(map[arrow.Type]string{arrow.BOOL: "boolean", arrow.DATE32: "date", arrow.TIMESTAMP: "date"}[id], anyType)
-		if arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) {
-			class = "number"
+		name := t.Columns[c].Name
+		switch id := values.DataType().ID(); {
+		case arrow.IsInteger(id), arrow.IsFloating(id), arrow.IsDecimal(id):
+			types[name] = "number"
+		case id == arrow.BOOL:
+			types[name] = "boolean"
+		case id == arrow.DATE32, id == arrow.TIMESTAMP:
+			types[name] = "date"
+		default:
+			types[name] = anyType
 		}
-		types[t.Columns[c].Name] = class
 	}
 	return types
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Value is JSON that is written as YAML. A date in it stays text.
@@ -43,11 +45,7 @@ func unfold(node *yaml.Node) *yaml.Node {
 func plain(node *yaml.Node) (value any) {
 	switch {
 	case node.Kind == yaml.SequenceNode:
-		items := []any{}
-		for _, item := range node.Content {
-			items = append(items, plain(item))
-		}
-		return items
+		return append([]any{}, lists.Map(node.Content, plain)...)
 	case node.Kind == yaml.MappingNode:
 		members := map[string]any{}
 		for i := 0; i < len(node.Content); i += 2 {
