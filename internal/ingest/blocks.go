@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // block is rows that agree in shape: a table, a title or some notes.
@@ -51,10 +53,8 @@ func (b block) isContinuedBy(r row, edge int) bool {
 	if r.isApartFrom(above) || r.reach() > edge || !r.isStored && len(r.cells) != len(above.cells) {
 		return false
 	}
-	isName := func(cell string) bool {
-		return !strings.HasSuffix(cell, ":") && (!isValue(cell) || period.MatchString(cell))
-	}
-	isNamed := first.labels() > 1 && 2*first.labels() > first.reach() && !slices.ContainsFunc(first.cells, func(cell string) bool { return !isName(cell) })
+	isName := func(cell string) bool { return !strings.HasSuffix(cell, ":") && !isValueOfData(cell) }
+	isNamed := first.labels() > 1 && 2*first.labels() > first.reach() && lists.Every(first.cells, isName)
 	hasOwnTitle := b.title < first.line && above.filled() == 1 // as the table above has
 	return (isNamed || len(b.rows) > longestFooter) && (!hasOwnTitle || !slices.Equal(r.cells, first.cells))
 }
@@ -91,6 +91,9 @@ var (
 	unit       = regexp.MustCompile(`^([*=-]{4,}|[(\[（].*[)\]）]|\D{0,8}[%°/²³€$£¥]\D{0,8}|[kmcµn]?[gmlsWVA]|k?Wh|[hk]?Pa|ppm|deg\w*|EUR|USD|GBP|CNY|[万亿]?[元吨人])$`)
 )
 
+// isValueOfData leaves out periods, such as 2024, which may name a column.
+func isValueOfData(cell string) bool { return isValue(cell) && !period.MatchString(cell) }
+
 // isHeader takes a row for names if it has only text, or differs in kind from the rows below it.
 func isHeader(r row, below []row) bool {
 	differing, _ := compare(r, below)
@@ -123,7 +126,7 @@ func isUnits(r row, below []row) bool {
 // Where all of its values are periods, such as 2024 and 202401, those are a kind of their own.
 func compare(r row, below []row) (differing, alike int) {
 	kind := familyOf
-	if !slices.ContainsFunc(r.cells, func(cell string) bool { return isValue(cell) && !period.MatchString(cell) }) {
+	if !slices.ContainsFunc(r.cells, isValueOfData) {
 		kind = func(cell string) family {
 			return map[bool]family{true: "period", false: familyOf(cell)}[period.MatchString(cell)]
 		}

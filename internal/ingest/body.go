@@ -23,16 +23,13 @@ const longestFooter = 20
 
 // tally counts the rows that something was true of.
 type tally struct {
-	count, first int
+	count int
 	// rows are the first few.
 	rows []row
 }
 
 func (t *tally) add(r row) {
 	t.count++
-	if t.count == 1 {
-		t.first = r.line
-	}
 	if t.count <= mostQuoted {
 		t.rows = append(t.rows, r)
 	}
@@ -40,12 +37,12 @@ func (t *tally) add(r row) {
 
 func (t tally) String() string {
 	if t.count == 1 {
-		return fmt.Sprint("line ", t.first)
+		return fmt.Sprint("line ", t.rows[0].line)
 	}
 	if t.count <= mostQuoted {
 		return "lines " + strings.Join(lists.Map(t.rows, func(r row) string { return strconv.Itoa(r.line) }), ", ")
 	}
-	return fmt.Sprintf("%d rows from line %d on", t.count, t.first)
+	return fmt.Sprintf("%d rows from line %d on", t.count, t.rows[0].line)
 }
 
 // body tells the rows of data from all else below the header, in one pass.

@@ -4,16 +4,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // candidates returns the readings that fit every cell: one, if they agree on all of them.
-func (c *column) candidates() (fitting []*reading) {
-	for _, r := range c.all {
-		if r.fits() && (r.hits > 0 || c.forced != "") {
-			fitting = append(fitting, r)
-		}
-	}
-	if len(fitting) > 1 && (fitting[0].family == clocks || !slices.ContainsFunc(fitting[1:], func(r *reading) bool { return r.sum != fitting[0].sum })) {
+func (c *column) candidates() []*reading {
+	fitting := lists.Filter(c.all, func(r *reading) bool { return r.fits() && (r.hits > 0 || c.forced != "") })
+	agrees := func(r *reading) bool { return r.sum == fitting[0].sum }
+	if len(fitting) > 1 && (fitting[0].family == clocks || lists.Every(fitting, agrees)) {
 		return fitting[:1]
 	}
 	return fitting
@@ -26,7 +25,7 @@ func (r *reading) mayBeCodes() bool {
 
 // decisive returns the one reading of numbers or dates that a column admits, if it has ruled out another.
 func (c *column) decisive() *reading {
-	fitting := slices.DeleteFunc(slices.Clone(c.all), func(r *reading) bool { return !r.fits() || r.hits == 0 })
+	fitting := lists.Filter(c.all, func(r *reading) bool { return r.fits() && r.hits > 0 })
 	if len(fitting) == 1 && (fitting[0].family == numbers || fitting[0].family == dates) && !fitting[0].mayBeCodes() {
 		return fitting[0]
 	}
@@ -38,8 +37,8 @@ func (c *column) decisive() *reading {
 func (s *sheet) choose(columns []*column, report *Report) (names []string, err error) {
 	usage := map[family][]string{}
 	for _, c := range columns {
-		if r := c.decisive(); r != nil && !slices.Contains(usage[r.family], r.name) {
-			usage[r.family] = append(usage[r.family], r.name)
+		if r := c.decisive(); r != nil {
+			usage[r.family] = lists.Union(usage[r.family], r.name)
 		}
 	}
 	typedCommas := s.stored && s.format.Decimal == "" && slices.Contains(usage[numbers], "comma")
@@ -91,11 +90,7 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 }
 
 func either(fitting []*reading) string {
-	var names []string
-	for _, r := range fitting {
-		names = append(names, r.name)
-	}
-	return strings.Join(names, " or ")
+	return strings.Join(lists.Map(fitting, func(r *reading) string { return r.name }), " or ")
 }
 
 func (c *column) nearest() *reading {
@@ -104,7 +99,7 @@ func (c *column) nearest() *reading {
 
 func (c *column) unfit() error {
 	if r := c.nearest(); r.misses.count > 0 {
-		return flawed("Correct the cell, or the column's entry under types.", "the column %s is not %s on line %d", c.name, c.forced, r.misses.first)
+		return flawed("Correct the cell, or the column's entry under types.", "the column %s is not %s on line %d", c.name, c.forced, r.misses.rows[0].line)
 	}
 	if c.chosen != nil {
 		return flawed("Give it the type double or decimal(P,S).", "the column %s has fractions, so it is not %s", c.name, c.forced)
@@ -127,7 +122,7 @@ func (c *column) explainText(report *Report) {
 		report.warn("mixed_column", "the column %s stays text: it mixes units or time zones, or its numbers need over 38 digits; set its type under types to read it all the same", c.name)
 	case r.misses.count <= max(r.hits, len(c.words)) && r.family == numbers, r.hits > 1 && r.misses.count <= 1+r.hits/10:
 		report.warn("mixed_column", "the column %s stays text: line %d is not a %s as others are; if it marks a missing value, list that under null, or else set the type to text under types",
-			c.name, r.misses.first, r.family)
+			c.name, r.misses.rows[0].line, r.family)
 	}
 }
 

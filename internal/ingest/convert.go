@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -16,12 +15,11 @@ import (
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
-// job is a worker's conversion of one file.
+// job is a worker's conversion of one file. It has no context: the host ends it by killing the worker.
 type job struct {
 	order
 	settings
 	db       *sql.DB
-	ctx      context.Context
 	file     *os.File
 	progress func(string)
 	// tables is how many the file has.
@@ -61,7 +59,7 @@ func (j *job) part(n int, table, sheet string, load func(*part) error) (part, er
 	if small {
 		target = ":memory:"
 	}
-	if _, err := j.db.ExecContext(j.ctx, "ATTACH "+sqltext.QuoteString(target)+" AS target"); err != nil {
+	if _, err := j.db.Exec("ATTACH " + sqltext.QuoteString(target) + " AS target"); err != nil {
 		return p, err
 	}
 	err := load(&p)
@@ -71,7 +69,7 @@ func (j *job) part(n int, table, sheet string, load func(*part) error) (part, er
 	if err == nil && small {
 		err = j.saveSmall(&p)
 	}
-	if _, err := j.db.ExecContext(j.ctx, "DETACH target"); err != nil {
+	if _, err := j.db.Exec("DETACH target"); err != nil {
 		return p, err
 	}
 	if _, ok := errors.AsType[*flaw](err); ok {
@@ -82,9 +80,9 @@ func (j *job) part(n int, table, sheet string, load func(*part) error) (part, er
 
 // exec takes any error but one of the machine's for a flaw in the file.
 func (j *job) exec(sql string) error {
-	_, err := j.db.ExecContext(j.ctx, sql)
+	_, err := j.db.Exec(sql)
 	failure, ok := errors.AsType[*driver.Error](err)
-	if !ok || j.ctx.Err() != nil || failure.Type == driver.ErrorTypeIO {
+	if !ok || failure.Type == driver.ErrorTypeIO {
 		return err
 	}
 	first, _, _ := strings.Cut(failure.Msg, "\n")
@@ -110,9 +108,9 @@ func (j *job) throughScratch(write func(io.Writer) error, use func() error) erro
 
 func (j *job) loadParquet(p *part) error {
 	var metadata, schema string // most writers leave neither
-	_ = j.db.QueryRowContext(j.ctx, duckdb.ArrowSchemaSQL(j.Target)).Scan(&schema)
+	_ = j.db.QueryRow(duckdb.ArrowSchemaSQL(j.Target)).Scan(&schema)
 	p.Zones = duckdb.ZonesIn(schema)
-	_ = j.db.QueryRowContext(j.ctx, duckdb.PandasMetadataSQL(j.Target)).Scan(&metadata)
+	_ = j.db.QueryRow(duckdb.PandasMetadataSQL(j.Target)).Scan(&metadata)
 	return j.exec("CREATE TABLE target.data AS SELECT " + duckdb.PandasColumns(metadata) +
 		" FROM read_parquet(" + literal(j.Target) + ", hive_partitioning = false)")
 }

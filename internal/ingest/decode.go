@@ -30,7 +30,7 @@ type text struct {
 	room int
 }
 
-// tracked reports progress, and stops reading once the job is cancelled.
+// tracked reports progress.
 type tracked struct {
 	*job
 	read int64
@@ -40,9 +40,6 @@ func (t *tracked) Read(p []byte) (int, error) {
 	n, err := t.content().ReadAt(p, t.read)
 	t.read += int64(n)
 	t.advance(0.75 * min(float64(t.read)/float64(t.Size), 1))
-	if t.ctx.Err() != nil {
-		return n, t.ctx.Err()
-	}
 	return n, err
 }
 

@@ -66,12 +66,14 @@ func (j *job) loadDelimited(p *part) error {
 	if _, extension := split(j.file.Name()); d.delimiter != noDelimiter && d.delimiter != map[string]rune{".csv": ',', ".tsv": '\t'}[extension] {
 		p.Report.note("fields separated by %q", d.delimiter)
 	}
-	s := &sheet{rows: d.rows, format: j.Own, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.Own.Delimiter == "", report: p.Report}
+	s := &sheet{rows: d.rows, format: j.Own, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.Own.Delimiter == ""}
 	if j.Own.Escape != "" && j.Own.Escape != `"` {
 		d.requoted, d.escape = true, j.Own.Escape[0]
 	}
+	beforeRows := p.Report
 	err = j.loadSheet(p, s)
 	for d.relax(err) {
+		p.Report = beforeRows
 		err = j.loadSheet(p, s)
 	}
 	if wrong, ok := errors.AsType[*csv.ParseError](err); ok {

@@ -63,16 +63,8 @@ func tableNames(paths []string) map[string]string {
 	return names
 }
 
-// found is what some paths hold.
-type found struct {
-	// files are data files, and folders of Parquet parts.
-	files []string
-	// passedOver are the subfolders that have data files and are no table.
-	passedOver []string
-}
-
 // find lists what is among paths and in the folders among them, in full and in order.
-func find(paths []string) (f found, _ error) {
+func find(paths []string) (f listing, _ error) {
 	for _, given := range paths {
 		path, err := filepath.Abs(given)
 		if err != nil {
@@ -89,7 +81,7 @@ func find(paths []string) (f found, _ error) {
 
 const knownKinds = "CSV, TSV, JSON, Parquet or spreadsheet file"
 
-func (f *found) add(path string) error {
+func (f *listing) add(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -104,9 +96,9 @@ func (f *found) add(path string) error {
 	before := len(f.files) + len(f.passedOver)
 	for _, entry := range entries {
 		switch within := filepath.Join(path, entry.Name()); {
-		case isDataFile(entry), entry.IsDir() && !isHidden(entry) && isOneTable(within):
+		case isDataFile(entry), entry.IsDir() && !isHidden(entry.Name()) && isOneTable(within):
 			f.files = append(f.files, within)
-		case entry.IsDir() && !isHidden(entry) && hasData(within, 2):
+		case entry.IsDir() && !isHidden(entry.Name()) && hasData(within, 2):
 			f.passedOver = append(f.passedOver, within)
 		}
 	}
@@ -119,20 +111,18 @@ func (f *found) add(path string) error {
 func isOneTable(folder string) bool { return isPartsFolder(folder) || lakeFormat(folder) != "" }
 
 // isHidden is also true of the lock that Excel keeps as ~$NAME.
-func isHidden(entry fs.DirEntry) bool {
-	return entry.Name()[0] == '.' || strings.HasPrefix(entry.Name(), "~$")
-}
+func isHidden(name string) bool { return name[0] == '.' || strings.HasPrefix(name, "~$") }
 
 // isDataFile judges one in a folder, where .txt is more often prose than a table.
 func isDataFile(entry fs.DirEntry) bool {
 	_, extension := split(entry.Name())
-	return !entry.IsDir() && !isHidden(entry) && kindOf(entry.Name()) != otherFile && extension != ".txt" && !strings.HasSuffix(entry.Name(), ".schema.json")
+	return !entry.IsDir() && !isHidden(entry.Name()) && kindOf(entry.Name()) != otherFile && extension != ".txt" && !strings.HasSuffix(entry.Name(), ".schema.json")
 }
 
 // hasData reports whether a folder has a data file, down to some depth.
 func hasData(folder string, depth int) bool {
 	entries, _ := os.ReadDir(folder) // one that cannot be listed has none to tell of
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return isDataFile(entry) || entry.IsDir() && !isHidden(entry) && depth > 1 && hasData(filepath.Join(folder, entry.Name()), depth-1)
+		return isDataFile(entry) || entry.IsDir() && !isHidden(entry.Name()) && depth > 1 && hasData(filepath.Join(folder, entry.Name()), depth-1)
 	})
 }

@@ -79,7 +79,7 @@ func (j *job) eachJSON(read func(*jsontext.Decoder) error) error {
 // tableWithin takes the one array of rows in an object. Where there is none, or several could be meant, the object is the only row.
 func tableWithin(whole *jsonShape, report *Report) jsonTable {
 	arraysOf := func(kind string) []string {
-		return slices.DeleteFunc(slices.Clone(whole.keys), func(key string) bool { return !whole.fields[key].is(array) || !whole.fields[key].item.is(kind) })
+		return lists.Filter(whole.keys, func(key string) bool { return whole.fields[key].is(array) && whole.fields[key].item.is(kind) })
 	}
 	objects, arrays := arraysOf(object), arraysOf(array)
 	all := objects
@@ -94,7 +94,7 @@ func tableWithin(whole *jsonShape, report *Report) jsonTable {
 	case len(arrays) == 1:
 		rows := whole.fields[arrays[0]]
 		namesColumns := func(key string) bool { return whole.fields[key].items == rows.item.items }
-		names := slices.DeleteFunc(slices.Concat(objects, arraysOf("VARCHAR")), func(key string) bool { return !namesColumns(key) })
+		names := lists.Filter(slices.Concat(objects, arraysOf("VARCHAR")), namesColumns)
 		if len(names) == 1 {
 			t = jsonTable{under: &arrays[0], namesUnder: &names[0]}
 		}

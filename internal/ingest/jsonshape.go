@@ -41,11 +41,7 @@ const object, array = "object", "array"
 // deepestJSON is how deep values are given types. What lies deeper stays JSON, since DuckDB takes twice as long for each list within a list.
 const deepestJSON = 20
 
-func (s *jsonShape) note(typeName string) {
-	if !slices.Contains(s.types, typeName) {
-		s.types = append(s.types, typeName)
-	}
-}
+func (s *jsonShape) note(typeName string) { s.types = lists.Union(s.types, typeName) }
 
 func (s *jsonShape) is(typeName string) bool { return len(s.types) == 1 && s.types[0] == typeName }
 
@@ -161,7 +157,7 @@ func typeOfText(text []byte, zones *offsets) string {
 }
 
 func (s *jsonShape) hasOnly(types ...string) bool {
-	return len(s.types) > 0 && len(lists.Union(types, s.types...)) == len(types)
+	return len(s.types) > 0 && len(lists.Without(s.types, types...)) == 0
 }
 
 func (s *jsonShape) isNumber() bool { return s.hasOnly("BIGINT", "HUGEINT", "DOUBLE") }

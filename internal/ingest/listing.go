@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
@@ -46,27 +47,29 @@ func (it item) bytesToConvert() (bytes int64) {
 
 // listing is what a source's paths hold, as far as names tell.
 type listing struct {
-	items      []item
+	// files are data files, and folders of Parquet parts. items are those and the patterns, if they are granted.
+	files []string
+	items []item
+	// passedOver are the subfolders that have data files and are no table.
 	passedOver []string
 	// unused are the keys under Files that name nothing.
 	unused []string
 }
 
 func (o Options) list() (listing, error) {
-	found, err := find(o.Paths)
+	listed, err := find(o.Paths)
 	if err != nil {
 		return listing{}, err
 	}
-	groups := o.groups(&found)
-	names := tableNames(found.files)
-	listed := listing{passedOver: found.passedOver}
+	groups := o.groups(&listed)
+	names := tableNames(listed.files)
 	for key, format := range o.Files {
 		isFor := func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }
-		if format.Pattern == "" && !slices.ContainsFunc(found.files, isFor) {
+		if format.Pattern == "" && !slices.ContainsFunc(listed.files, isFor) {
 			listed.unused = append(listed.unused, key)
 		}
 	}
-	for _, path := range found.files {
+	for _, path := range listed.files {
 		listed.items = append(listed.items, item{key: path, name: names[path], path: path})
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
@@ -86,5 +89,5 @@ func (o Options) granted(path, name string) []string {
 	if o.Tables == nil {
 		return []string{name}
 	}
-	return slices.DeleteFunc(slices.Clone(o.Tables), func(table string) bool { return !mayName(table, path, name) })
+	return lists.Filter(o.Tables, func(table string) bool { return mayName(table, path, name) })
 }

@@ -23,13 +23,16 @@ type Loader struct {
 	mu sync.Mutex
 	// versions has the latest of each item that has been read, and reading those that are being read, by their keys.
 	versions map[string]*version
-	reading  map[string]chan struct{}
+	reading  map[string]bool
+	released sync.Cond
 	last     *Loaded
 }
 
 // NewLoader returns one that works until life ends.
 func NewLoader(life context.Context, options Options) *Loader {
-	return &Loader{converter: newConverter(options), life: life, versions: map[string]*version{}, reading: map[string]chan struct{}{}}
+	l := &Loader{converter: newConverter(options), life: life, versions: map[string]*version{}, reading: map[string]bool{}}
+	l.released.L = &l.mu
+	return l
 }
 
 // Wait returns when no file is being read.
@@ -102,7 +105,7 @@ const describedAtOnce = 32
 
 // run takes the quickest items first, so that a caller who gives up has as many as can be.
 func (p *pass) run(due []item) error {
-	defer p.converter.workers.hold()()
+	defer p.converter.holdWorkers()()
 	sizes := map[string]int64{}
 	for _, it := range due {
 		sizes[it.key] = it.bytesToConvert()
@@ -147,9 +150,7 @@ func (p *pass) prepare(items []item) error {
 
 // refresh reads an item, or waits for the pass that is reading it.
 func (p *pass) refresh(it item) (*version, error) {
-	for !p.claim(it) {
-		continue
-	}
+	p.claim(it)
 	defer p.release(it)
 	if v := p.upToDate(it); v != nil {
 		return v, nil
@@ -169,25 +170,21 @@ func (p *pass) refresh(it item) (*version, error) {
 	return v, nil
 }
 
-// claim makes this pass the one that reads an item. If another is, it waits for that one and reports false.
-func (p *pass) claim(it item) bool {
+// claim makes this pass the one that reads an item, once no other is.
+func (p *pass) claim(it item) {
 	p.mu.Lock()
-	other, isTaken := p.reading[it.key]
-	if !isTaken {
-		p.reading[it.key] = make(chan struct{})
+	defer p.mu.Unlock()
+	for p.reading[it.key] {
+		p.released.Wait()
 	}
-	p.mu.Unlock()
-	if isTaken {
-		<-other
-	}
-	return !isTaken
+	p.reading[it.key] = true
 }
 
 func (p *pass) release(it item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	close(p.reading[it.key])
 	delete(p.reading, it.key)
+	p.released.Broadcast()
 }
 
 // describe returns the versions with the columns of their tables. Only a version of one table can lack them.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // merge is cells that a sheet shows as one. Only its first has a value that counts.
@@ -18,15 +20,16 @@ type merge struct {
 // merger applies a sheet's merges to its rows, from the top down. What it learns of a column holds for later passes.
 type merger struct {
 	// all and waiting are in the order of their tops.
-	all, waiting, open []merge
+	all, waiting []reference
+	open         []merge
 	// margin is the number of empty columns before the table.
 	margin int
 	// amounts has the columns that have a fraction, or are given a type that has. guessed has those in which a number was filled that could be an amount.
 	amounts, guessed map[int]bool
 }
 
-func newMerger(merges []merge) *merger {
-	all := slices.SortedFunc(slices.Values(merges), func(a, b merge) int { return cmp.Or(a.top-b.top, a.left-b.left) })
+func newMerger(merges []reference) *merger {
+	all := slices.SortedFunc(slices.Values(merges), func(a, b reference) int { return cmp.Or(a.top-b.top, a.left-b.left) })
 	return &merger{all: all, margin: maxColumns, amounts: map[int]bool{}}
 }
 
@@ -46,7 +49,7 @@ func (m *merger) apply(r row) row {
 	}
 	m.open = slices.DeleteFunc(m.open, func(own merge) bool { return own.bottom < r.line })
 	for ; len(m.waiting) > 0 && m.waiting[0].top <= r.line; m.waiting = m.waiting[1:] {
-		own := m.waiting[0]
+		own := merge{reference: m.waiting[0]}
 		if own.left < len(r.cells) {
 			own.value = r.cells[own.left]
 		}
@@ -110,15 +113,14 @@ func (m *merger) startsFilled(column int) bool {
 }
 
 // withMergedHeader makes one row of the rows that merges show to be a header together. It returns how many they were.
-func withMergedHeader(head []row, merges []merge) (_ []row, depth int) {
+func withMergedHeader(head []row, merges []reference) (_ []row, depth int) {
 	top := slices.IndexFunc(head, func(r row) bool { return r.filled() > 1 || startsBand(r, head, merges) })
 	for ; top >= 0 && top < min(len(head), longestFooter); top++ {
 		last := top
 		for last+1 < len(head) && head[last+1].line == head[last].line+1 && leadsDown(head[last], merges) {
 			last++
 		}
-		isValueOfData := func(cell string) bool { return isValue(cell) && !period.MatchString(cell) }
-		isTied := slices.ContainsFunc(merges, func(m merge) bool { return m.top == head[top].line && m.bottom == head[last].line })
+		isTied := slices.ContainsFunc(merges, func(m reference) bool { return m.top == head[top].line && m.bottom == head[last].line })
 		if last > top && !slices.ContainsFunc(head[last].cells, isValueOfData) && (isTied || namesValues(head[last], below(head, last)) || fillsBands(head[top:last+1])) {
 			names := row{line: head[last].line, cells: namesOf(head[top:last+1], merges)}
 			return slices.Concat(head[:top], []row{names}, head[last+1:]), last - top + 1
@@ -131,17 +133,17 @@ func withMergedHeader(head []row, merges []merge) (_ []row, depth int) {
 }
 
 // startsBand is true of a lone label across some columns. A title starts at the table's left edge.
-func startsBand(r row, head []row, merges []merge) bool {
+func startsBand(r row, head []row, merges []reference) bool {
 	column := slices.Index(r.cells, r.first())
 	isInside := slices.ContainsFunc(head[:min(len(head), longestFooter)], func(other row) bool {
 		return other.line == r.line+1 && slices.Index(other.cells, other.first()) < column
 	})
-	return isInside && slices.ContainsFunc(merges, func(m merge) bool { return m.top == r.line && m.left == column && m.right > column })
+	return isInside && slices.ContainsFunc(merges, func(m reference) bool { return m.top == r.line && m.left == column && m.right > column })
 }
 
 // leadsDown reports whether a row of a header needs the next: it has a label across columns, or one that reaches down.
-func leadsDown(r row, merges []merge) bool {
-	return slices.ContainsFunc(merges, func(m merge) bool {
+func leadsDown(r row, merges []reference) bool {
+	return slices.ContainsFunc(merges, func(m reference) bool {
 		return m.top <= r.line && r.line < m.bottom || m.top == r.line && m.bottom == r.line && m.right > m.left
 	})
 }
@@ -153,7 +155,7 @@ func fillsBands(rows []row) bool {
 }
 
 // namesOf joins the labels above each column, from the top down.
-func namesOf(rows []row, merges []merge) []string {
+func namesOf(rows []row, merges []reference) []string {
 	var parts [][]string
 	for _, r := range rows {
 		cells := slices.Clone(r.cells)
@@ -170,9 +172,5 @@ func namesOf(rows []row, merges []merge) []string {
 			}
 		}
 	}
-	names := make([]string, len(parts))
-	for column := range parts {
-		names[column] = strings.Join(slices.Compact(parts[column]), " ")
-	}
-	return names
+	return lists.Map(parts, func(labels []string) string { return strings.Join(slices.Compact(labels), " ") })
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
@@ -47,7 +48,7 @@ func isPartition(entry fs.DirEntry) bool {
 
 // isMarker is true of what a writer keeps beside its parts, such as _SUCCESS and _temporary.
 func isMarker(entry fs.DirEntry) bool {
-	return isHidden(entry) || entry.Name()[0] == '_' && !isPartition(entry)
+	return isHidden(entry.Name()) || entry.Name()[0] == '_' && !isPartition(entry)
 }
 
 // isPart goes by a file's name or, where that says nothing, by its first bytes.
@@ -76,8 +77,8 @@ func isPartsFolder(folder string) bool {
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		return isMarker(entry) || !entry.IsDir() && !isDataFile(entry) && !partName.MatchString(entry.Name())
 	})
-	isOther := func(entry fs.DirEntry) bool { return !isPartition(entry) && !partName.MatchString(entry.Name()) }
-	return len(entries) > 0 && !slices.ContainsFunc(entries, isOther) && hasParts(folder, deepestPartition)
+	belongs := func(entry fs.DirEntry) bool { return isPartition(entry) || partName.MatchString(entry.Name()) }
+	return len(entries) > 0 && lists.Every(entries, belongs) && hasParts(folder, deepestPartition)
 }
 
 // deepestPartition also ends a loop of links.
@@ -102,7 +103,7 @@ func (c *converter) readParts(ctx context.Context, folder, name string, stamps f
 	}
 	p := part{File: duckdb.File{Table: name, Path: folder, Form: duckdb.Parts, Version: rand.Text()}, Report: Report{Name: filepath.Base(folder)}}
 	p.Report.note("one table of %d Parquet parts", len(paths))
-	if !slices.ContainsFunc(paths, func(path string) bool { return !canReadInPlace(path) }) {
+	if lists.Every(paths, canReadInPlace) {
 		for _, path := range paths {
 			p.Members = append(p.Members, duckdb.File{Path: path, Form: duckdb.InPlace})
 		}

@@ -20,7 +20,7 @@ import (
 const mostMembers = 500
 
 // groups returns the files of each table that has a pattern, and takes them and their folders out of what was found.
-func (o Options) groups(f *found) map[string][]string {
+func (o Options) groups(f *listing) map[string][]string {
 	groups := map[string][]string{}
 	for name, format := range o.Files {
 		if format.Pattern == "" {
@@ -42,7 +42,7 @@ func (o Options) matches(pattern string) (paths []string) {
 		folder, _ := filepath.Abs(given) // find has refused a bad one, and CheckFormat a bad pattern
 		names, _ := fs.Glob(os.DirFS(folder), filepath.ToSlash(filepath.Clean(pattern)))
 		for _, name := range names {
-			if base := filepath.Base(name); kindOf(name) != otherFile && base[0] != '.' && !strings.HasPrefix(base, "~$") {
+			if kindOf(name) != otherFile && !isHidden(filepath.Base(name)) {
 				paths = append(paths, filepath.Join(folder, name))
 			}
 		}

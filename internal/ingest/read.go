@@ -18,14 +18,6 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 )
 
-// converter reads one whole version of a file: in place, from the cache, or by way of a worker.
-type converter struct {
-	Options
-	workers *workers
-}
-
-func newConverter(options Options) *converter { return &converter{options, newWorkers(options)} }
-
 func (c *converter) loadItem(ctx context.Context, it item) (*version, error) {
 	if it.path == "" {
 		return c.loadGroup(ctx, it.name, it.members)
@@ -175,7 +167,7 @@ func (c *converter) convert(ctx context.Context, file *os.File, stamp filestate.
 			return nil, errors.Join(err, errCostly)
 		}
 	}
-	parts, err := c.workers.convert(ctx, o, unpackedSize(file, size) >= noticeable)
+	parts, err := c.send(ctx, o, unpackedSize(file, size) >= noticeable)
 	if err != nil {
 		return nil, err
 	}

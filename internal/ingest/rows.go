@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // row is a line of text or a row of a workbook.
@@ -31,8 +34,7 @@ func (r row) isApartFrom(above row) bool { return r.line > above.end()+1 }
 
 // quote gives the start of its text.
 func (r row) quote() string {
-	filled := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
-	return fmt.Sprintf("line %d: %.100q", r.line, strings.Join(filled, ", "))
+	return fmt.Sprintf("line %d: %.100q", r.line, strings.Join(lists.Without(r.cells, ""), ", "))
 }
 
 func (r row) filled() (n int) {
@@ -64,14 +66,7 @@ func (r row) reach() int {
 }
 
 // first is the first cell that has anything in it.
-func (r row) first() string {
-	for _, cell := range r.cells {
-		if cell != "" {
-			return cell
-		}
-	}
-	return ""
-}
+func (r row) first() string { return cmp.Or(r.cells...) }
 
 // sheet is rows of text, before anything is known of their layout or their types.
 type sheet struct {
@@ -86,8 +81,6 @@ type sheet struct {
 	commas bool
 	// unsplit says that no delimiter was found.
 	unsplit bool
-	// report is what is known before the rows are read.
-	report Report
 }
 
 // batchBytes is about how much is read ahead at a time.

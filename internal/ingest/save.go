@@ -17,11 +17,11 @@ func (j *job) describe(p *part) (err error) {
 	if err != nil {
 		return err
 	}
-	return j.db.QueryRowContext(j.ctx, "SELECT count(*) FROM target.data").Scan(&p.Rows)
+	return j.db.QueryRow("SELECT count(*) FROM target.data").Scan(&p.Rows)
 }
 
 func (j *job) columnsOf(from string) ([]table.Column, error) {
-	rows, err := j.db.QueryContext(j.ctx, "SELECT column_name, column_type FROM (DESCRIBE FROM "+from+")")
+	rows, err := j.db.Query("SELECT column_name, column_type FROM (DESCRIBE FROM " + from + ")")
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (j *job) saveSmall(p *part) error {
 		}
 		return errors.Join(file.Sync(), file.Close())
 	}
-	_, err := j.db.ExecContext(j.ctx, "ATTACH "+sqltext.QuoteString(p.Path)+" AS saved; CREATE TABLE saved.data AS FROM target.data; DETACH saved")
+	_, err := j.db.Exec("ATTACH " + sqltext.QuoteString(p.Path) + " AS saved; CREATE TABLE saved.data AS FROM target.data; DETACH saved")
 	return err
 }
 
@@ -57,7 +57,7 @@ func (j *job) survivesParquet(p *part, path string) bool {
 	if slices.ContainsFunc(p.Columns, func(c table.Column) bool { return c.Type == "INTERVAL" }) { // which Parquet holds only in part
 		return false
 	}
-	if _, err := j.db.ExecContext(j.ctx, "COPY target.data TO "+sqltext.QuoteString(path)+" (FORMAT parquet)"); err != nil {
+	if _, err := j.db.Exec("COPY target.data TO " + sqltext.QuoteString(path) + " (FORMAT parquet)"); err != nil {
 		return false
 	}
 	columns, err := j.columnsOf("read_parquet(" + literal(path) + ", hive_partitioning = false)")

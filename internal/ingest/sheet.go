@@ -20,7 +20,6 @@ const trialRows = 2000
 // loadSheet writes the rows out clean, for DuckDB to store. Every row has a say in its columns'
 // types: where a late one overturns what has been written, the pass is made again.
 func (j *job) loadSheet(p *part, s *sheet) error {
-	p.Report = s.report
 	l, err := s.findLayout(&p.Report)
 	if err != nil {
 		return err

@@ -1,13 +1,14 @@
 package ingest
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // stated is what a workbook says of a sheet beside its cells' values. Lines count from 1, and columns from 0.
 type stated struct {
-	merges []merge
+	merges []reference
 	// veryHidden marks a sheet that a spreadsheet offers no way to show.
 	veryHidden bool
 	hidden     tally
@@ -51,9 +52,7 @@ type reference struct{ top, bottom, left, right int }
 
 // addFormula takes the cells that one names. gathers says that it is a single SUM, SUBTOTAL or AVERAGE.
 func (s *stated) addFormula(r *storedRow, column int, gathers bool, named []reference) {
-	all := func(is func(reference) bool) bool {
-		return named != nil && !slices.ContainsFunc(named, func(n reference) bool { return !is(n) })
-	}
+	all := func(is func(reference) bool) bool { return named != nil && lists.Every(named, is) }
 	inColumn := func(n reference) bool { return n.left == column && n.right == column }
 	switch {
 	case gathers && all(inColumn), all(func(n reference) bool { return inColumn(n) && n.top == n.bottom && s.totals[n.top] }):

@@ -82,7 +82,7 @@ func statedInSheet(stream []byte) *stated {
 			s.addFormula(r, word(body, 2), true, gatheredBy(body[tokens:]))
 		case kind == xlsMerges:
 			for at := 2; at+8 <= len(body); at += 8 {
-				s.merges = append(s.merges, merge{reference: areaAt(body, at)})
+				s.merges = append(s.merges, areaAt(body, at))
 			}
 		}
 	})

@@ -149,9 +149,7 @@ func (s *sheetScan) start(element xml.StartElement) *string {
 		s.cell.hasValue = true
 		return &s.cell.value
 	case "mergeCell":
-		for _, n := range referencesIn(attribute("ref")) {
-			s.merges = append(s.merges, merge{reference: n})
-		}
+		s.merges = append(s.merges, referencesIn(attribute("ref"))...)
 	}
 	return nil
 }

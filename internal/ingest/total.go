@@ -23,7 +23,7 @@ func (j *job) warnOfTotal(p *part, b *body) error {
 	}
 	isTotal, joint := false, map[bool]string{true: " OR ", false: " AND "}[b.endsUnlabelled]
 	const most = 100
-	row := j.db.QueryRowContext(j.ctx, "SELECT "+strings.Join(tests[:min(len(tests), most)], joint)+" FROM target.data")
+	row := j.db.QueryRow("SELECT " + strings.Join(tests[:min(len(tests), most)], joint) + " FROM target.data")
 	if err := row.Scan(&isTotal); err != nil || !isTotal {
 		return err
 	}

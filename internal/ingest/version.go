@@ -49,19 +49,18 @@ func (v *version) current() bool {
 	if v.stamps == nil || v.stamps.Changed() || v.heldOpen && !filestate.IsOpenForWriting(v.Path) {
 		return false
 	}
-	isOutdated := func(member *version) bool { return !member.current() }
-	return (v.matches != nil || v.intact()) && !slices.ContainsFunc(v.members, isOutdated)
+	return (v.matches != nil || v.intact()) && lists.Every(v.members, (*version).current)
 }
 
 // described reports whether each table has its columns, or a reason why not.
 func (v *version) described() bool {
-	return !slices.ContainsFunc(v.Parts, func(p part) bool { return p.Columns == nil && p.Failure == nil })
+	return lists.Every(v.Parts, func(p part) bool { return p.Columns != nil || p.Failure != nil })
 }
 
 func (v *version) intact() bool {
-	return !slices.ContainsFunc(v.Parts, func(p part) bool {
+	return lists.Every(v.Parts, func(p part) bool {
 		_, err := os.Stat(p.Path)
-		return err != nil && p.Failure == nil
+		return err == nil || p.Failure != nil
 	})
 }
 

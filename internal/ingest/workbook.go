@@ -18,7 +18,6 @@ const largestWorkbook = 4 << 30
 
 type workbook struct {
 	*excelize.File
-	job      *job
 	from1904 bool
 	// stated has what it says of each sheet, by its name.
 	stated map[string]*stated
@@ -58,7 +57,6 @@ func (j *job) loadWorkbook(content *io.SectionReader, original []*stated) (parts
 		}
 		p, err := j.part(i, table, ", sheet "+name, func(p *part) error {
 			said.describe(&p.Report)
-			s.report = p.Report
 			return j.loadSheet(p, s)
 		})
 		p.OnRequest = said.veryHidden
@@ -106,7 +104,7 @@ func (j *job) openWorkbook(content *io.SectionReader, original []*stated) (book 
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
-	book = &workbook{File: file, job: j, from1904: properties.Date1904 != nil && *properties.Date1904}
+	book = &workbook{File: file, from1904: properties.Date1904 != nil && *properties.Date1904}
 	book.reduceFormats()
 	hasCommas := func(f Format) bool { return f.Decimal == "comma" }
 	book.stated, err = statedInXLSX(content, hasCommas(j.Own) || slices.ContainsFunc(slices.Collect(maps.Values(j.Files)), hasCommas))

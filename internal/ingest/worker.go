@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"context"
 	"database/sql"
 	"encoding/gob"
 	"encoding/json"
@@ -102,7 +101,7 @@ func (o order) carryOut(db *sql.DB, progress func(string)) ([]part, error) {
 	if filestate.StampOfOpen(file).Inode != o.Inode {
 		return nil, errMoved
 	}
-	j := &job{order: o, db: db, ctx: context.Background(), file: file, progress: progress}
+	j := &job{order: o, db: db, file: file, progress: progress}
 	if err := json.Unmarshal(o.Settings, &j.settings); err != nil {
 		return nil, err
 	}

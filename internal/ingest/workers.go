@@ -16,14 +16,14 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/scratch"
 )
 
-// workers convert files in processes of their own, so that one which takes too much memory, or crashes a library, ends only that.
-type workers struct {
-	cache     string
-	maxMemory int64
-	progress  func(string)
+// converter reads one whole version of a file: in place, from the cache, or by way of a worker.
+// Workers are processes of their own, so that a file which takes too much memory, or crashes a library, ends only that.
+type converter struct {
+	Options
 	// small and large have a place for each file that may be converted at once. A small one never waits for a large one.
 	small, large chan struct{}
 
+	// mu guards the idle workers, and the count of those who hold them.
 	mu      sync.Mutex
 	holders int
 	idle    []*process
@@ -31,37 +31,34 @@ type workers struct {
 
 const conversionsAtOnce = 3
 
-func newWorkers(o Options) *workers {
-	return &workers{
-		cache: o.Cache, maxMemory: o.MaxMemory, progress: o.Progress,
-		small: make(chan struct{}, conversionsAtOnce), large: make(chan struct{}, conversionsAtOnce),
-	}
+func newConverter(o Options) *converter {
+	return &converter{Options: o, small: make(chan struct{}, conversionsAtOnce), large: make(chan struct{}, conversionsAtOnce)}
 }
 
-// hold keeps the workers from one file to the next, until release is called.
-func (w *workers) hold() (release func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.holders++
+// holdWorkers keeps the workers from one file to the next, until release is called.
+func (c *converter) holdWorkers() (release func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.holders++
 	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.holders--
-		if w.holders > 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.holders--
+		if c.holders > 0 {
 			return
 		}
-		for _, p := range w.idle {
+		for _, p := range c.idle {
 			p.stop()
 		}
-		w.idle = nil
+		c.idle = nil
 	}
 }
 
-// convert carries out an order. Its error has the code unreadable_file if the file is to blame.
-func (w *workers) convert(ctx context.Context, o order, isLarge bool) ([]part, error) {
-	lane := w.small
+// send has a worker carry out an order. Its error has the code unreadable_file if the file is to blame.
+func (c *converter) send(ctx context.Context, o order, isLarge bool) ([]part, error) {
+	lane := c.small
 	if isLarge {
-		lane = w.large
+		lane = c.large
 	}
 	select {
 	case lane <- struct{}{}:
@@ -69,23 +66,23 @@ func (w *workers) convert(ctx context.Context, o order, isLarge bool) ([]part, e
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	p, err := w.take()
+	p, err := c.takeWorker()
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := keepRoom(ctx, w.cache)
+	ctx, stop := keepRoom(ctx, c.Cache)
 	defer stop()
-	last, err := p.exchange(ctx, o, w.progress)
+	last, err := p.exchange(ctx, o, c.Progress)
 	if err != nil || last.Error != nil || isLarge { // it would keep the memory that it took
 		p.stop()
 	} else {
-		w.putBack(p)
+		c.putBack(p)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, w.causeOfDeath(p, o.Path)
+		return nil, c.causeOfDeath(p, o.Path)
 	case last.Error != nil:
 		return nil, last.Error
 	case last.Moved:
@@ -95,10 +92,10 @@ func (w *workers) convert(ctx context.Context, o order, isLarge bool) ([]part, e
 	}
 }
 
-func (w *workers) causeOfDeath(p *process, path string) error {
+func (c *converter) causeOfDeath(p *process, path string) error {
 	if worker.AllocationFailure.MatchString(p.stderr.String()) {
 		const hint = "Split it, or save it as CSV or Parquet. The operator can raise sql.max_memory_mb."
-		return errors.Join(Unreadable(path, flawed(hint, "converting it needs more than %d MB of memory", w.maxMemory>>20)), errCostly)
+		return errors.Join(Unreadable(path, flawed(hint, "converting it needs more than %d MB of memory", c.MaxMemory>>20)), errCostly)
 	}
 	cause, _, _ := strings.Cut(p.stderr.String(), "\n")
 	return Unreadable(path, flawed("Try again, or save it in another format.", "its conversion stopped unexpectedly (%s) %s", p.cmd.ProcessState, cause))
@@ -131,20 +128,20 @@ func fullCache() *fault.Error {
 		WithHint("The operator can free some space there, or name another folder with the setting cache.")
 }
 
-func (w *workers) putBack(p *process) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.idle = append(w.idle, p)
+func (c *converter) putBack(p *process) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, p)
 }
 
-func (w *workers) take() (*process, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if len(w.idle) == 0 {
-		return w.start()
+func (c *converter) takeWorker() (*process, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.idle) == 0 {
+		return c.startWorker()
 	}
-	p := w.idle[0]
-	w.idle = w.idle[1:]
+	p := c.idle[0]
+	c.idle = c.idle[1:]
 	return p, nil
 }
 
@@ -157,17 +154,17 @@ type process struct {
 	stderr  reexec.Head
 }
 
-func (w *workers) start() (*process, error) {
+func (c *converter) startWorker() (*process, error) {
 	cmd, err := worker.Command(role)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := scratch.New(w.cache)
+	folder, err := scratch.New(c.Cache)
 	if err != nil {
 		return nil, err
 	}
 	p := &process{cmd: cmd, folder: folder}
-	cmd.Dir, cmd.Stderr, cmd.Args = folder.Path, &p.stderr, append(cmd.Args, fmt.Sprint(w.maxMemory))
+	cmd.Dir, cmd.Stderr, cmd.Args = folder.Path, &p.stderr, append(cmd.Args, fmt.Sprint(c.MaxMemory))
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Column is a column as its engine names and types it.
@@ -116,10 +117,7 @@ func TypeName(field arrow.Field, other func(arrow.Field) string) string {
 	case arrow.ListLikeType:
 		return TypeName(t.ElemField(), other) + "[]"
 	case *arrow.StructType:
-		fields := make([]string, t.NumFields())
-		for i, field := range t.Fields() {
-			fields[i] = field.Name + " " + TypeName(field, other)
-		}
+		fields := lists.Map(t.Fields(), func(field arrow.Field) string { return field.Name + " " + TypeName(field, other) })
 		return "STRUCT(" + strings.Join(fields, ", ") + ")"
 	}
 	return typeNames[field.Type.ID()]

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // call is one that waits for a place, or holds one.
@@ -68,7 +70,7 @@ func (l *line) remove(c *call, unfinished time.Duration) {
 
 // staying lists the running calls that have not been told to stop.
 func (l *line) staying() []*call {
-	return slices.DeleteFunc(slices.Clone(l.running), func(c *call) bool { return c.displaced })
+	return lists.Filter(l.running, func(c *call) bool { return !c.displaced })
 }
 
 // displaceYoungest stops the call that has least work to lose.

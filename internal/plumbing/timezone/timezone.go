@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // for a host that has no zones of its own
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // UTC is the zone of all that names no other.
@@ -80,12 +82,7 @@ func ICU(name string) string {
 
 // Common returns the one zone that all of some names are, or else UTC.
 func Common(names []string) string {
-	for _, name := range names {
-		if name != names[0] {
-			return UTC
-		}
-	}
-	if len(names) == 0 {
+	if len(names) == 0 || len(lists.Without(names, names[0])) > 0 {
 		return UTC
 	}
 	return names[0]
