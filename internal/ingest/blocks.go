@@ -81,8 +81,11 @@ func namesAnew(head []row, i int, first row) bool {
 	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && sharesName && !slices.ContainsFunc(r.cells, isValue))
 }
 
+// comparedRows is how many rows, its own among them, show whether a row is a header.
+const comparedRows = 30
+
 // below returns the rows that a row is compared with.
-func below(rows []row, i int) []row { return rows[i+1 : min(i+30, len(rows))] }
+func below(rows []row, i int) []row { return rows[i+1 : min(i+comparedRows, len(rows))] }
 
 var (
 	pageNumber = regexp.MustCompile(`(?i)\b(page|seite) \d|第 ?\d+ ?页`)
@@ -128,7 +131,10 @@ func compare(r row, below []row) (differing, alike int) {
 	kind := familyOf
 	if !slices.ContainsFunc(r.cells, isValueOfData) {
 		kind = func(cell string) family {
-			return map[bool]family{true: "period", false: familyOf(cell)}[period.MatchString(cell)]
+			if period.MatchString(cell) {
+				return "period"
+			}
+			return familyOf(cell)
 		}
 	}
 	for i, cell := range r.cells {

@@ -96,8 +96,7 @@ func (b *body) take(r row) error {
 	keep := 0
 	if b.format.SkipFooter != nil {
 		keep = *b.format.SkipFooter
-	} else if first := r.first(); filled <= max(b.width/2, 1) && b.width > 1 || r.reach() > b.width || mayBeTotal(first) || strings.HasPrefix(first, "```") ||
-		r.line > b.last+1 && remark.MatchString(first) {
+	} else if b.mayBeFooter(r, filled) {
 		keep = longestFooter
 	}
 	for len(b.held) > 0 && len(b.held) >= keep {
@@ -111,6 +110,16 @@ func (b *body) take(r row) error {
 	}
 	b.held = append(b.held, r)
 	return nil
+}
+
+// mayBeFooter reports whether a row, with so many cells filled, is to be held until the rows below it are known.
+func (b *body) mayBeFooter(r row, filled int) bool {
+	isSparse := b.width > 1 && filled <= b.width/2
+	if isSparse || r.reach() > b.width {
+		return true
+	}
+	first, isApart := r.first(), r.line > b.last+1
+	return mayBeTotal(first) || strings.HasPrefix(first, "```") || isApart && remark.MatchString(first)
 }
 
 // mayBeTotal spares most rows the regular expression.

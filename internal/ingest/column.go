@@ -120,9 +120,13 @@ func familyOf(cell string) family {
 		return texts
 	}
 	for _, r := range readings(&sheet{}, "") {
-		if value, _ := r.parse(cell); value != "" {
-			return map[bool]family{false: r.family, true: clocks}[r.family == durations] // 23:00 and 25:00 are alike
+		if value, _ := r.parse(cell); value == "" {
+			continue
 		}
+		if r.family == durations {
+			return clocks // 23:00 and 25:00 are alike
+		}
+		return r.family
 	}
 	if strings.Trim(cell, "0123456789") == "" {
 		return numbers

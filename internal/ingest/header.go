@@ -52,24 +52,27 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	depth := 1
-	if given := s.format.HeaderRow; s.merger != nil && s.merger.all != nil && (given == nil || *given > 0) {
+	depth, given := 1, s.format.HeaderRow
+	if s.merger != nil && s.merger.all != nil && (given == nil || *given > 0) {
 		head, depth = withMergedHeader(head, s.merger.all)
 	}
 	if depth > 1 {
 		report.note("the header has %d rows, which its merged cells join", depth)
 	}
-	blocks, given := blocksOf(head), s.format.HeaderRow
+	blocks := blocksOf(head)
 	table := slices.MaxFunc(blocks, func(a, b block) int { return a.size() - b.size() })
 	if given != nil {
 		table = blocks[0]
 	}
 	l := layout{after: table.rows[0].line - 1, until: math.MaxInt, width: len(table.rows[0].cells)}
 	for _, other := range blocks {
-		if other.start > table.start && other.isTable() && s.format.SkipFooter == nil {
+		if other.start == table.start || s.format.SkipFooter != nil || !other.isTable() {
+			continue
+		}
+		if other.start > table.start {
 			l.until = min(l.until, other.title)
 		}
-		if other.start != table.start && other.isTable() && (given == nil || other.size() > table.size()) && s.format.SkipFooter == nil {
+		if given == nil || other.size() > table.size() {
 			agree := fmt.Sprint("to ", table.rows[0].line, " to agree")
 			if given != nil {
 				agree = "skip_footer to the number of rows below this one"
@@ -106,7 +109,7 @@ const deepestHeader = 12
 // extraHeaders returns the rows below a header that have words where the first column, and another, have nothing but values further down.
 func extraHeaders(head []row, start int) []row {
 	last := start
-	for last+1 < min(len(head), start+deepestHeader) && head[last+1].cells[0] != "" && !isValue(head[last+1].cells[0]) && !isMissing(head[last+1].cells[0]) {
+	for last+1 < min(len(head), start+deepestHeader) && !isValue(head[last+1].cells[0]) && !isMissing(head[last+1].cells[0]) {
 		last++
 	}
 	data := below(head, last)

@@ -10,18 +10,23 @@ import (
 // warnOfTotal tells of a last row that is the sum of those above it, though no label says so.
 // If its first cell is empty, one such column is enough. Otherwise every column of numbers must be one.
 func (j *job) warnOfTotal(p *part, b *body) error {
+	// The last row is among those counted, so two or three others must make up its sum.
+	terms, joint := 3, " AND "
+	if b.endsUnlabelled {
+		terms, joint = 2, " OR "
+	}
 	var tests []string
 	for _, c := range b.columns {
 		if c.chosen != nil && c.chosen.family == numbers {
 			tests = append(tests, fmt.Sprintf(`coalesce(count(*) FILTER (%[1]s <> 0) > %[2]d
 				AND abs(sum(%[1]s::DOUBLE) - 2 * arg_max_null(%[1]s::DOUBLE, rowid)) < 1e-9 * abs(sum(%[1]s::DOUBLE)), false)`,
-				sqltext.QuoteName(c.name), map[bool]int{true: 2, false: 3}[b.endsUnlabelled]))
+				sqltext.QuoteName(c.name), terms))
 		}
 	}
 	if tests == nil || b.format.SkipFooter != nil {
 		return nil
 	}
-	isTotal, joint := false, map[bool]string{true: " OR ", false: " AND "}[b.endsUnlabelled]
+	var isTotal bool
 	const most = 100
 	row := j.db.QueryRow("SELECT " + strings.Join(tests[:min(len(tests), most)], joint) + " FROM target.data")
 	if err := row.Scan(&isTotal); err != nil || !isTotal {
