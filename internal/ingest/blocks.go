@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -26,7 +27,7 @@ func (b block) size() (cells int) {
 }
 
 func (b block) isTable() bool {
-	isApart := b.start > 0 && len(b.rows) > 2 && !slices.ContainsFunc(b.rows[0].cells, isValue)
+	isApart := b.start > 0 && len(b.rows) > 2 && !slices.ContainsFunc(b.rows[0].cells, celltype.IsValue)
 	return b.size() > b.rows[0].filled() && (isApart || namesValues(b.rows[0], below(b.rows, 0)))
 }
 
@@ -76,9 +77,11 @@ func namesAnew(head []row, i int, first row) bool {
 	}
 	hasGap := r.isApartFrom(above) && i+1 < len(head) && !head[i+1].isApartFrom(r)
 	isFuller := r.labels() > max(first.labels(), above.labels())
-	sharesName := slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isValue(cell) && slices.Contains(first.cells, cell) })
+	sharesName := slices.ContainsFunc(r.cells, func(cell string) bool {
+		return cell != "" && !celltype.IsValue(cell) && slices.Contains(first.cells, cell)
+	})
 	isApart := hasTitle || hasGap || isFuller || remark.MatchString(above.first())
-	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && sharesName && !slices.ContainsFunc(r.cells, isValue))
+	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && sharesName && !slices.ContainsFunc(r.cells, celltype.IsValue))
 }
 
 // comparedRows is how many rows, its own among them, show whether a row is a header.
@@ -95,12 +98,12 @@ var (
 )
 
 // isValueOfData leaves out periods, such as 2024, which may name a column.
-func isValueOfData(cell string) bool { return isValue(cell) && !period.MatchString(cell) }
+func isValueOfData(cell string) bool { return celltype.IsValue(cell) && !period.MatchString(cell) }
 
 // isHeader takes a row for names if it has only text, or differs in kind from the rows below it.
 func isHeader(r row, below []row) bool {
 	differing, _ := compare(r, below)
-	return differing > 0 || !slices.ContainsFunc(r.cells, isValue)
+	return differing > 0 || !slices.ContainsFunc(r.cells, celltype.IsValue)
 }
 
 // namesValues is the stricter test: the row stands above some column of values, and has none like those below it.
@@ -111,14 +114,14 @@ func namesValues(r row, below []row) bool {
 
 // isUnits is true of a row such as "kg, (cm), %" above numbers, and of any words there that have no label before them.
 func isUnits(r row, below []row) bool {
-	if slices.ContainsFunc(r.cells, isValue) || !namesValues(r, below) {
+	if slices.ContainsFunc(r.cells, celltype.IsValue) || !namesValues(r, below) {
 		return false
 	}
 	if unitsLabel.MatchString(r.cells[0]) && below[0].cells[0] != "" {
 		return true
 	}
 	for i, cell := range r.cells {
-		if i < len(below[0].cells) && isValue(below[0].cells[i]) && !isMissing(cell) && !unit.MatchString(cell) {
+		if i < len(below[0].cells) && celltype.IsValue(below[0].cells[i]) && !celltype.IsMissing(cell) && !unit.MatchString(cell) {
 			return false
 		}
 	}
@@ -128,19 +131,19 @@ func isUnits(r row, below []row) bool {
 // compare counts a row's cells that differ in kind from those below them, and its values that do not.
 // Where all of its values are periods, such as 2024 and 202401, those are a kind of their own.
 func compare(r row, below []row) (differing, alike int) {
-	kind := familyOf
+	kind := celltype.Of
 	if !slices.ContainsFunc(r.cells, isValueOfData) {
-		kind = func(cell string) family {
+		kind = func(cell string) celltype.Family {
 			if period.MatchString(cell) {
 				return "period"
 			}
-			return familyOf(cell)
+			return celltype.Of(cell)
 		}
 	}
 	for i, cell := range r.cells {
 		own, same, other := kind(cell), 0, 0
 		for _, next := range below {
-			if i >= len(next.cells) || isMissing(cell) || isMissing(next.cells[i]) || next.filled() < min(r.filled(), 2) {
+			if i >= len(next.cells) || celltype.IsMissing(cell) || celltype.IsMissing(next.cells[i]) || next.filled() < min(r.filled(), 2) {
 				continue
 			}
 			if kind(next.cells[i]) == own {
@@ -149,9 +152,9 @@ func compare(r row, below []row) (differing, alike int) {
 				other++
 			}
 		}
-		if other > 4*same || other >= max(same, 1) && own == texts {
+		if other > 4*same || other >= max(same, 1) && own == celltype.Text {
 			differing++
-		} else if own != texts {
+		} else if own != celltype.Text {
 			alike++
 		}
 	}

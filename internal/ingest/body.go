@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -143,8 +144,8 @@ func (b *body) startsFooter(r row) bool {
 	case r.isTotal:
 		return false // it is left out as what it is
 	case mayBeTotal(first):
-		return b.width > 1 && slices.ContainsFunc(r.cells, isValue) || short || apart
-	case isValue(first) || isMissing(first):
+		return b.width > 1 && slices.ContainsFunc(r.cells, celltype.IsValue) || short || apart
+	case celltype.IsValue(first) || celltype.IsMissing(first):
 		return false
 	case !apart && !short && r.reach() <= b.width: // it has the table's shape, so only its own words can set it apart
 		return r.filled() == 1 && (plainRemark.MatchString(first) || typed && remark.MatchString(first))

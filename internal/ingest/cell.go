@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -53,11 +55,13 @@ func (b *workbook) reduceFormats() {
 	}
 }
 
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
 func (b *workbook) value(stored, shown string) string {
 	if shown == "TRUE" || shown == "FALSE" {
 		return shown
 	}
-	if stored != "" && len(shown) > len(stored) && strings.Trim(stored, "0123456789") == "" &&
+	if stored != "" && len(shown) > len(stored) && isDigits(stored) &&
 		strings.TrimLeft(strings.ReplaceAll(shown, "-", ""), "0") == strings.TrimLeft(stored, "0") {
 		return shown
 	}
@@ -80,4 +84,13 @@ func (b *workbook) value(stored, shown string) string {
 		return stored
 	}
 	return strings.TrimSuffix(t.Round(time.Millisecond).Format("2006-01-02 15:04:05.999"), " 00:00:00")
+}
+
+// spellDuration is for a workbook's number of days.
+func spellDuration(days float64) string {
+	millis, sign := int64(math.Round(math.Abs(days)*86_400_000)), ""
+	if days < 0 {
+		sign = "-"
+	}
+	return fmt.Sprintf("%s%d:%02d:%02d.%03d h", sign, millis/3_600_000, millis/60_000%60, millis/1000%60, millis%1000)
 }

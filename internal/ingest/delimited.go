@@ -168,8 +168,6 @@ func (d *delimited) largestBlock(head []byte, delimiter rune) (size int) {
 	return size
 }
 
-func isValue(cell string) bool { return familyOf(strings.TrimSpace(cell)) != texts }
-
 func (d *delimited) rows(use func(row) error) error {
 	content, err := d.open()
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 )
 
 // Format says how to read a file.
@@ -55,24 +55,6 @@ func (f Format) isComment(r row) bool {
 	return f.Comment != "" && strings.HasPrefix(r.first(), f.Comment)
 }
 
-var decimalType = regexp.MustCompile(`^DECIMAL\((3[0-8]|[12]?\d), ?\d\d?\)$`)
-
-var typeAliases = map[string]string{
-	"TEXT": "VARCHAR", "STRING": "VARCHAR", "INTEGER": "BIGINT", "INT": "BIGINT", "FLOAT": "DOUBLE", "DURATION": "INTERVAL",
-}
-
-// typeOf returns the type that a name under Types stands for, and its family.
-func typeOf(name string) (sqlType string, of family) {
-	name = strings.ToUpper(name)
-	sqlType = cmp.Or(typeAliases[name], name)
-	if decimalType.MatchString(sqlType) {
-		return sqlType, numbers
-	}
-	return sqlType, map[string]family{
-		"VARCHAR": texts, "BOOLEAN": booleans, "BIGINT": numbers, "DOUBLE": numbers, "DATE": dates, "TIMESTAMP": dates, "TIME": clocks, "INTERVAL": durations,
-	}[sqlType]
-}
-
 // CheckFormat refuses a setting that has no meaning.
 func CheckFormat(f Format) error {
 	wrong := func(name string, value any, hint string) error {
@@ -99,7 +81,7 @@ func CheckFormat(f Format) error {
 		return fault.New(fault.InvalidConfig, "header_row must not be negative, and skip_footer must lie between 0 and 10000")
 	}
 	for _, name := range f.Types {
-		if _, of := typeOf(name); of == "" {
+		if _, of := celltype.Named(name); of == "" {
 			return wrong("a column's type", name, "Use text, boolean, integer, double, decimal(P,S), date, timestamp, time or duration.")
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 )
 
 const (
@@ -109,11 +111,11 @@ const deepestHeader = 12
 // extraHeaders returns the rows below a header that have words where the first column, and another, have nothing but values further down.
 func extraHeaders(head []row, start int) []row {
 	last := start
-	for last+1 < min(len(head), start+deepestHeader) && !isValue(head[last+1].cells[0]) && !isMissing(head[last+1].cells[0]) {
+	for last+1 < min(len(head), start+deepestHeader) && !celltype.IsValue(head[last+1].cells[0]) && !celltype.IsMissing(head[last+1].cells[0]) {
 		last++
 	}
 	data := below(head, last)
-	hasWordFirst := func(r row) bool { return !isValue(r.cells[0]) && !mayBeTotal(r.cells[0]) && r.filled() > 1 }
+	hasWordFirst := func(r row) bool { return !celltype.IsValue(r.cells[0]) && !mayBeTotal(r.cells[0]) && r.filled() > 1 }
 	if differing, alike := compare(head[last], data); last == start || len(data) < 2 || differing < 2 || alike > 0 || slices.ContainsFunc(data, hasWordFirst) {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/transform"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -30,7 +31,7 @@ type jsonTable struct {
 
 // loadJSON takes an array of objects, an object on each line, or one object around an array of them.
 func (j *job) loadJSON(p *part) error {
-	whole, count, zones := &jsonShape{}, 0, &offsets{}
+	whole, count, zones := &jsonShape{}, 0, &celltype.Offsets{}
 	err := j.eachJSON(func(in *jsontext.Decoder) error {
 		count++
 		return whole.add(in, zones)
@@ -38,7 +39,7 @@ func (j *job) loadJSON(p *part) error {
 	if err != nil {
 		return err
 	}
-	p.Zones = zones.names
+	p.Zones = zones.Names
 	t := jsonTable{row: whole}
 	if _, extension := split(j.file.Name()); count == 1 && whole.is(array) {
 		t = jsonTable{row: whole.item, inArray: true}
@@ -174,7 +175,7 @@ func (j *job) loadArrays(p *part, t jsonTable) error {
 		t.row.fields[key] = &jsonShape{}
 	}
 	err = j.eachRow(t, func(in *jsontext.Decoder) error {
-		return t.eachCell(in, func(cell *jsonShape) error { return cell.add(in, &offsets{}) })
+		return t.eachCell(in, func(cell *jsonShape) error { return cell.add(in, &celltype.Offsets{}) })
 	})
 	if err != nil {
 		return err
@@ -228,7 +229,7 @@ func (j *job) storeJSON(p *part, t jsonTable) error {
 	}
 	var types []string
 	for _, c := range columns {
-		c.forced, _ = typeOf(j.Own.Types[c.name])
+		c.forced, _ = celltype.Named(j.Own.Types[c.name])
 		c.explain(&p.Report)
 		types = append(types, sqltext.QuoteName(c.name)+": "+sqltext.QuoteString(c.sqlType()))
 	}

@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
@@ -22,7 +21,7 @@ import (
 type jsonShape struct {
 	// types has that of each kind of value met, in DuckDB's words.
 	types  []string
-	digits digitCount
+	digits celltype.Digits
 	// keys are an object's, in the order met. item is an array's, of which one array had so many at most.
 	keys   []string
 	fields map[string]*jsonShape
@@ -46,7 +45,7 @@ func (s *jsonShape) note(typeName string) { s.types = lists.Union(s.types, typeN
 func (s *jsonShape) is(typeName string) bool { return len(s.types) == 1 && s.types[0] == typeName }
 
 // add reads one value. zones gets the offsets that its times name.
-func (s *jsonShape) add(in *jsontext.Decoder, zones *offsets) error {
+func (s *jsonShape) add(in *jsontext.Decoder, zones *celltype.Offsets) error {
 	switch kind := in.PeekKind(); {
 	case (kind == '{' || kind == '[') && in.StackDepth() > deepestJSON:
 		s.note("JSON")
@@ -74,9 +73,9 @@ func (s *jsonShape) add(in *jsontext.Decoder, zones *offsets) error {
 		s.addNumber(string(value))
 	case bytes.HasPrefix(value, []byte(`"`+notANumber)):
 		s.note("DOUBLE")
-		s.digits.scale = decimalDigits + 1 // no decimal has it
+		s.digits.AddNonFinite()
 	case value.Kind() == '"':
-		s.note(typeOfText(value[1:len(value)-1], zones))
+		s.note(celltype.SQLTypeOfJSON(value[1:len(value)-1], zones))
 	case value.Kind() != 'n':
 		s.note("BOOLEAN")
 	}
@@ -95,7 +94,7 @@ func within(in *jsontext.Decoder, next func() error) error {
 	return err
 }
 
-func (s *jsonShape) addMember(in *jsontext.Decoder, zones *offsets) error {
+func (s *jsonShape) addMember(in *jsontext.Decoder, zones *celltype.Offsets) error {
 	token, err := in.ReadToken()
 	if err != nil {
 		return err
@@ -111,7 +110,7 @@ func (s *jsonShape) addMember(in *jsontext.Decoder, zones *offsets) error {
 }
 
 func (s *jsonShape) addNumber(number string) {
-	s.digits.add(number)
+	s.digits.Add(number)
 	if strings.ContainsAny(number, ".eE") {
 		s.note("DOUBLE")
 	} else if _, err := strconv.ParseInt(number, 10, 64); err == nil {
@@ -119,41 +118,6 @@ func (s *jsonShape) addNumber(number string) {
 	} else {
 		s.note("HUGEINT")
 	}
-}
-
-var (
-	isoTime   = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?$`)
-	isoClock  = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?$`)
-	plainUUID = regexp.MustCompile(`^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$`)
-)
-
-// parseISO is [dateParser.parse] for ISO 8601 alone.
-func parseISO(text string) (string, traits) {
-	if _, err := time.Parse(time.RFC3339, text); err == nil && !strings.Contains(text, ",") { // as nearly all times are
-		return strings.Replace(text, "Z", "+00:00", 1), hasClock | zoned
-	}
-	if !isoTime.MatchString(text) {
-		return "", 0
-	}
-	return (&dateParser{layouts: []dateLayout{{time.DateOnly, universal}}}).parse(text)
-}
-
-func typeOfText(text []byte, zones *offsets) string {
-	switch {
-	case len(text) > 8 && text[4] == '-' && text[7] == '-':
-		value, found := parseISO(string(text))
-		if found&zoned != 0 {
-			zones.add(value)
-		}
-		if value != "" {
-			return (&reading{family: dates, traits: found}).sqlType()
-		}
-	case len(text) > 7 && text[2] == ':' && isoClock.Match(text):
-		return "TIME"
-	case len(text) == 36 && plainUUID.Match(text):
-		return "UUID"
-	}
-	return "VARCHAR"
 }
 
 func (s *jsonShape) hasOnly(types ...string) bool {
@@ -171,12 +135,12 @@ func (s *jsonShape) scalarType() string {
 	case s.is(object) && s.keys != nil, s.is(array):
 		return ""
 	case s.hasOnly("BIGINT", "HUGEINT") && !s.is("BIGINT"):
-		if s.digits.whole > digitsOf64Bits {
+		if s.digits.Whole > digitsOf64Bits {
 			return "VARCHAR"
 		}
 		return "HUGEINT"
 	case s.isNumber() && !s.is("BIGINT"):
-		return s.digits.sqlType()
+		return s.digits.SQLType()
 	case len(s.types) == 1 && !s.is(object):
 		return s.types[0]
 	case s.hasOnly("DATE", "TIMESTAMP"):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -43,7 +44,7 @@ func (m *merger) apply(r row) row {
 		m.margin = min(m.margin, slices.Index(r.cells, r.first()))
 	}
 	for column, cell := range r.cells {
-		if !m.amounts[column] && strings.Contains(cell, ".") && digits(cell) > 0 && familyOf(cell) == numbers {
+		if !m.amounts[column] && strings.Contains(cell, ".") && isDigits(cell[:1]) && celltype.Of(cell) == celltype.Number {
 			m.amounts[column] = true
 		}
 	}
@@ -70,11 +71,11 @@ var usualYear = regexp.MustCompile(`^(199|20[0-3])\d$`)
 
 // isLabel takes a whole number or a time of day for one only if nothing but merged labels stands before it.
 func (m *merger) isLabel(own merge) bool {
-	family := familyOf(own.value)
-	if family != numbers && family != clocks || own.value[0] == '0' && digits(own.value) == len(own.value) && len(own.value) > 1 {
+	of := celltype.Of(own.value)
+	if of != celltype.Number && of != celltype.Time || own.value[0] == '0' && isDigits(own.value) && len(own.value) > 1 {
 		return true
 	}
-	if m.amounts[own.left] || family == numbers && digits(own.value) < len(own.value) || !m.startsFilled(own.left) {
+	if m.amounts[own.left] || of == celltype.Number && !isDigits(own.value) || !m.startsFilled(own.left) {
 		return false
 	}
 	if own.left > m.margin && !usualYear.MatchString(own.value) { // a store's number, or an order's fee
@@ -86,7 +87,7 @@ func (m *merger) isLabel(own merge) bool {
 // useTypes takes a column that is given a type with fractions for amounts.
 func (m *merger) useTypes(names []string, format Format) {
 	for column, name := range names {
-		if sqlType, of := typeOf(format.Types[name]); of == numbers && sqlType != "BIGINT" {
+		if sqlType, of := celltype.Named(format.Types[name]); of == celltype.Number && sqlType != "BIGINT" {
 			m.amounts[column] = true
 		}
 	}

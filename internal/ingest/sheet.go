@@ -114,7 +114,7 @@ func (j *job) store(p *part, b *body, longest int) error {
 	for i, c := range b.columns {
 		types = append(types, fmt.Sprintf("c%d: '%s'", i, c.sqlType()))
 		if c.sqlType() == "TIMESTAMPTZ" {
-			p.Zones = lists.Union(p.Zones, c.chosen.zones.names...)
+			p.Zones = lists.Union(p.Zones, c.chosen.zones.Names...)
 		}
 		if c.cells > 0 || i < len(b.header) && b.header[i] != "" {
 			selected = append(selected, fmt.Sprintf("c%d AS %s", i, sqltext.QuoteName(c.name)))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
@@ -17,7 +18,7 @@ func (j *job) warnOfTotal(p *part, b *body) error {
 	}
 	var tests []string
 	for _, c := range b.columns {
-		if c.chosen != nil && c.chosen.family == numbers {
+		if c.chosen != nil && c.chosen.Family == celltype.Number {
 			tests = append(tests, fmt.Sprintf(`coalesce(count(*) FILTER (%[1]s <> 0) > %[2]d
 				AND abs(sum(%[1]s::DOUBLE) - 2 * arg_max_null(%[1]s::DOUBLE, rowid)) < 1e-9 * abs(sum(%[1]s::DOUBLE)), false)`,
 				sqltext.QuoteName(c.name), terms))

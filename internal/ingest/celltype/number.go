@@ -1,4 +1,4 @@
-package ingest
+package celltype
 
 import (
 	"cmp"
@@ -12,7 +12,13 @@ import (
 
 var currencies = []string{"$", "€", "£", "¥", "元", "₹", "₩", "₽"}
 
-func currencyOf(found traits) string { return currencies[max(bits.Len32(uint32(found/currency)), 1)-1] }
+// Currency returns the sign that was found, or nothing.
+func (t Traits) Currency() string {
+	if t < currency {
+		return ""
+	}
+	return currencies[bits.Len32(uint32(t/currency))-1]
+}
 
 // numberParser reads numbers as people write them. What looks like a code, such as 007, is no number.
 type numberParser struct {
@@ -36,23 +42,23 @@ func onlyDigits(r rune) rune {
 	return r
 }
 
-func (p numberParser) parse(cell string) (string, traits) {
+func (p numberParser) parse(cell string) (string, Traits) {
 	// Nearly every number is plain, and is known without taking it apart.
 	unsigned := strings.TrimPrefix(cell, "-")
 	if n := digits(unsigned); n > 0 && n <= 15 && (unsigned[0] != '0' || n == 1) {
 		if n == len(unsigned) {
-			return cell, universal | bare
+			return cell, Universal | Bare
 		}
 		if rest := unsigned[n+1:]; !p.comma && unsigned[n] == '.' && digits(rest) == len(rest) && rest != "" {
 			if len(rest) == 3 && n <= 3 && unsigned[0] != '0' {
-				return cell, fraction | bare
+				return cell, Fraction | Bare
 			}
-			return cell, fraction | bare | pointed
+			return cell, Fraction | Bare | Pointed
 		}
 	}
 	sign, body, found := unwrap(width.Fold.String(cell))
 	if lower := strings.ToLower(body); lower == "inf" || lower == "infinity" {
-		return sign + "inf", found | fraction | universal
+		return sign + "inf", found | Fraction | Universal
 	}
 	mark, group := ".", ","
 	if p.comma {
@@ -62,7 +68,7 @@ func (p numberParser) parse(cell string) (string, traits) {
 	if i := strings.IndexAny(body, "eE"); i >= 0 {
 		// Without a mark or a sign, 12E3 is as likely to be a code.
 		body, exponent = body[:i], body[i:]
-		if !exponentForm.MatchString(exponent) || found&percent != 0 ||
+		if !exponentForm.MatchString(exponent) || found&Percent != 0 ||
 			digits(exponent[1:]) > 0 && !strings.Contains(body, mark) && (len(body) > 1 || exponent[0] == 'E') {
 			return "", 0
 		}
@@ -72,7 +78,7 @@ func (p numberParser) parse(cell string) (string, traits) {
 		if !grouping[group].MatchString(whole) || p.stored && p.comma && !marked && strings.Count(whole, ".") == 1 {
 			return "", 0
 		}
-		whole, found = strings.Map(onlyDigits, whole), found|grouped
+		whole, found = strings.Map(onlyDigits, whole), found|Grouped
 	}
 	code := !p.zeros && (len(whole) > 1 && whole[0] == '0' || cell[0] == '+' && !marked && len(whole) >= 7)
 	if code || digits(part) < len(part) || whole+part == "" || marked && part == "" && p.comma {
@@ -82,12 +88,12 @@ func (p numberParser) parse(cell string) (string, traits) {
 	if marked {
 		value += "." + cmp.Or(part, "0")
 	}
-	if found&percent != 0 {
+	if found&Percent != 0 {
 		exponent = "e-2"
 	}
 	_, err := strconv.ParseFloat(value+exponent, 64)
 	if marked || exponent != "" {
-		found |= fraction
+		found |= Fraction
 	} else if !p.zeros {
 		_, err = strconv.ParseInt(value, 10, 64)
 	}
@@ -107,7 +113,7 @@ var (
 )
 
 // unwrap takes off a number's sign and its unit, in the orders that accountants and spreadsheets use.
-func unwrap(text string) (sign, body string, found traits) {
+func unwrap(text string) (sign, body string, found Traits) {
 	for signed, before := false, ""; text != before; {
 		before = text
 		for _, form := range [][2]string{{"-", ""}, {"−", ""}, {"–", ""}, {"(", ")"}, {"", "-"}, {"+", ""}} {
@@ -119,7 +125,7 @@ func unwrap(text string) (sign, body string, found traits) {
 			}
 		}
 		if rest, ok := strings.CutSuffix(text, "%"); ok && found == 0 {
-			text, found = strings.TrimSpace(rest), percent
+			text, found = strings.TrimSpace(rest), Percent
 		}
 		for i := 0; i < len(currencies) && found == 0; i++ {
 			if rest := strings.TrimSuffix(strings.TrimPrefix(text, currencies[i]), currencies[i]); rest != text {
@@ -128,7 +134,7 @@ func unwrap(text string) (sign, body string, found traits) {
 		}
 	}
 	if found == 0 {
-		found = bare
+		found = Bare
 	}
 	return sign, text, found
 }

@@ -1,8 +1,6 @@
-package ingest
+package celltype
 
 import (
-	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,7 +10,7 @@ import (
 // A duration is written 37:30:00 or 37:30. A workbook's cell is spelled with its unit, so that a short one is no time of day.
 var durationForm = regexp.MustCompile(`^(-?\d{1,6}:[0-5]\d)(:[0-5]\d(?:\.\d{1,6})?)?( h)?$`)
 
-func parseDuration(cell string) (string, traits) {
+func parseDuration(cell string) (string, Traits) {
 	if len(cell) > 32 || len(cell) < 4 || cell[0] > '9' {
 		return "", 0
 	}
@@ -20,14 +18,14 @@ func parseDuration(cell string) (string, traits) {
 	case parts == nil:
 		return "", 0
 	case parts[2] == "":
-		return parts[1] + ":00", universal
+		return parts[1] + ":00", Universal
 	default:
-		return parts[1] + parts[2], universal
+		return parts[1] + parts[2], Universal
 	}
 }
 
 // parseHours gives a duration as a number, which DuckDB can sum. It cannot sum an interval.
-func parseHours(cell string) (string, traits) {
+func parseHours(cell string) (string, Traits) {
 	spelled, _ := parseDuration(cell)
 	if spelled == "" {
 		return "", 0
@@ -36,14 +34,5 @@ func parseHours(cell string) (string, traits) {
 	if err != nil {
 		return "", 0
 	}
-	return strconv.FormatFloat(length.Hours(), 'g', -1, 64), universal | fraction
-}
-
-// spellDuration is for a workbook's number of days.
-func spellDuration(days float64) string {
-	millis, sign := int64(math.Round(math.Abs(days)*86_400_000)), ""
-	if days < 0 {
-		sign = "-"
-	}
-	return fmt.Sprintf("%s%d:%02d:%02d.%03d h", sign, millis/3_600_000, millis/60_000%60, millis/1000%60, millis%1000)
+	return strconv.FormatFloat(length.Hours(), 'g', -1, 64), Universal | Fraction
 }
