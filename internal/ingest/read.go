@@ -12,11 +12,31 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 )
+
+// converter reads one whole version of a file: in place, from the cache, or by way of a worker.
+// Workers are processes of their own, so that a file which takes too much memory, or crashes a library, ends only that.
+type converter struct {
+	Options
+	// small and large have a place for each file that may be converted at once. A small one never waits for a large one.
+	small, large chan struct{}
+
+	// mu guards the idle workers, and the count of those who hold them.
+	mu      sync.Mutex
+	holders int
+	idle    []*process
+}
+
+const conversionsAtOnce = 3
+
+func newConverter(o Options) *converter {
+	return &converter{Options: o, small: make(chan struct{}, conversionsAtOnce), large: make(chan struct{}, conversionsAtOnce)}
+}
 
 func (c *converter) loadItem(ctx context.Context, it item) (*version, error) {
 	if it.path == "" {

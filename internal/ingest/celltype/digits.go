@@ -14,7 +14,8 @@ const (
 // Digits is the room that a column's numbers need.
 type Digits struct {
 	// Whole is the most digits before the point, and scale the most after it.
-	Whole, scale int
+	Whole int
+	scale int
 	// beyondFloat says that one of them is not how any float is written.
 	beyondFloat bool
 	// scientific says that one has a power of ten too large for a decimal, as only floats are written.
