@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -23,16 +24,13 @@ const longestFooter = 20
 
 // tally counts the rows that something was true of.
 type tally struct {
-	count, first int
+	count int
 	// rows are the first few.
 	rows []row
 }
 
 func (t *tally) add(r row) {
 	t.count++
-	if t.count == 1 {
-		t.first = r.line
-	}
 	if t.count <= mostQuoted {
 		t.rows = append(t.rows, r)
 	}
@@ -40,12 +38,12 @@ func (t *tally) add(r row) {
 
 func (t tally) String() string {
 	if t.count == 1 {
-		return fmt.Sprint("line ", t.first)
+		return fmt.Sprint("line ", t.rows[0].line)
 	}
 	if t.count <= mostQuoted {
 		return "lines " + strings.Join(lists.Map(t.rows, func(r row) string { return strconv.Itoa(r.line) }), ", ")
 	}
-	return fmt.Sprintf("%d rows from line %d on", t.count, t.first)
+	return fmt.Sprintf("%d rows from line %d on", t.count, t.rows[0].line)
 }
 
 // body tells the rows of data from all else below the header, in one pass.
@@ -99,8 +97,7 @@ func (b *body) take(r row) error {
 	keep := 0
 	if b.format.SkipFooter != nil {
 		keep = *b.format.SkipFooter
-	} else if first := r.first(); filled <= max(b.width/2, 1) && b.width > 1 || r.reach() > b.width || mayBeTotal(first) || strings.HasPrefix(first, "```") ||
-		r.line > b.last+1 && remark.MatchString(first) {
+	} else if b.mayBeFooter(r, filled) {
 		keep = longestFooter
 	}
 	for len(b.held) > 0 && len(b.held) >= keep {
@@ -114,6 +111,16 @@ func (b *body) take(r row) error {
 	}
 	b.held = append(b.held, r)
 	return nil
+}
+
+// mayBeFooter reports whether a row, with so many cells filled, is to be held until the rows below it are known.
+func (b *body) mayBeFooter(r row, filled int) bool {
+	isSparse := b.width > 1 && filled <= b.width/2
+	if isSparse || r.reach() > b.width {
+		return true
+	}
+	first, isApart := r.first(), r.line > b.last+1
+	return mayBeTotal(first) || strings.HasPrefix(first, "```") || isApart && remark.MatchString(first)
 }
 
 // mayBeTotal spares most rows the regular expression.
@@ -137,8 +144,8 @@ func (b *body) startsFooter(r row) bool {
 	case r.isTotal:
 		return false // it is left out as what it is
 	case mayBeTotal(first):
-		return b.width > 1 && slices.ContainsFunc(r.cells, isValue) || short || apart
-	case isValue(first) || isMissing(first):
+		return b.width > 1 && slices.ContainsFunc(r.cells, celltype.IsValue) || short || apart
+	case celltype.IsValue(first) || celltype.IsMissing(first):
 		return false
 	case !apart && !short && r.reach() <= b.width: // it has the table's shape, so only its own words can set it apart
 		return r.filled() == 1 && (plainRemark.MatchString(first) || typed && remark.MatchString(first))

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
@@ -19,12 +20,23 @@ import (
 )
 
 // converter reads one whole version of a file: in place, from the cache, or by way of a worker.
+// Workers are processes of their own, so that a file which takes too much memory, or crashes a library, ends only that.
 type converter struct {
 	Options
-	workers *workers
+	// small and large have a place for each file that may be converted at once. A small one never waits for a large one.
+	small, large chan struct{}
+
+	// mu guards the idle workers, and the count of those who hold them.
+	mu      sync.Mutex
+	holders int
+	idle    []*process
 }
 
-func newConverter(options Options) *converter { return &converter{options, newWorkers(options)} }
+const conversionsAtOnce = 3
+
+func newConverter(o Options) *converter {
+	return &converter{Options: o, small: make(chan struct{}, conversionsAtOnce), large: make(chan struct{}, conversionsAtOnce)}
+}
 
 func (c *converter) loadItem(ctx context.Context, it item) (*version, error) {
 	if it.path == "" {
@@ -175,7 +187,7 @@ func (c *converter) convert(ctx context.Context, file *os.File, stamp filestate.
 			return nil, errors.Join(err, errCostly)
 		}
 	}
-	parts, err := c.workers.convert(ctx, o, unpackedSize(file, size) >= noticeable)
+	parts, err := c.send(ctx, o, unpackedSize(file, size) >= noticeable)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,6 @@ const trialRows = 2000
 // loadSheet writes the rows out clean, for DuckDB to store. Every row has a say in its columns'
 // types: where a late one overturns what has been written, the pass is made again.
 func (j *job) loadSheet(p *part, s *sheet) error {
-	p.Report = s.report
 	l, err := s.findLayout(&p.Report)
 	if err != nil {
 		return err
@@ -115,7 +114,7 @@ func (j *job) store(p *part, b *body, longest int) error {
 	for i, c := range b.columns {
 		types = append(types, fmt.Sprintf("c%d: '%s'", i, c.sqlType()))
 		if c.sqlType() == "TIMESTAMPTZ" {
-			p.Zones = lists.Union(p.Zones, c.chosen.zones.names...)
+			p.Zones = lists.Union(p.Zones, c.chosen.zones.Names...)
 		}
 		if c.cells > 0 || i < len(b.header) && b.header[i] != "" {
 			selected = append(selected, fmt.Sprintf("c%d AS %s", i, sqltext.QuoteName(c.name)))
