@@ -9,35 +9,26 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/cli/eval"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // accuracy grades the published answers to Spider whose gold query is in the corpus.
-func accuracy(ctx context.Context, databases []*database) error {
+func accuracy(ctx context.Context, databases []*database) (err error) {
+	defer catch(&err)
 	right, graded := map[string]int{}, map[string]int{}
 	var tasks []eval.Task
 	for _, d := range databases {
-		set := filepath.Dir(filepath.Dir(d.script))
-		if filepath.Base(set) != "spider" {
+		if setOf(d) != "spider" {
 			continue
 		}
 		if tasks == nil {
-			var err error
-			tasks, err = spiderTasks(set)
-			if err != nil {
-				return err
-			}
+			tasks = spiderTasks(filepath.Dir(filepath.Dir(d.script)))
 		}
-		l, err := load(ctx, d, d.dialect)
-		if err != nil {
-			return err
-		}
+		l := must(load(ctx, d, d.dialect))
 		evaluation := eval.Evaluation{Service: l.service, Parallel: 1, Progress: func(*eval.Score) {}}
-		score, err := evaluation.Grade(ctx,
-			slices.DeleteFunc(slices.Clone(tasks), func(t eval.Task) bool { return t.Case.DB != d.name || t.Prediction == nil }))
+		score, err := evaluation.Grade(ctx, lists.Filter(tasks, func(t eval.Task) bool { return t.Case.DB == d.name && t.Prediction != nil }))
 		l.close()
-		if err != nil {
-			return err
-		}
+		check(err)
 		for _, verdict := range score.Cases {
 			system := strings.TrimRight(strings.TrimPrefix(verdict.Prediction, "spider-"), "0123456789")
 			graded[system]++
@@ -53,10 +44,11 @@ func accuracy(ctx context.Context, databases []*database) error {
 	return nil
 }
 
-func spiderTasks(set string) ([]eval.Task, error) {
+func spiderTasks(set string) []eval.Task {
 	tasks, _, err := eval.Load(set+"/queries.jsonl", set+"/predictions.jsonl")
+	check(err)
 	for i, task := range tasks { // Spider's own rule
 		tasks[i].Case.Ordered = strings.Contains(strings.ToLower(*task.Case.SQL), "order by")
 	}
-	return tasks, err
+	return tasks
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -112,8 +113,8 @@ func canonical(value any) string {
 	case nil:
 		return "NULL"
 	case string:
-		if exact, ok := new(big.Rat), number.MatchString(value); ok {
-			exact.SetString(value)
+		if number.MatchString(value) {
+			exact, _ := new(big.Rat).SetString(value)
 			return exact.RatString()
 		}
 		for _, layout := range layouts {
@@ -137,11 +138,7 @@ func canonical(value any) string {
 		_ = decoder.Decode(&nested) // bad JSON shows as a difference
 		return canonical(nested)
 	case []any:
-		parts := make([]string, len(value))
-		for i, item := range value {
-			parts[i] = canonical(item)
-		}
-		return "[" + strings.Join(parts, " ") + "]"
+		return "[" + strings.Join(lists.Map(value, canonical), " ") + "]"
 	case duckdb.OrderedMap:
 		fields := map[string]any{}
 		for i, key := range value.Keys() {

@@ -17,20 +17,17 @@ import (
 )
 
 // masks times a principal's first query among 3,006 tables, with and without the rules that init would draft.
-func masks(ctx context.Context, folder string) error {
+func masks(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	const tables, masked = 3006, 2500
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "masks")
-	if err != nil {
-		return err
-	}
+	check(err)
 	defer drop()
 	free := rowseal.Role{Tables: []string{"*"}}
 	ruled := rowseal.Role{Columns: map[string][]string{}, Mask: map[string]string{}}
 	for i := range tables {
 		name := fmt.Sprint("t", i)
-		if _, err := db.ExecContext(ctx, "CREATE TABLE "+name+" (id int, email varchar(80), amount int)"); err != nil {
-			return err
-		}
+		must(db.ExecContext(ctx, "CREATE TABLE "+name+" (id int, email varchar(80), amount int)"))
 		ruled.Tables = append(ruled.Tables, name)
 		ruled.Columns[name] = []string{"id", "email", "amount"}
 		if i < masked {
@@ -39,107 +36,66 @@ func masks(ctx context.Context, folder string) error {
 	}
 	firstQuery := func(role rowseal.Role) func() error {
 		return func() error {
-			service, err := rowseal.Open(rowseal.Config{
+			service := must(rowseal.Open(rowseal.Config{
 				Sources: map[string]rowseal.Source{"db": {URL: address}}, Store: folder,
 				Roles: map[string]rowseal.Role{"r": role}, Principals: map[string]rowseal.Principal{"p": {Role: "r"}},
-			})
-			if err != nil {
-				return err
-			}
+			}))
 			defer service.Close()
-			_, err = service.NewRun(rowseal.RunOptions{Principal: "p"}).ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "SELECT email FROM t7"})
-			return err
+			return querying(ctx, service.NewRun(rowseal.RunOptions{Principal: "p"}), "SELECT email FROM t7")()
 		}
 	}
-	times, err := medians(firstQuery(ruled), firstQuery(free))
-	if err != nil {
-		return err
-	}
-	fmt.Printf(besideAPeer+"| a first query among 3,006 tables with 2,500 masks, beside none | %.0f ms | %.0f ms | %.2fx the time |\n",
-		times[0], times[1], times[0]/times[1])
+	times := must(medians(firstQuery(ruled), firstQuery(free)))
+	fmt.Print(besideAPeer)
+	printTimes("a first query among 3,006 tables with 2,500 masks, beside none", "%.0f ms", times[0], times[1])
 	return nil
 }
 
 // spill times a query that does not fit its memory, beside plain DuckDB with the same limit.
-func spill(ctx context.Context, folder string) error {
+func spill(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	const query, megabytes = "SELECT count(DISTINCT md5(range::VARCHAR)) FROM range(20000000)", 512
-	plain, err := sql.Open("duckdb", fmt.Sprintf("?memory_limit=%dMiB&temp_directory=%s/spill", megabytes, folder))
-	if err != nil {
-		return err
-	}
+	plain := must(sql.Open("duckdb", fmt.Sprintf("?memory_limit=%dMiB&temp_directory=%s/spill", megabytes, folder)))
 	defer plain.Close()
-	service, err := rowseal.Open(rowseal.Config{
-		Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Store: folder, Cache: folder,
+	service := must(rowseal.Open(rowseal.Config{
+		Sources: exampleShop(), Store: folder, Cache: folder,
 		SQL: rowseal.SQLConfig{MaxMemoryMB: megabytes, Timeout: soakTime},
-	})
-	if err != nil {
-		return err
-	}
+	}))
 	defer service.Close()
-	var ours, theirs []float64
-	for range 3 {
-		took, err := timed(func() error {
-			_, err := service.NewRun(rowseal.RunOptions{}).ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query})
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		peer, err := timed(func() error { return plain.QueryRowContext(ctx, query).Scan(new(int64)) })
-		if err != nil {
-			return err
-		}
-		ours, theirs = append(ours, took), append(theirs, peer)
-	}
-	fmt.Printf(besideAPeer+"| 20 million distinct texts in 512 MB, beside plain DuckDB | %.1f s | %.1f s | %.2fx the time |\n",
-		median(ours), median(theirs), median(ours)/median(theirs))
+	ours, theirs := inTurn(3,
+		func() error { return querying(ctx, service.NewRun(rowseal.RunOptions{}), query)() },
+		func() error { return plain.QueryRowContext(ctx, query).Scan(new(int64)) })
+	fmt.Print(besideAPeer)
+	printTimes("20 million distinct texts in 512 MB, beside plain DuckDB", "%.1f s", median(ours), median(theirs))
 	return nil
 }
 
 // manyFiles measures the cache of 1,000 small CSVs, and a query after one of them has changed, beside the same with that file alone.
-func manyFiles(ctx context.Context, folder string) error {
+func manyFiles(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	content := "id,name,amount\n" + series(200, "%[1]d,name %[1]d,%[1]d.25", "\n") + "\n"
 	var changes []func() error
 	for _, count := range []int{1000, 1} {
 		own := filepath.Join(folder, fmt.Sprint(count))
-		if err := os.Mkdir(own, 0o700); err != nil {
-			return err
-		}
+		check(os.Mkdir(own, 0o700))
 		for i := range count {
-			if err := os.WriteFile(fmt.Sprintf("%s/t%d.csv", own, i), []byte(content), 0o600); err != nil {
-				return err
-			}
+			check(os.WriteFile(fmt.Sprintf("%s/t%d.csv", own, i), []byte(content), 0o600))
 		}
-		service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: own}}, Store: own + "/store", Cache: own + "/cache"})
-		if err != nil {
-			return err
-		}
+		service := must(rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: own}}, Store: own + "/store", Cache: own + "/cache"}))
 		defer service.Close()
-		query := func() error {
-			_, err := service.NewRun(rowseal.RunOptions{}).ExecuteSQL(ctx, rowseal.SQLRequest{SQL: "SELECT count(*) FROM t0"})
-			return err
-		}
-		if err := query(); err != nil {
-			return err
-		}
+		query := func() error { return querying(ctx, service.NewRun(rowseal.RunOptions{}), "SELECT count(*) FROM t0")() }
+		check(query())
 		if count > 1 {
 			cache, data := float64(onDisk(own+"/cache"))/1e6, float64(count*len(content))/1e6
 			fmt.Printf(besideAPeer+"| the cache of 1,000 CSVs on disk, beside the files' bytes | %.1f MB | %.1f MB | %.1fx the size |\n",
 				cache, data, cache/data)
 		}
 		changes = append(changes, func() error {
-			if err := os.WriteFile(own+"/t0.csv", []byte(content), 0o600); err != nil {
-				return err
-			}
+			check(os.WriteFile(own+"/t0.csv", []byte(content), 0o600))
 			return query()
 		})
 	}
-	times, err := medians(changes...)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("| a query after one of them changes, beside a folder of that one | %.0f ms | %.0f ms | %.2fx the time |\n",
-		times[0], times[1], times[0]/times[1])
+	times := must(medians(changes...))
+	printTimes("a query after one of them changes, beside a folder of that one", "%.0f ms", times[0], times[1])
 	return nil
 }
 
@@ -155,13 +111,11 @@ func onDisk(folder string) (bytes int64) {
 }
 
 // reviews gives a server's peak memory after six reviews at once of the longest list that the guard parses, and of a longer one.
-func reviews(ctx context.Context, folder string) error {
+func reviews(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	fmt.Println("| Six reviews at once | Outcome | The server's peak memory |\n|---|---|---|")
 	for _, items := range []int{1, 49_000, 131_000} {
-		server, err := startServer(ctx, folder, fmt.Sprintf("principals: {p: {token_sha256: %q}}", auth.Hash("1")))
-		if err != nil {
-			return err
-		}
+		server := startServer(ctx, folder, fmt.Sprintf("principals: {p: {token_sha256: %q}}", auth.Hash("1")))
 		outcomes := make([]string, 6)
 		var clients sync.WaitGroup
 		for i := range outcomes {

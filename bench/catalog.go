@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/testenv/devdb"
@@ -20,12 +19,6 @@ import (
 func build(ctx context.Context, folder string) (string, error) {
 	binary := filepath.Join(folder, "rowseal")
 	return binary, exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/rowseal/rowseal/cmd/rowseal").Run()
-}
-
-func timed(job func() error) (float64, error) {
-	began := time.Now()
-	err := job()
-	return time.Since(began).Seconds(), err
 }
 
 func writeGigabyte(path string) error {
@@ -44,12 +37,11 @@ func writeGigabyte(path string) error {
 }
 
 // files times the first and second query of a 1 GB CSV, beside DuckDB's own load of it into a file.
-func files(ctx context.Context, folder string) error {
+func files(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	data := filepath.Join(folder, "big.csv")
 	binary, err := build(ctx, folder)
-	if err := errors.Join(err, writeGigabyte(data)); err != nil {
-		return err
-	}
+	check(errors.Join(err, writeGigabyte(data)))
 	var ours, theirs, again []float64
 	peak := int64(0)
 	query := func() error {
@@ -66,13 +58,11 @@ func files(ctx context.Context, folder string) error {
 		second, secondErr := timed(query)
 		// DuckDB runs in a process of its own too: a child's peak memory starts from its parent's.
 		peer, peerErr := timed(exec.CommandContext(ctx, os.Args[0], "duckdb-load", folder).Run)
-		if err := errors.Join(firstErr, secondErr, peerErr, os.RemoveAll(folder+"/cache"), os.Remove(folder+"/peer.duckdb")); err != nil {
-			return err
-		}
+		check(errors.Join(firstErr, secondErr, peerErr, os.RemoveAll(folder+"/cache"), os.Remove(folder+"/peer.duckdb")))
 		ours, again, theirs = append(ours, first), append(again, second), append(theirs, peer)
 	}
-	fmt.Printf(besideAPeer+"| first load of a 1 GB CSV, beside DuckDB's | %.1f s | %.1f s | %.2fx the time |\n",
-		median(ours), median(theirs), median(ours)/median(theirs))
+	fmt.Print(besideAPeer)
+	printTimes("first load of a 1 GB CSV, beside DuckDB's", "%.1f s", median(ours), median(theirs))
 	fmt.Printf("| its peak memory | %d MB | | |\n", peak)
 	fmt.Printf("| opening it again, with a query | %.2f s | | |\n", median(again))
 	return nil
@@ -88,44 +78,30 @@ func duckdbLoad(folder string) error {
 }
 
 // governed times a principal's queries beside the operator's, which have the filter written in.
-func governed(ctx context.Context, folder string) error {
+func governed(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "governed")
-	if err != nil {
-		return err
-	}
+	check(err)
 	defer drop()
-	_, err = db.ExecContext(ctx,
+	must(db.ExecContext(ctx,
 		`CREATE TABLE orders AS SELECT n AS id, 'region ' || n % 20 AS region, n % 50000 AS customer, n % 997 AS amount, 'x' || n AS secret
-		FROM generate_series(1, 1000000) n; ALTER TABLE orders ADD PRIMARY KEY (id); CREATE INDEX ON orders (region); CREATE INDEX ON orders (customer); ANALYZE`)
-	service, openErr := rowseal.Open(rowseal.Config{
+		FROM generate_series(1, 1000000) n; ALTER TABLE orders ADD PRIMARY KEY (id); CREATE INDEX ON orders (region); CREATE INDEX ON orders (customer); ANALYZE`))
+	service := must(rowseal.Open(rowseal.Config{
 		Sources: map[string]rowseal.Source{"shop": {URL: address}}, Store: folder,
 		Roles: map[string]rowseal.Role{"regional": {Tables: []string{"orders"},
 			Hide: []string{"orders.secret"}, Rows: map[string]string{"orders": "region = :region"}}},
 		Principals: map[string]rowseal.Principal{"reader": {Role: "regional", Attributes: map[string]any{"region": "region 7"}}},
-	})
-	if err := errors.Join(err, openErr); err != nil {
-		return err
-	}
+	}))
 	defer service.Close()
-	runs := []*rowseal.Run{service.NewRun(rowseal.RunOptions{Principal: "reader"}), service.NewRun(rowseal.RunOptions{})}
+	reader, operator := service.NewRun(rowseal.RunOptions{Principal: "reader"}), service.NewRun(rowseal.RunOptions{})
 	fmt.Println("| On PostgreSQL | As a principal | With the filter written in | Ratio |\n|---|---|---|---|")
 	for _, c := range [][2]string{
 		{"a lookup by key", "SELECT id, amount FROM orders WHERE id = 500007%s"},
 		{"an indexed range", "SELECT id, amount FROM orders WHERE customer BETWEEN 100 AND 300%s"},
 		{"a group-by", "SELECT amount / 100, sum(amount) FROM orders WHERE amount > 5%s GROUP BY 1"},
 	} {
-		var times [2][]float64
-		for turn := range 400 {
-			took, err := timed(func() error {
-				_, err := runs[turn%2].ExecuteSQL(ctx, rowseal.SQLRequest{SQL: fmt.Sprintf(c[1], []string{"", " AND region = 'region 7'"}[turn%2])})
-				return err
-			})
-			times[turn%2] = append(times[turn%2], 1000*took)
-			if err != nil {
-				return err
-			}
-		}
-		ours, byHand := median(times[0]), median(times[1])
+		filtered, written := inTurn(200, querying(ctx, reader, fmt.Sprintf(c[1], "")), querying(ctx, operator, fmt.Sprintf(c[1], " AND region = 'region 7'")))
+		ours, byHand := 1000*median(filtered), 1000*median(written)
 		fmt.Printf("| %s | %.2f ms | %.2f ms | %.2f |\n", c[0], ours, byHand, ours/byHand)
 	}
 	return nil

@@ -14,24 +14,15 @@ import (
 )
 
 // dbhub has one MCP client take turns between rowseal and DBHub, on the same PostgreSQL table.
-func dbhub(ctx context.Context, folder string) error {
+func dbhub(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "bench_dbhub")
-	if err != nil {
-		return err
-	}
+	check(err)
 	defer drop()
-	_, err = db.ExecContext(ctx, `CREATE TABLE sales AS SELECT i AS id, 'category ' || i % 12 AS category, date '2025-01-01' + i % 28 AS day,
-		(i * 37 % 500 + 0.25)::numeric(10, 2) AS amount FROM generate_series(1, 1500) i; ALTER TABLE sales ADD PRIMARY KEY (id); ANALYZE`)
-	if err != nil {
-		return err
-	}
-	binary, err := build(ctx, folder)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(folder+"/all.yaml", []byte("sql: {preview_rows: 1500}"), 0o600); err != nil {
-		return err
-	}
+	must(db.ExecContext(ctx, `CREATE TABLE sales AS SELECT i AS id, 'category ' || i % 12 AS category, date '2025-01-01' + i % 28 AS day,
+		(i * 37 % 500 + 0.25)::numeric(10, 2) AS amount FROM generate_series(1, 1500) i; ALTER TABLE sales ADD PRIMARY KEY (id); ANALYZE`))
+	binary := must(build(ctx, folder))
+	check(os.WriteFile(folder+"/all.yaml", []byte("sql: {preview_rows: 1500}"), 0o600))
 	var sessions []*mcp.ClientSession
 	for _, command := range [][]string{
 		{binary, "mcp", "--data", address, "--store", folder},
@@ -57,19 +48,17 @@ func dbhub(ctx context.Context, folder string) error {
 		{"1,500 rows, all sent", "SELECT * FROM sales", 1},
 	} {
 		const warmUp, turns = 100, 300
-		var times [2][]float64
-		for n := range 2 * (warmUp + turns) {
-			began := time.Now()
-			reply, err := sessions[[]int{c.ours, 2}[n%2]].CallTool(ctx, &mcp.CallToolParams{Name: "execute_sql", Arguments: map[string]string{"sql": c.sql}})
-			if err != nil {
+		calling := func(session *mcp.ClientSession) func() error {
+			return func() error {
+				reply, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "execute_sql", Arguments: map[string]string{"sql": c.sql}})
+				if err == nil && reply.IsError {
+					return fmt.Errorf("%s failed", c.sql)
+				}
 				return err
 			}
-			if reply.IsError {
-				return fmt.Errorf("%s failed", c.sql)
-			}
-			times[n%2] = append(times[n%2], 1000*time.Since(began).Seconds())
 		}
-		ours, theirs := median(times[0][warmUp:]), median(times[1][warmUp:])
+		ourTimes, theirTimes := inTurn(warmUp+turns, calling(sessions[c.ours]), calling(sessions[2]))
+		ours, theirs := 1000*median(ourTimes[warmUp:]), 1000*median(theirTimes[warmUp:])
 		fmt.Printf("| %s | %.2f ms | %.2f ms | %.2f |\n", c.name, ours, theirs, ours/theirs)
 	}
 	return nil

@@ -21,7 +21,8 @@ const (
 	different = "different"
 )
 
-func fidelity(ctx context.Context, databases []*database) error {
+func fidelity(ctx context.Context, databases []*database) (err error) {
+	defer catch(&err)
 	outcomes := []string{invalid, refused, identical, varying, reordered, different}
 	report := "| Engine | Queries | " + strings.Join(outcomes, " | ") + " |\n" + strings.Repeat("|---", len(outcomes)+2) + "|\n"
 	for _, engine := range append(dialects, "mariadb") {
@@ -30,10 +31,7 @@ func fidelity(ctx context.Context, databases []*database) error {
 			if d.dialect != strings.Replace(engine, "mariadb", "mysql", 1) {
 				continue
 			}
-			l, err := load(ctx, d, engine)
-			if err != nil {
-				return err
-			}
+			l := must(load(ctx, d, engine))
 			for _, q := range d.queries {
 				outcome, detail := l.judge(ctx, q.SQL)
 				counts[outcome]++
@@ -73,15 +71,20 @@ func (l *loaded) judge(ctx context.Context, sql string) (outcome, detail string)
 	if detail == "" {
 		return identical, ""
 	}
+	sameRows := want.sorted().differs(got.sorted()) == ""
+	sameShape := len(got.rows) == len(want.rows) && fmt.Sprint(got.names) == fmt.Sprint(want.names)
 	// Only a query whose raw answer changes from run to run is excused, and only in what changes.
 	for range repeats {
 		again, err := l.rawAnswer(ctx, sql)
-		if err == nil && want.differs(again) != "" && (want.sorted().differs(again.sorted()) != "" || want.sorted().differs(got.sorted()) == "") &&
-			len(got.rows) == len(want.rows) && fmt.Sprint(got.names) == fmt.Sprint(want.names) {
+		if err != nil || want.differs(again) == "" {
+			continue
+		}
+		rowsVary := want.sorted().differs(again.sorted()) != ""
+		if sameShape && (rowsVary || sameRows) {
 			return varying, detail + " in " + sql
 		}
 	}
-	if want.sorted().differs(got.sorted()) == "" {
+	if sameRows {
 		return reordered, sql
 	}
 	return different, detail + " in " + sql
@@ -97,14 +100,11 @@ func (l *loaded) storedAnswer(ctx context.Context, sql string) (*answer, error) 
 	if err != nil {
 		return nil, err
 	}
-	stored, err := table.FromParquet(ctx, lists.Map(artifact.Columns, func(c rowseal.Column) table.Column { return table.Column(c) }), artifact.Content)
+	stored, err := table.FromParquet(ctx, artifact.Columns, artifact.Content)
 	if err != nil {
 		return nil, err
 	}
-	a := &answer{truncated: result.Truncated}
-	for _, column := range stored.Columns {
-		a.names = append(a.names, column.Name)
-	}
+	a := &answer{truncated: result.Truncated, names: lists.Map(stored.Columns, func(c table.Column) string { return c.Name })}
 	for i := range stored.Len() {
 		a.add(stored.Row(i))
 	}

@@ -9,19 +9,18 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // grants compares a principal's answers with the raw ones from a copy that holds only what it may see.
-func grants(ctx context.Context, databases []*database) error {
+func grants(ctx context.Context, databases []*database) (err error) {
+	defer catch(&err)
 	fmt.Println("| Engine | Queries | Fail on the copy too | Refused | Same | A tie cut elsewhere | Different |\n|---|---|---|---|---|---|---|")
 	for _, engine := range dialects {
 		counts := map[string]int{}
 		for _, d := range databases {
-			if d.dialect != engine {
-				continue
-			}
-			if err := compareGoverned(ctx, d, counts); err != nil {
-				return err
+			if d.dialect == engine {
+				compareGoverned(ctx, d, counts)
 			}
 		}
 		fmt.Printf("| %s | %d | %d | %d | %d | %d | %d |\n", engine, counts[""],
@@ -52,10 +51,7 @@ func restrict(tables []rowseal.Table, dialect string) (config rowseal.Config, wi
 		if before, after, qualified := strings.Cut(t.Name, "."); qualified {
 			schema, name = quote(before)+".", after
 		}
-		var items []string
-		for _, column := range t.Columns {
-			items = append(items, quote(column.Name))
-		}
+		items := lists.Map(t.Columns, func(column rowseal.TableColumn) string { return quote(column.Name) })
 		filter := fmt.Sprintf("substr(CAST(%[1]s AS %[2]s), length(CAST(%[1]s AS %[2]s)), 1) NOT IN ", items[0], text)
 		for i, column := range slices.Backward(t.Columns) {
 			if textual.MatchString(column.Type) {
@@ -79,21 +75,13 @@ func restrict(tables []rowseal.Table, dialect string) (config rowseal.Config, wi
 	return config, widen, copied
 }
 
-func compareGoverned(ctx context.Context, d *database, counts map[string]int) error {
-	l, err := load(ctx, d, d.dialect)
-	if err != nil {
-		return err
-	}
+func compareGoverned(ctx context.Context, d *database, counts map[string]int) {
+	l := must(load(ctx, d, d.dialect))
 	list, err := l.run.ListTables(ctx, rowseal.TablesRequest{})
 	l.close()
-	if err != nil {
-		return err
-	}
+	check(err)
 	config, widen, copied := restrict(list.Tables, d.dialect)
-	l, err = loadChanged(ctx, d, d.dialect, copied, rowseal.Config{})
-	if err != nil {
-		return err
-	}
+	l = must(loadChanged(ctx, d, d.dialect, copied, rowseal.Config{}))
 	wanted := make([]*answer, len(d.queries))
 	for i, q := range d.queries {
 		if want, err := l.rawAnswer(ctx, q.SQL); err == nil {
@@ -103,37 +91,43 @@ func compareGoverned(ctx context.Context, d *database, counts map[string]int) er
 		}
 	}
 	l.close()
-	l, err = loadChanged(ctx, d, d.dialect, widen, config)
-	if err != nil {
-		return err
-	}
+	l = must(loadChanged(ctx, d, d.dialect, widen, config))
 	defer l.close()
 	for i, q := range d.queries {
-		outcome, detail := invalid, ""
-		switch got, err := l.storedAnswer(ctx, q.SQL); {
-		case wanted[i] == nil:
-		case err != nil:
-			outcome, detail = refused, err.Error()
-		default:
-			outcome, detail = identical, wanted[i].sorted().differs(got.sorted())
-			if detail != "" {
-				outcome = different
-			}
-			if detail != "" && l.amongUnlimited(ctx, q.SQL, wanted[i], got) {
-				outcome = varying
-			}
-		}
-		counts[""], counts[outcome] = counts[""]+1, counts[outcome]+1
+		outcome, detail := l.judgeAgainst(ctx, q.SQL, wanted[i])
+		counts[""]++
+		counts[outcome]++
 		if detail != "" {
 			log.Printf("%s %s: %s: %.200s in %.400s", d.dialect, q.ID, outcome, detail, strings.Join(strings.Fields(q.SQL), " "))
 		}
 	}
-	return nil
+}
+
+// judgeAgainst holds a principal's answer against the copy's, which is nil if the query fails there.
+func (l *loaded) judgeAgainst(ctx context.Context, sql string, want *answer) (outcome, detail string) {
+	got, err := l.storedAnswer(ctx, sql)
+	if want == nil {
+		return invalid, ""
+	}
+	if err != nil {
+		return refused, err.Error()
+	}
+	switch detail := want.sorted().differs(got.sorted()); {
+	case detail == "":
+		return identical, ""
+	case l.amongUnlimited(ctx, sql, want, got):
+		return varying, detail
+	default:
+		return different, detail
+	}
 }
 
 // amongUnlimited reports whether two answers of one size are both drawn from the rows that a query has without its LIMIT.
 func (l *loaded) amongUnlimited(ctx context.Context, sql string, want, got *answer) bool {
 	all, err := l.storedAnswer(ctx, topRows.ReplaceAllString(sql, ""))
-	return err == nil && len(want.rows) == len(got.rows) && slices.Equal(want.names, got.names) && len(all.rows) > len(got.rows) &&
-		!slices.ContainsFunc(slices.Concat(want.rows, got.rows), func(row string) bool { return !slices.Contains(all.rows, row) })
+	if err != nil || len(all.rows) <= len(got.rows) {
+		return false
+	}
+	sameShape := len(want.rows) == len(got.rows) && slices.Equal(want.names, got.names)
+	return sameShape && lists.Every(slices.Concat(want.rows, got.rows), func(row string) bool { return slices.Contains(all.rows, row) })
 }

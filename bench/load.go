@@ -9,10 +9,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/testenv/devdb"
 )
+
+func exampleShop() map[string]rowseal.Source {
+	return map[string]rowseal.Source{"shop": {Path: "examples/shop"}}
+}
 
 // loaded is a corpus database, both behind rowseal under the default policy and on its plain driver.
 type loaded struct {
@@ -23,8 +28,8 @@ type loaded struct {
 }
 
 func (l *loaded) close() {
-	for i := len(l.closers) - 1; i >= 0; i-- {
-		l.closers[i]()
+	for _, closer := range slices.Backward(l.closers) {
+		closer()
 	}
 }
 

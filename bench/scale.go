@@ -46,23 +46,15 @@ var growths = []growth{
 }
 
 // scale runs each job as a command with an empty cache, at a usual size and at ten times that. Memory is its largest process's.
-func scale(ctx context.Context, folder string) error {
-	binary, err := build(ctx, folder)
-	if err != nil {
-		return err
-	}
+func scale(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
+	binary := must(build(ctx, folder))
 	fmt.Println("| Job | Usual size | Time | Memory | At ten times that | Memory | Growth in time | In memory |\n|---|---|---|---|---|---|---|---|")
 	for _, g := range growths {
 		var seconds, megabytes [2][]float64
 		for turn := range 6 {
-			own, err := os.MkdirTemp(folder, "")
-			if err != nil {
-				return err
-			}
-			arguments, err := g.prepare(own, g.usual*[]int{1, 10}[turn%2])
-			if err != nil {
-				return err
-			}
+			own := must(os.MkdirTemp(folder, ""))
+			arguments := must(g.prepare(own, g.usual*[]int{1, 10}[turn%2]))
 			command := exec.CommandContext(ctx, binary, append(arguments, "--json", "--data", own, "--store", own+"/store")...)
 			command.Env = append(os.Environ(), "ROWSEAL_CACHE="+own+"/cache")
 			took, err := timed(command.Run)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,15 +19,11 @@ import (
 )
 
 // searchQuestions merges each set's SQLite databases into one, and searches it for each question.
-func searchQuestions(ctx context.Context, databases []*database) error {
+func searchQuestions(ctx context.Context, databases []*database) (err error) {
+	defer catch(&err)
 	fmt.Println("| Set | Tables | Questions | All of the gold query's tables are among the first eight | The mean reply |\n|---|---|---|---|---|")
 	for _, set := range []string{"defog", "spider"} {
-		members := slices.DeleteFunc(slices.Clone(databases), func(d *database) bool {
-			return d.dialect != "sqlite" || setOf(d) != set
-		})
-		if err := searchSet(ctx, set, members); err != nil {
-			return err
-		}
+		searchSet(ctx, set, lists.Filter(databases, func(d *database) bool { return d.dialect == "sqlite" && setOf(d) == set }))
 	}
 	return nil
 }
@@ -39,41 +34,25 @@ type needs struct {
 	tables   []string
 }
 
-func searchSet(ctx context.Context, set string, members []*database) error {
-	folder, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		return err
-	}
+func searchSet(ctx context.Context, set string, members []*database) {
+	folder := must(os.MkdirTemp("", "bench"))
 	defer os.RemoveAll(folder)
-	merged, err := sql.Open("sqlite3", folder+"/merged.sqlite?_synchronous=OFF")
-	if err != nil {
-		return err
-	}
+	merged := must(sql.Open("sqlite3", folder+"/merged.sqlite?_synchronous=OFF"))
 	defer merged.Close()
 	merged.SetMaxOpenConns(1) // which has the attachment
 	taken := map[string]bool{}
 	var questions []needs
 	for _, d := range members {
-		more, err := mergeDatabase(ctx, merged, d, taken)
-		if err != nil {
-			return err
-		}
-		questions = append(questions, more...)
+		questions = append(questions, mergeDatabase(ctx, merged, d, taken)...)
 	}
-	service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{set: {Path: folder + "/merged.sqlite"}}, Store: folder})
-	if err != nil {
-		return err
-	}
+	service := must(rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{set: {Path: folder + "/merged.sqlite"}}, Store: folder}))
 	defer service.Close()
 	found, bytes := 0, 0
 	for _, q := range questions {
-		list, err := service.NewRun(rowseal.RunOptions{}).ListTables(ctx, rowseal.TablesRequest{Search: q.question, Limit: 25})
-		if err != nil {
-			return err
-		}
+		list := must(service.NewRun(rowseal.RunOptions{}).ListTables(ctx, rowseal.TablesRequest{Search: q.question, Limit: 25}))
 		bytes += len(reply.JSON(list, nil))
 		described := lists.Map(list.Tables[:min(len(list.Tables), 8)], func(t rowseal.Table) string { return t.Name })
-		if missed := slices.DeleteFunc(q.tables, func(name string) bool { return slices.Contains(described, name) }); len(missed) > 0 {
+		if missed := lists.Without(q.tables, described...); len(missed) > 0 {
 			log.Printf("%.150s: missed %s, in %s", q.question, missed, described)
 		} else {
 			found++
@@ -81,23 +60,14 @@ func searchSet(ctx context.Context, set string, members []*database) error {
 	}
 	count := float64(len(questions))
 	fmt.Printf("| %s | %d | %d | %.1f%% | %.1f KB |\n", set, len(taken), len(questions), 100*float64(found)/count, float64(bytes)/count/1000)
-	return nil
 }
 
 // mergeDatabase copies a database's tables, without their keys. A name that is taken gets the database's before it.
-func mergeDatabase(ctx context.Context, merged *sql.DB, d *database, taken map[string]bool) (questions []needs, _ error) {
-	l, err := load(ctx, d, "sqlite")
-	if err != nil {
-		return nil, err
-	}
+func mergeDatabase(ctx context.Context, merged *sql.DB, d *database, taken map[string]bool) (questions []needs) {
+	l := must(load(ctx, d, "sqlite"))
 	defer l.close()
-	if _, err := merged.ExecContext(ctx, "ATTACH ? AS own", l.service.Config().Sources[d.name].Path); err != nil {
-		return nil, err
-	}
-	tables, err := firstColumn(ctx, l.raw, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
-	if err != nil {
-		return nil, err
-	}
+	must(merged.ExecContext(ctx, "ATTACH ? AS own", l.service.Config().Sources[d.name].Path))
+	tables := must(firstColumn(ctx, l.raw, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"))
 	renamed := map[string]string{}
 	for _, table := range tables {
 		name := table.(string)
@@ -105,38 +75,28 @@ func mergeDatabase(ctx context.Context, merged *sql.DB, d *database, taken map[s
 			name = d.name + "_" + name
 		}
 		taken[strings.ToLower(name)], renamed[table.(string)] = true, name
-		if _, err := merged.ExecContext(ctx, fmt.Sprintf("CREATE TABLE main.%q AS SELECT * FROM own.%q", name, table)); err != nil {
-			return nil, err
-		}
+		must(merged.ExecContext(ctx, fmt.Sprintf("CREATE TABLE main.%q AS SELECT * FROM own.%q", name, table)))
 	}
 	for _, q := range d.queries {
 		if approval, err := l.run.ValidateSQL(ctx, rowseal.SQLRequest{SQL: q.SQL}); err == nil && q.isGold && q.Question != "" {
 			questions = append(questions, needs{q.Question, lists.Map(approval.Tables, func(name string) string { return renamed[name] })})
 		}
 	}
-	_, err = merged.ExecContext(ctx, "DETACH own")
-	return questions, err
+	must(merged.ExecContext(ctx, "DETACH own"))
+	return questions
 }
 
 // toolList counts the tokens of the tools for the example shop, as MCP lists them.
-func toolList(ctx context.Context, folder string) error {
-	service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}}, Store: folder})
-	if err != nil {
-		return err
-	}
+func toolList(ctx context.Context, folder string) (err error) {
+	defer catch(&err)
+	service := must(rowseal.Open(rowseal.Config{Sources: exampleShop(), Store: folder}))
 	defer service.Close()
 	listed := lists.Map(tools.For(ctx, service, service.NewRun(rowseal.RunOptions{}), &tools.Asking{}), func(t tools.Tool) *mcp.Tool {
 		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(false)}
 		return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: hints}
 	})
-	text, err := json.Marshal(listed)
-	if err != nil {
-		return err
-	}
-	codec, err := tokenizer.Get(tokenizer.O200kBase)
-	if err != nil {
-		return err
-	}
+	text := must(json.Marshal(listed))
+	codec := must(tokenizer.Get(tokenizer.O200kBase))
 	tokens, err := codec.Count(string(text))
 	fmt.Printf("| Tools | Bytes of JSON | Tokens (o200k_base) |\n|---|---|---|\n| %d | %d | %d |\n", len(listed), len(text), tokens)
 	return err

@@ -19,27 +19,18 @@ type server struct {
 	client  *http.Client
 }
 
-func startServer(ctx context.Context, folder, config string) (*server, error) {
-	binary, err := build(ctx, folder)
-	if err != nil {
-		return nil, err
-	}
+func startServer(ctx context.Context, folder, config string) *server {
+	binary := must(build(ctx, folder))
 	file := folder + "/rowseal.yaml"
-	if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
-		return nil, err
-	}
+	check(os.WriteFile(file, []byte(config), 0o600))
 	s := &server{
 		process: exec.Command(binary, "serve", "--json", "--listen", "127.0.0.1:0", "--data", "examples/shop", "--store", folder, "--config", file),
 		client:  &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
 	}
-	out, err := s.process.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := s.process.Start(); err != nil {
-		return nil, err
-	}
-	return s, json.NewDecoder(out).Decode(s)
+	out := must(s.process.StdoutPipe())
+	check(s.process.Start())
+	check(json.NewDecoder(out).Decode(s))
+	return s
 }
 
 func (s *server) stop() {

@@ -7,13 +7,13 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 //go:embed sqlglot_peer.py
@@ -29,31 +29,20 @@ type timing struct {
 }
 
 // speed alternates between the two sides for each database, so that both meet the same load.
-func speed(ctx context.Context, databases []*database) error {
-	folder, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		return err
-	}
+func speed(ctx context.Context, databases []*database) (err error) {
+	defer catch(&err)
+	folder := must(os.MkdirTemp("", "bench"))
 	defer os.RemoveAll(folder)
-	binary, err := build(ctx, folder)
-	if err != nil {
-		return err
-	}
-	sqlglot, err := startPeer(ctx, "SQLGLOT_PYTHON", sqlglotPeer, "")
-	if err != nil {
-		return err
-	}
+	binary := must(build(ctx, folder))
+	sqlglot := must(startPeer(ctx, "SQLGLOT_PYTHON", sqlglotPeer, ""))
 	defer sqlglot.Close()
 
 	fmt.Printf("| Dialect | Queries | rowseal | sqlglot %s | sqlglot ÷ rowseal |\n|---|---|---|---|---|\n", sqlglot.version)
 	for _, dialect := range dialects {
 		var t timing
 		for _, d := range databases {
-			if d.dialect != dialect {
-				continue
-			}
-			if err := t.add(ctx, d, binary, sqlglot); err != nil {
-				return err
+			if d.dialect == dialect {
+				t.add(ctx, d, binary, sqlglot)
 			}
 		}
 		if t.queries > 0 {
@@ -65,33 +54,19 @@ func speed(ctx context.Context, databases []*database) error {
 }
 
 // add times those of a database's queries that both sides accept.
-func (t *timing) add(ctx context.Context, d *database, binary string, sqlglot *peer) error {
-	l, err := load(ctx, d, d.dialect)
-	if err != nil {
-		return err
-	}
+func (t *timing) add(ctx context.Context, d *database, binary string, sqlglot *peer) {
+	l := must(load(ctx, d, d.dialect))
 	defer l.close()
 	config := l.service.Config()
 	source := config.Sources[d.name]
-	ours, err := startChecker(exec.CommandContext(ctx, binary, "check", "--batch", "--data", cmp.Or(source.URL, source.Path), "--store", config.Store))
-	if err != nil {
-		return err
-	}
+	ours := startChecker(exec.CommandContext(ctx, binary, "check", "--batch", "--data", cmp.Or(source.URL, source.Path), "--store", config.Store))
 	defer ours.stop()
 
-	var texts []string
-	for _, q := range d.queries {
-		texts = append(texts, q.SQL)
-	}
+	texts := lists.Map(d.queries, func(q query) string { return q.SQL })
 	for round := range rounds + 1 {
 		var times []float64
-		if err := sqlglot.ask(map[string]any{"dialect": d.dialect, "queries": texts}, &times); err != nil {
-			return err
-		}
-		approved, took, err := ours.check(texts)
-		if err != nil {
-			return err
-		}
+		check(sqlglot.ask(map[string]any{"dialect": d.dialect, "queries": texts}, &times))
+		approved, took := ours.check(texts)
 		if round == 0 {
 			var accepted []string
 			for i, sql := range texts {
@@ -106,7 +81,6 @@ func (t *timing) add(ctx context.Context, d *database, binary string, sqlglot *p
 		t.ours += took.Seconds()
 		t.theirs += sum(times)
 	}
-	return nil
 }
 
 // checker is a running `rowseal check --batch`.
@@ -116,17 +90,14 @@ type checker struct {
 	out     *bufio.Reader
 }
 
-func startChecker(process *exec.Cmd) (*checker, error) {
-	in, inErr := process.StdinPipe()
-	out, outErr := process.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
-		return nil, err
-	}
-	return &checker{process, in, bufio.NewReader(out)}, process.Start()
+func startChecker(process *exec.Cmd) *checker {
+	c := &checker{process, must(process.StdinPipe()), bufio.NewReader(must(process.StdoutPipe()))}
+	check(process.Start())
+	return c
 }
 
 // check sends all the texts at once, and waits for the last answer.
-func (c *checker) check(texts []string) (approved []bool, took time.Duration, _ error) {
+func (c *checker) check(texts []string) (approved []bool, took time.Duration) {
 	var batch bytes.Buffer
 	for _, sql := range texts {
 		_ = json.NewEncoder(&batch).Encode(map[string]string{"sql": sql})
@@ -134,13 +105,10 @@ func (c *checker) check(texts []string) (approved []bool, took time.Duration, _ 
 	began := time.Now()
 	go c.in.Write(batch.Bytes()) //nolint:errcheck // an answer would be missing
 	for range texts {
-		answer, err := c.out.ReadBytes('\n')
-		if err != nil {
-			return nil, 0, err
-		}
+		answer := must(c.out.ReadBytes('\n'))
 		approved = append(approved, bytes.HasPrefix(answer, []byte(`{"ok":true`)))
 	}
-	return approved, time.Since(began), nil
+	return approved, time.Since(began)
 }
 
 func (c *checker) stop() {
@@ -154,5 +122,3 @@ func sum(values []float64) (total float64) {
 	}
 	return total
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
