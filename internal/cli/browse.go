@@ -81,13 +81,10 @@ func (a *app) printArtifacts(list *rowseal.ArtifactList) {
 func (a *app) lineage() *cobra.Command {
 	return &cobra.Command{
 		Use: "lineage REF", Short: "Show what an artifact came from, and what came from it", Args: cobra.ExactArgs(1),
-		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			tree, err := s.Lineage(cmd.Context(), args[0])
-			return answer(a, tree, err, func(tree *rowseal.Lineage) {
-				a.printNode("", tree)
-				a.printBranches("Made from:", "", tree.From)
-				a.printBranches("Went into:", "", tree.Into)
-			})
+		RunE: onRef(a, (*rowseal.Run).Lineage, func(tree *rowseal.Lineage) {
+			a.printNode("", tree)
+			a.printBranches("Made from:", "", tree.From)
+			a.printBranches("Went into:", "", tree.Into)
 		}),
 	}
 }

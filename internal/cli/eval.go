@@ -52,7 +52,8 @@ func (a *app) eval() *cobra.Command {
 }
 
 func (g *grading) run(cmd *cobra.Command, s *session, args []string) error {
-	if g.Parallel < 1 || g.Parallel > 64 || !(g.least >= 0 && g.least <= 1) || g.resume && g.file == "" {
+	inRange := g.Parallel >= 1 && g.Parallel <= 64 && g.least >= 0 && g.least <= 1
+	if !inRange || g.resume && g.file == "" {
 		return errors.New("--parallel must lie between 1 and 64, --min-accuracy between 0 and 1, and --resume needs --out")
 	}
 	tasks, unmatched, err := eval.Load(args[0], g.predictions)

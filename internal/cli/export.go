@@ -58,7 +58,11 @@ func (a *app) export(short string) *cobra.Command {
 	return command
 }
 
-var embedded, unsafeInName = regexp.MustCompile(`\[([^\]\n]*)\]\(data:(?:image/(\w+))?[\w/+-]*;base64,([\w+/=]*)\)`), regexp.MustCompile(`[^\pL\d._-]`)
+var (
+	embedded = regexp.MustCompile(`\[([^\]\n]*)\]\(data:(?:image/(\w+))?[\w/+-]*;base64,([\w+/=]*)\)`)
+	// unsafeInName matches what a file system or a shell may take for more than a name.
+	unsafeInName = regexp.MustCompile(`[^\pL\d._-]`)
+)
 
 // saveEmbedded moves the pictures and files within some Markdown to files beside it, which more viewers show.
 func saveEmbedded(markdown []byte, out string) (_ []byte, failure error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // printable escapes what would move the cursor, recolour the terminal or reorder the line.
@@ -32,10 +33,7 @@ func printable(text string) string {
 // printableLines is printable for text that keeps its lines and indentation.
 func printableLines(text string) string {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(text), "\n")
-	for i, line := range lines {
-		lines[i] = printable(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(lines, printable), "\n")
 }
 
 func indent(text string) string {
@@ -126,7 +124,9 @@ func printResult(w io.Writer, result rowseal.Result) {
 // progress draws a bar over itself on a terminal, and prints a line anywhere else.
 func (a *app) progress(line string) {
 	end := "\n"
-	if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && strings.HasSuffix(line, "%") && !strings.HasSuffix(line, "100%") {
+	info, err := os.Stderr.Stat()
+	isTerminal := err == nil && info.Mode()&os.ModeCharDevice != 0
+	if isTerminal && strings.HasSuffix(line, "%") && !strings.HasSuffix(line, "100%") {
 		end = "\r"
 	}
 	fmt.Fprint(a.log, printable(line), end)

@@ -15,17 +15,11 @@ func (a *app) report() *cobra.Command {
 		a.export("Write a report as one .html page in which each number opens its evidence, or as .md, .xlsx or .json"),
 		&cobra.Command{
 			Use: "show REF", Short: "Show a report as it was published", Args: cobra.ExactArgs(1),
-			RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-				report, err := s.ReadReport(cmd.Context(), args[0])
-				return answer(a, report, err, a.printReport)
-			}),
+			RunE: onRef(a, (*rowseal.Run).ReadReport, a.printReport),
 		},
 		&cobra.Command{
 			Use: "retire REF", Short: "Let what one version of a report cites expire", Args: cobra.ExactArgs(1),
-			RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-				report, err := s.RetireReport(cmd.Context(), args[0])
-				return answer(a, report, err, func(report *rowseal.ArtifactSummary) { fmt.Fprintln(a.out, "Retired", report.Ref) })
-			}),
+			RunE: onRef(a, (*rowseal.Run).RetireReport, func(report *rowseal.ArtifactSummary) { fmt.Fprintln(a.out, "Retired", report.Ref) }),
 		})
 }
 
@@ -81,14 +75,11 @@ func (a *app) printReport(report *rowseal.Report) {
 func (a *app) refresh() *cobra.Command {
 	return &cobra.Command{
 		Use: "refresh REF", Short: "Run all that a report came from on today's data, and publish a new version", Args: cobra.ExactArgs(1),
-		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			refresh, err := s.RefreshReport(cmd.Context(), args[0])
-			return answer(a, refresh, err, func(refresh *rowseal.Refresh) {
-				a.printReport(refresh.Report)
-				if len(refresh.Moved) == 0 && refresh.Previous != "" {
-					fmt.Fprintln(a.out, "\nNothing has moved since", refresh.Previous+".")
-				}
-			})
+		RunE: onRef(a, (*rowseal.Run).RefreshReport, func(refresh *rowseal.Refresh) {
+			a.printReport(refresh.Report)
+			if len(refresh.Moved) == 0 && refresh.Previous != "" {
+				fmt.Fprintln(a.out, "\nNothing has moved since", refresh.Previous+".")
+			}
 		}),
 	}
 }

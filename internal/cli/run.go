@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -136,9 +135,7 @@ func (a *app) printStep(step *rowseal.StepResult, out string) {
 		fmt.Fprintln(a.log, "\nThe files are in", printable(out))
 	} else if len(step.Outputs) > 0 {
 		// The script chose the name, and this line is meant to be pasted into a shell.
-		name := unsafeInShell.ReplaceAllString(filepath.Base(step.Outputs[0].Name), "_")
+		name := unsafeInName.ReplaceAllString(filepath.Base(step.Outputs[0].Name), "_")
 		fmt.Fprintf(a.log, "\nTo get a file, add --out DIR, or run: rowseal artifact export %s --out %s\n", step.Outputs[0].Ref, name)
 	}
 }
-
-var unsafeInShell = regexp.MustCompile(`[^\pL\d_.-]`)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -141,4 +142,12 @@ func (a *app) with(work func(*cobra.Command, *session, []string) error) func(*co
 		defer service.Close() // whatever was reported as stored is already durable
 		return work(cmd, &session{Run: service.NewRun(a.runOptions()), service: service}, args)
 	}
+}
+
+// onRef makes the function of a command that calls one tool on its one argument, and prints the answer.
+func onRef[T any](a *app, tool func(*rowseal.Run, context.Context, string) (T, error), text func(T)) func(*cobra.Command, []string) error {
+	return a.with(func(cmd *cobra.Command, s *session, args []string) error {
+		result, err := tool(s.Run, cmd.Context(), args[0])
+		return answer(a, result, err, text)
+	})
 }

@@ -15,21 +15,18 @@ func (a *app) replay() *cobra.Command {
 	return &cobra.Command{
 		Use: "replay REF", Short: "Make an artifact again, and say whether it is the same", Args: cobra.ExactArgs(1),
 		Long: "A Python step runs again on its stored inputs. A query runs again on its source, so pass the --data or --config that it was made with.",
-		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
-			replay, err := s.Replay(cmd.Context(), args[0])
-			return answer(a, replay, err, func(replay *rowseal.Replay) {
-				if replay.Same {
-					fmt.Fprintln(a.out, "The same.")
-				} else {
-					fmt.Fprintln(a.out, "Not the same:")
-				}
-				for _, difference := range replay.Differences {
-					fmt.Fprintln(a.out, " ", printable(difference))
-				}
-				for _, note := range replay.Notes {
-					fmt.Fprintln(a.out, "note:", printable(note))
-				}
-			})
+		RunE: onRef(a, (*rowseal.Run).Replay, func(replay *rowseal.Replay) {
+			if replay.Same {
+				fmt.Fprintln(a.out, "The same.")
+			} else {
+				fmt.Fprintln(a.out, "Not the same:")
+			}
+			for _, difference := range replay.Differences {
+				fmt.Fprintln(a.out, " ", printable(difference))
+			}
+			for _, note := range replay.Notes {
+				fmt.Fprintln(a.out, "note:", printable(note))
+			}
 		}),
 	}
 }

@@ -82,24 +82,20 @@ func Load(cases, predictions string) (tasks []Task, unmatched int, _ error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	paired := make([][]*line, len(all))
-	for n, p := range predicted {
-		found := false
-		for i, c := range all {
+	matched := map[int]bool{}
+	for i, c := range all {
+		before := len(tasks)
+		for n, p := range predicted {
 			if p.answers(c, taken[p.ID], i == n) {
-				paired[i], found = append(paired[i], &p), true
+				tasks = append(tasks, Task{c, &predicted[n]})
+				matched[n] = true
 			}
 		}
-		if !found {
-			unmatched++
+		if len(tasks) == before {
+			tasks = append(tasks, Task{Case: c})
 		}
 	}
-	for i, c := range all {
-		for _, p := range append(paired[i], nil)[:max(len(paired[i]), 1)] {
-			tasks = append(tasks, Task{c, p})
-		}
-	}
-	return tasks, unmatched, nil
+	return tasks, len(predicted) - len(matched), nil
 }
 
 func (l *line) answers(c line, byID, samePlace bool) bool {

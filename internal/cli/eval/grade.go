@@ -66,13 +66,11 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 	for _, r := range got {
 		for _, gold := range golds {
 			difference := r.differs(gold, c.Ordered)
-			v.Correct = difference == ""
-			if v.Correct || v.Code == "" {
-				v.Code, v.Message = difference, ""
-			}
-			if v.Correct {
+			if difference == "" {
+				v.Correct, v.Code, v.Message = true, "", ""
 				return v
 			}
+			v.Code = cmp.Or(v.Code, difference)
 			v.Message = cmp.Or(v.Message, fmt.Sprintf("rows: %d, columns: %d; the gold has %d and %d", len(r.rows), r.width, len(gold.rows), gold.width))
 		}
 	}
@@ -146,7 +144,7 @@ func read(ctx context.Context, run *rowseal.Run, ref string) (result, error) {
 	case a.RowCount == nil:
 		return result{}, nil
 	}
-	rows, err := table.FromParquet(ctx, lists.Map(a.Columns, func(c rowseal.Column) table.Column { return table.Column(c) }), a.Content)
+	rows, err := table.FromParquet(ctx, a.Columns, a.Content)
 	if err != nil {
 		return result{}, err
 	}

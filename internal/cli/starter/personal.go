@@ -33,7 +33,8 @@ func maskFor(table string, column rowseal.TableColumn) string {
 	if name == "name" && people.MatchString(table) {
 		return "hash"
 	}
-	if catalog.NamesSecret(column.Name) && !strings.HasPrefix(strings.ToUpper(column.Type), "BOOL") {
+	isFlag := strings.HasPrefix(strings.ToUpper(column.Type), "BOOL")
+	if catalog.NamesSecret(column.Name) && !isFlag {
 		return "redact"
 	}
 	for _, kind := range personal {
@@ -41,7 +42,7 @@ func maskFor(table string, column rowseal.TableColumn) string {
 			text, _ := sample.(string)
 			return kind.sample != nil && kind.sample.MatchString(text)
 		}
-		if kind.name.MatchString(name) && !strings.HasPrefix(strings.ToUpper(column.Type), "BOOL") || slices.ContainsFunc(column.Samples, fits) {
+		if kind.name.MatchString(name) && !isFlag || slices.ContainsFunc(column.Samples, fits) {
 			return kind.mask
 		}
 	}

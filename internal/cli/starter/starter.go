@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // SchemaFile is the name under which a draft looks for the JSON Schema beside it.
@@ -24,12 +25,6 @@ type Advice struct {
 	Masks map[string]string `json:"suggested_masks"`
 	// Variables must be set to the URLs that were left out for their passwords.
 	Variables []string `json:"variables,omitempty"`
-}
-
-// draftTable is a table under the name that a role gives it.
-type draftTable struct {
-	Name    string
-	Columns []rowseal.TableColumn
 }
 
 //go:embed starter.yaml.tmpl
@@ -60,18 +55,16 @@ func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder st
 			variable := strings.ToUpper(notAWord.ReplaceAllString("rowseal_"+name, "_")) + "_URL"
 			s.URL, advice.Variables = "${"+variable+"}", append(advice.Variables, variable)
 		}
-		s.Paths = slices.DeleteFunc(append([]string{s.Path}, s.Paths...), func(path string) bool { return path == "" })
-		for i, path := range s.Paths {
-			s.Paths[i] = seenFrom(folder, path)
-		}
+		paths := lists.Without(append([]string{s.Path}, s.Paths...), "")
+		s.Paths = lists.Map(paths, func(path string) string { return seenFrom(folder, path) })
 		sources[name] = s
 	}
-	var drafted []draftTable
+	var drafted []rowseal.Table // under the names that a role gives them
 	for _, t := range tables {
 		if len(sources) > 1 {
 			t.Name = t.Source + ":" + t.Name
 		}
-		drafted = append(drafted, draftTable{t.Name, t.Columns})
+		drafted = append(drafted, t)
 		for _, column := range t.Columns {
 			if mask := maskFor(t.Name, column); mask != "" {
 				advice.Masks[t.Name+"."+column.Name] = mask
