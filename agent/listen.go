@@ -69,12 +69,15 @@ func (l *loop) hear(ctx context.Context) (*Reply, error) {
 	l.answer.Tokens += said.Tokens - said.CachedTokens + said.CachedTokens/cacheDiscount
 	if said.Tokens <= 0 {
 		sent, _ := json.Marshal([]any{l.prompt, said.Text}) // it is only an estimate
-		l.answer.Tokens += int64(len(sent)/4) - said.Tokens
+		l.answer.Tokens += int64(len(sent)/bytesPerToken) - said.Tokens
 	}
 	heard := *said
 	heard.Text = thinking.ReplaceAllString(said.Text, "")
 	return &heard, nil
 }
+
+// bytesPerToken is the usual rule of thumb, for a server that reports no tokens.
+const bytesPerToken = 4
 
 // cacheDiscount is how many cached tokens count as one, which is about what they cost.
 const cacheDiscount = 10

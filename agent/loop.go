@@ -65,11 +65,10 @@ func (l *loop) work(ctx context.Context) error {
 			return err
 		}
 		l.prompt.Turns = append(l.prompt.Turns, Turn{Reply: said})
-		switch {
-		case len(said.Calls) == 0 && l.answer.Report == nil:
-			l.prompt.Turns = append(l.prompt.Turns, Turn{Text: "That answer was refused. Correct it, using the tools if you need to.\n" + results[0].Text})
-		case len(said.Calls) > 0:
+		if len(said.Calls) > 0 {
 			l.prompt.Turns = append(l.prompt.Turns, Turn{Results: results})
+		} else if l.answer.Report == nil {
+			l.prompt.Turns = append(l.prompt.Turns, Turn{Text: "That answer was refused. Correct it, using the tools if you need to.\n" + results[0].Text})
 		}
 	}
 	if len(l.answer.Cites) == 0 {

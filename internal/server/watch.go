@@ -38,12 +38,8 @@ func (r *response) WriteHeader(status int) {
 	r.ResponseWriter.WriteHeader(status)
 }
 
+// Write gives the client a minute, and a second for each 100 kB.
 func (r *response) Write(p []byte) (int, error) {
-	r.allow(len(p))
+	_ = http.NewResponseController(r.ResponseWriter).SetWriteDeadline(time.Now().Add(time.Minute + time.Duration(len(p))*10*time.Microsecond))
 	return r.ResponseWriter.Write(p)
-}
-
-// allow gives a minute, and a second for each 100 kB.
-func (r *response) allow(bytes int) {
-	_ = http.NewResponseController(r.ResponseWriter).SetWriteDeadline(time.Now().Add(time.Minute + time.Duration(bytes)*10*time.Microsecond))
 }

@@ -42,10 +42,11 @@ func (g *Gate) Admit(door Door, next http.Handler) http.Handler {
 		if c != nil {
 			principal = c.Options.Principal
 		}
-		if failure := fault.From(err); failure.Code != fault.Unauthenticated || door.Shows(r) { // not someone on the way to sign in
+		failure := fault.From(err)
+		if failure.Code != fault.Unauthenticated || door.Shows(r) { // not someone on the way to sign in
 			g.refusals.add(e.service, principal, r, failure)
 		}
-		if fault.From(err).Code == fault.Unauthenticated {
+		if failure.Code == fault.Unauthenticated {
 			e.challenge(w, r)
 		}
 		door.Refuse(e, w, r, err)

@@ -147,9 +147,13 @@ func (g *Gate) keepsRole(role string, after rowseal.Config) bool {
 			return false
 		}
 	}
-	return reflect.DeepEqual(before.Roles[role], after.Roles[role]) && (before.Ask.HideValues || !after.Ask.HideValues) &&
-		(len(before.Roles) > 0) == (len(after.Roles) > 0) &&
-		maps.EqualFunc(before.Datasets, after.Datasets, func(a, b rowseal.Dataset) bool { return a.Source == b.Source && a.Table == b.Table && a.SQL == b.SQL })
+	beginsToHide := !before.Ask.HideValues && after.Ask.HideValues
+	gainsOrLosesRoles := (len(before.Roles) > 0) != (len(after.Roles) > 0)
+	if beginsToHide || gainsOrLosesRoles {
+		return false
+	}
+	sameDefinition := func(a, b rowseal.Dataset) bool { return a.Source == b.Source && a.Table == b.Table && a.SQL == b.SQL }
+	return reflect.DeepEqual(before.Roles[role], after.Roles[role]) && maps.EqualFunc(before.Datasets, after.Datasets, sameDefinition)
 }
 
 func (g *Gate) admitNobody() {

@@ -17,7 +17,7 @@ type object = map[string]any
 
 // document describes the routes. A request's schema is the one that a model gets, and a result's comes from its Go type.
 func document(all []route, version string) object {
-	types := newComponents()
+	types := components{}
 	enveloped := func(ok bool, t reflect.Type) object {
 		verdict := object{"type": "object", "required": []string{"ok"}, "properties": object{"ok": object{"type": "boolean", "const": ok}}}
 		return object{"application/json": object{"schema": object{"allOf": []any{verdict, types.refer(t)}}}}
@@ -49,7 +49,7 @@ func document(all []route, version string) object {
 	return object{
 		"openapi": "3.1.0", "info": object{"title": "rowseal", "version": version}, "paths": paths, "security": []any{object{"token": []any{}}},
 		"components": object{
-			"schemas":         types.schemas,
+			"schemas":         types,
 			"responses":       object{"Refusal": refusal},
 			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
 		},

@@ -82,7 +82,7 @@ func (m *Metrics) Observe(entry rowseal.LogEntry, records []*rowseal.Record) {
 	defer m.mu.Unlock()
 	m.counts.addCall(entry.Tool, entry.Code)
 	for _, r := range records {
-		m.counts.addRecord(entry.Code, entry.Message, stored{r.Kind, r.Size, r.Expect, r.Warnings})
+		m.counts.addRecord(entry.Code, entry.Message, r)
 	}
 }
 
@@ -99,22 +99,14 @@ func (c *Counts) addCall(tool string, code fault.Code) {
 	}
 }
 
-// stored is what is counted of a record.
-type stored struct {
-	kind     string
-	size     int64
-	expect   []byte
-	warnings []fault.Warning
-}
-
 // addRecord takes the code and the message of the call that stored it.
-func (c *Counts) addRecord(code fault.Code, message string, r stored) {
-	c.Stored[r.kind] = Volume{c.Stored[r.kind].Count + 1, c.Stored[r.kind].Bytes + r.size}
-	if bytes.Contains(r.expect, []byte(`"check":"total"`)) && (code == "" || code == fault.CheckFailed) {
+func (c *Counts) addRecord(code fault.Code, message string, r *rowseal.Record) {
+	c.Stored[r.Kind] = Volume{c.Stored[r.Kind].Count + 1, c.Stored[r.Kind].Bytes + r.Size}
+	if bytes.Contains(r.Expect, []byte(`"check":"total"`)) && (code == "" || code == fault.CheckFailed) {
 		c.Mismatch.add(strings.Contains("; "+message, "; total: "))
 	}
-	for _, warning := range r.warnings {
-		if warning.Doubt && warning.From == "" && (r.kind == rowseal.KindQuery || r.kind == rowseal.KindPython) {
+	for _, warning := range r.Warnings {
+		if warning.Doubt && warning.From == "" && (r.Kind == rowseal.KindQuery || r.Kind == rowseal.KindPython) {
 			c.Doubts[warning.Code]++
 		}
 	}

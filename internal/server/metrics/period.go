@@ -33,7 +33,7 @@ func FromLog(ctx context.Context, store *evidence.Store, sources []string, lengt
 		for _, counts := range []*Counts{&p.Counts, &p.Parts[min(int(e.Time.Sub(since)/each), parts-1)]} {
 			counts.addCall(e.Tool, e.Code)
 			for _, r := range records {
-				counts.addRecord(e.Code, e.Message, stored{r.Kind, r.Size, r.Expect, r.Warnings})
+				counts.addRecord(e.Code, e.Message, &r.Record)
 			}
 		}
 	})

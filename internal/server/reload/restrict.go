@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal"
-	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
@@ -142,9 +141,9 @@ func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowsea
 // isSound reports whether a principal and its role have no mistake that shows without a source.
 func isSound(c rowseal.Config, name string) bool {
 	p := c.Principals[name]
-	role := api.Role(c.Roles[p.Role])
-	rules := catalog.Rules{Roles: map[string]api.Role{p.Role: role}}
-	principal := api.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256}
+	role := c.Roles[p.Role]
+	rules := catalog.Rules{Roles: map[string]rowseal.Role{p.Role: role}}
+	principal := rowseal.Principal{Role: p.Role, Attributes: p.Attributes, TokenSHA256: p.TokenSHA256}
 	return catalog.CheckRole(p.Role, role) == nil && rules.CheckPrincipal(name, principal) == nil
 }
 

@@ -64,7 +64,9 @@ func denied(format string, args ...any) *fault.Error {
 func (c Claims) Principal(config rowseal.Config) (name string, p rowseal.Principal, _ error) {
 	settings := config.Serve.OIDC
 	name, _ = c.at(settings.NameClaim).(string)
-	if name == "" || len(name) > 256 || strings.ContainsFunc(name, unicode.IsControl) || settings.NameClaim == "email" && c["email_verified"] != true {
+	const longestName = 256
+	isUnverified := settings.NameClaim == "email" && c["email_verified"] != true
+	if name == "" || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) || isUnverified {
 		return "", p, denied("your sign-on gives no usable claim %s", settings.NameClaim)
 	}
 	var roles []string

@@ -38,38 +38,34 @@ func home(r *http.Request) (page, error) {
 	return page{name: "home", Title: "Ask", Section: "ask", Data: view}, err
 }
 
-// within finds the caller's conversation that a request names, or else begins one.
-func within(r *http.Request) (*conversation.Store, *conversation.Conversation, error) {
-	store, err := conversation.Of(r.Context(), auth.From(r))
-	if err != nil || r.PathValue("id") == "" {
-		return store, conversation.New(), err
+// within gives build the caller's conversation that a request names, or else a new one.
+func within(build func(*http.Request, *conversation.Store, *conversation.Conversation) (page, error)) builder {
+	return func(r *http.Request) (page, error) {
+		store, err := conversation.Of(r.Context(), auth.From(r))
+		if err != nil {
+			return page{}, err
+		}
+		if r.PathValue("id") == "" {
+			return build(r, store, conversation.New())
+		}
+		c, err := store.Get(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return page{}, err
+		}
+		return build(r, store, c)
 	}
-	c, err := store.Get(r.Context(), r.PathValue("id"))
-	return store, c, err
 }
 
-func ask(r *http.Request) (page, error) {
-	store, c, err := within(r)
-	if err != nil {
-		return page{}, err
-	}
+func ask(r *http.Request, store *conversation.Store, c *conversation.Conversation) (page, error) {
 	next := fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges))
 	return page{next: next}, store.Ask(r.Context(), c, typed(r, "question"))
 }
 
-func stop(r *http.Request) (page, error) {
-	store, c, err := within(r)
-	if err != nil {
-		return page{}, err
-	}
+func stop(r *http.Request, store *conversation.Store, c *conversation.Conversation) (page, error) {
 	return page{next: fmt.Sprintf("/c/%s#q%d", c.ID, len(c.Exchanges)-1)}, store.Stop(r.Context(), c)
 }
 
-func forget(r *http.Request) (page, error) {
-	store, c, err := within(r)
-	if err != nil {
-		return page{}, err
-	}
+func forget(r *http.Request, store *conversation.Store, c *conversation.Conversation) (page, error) {
 	return page{next: "/"}, store.Delete(r.Context(), c)
 }
 
@@ -89,17 +85,13 @@ type exchangeView struct {
 	Withheld *fault.Error
 }
 
-func showConversation(r *http.Request) (page, error) {
-	_, c, err := within(r)
-	if err != nil {
-		return page{}, err
-	}
+func showConversation(r *http.Request, _ *conversation.Store, c *conversation.Conversation) (page, error) {
 	run, view := auth.From(r).Run(), conversationView{ID: c.ID, Running: c.Last().Running(), Draft: r.FormValue("question")}
 	for i, e := range c.Exchanges {
 		shown := exchangeView{Exchange: e, Seconds: int(cmp.Or(e.Ended, time.Now()).Sub(e.Asked).Seconds())}
 		if e.Report != "" && !r.URL.Query().Has("progress") { // the script asks only for the steps
-			shown.Answer, err = run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
-			shown.Withheld = fault.From(err)
+			answer, err := run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
+			shown.Answer, shown.Withheld = answer, fault.From(err)
 		}
 		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.
 		if shown.Withheld != nil || e.Report == "" && !e.Running() && !e.WasUnder(run.Fingerprint()) {

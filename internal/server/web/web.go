@@ -40,8 +40,8 @@ type builder func(*http.Request) (page, error)
 // Mount adds the pages.
 func Mount(mux *http.ServeMux, g *auth.Gate) {
 	for pattern, build := range map[string]builder{
-		"GET /{$}": home, "POST /ask": ask,
-		"GET /c/{id}": showConversation, "POST /c/{id}": ask, "POST /c/{id}/stop": stop, "POST /c/{id}/delete": forget,
+		"GET /{$}": home, "POST /ask": within(ask),
+		"GET /c/{id}": within(showConversation), "POST /c/{id}": within(ask), "POST /c/{id}/stop": within(stop), "POST /c/{id}/delete": within(forget),
 		"GET /data": tables, "GET /sql": editSQL, "POST /sql": runSQL,
 		"GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun, "GET /operations": operations(g),
 		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay, "POST /a/{run}/{name}/chart": chart,
