@@ -20,14 +20,13 @@ func joinResults(ctx context.Context, folder string) (err error) {
 	plain := must(sql.Open("duckdb", ""))
 	defer plain.Close()
 	run := service.NewRun(rowseal.RunOptions{})
-	var inputs []rowseal.NamedRef
-	request := rowseal.SQLRequest{Inputs: inputs, SQL: "SELECT region, sum(amount) FROM sales JOIN customers USING (customer) GROUP BY region"}
+	request := rowseal.SQLRequest{SQL: "SELECT region, sum(amount) FROM sales JOIN customers USING (customer) GROUP BY region"}
 	for name, query := range map[string]string{
 		"sales":     "SELECT 'C' || hash(range) % 1000000 AS customer, range % 997 * 1.5::DOUBLE AS amount FROM range(1000000)",
 		"customers": "SELECT 'C' || range AS customer, 'region ' || range % 20 AS region FROM range(1000000)",
 	} {
 		result := must(run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query}))
-		inputs = append(inputs, rowseal.NamedRef{Name: name, Ref: result.Ref})
+		request.Inputs = append(request.Inputs, rowseal.NamedRef{Name: name, Ref: result.Ref})
 		stored := must(run.ReadArtifact(ctx, rowseal.ReadRequest{Ref: result.Ref}))
 		path := folder + "/" + name + ".parquet"
 		check(os.WriteFile(path, stored.Content, 0o600))
