@@ -13,8 +13,7 @@ import (
 )
 
 // accuracy grades the published answers to Spider whose gold query is in the corpus.
-func accuracy(ctx context.Context, databases []*database) (err error) {
-	defer catch(&err)
+func accuracy(ctx context.Context, databases []*database) error {
 	right, graded := map[string]int{}, map[string]int{}
 	var tasks []eval.Task
 	for _, d := range databases {

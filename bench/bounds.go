@@ -17,8 +17,7 @@ import (
 )
 
 // masks times a principal's first query among 3,006 tables, with and without the rules that init would draft.
-func masks(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func masks(ctx context.Context, folder string) error {
 	const tables, masked = 3006, 2500
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "masks")
 	check(err)
@@ -51,8 +50,7 @@ func masks(ctx context.Context, folder string) (err error) {
 }
 
 // spill times a query that does not fit its memory, beside plain DuckDB with the same limit.
-func spill(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func spill(ctx context.Context, folder string) error {
 	const query, megabytes = "SELECT count(DISTINCT md5(range::VARCHAR)) FROM range(20000000)", 512
 	plain := must(sql.Open("duckdb", fmt.Sprintf("?memory_limit=%dMiB&temp_directory=%s/spill", megabytes, folder)))
 	defer plain.Close()
@@ -70,8 +68,7 @@ func spill(ctx context.Context, folder string) (err error) {
 }
 
 // manyFiles measures the cache of 1,000 small CSVs, and a query after one of them has changed, beside the same with that file alone.
-func manyFiles(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func manyFiles(ctx context.Context, folder string) error {
 	content := "id,name,amount\n" + series(200, "%[1]d,name %[1]d,%[1]d.25", "\n") + "\n"
 	var changes []func() error
 	for _, count := range []int{1000, 1} {
@@ -111,8 +108,7 @@ func onDisk(folder string) (bytes int64) {
 }
 
 // reviews gives a server's peak memory after six reviews at once of the longest list that the guard parses, and of a longer one.
-func reviews(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func reviews(ctx context.Context, folder string) error {
 	fmt.Println("| Six reviews at once | Outcome | The server's peak memory |\n|---|---|---|")
 	for _, items := range []int{1, 49_000, 131_000} {
 		server := startServer(ctx, folder, fmt.Sprintf("principals: {p: {token_sha256: %q}}", auth.Hash("1")))

@@ -37,8 +37,7 @@ func writeGigabyte(path string) error {
 }
 
 // files times the first and second query of a 1 GB CSV, beside DuckDB's own load of it into a file.
-func files(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func files(ctx context.Context, folder string) error {
 	data := filepath.Join(folder, "big.csv")
 	binary, err := build(ctx, folder)
 	check(errors.Join(err, writeGigabyte(data)))
@@ -78,8 +77,7 @@ func duckdbLoad(folder string) error {
 }
 
 // governed times a principal's queries beside the operator's, which have the filter written in.
-func governed(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func governed(ctx context.Context, folder string) error {
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "governed")
 	check(err)
 	defer drop()

@@ -14,8 +14,7 @@ import (
 )
 
 // dbhub has one MCP client take turns between rowseal and DBHub, on the same PostgreSQL table.
-func dbhub(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func dbhub(ctx context.Context, folder string) error {
 	address, db, drop, err := devdb.Create(ctx, devdb.Server("postgres"), "bench_dbhub")
 	check(err)
 	defer drop()

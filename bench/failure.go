@@ -16,7 +16,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// catch is deferred by each benchmark that uses [check], to return the failure as its error.
+// catch makes the failure its caller's error.
 func catch(err *error) {
 	switch stopped := recover().(type) {
 	case nil:

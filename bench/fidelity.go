@@ -21,8 +21,7 @@ const (
 	different = "different"
 )
 
-func fidelity(ctx context.Context, databases []*database) (err error) {
-	defer catch(&err)
+func fidelity(ctx context.Context, databases []*database) error {
 	outcomes := []string{invalid, refused, identical, varying, reordered, different}
 	report := "| Engine | Queries | " + strings.Join(outcomes, " | ") + " |\n" + strings.Repeat("|---", len(outcomes)+2) + "|\n"
 	for _, engine := range append(dialects, "mariadb") {

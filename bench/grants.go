@@ -13,8 +13,7 @@ import (
 )
 
 // grants compares a principal's answers with the raw ones from a copy that holds only what it may see.
-func grants(ctx context.Context, databases []*database) (err error) {
-	defer catch(&err)
+func grants(ctx context.Context, databases []*database) error {
 	fmt.Println("| Engine | Queries | Fail on the copy too | Refused | Same | A tie cut elsewhere | Different |\n|---|---|---|---|---|---|---|")
 	for _, engine := range dialects {
 		counts := map[string]int{}

@@ -11,8 +11,7 @@ import (
 )
 
 // joinResults joins two stored results of a million rows, beside plain DuckDB on the same Parquet.
-func joinResults(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func joinResults(ctx context.Context, folder string) error {
 	service := must(rowseal.Open(rowseal.Config{
 		Sources: exampleShop(), Store: folder, Cache: folder, SQL: rowseal.SQLConfig{MaxRows: 1_000_000},
 	}))

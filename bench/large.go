@@ -50,8 +50,7 @@ func firstColumn(ctx context.Context, db *sql.DB, query string) (values []any, _
 
 // tpch sums each query's median, through the guard and with its evidence written, beside plain DuckDB's.
 // Only a first run has probes to make, so those are summed too.
-func tpch(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func tpch(ctx context.Context, folder string) error {
 	service, plain := openTPCH(ctx, folder)
 	defer plain.Close()
 	defer service.Close()
@@ -81,8 +80,7 @@ func tpch(ctx context.Context, folder string) (err error) {
 var parquetPeer string
 
 // handover times a million rows into a step's DataFrame, beside DuckDB's Parquet export and read_parquet in a warm Python.
-func handover(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func handover(ctx context.Context, folder string) error {
 	const query = "SELECT l_orderkey, l_linenumber, l_extendedprice::DOUBLE AS price, l_shipdate, l_shipmode FROM lineitem LIMIT 1000000"
 	service, plain := openTPCH(ctx, folder)
 	defer plain.Close()

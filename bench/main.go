@@ -63,7 +63,8 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, args []string) error {
+func run(ctx context.Context, args []string) (err error) {
+	defer catch(&err)
 	switch name := args[0]; {
 	case name == "all" && args[1] != "":
 		var errs []error

@@ -10,8 +10,7 @@ import (
 )
 
 // partitions queries a folder of 1,000 Parquet parts, beside plain DuckDB on the same folder.
-func partitions(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func partitions(ctx context.Context, folder string) error {
 	plain := must(sql.Open("duckdb", ""))
 	defer plain.Close()
 	data := folder + "/events"

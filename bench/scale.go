@@ -46,8 +46,7 @@ var growths = []growth{
 }
 
 // scale runs each job as a command with an empty cache, at a usual size and at ten times that. Memory is its largest process's.
-func scale(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func scale(ctx context.Context, folder string) error {
 	binary := must(build(ctx, folder))
 	fmt.Println("| Job | Usual size | Time | Memory | At ten times that | Memory | Growth in time | In memory |\n|---|---|---|---|---|---|---|---|")
 	for _, g := range growths {

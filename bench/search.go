@@ -19,8 +19,7 @@ import (
 )
 
 // searchQuestions merges each set's SQLite databases into one, and searches it for each question.
-func searchQuestions(ctx context.Context, databases []*database) (err error) {
-	defer catch(&err)
+func searchQuestions(ctx context.Context, databases []*database) error {
 	fmt.Println("| Set | Tables | Questions | All of the gold query's tables are among the first eight | The mean reply |\n|---|---|---|---|---|")
 	for _, set := range []string{"defog", "spider"} {
 		searchSet(ctx, set, lists.Filter(databases, func(d *database) bool { return d.dialect == "sqlite" && setOf(d) == set }))
@@ -87,8 +86,7 @@ func mergeDatabase(ctx context.Context, merged *sql.DB, d *database, taken map[s
 }
 
 // toolList counts the tokens of the tools for the example shop, as MCP lists them.
-func toolList(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func toolList(ctx context.Context, folder string) error {
 	service := must(rowseal.Open(rowseal.Config{Sources: exampleShop(), Store: folder}))
 	defer service.Close()
 	listed := lists.Map(tools.For(ctx, service, service.NewRun(rowseal.RunOptions{}), &tools.Asking{}), func(t tools.Tool) *mcp.Tool {

@@ -18,15 +18,10 @@ import (
 func shapes(ctx context.Context, databases []*database) error {
 	all, whole := map[string]int{}, map[string]int{}
 	for _, d := range databases {
-		l, err := load(ctx, d, d.dialect)
-		if err != nil {
-			return err
-		}
+		l := must(load(ctx, d, d.dialect))
 		list, err := l.run.ListTables(ctx, rowseal.TablesRequest{})
 		l.close()
-		if err != nil {
-			return err
-		}
+		check(err)
 		tables := map[string]*shape.Table{}
 		for _, t := range list.Tables {
 			name := strings.ToLower(t.Name[strings.LastIndexByte(t.Name, '.')+1:])

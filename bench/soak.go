@@ -41,8 +41,7 @@ var (
 
 // soak finds how many calls a server with the default limits can serve. It then asks for half of
 // that, while a quarter of the principals abuse it, and looks at the server before and after.
-func soak(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func soak(ctx context.Context, folder string) error {
 	config := "roles: {own: {tables: [orders], rows: {orders: customer_id = :id}}}\nprincipals:\n"
 	for p := 1; p <= soakPrincipals; p++ {
 		config += fmt.Sprintf("  p%d: {role: own, attributes: {id: %[1]d}, token_sha256: %q}\n", p, auth.Hash(fmt.Sprint(p)))

@@ -29,8 +29,7 @@ type timing struct {
 }
 
 // speed alternates between the two sides for each database, so that both meet the same load.
-func speed(ctx context.Context, databases []*database) (err error) {
-	defer catch(&err)
+func speed(ctx context.Context, databases []*database) error {
 	folder := must(os.MkdirTemp("", "bench"))
 	defer os.RemoveAll(folder)
 	binary := must(build(ctx, folder))

@@ -13,8 +13,7 @@ import (
 )
 
 // store opens the store anew for each call, as a command does, and takes turns between the two sizes.
-func store(ctx context.Context, folder string) (err error) {
-	defer catch(&err)
+func store(ctx context.Context, folder string) error {
 	small, large := filepath.Join(folder, "small"), filepath.Join(folder, "large")
 	smallRefs, largeRefs := fillStore(ctx, small, 1000), fillStore(ctx, large, 100_000)
 	fmt.Println("| Call | 1,000 artifacts | 100,000 | Ratio |\n|---|---|---|---|")

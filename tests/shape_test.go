@@ -19,6 +19,9 @@ import (
 // inventory counts a query's tables, joins and calls.
 type inventory map[string]int
 
+// oneName undoes the new names that DuckDB's parser gives to two aggregates.
+var oneName = strings.NewReplacer("count_star", "count", "percentile_cont", "quantile_cont")
+
 func inventoryOfFacts(found *facts.Facts) inventory {
 	all := inventory{}
 	for _, table := range found.Tables {
@@ -28,7 +31,7 @@ func inventoryOfFacts(found *facts.Facts) inventory {
 		all["joins"] += max(len(block.Sources)-1, 0)
 	}
 	for _, call := range found.Calls {
-		all["call "+strings.TrimSuffix(strings.ToLower(call.Name), "_star")]++
+		all["call "+oneName.Replace(strings.ToLower(call.Name))]++
 	}
 	return all
 }
@@ -44,7 +47,7 @@ func inventoryOfShape(statement *shape.Statement) inventory {
 		}
 		for _, call := range block.Find(shape.Of(shape.Call)) {
 			if !seen[call.Span] {
-				all["call "+call.Name]++
+				all["call "+oneName.Replace(call.Name)]++
 			}
 			seen[call.Span] = true
 		}

@@ -35,7 +35,7 @@ func (s standIns) review(v *View, sql string) (types map[int]string, _ error) {
 	}
 	types = map[int]string{}
 	for i := range statement.Query.Blocks[0].Outputs {
-		if passed := s.behindAny(statement.Query.Given(i)); passed != nil {
+		if passed := s.behindAny(statement.Given(i)); passed != nil {
 			types[i] = passed.Type
 		}
 	}

@@ -100,7 +100,7 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 	if read.Table == "" {
 		return a.Principal == c.Principal || c.Principal == "", nil
 	}
-	_, t, err := c.lookUp(ctx, mine, patience)
+	t, err := c.lookUp(ctx, mine, patience)
 	switch {
 	case err != nil || t == nil || t.Failure != nil:
 		return false, err
@@ -130,9 +130,9 @@ type lookedUp struct {
 }
 
 // lookUp asks once in a call for each source and table.
-func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration) (*catalog.View, *catalog.Table, error) {
+func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration) (*catalog.Table, error) {
 	if f, known := c.lookups[wanted]; known {
-		return f.view, f.table, f.err
+		return f.table, f.err
 	}
 	var f lookedUp
 	c.Catalog.LoadedFor(ctx, wanted.source, wanted.principal, "FROM "+sqltext.QuoteName(wanted.table))
@@ -143,5 +143,5 @@ func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration
 		f.table, f.err = f.view.Table(ctx, wanted.table)
 	}
 	c.lookups[wanted] = f
-	return f.view, f.table, f.err
+	return f.table, f.err
 }

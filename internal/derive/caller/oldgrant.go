@@ -23,7 +23,7 @@ func (c *Call) coversOld(ctx context.Context, mine lookup, a *evidence.Artifact,
 		return q.Kind == api.KindQuery && !q.Sealed && slices.Contains(q.Reads, read)
 	})
 	for _, q := range queries {
-		_, theirs, err := c.lookUp(ctx, lookup{mine.source, q.Principal, mine.table}, patience)
+		theirs, err := c.lookUp(ctx, lookup{mine.source, q.Principal, mine.table}, patience)
 		if err != nil && fault.From(err).Code != fault.Unauthenticated {
 			return false, err
 		}

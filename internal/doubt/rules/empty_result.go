@@ -24,7 +24,7 @@ func emptyResult(p *doubt.Pass) rule.Verdict {
 	b := p.Query.Blocks[0]
 	found := rule.Finding{Mild: true, Hint: rule.Say("Check the filters against the data before you say that there is none.")}
 	switch {
-	case p.Query.WantsNoRows:
+	case p.WantsNoRows:
 		return rule.Clear
 	case p.Rows.Len() == 0:
 		found.Message = rule.Say("the result has no rows")

@@ -34,7 +34,7 @@ func (r result) table(t *testing.T) *table.Table {
 	var arrays []arrow.Array
 	for c, name := range r.Columns {
 		cells, _ := json.Marshal(lists.Map(r.Rows, func(row []json.RawMessage) json.RawMessage { return row[c] }))
-		var kind arrow.DataType = arrow.PrimitiveTypes.Int64
+		kind := arrow.PrimitiveTypes.Int64
 		if bytes.ContainsRune(cells, '"') {
 			kind = arrow.BinaryTypes.String
 		} else if bytes.ContainsRune(cells, '.') {

@@ -35,7 +35,7 @@ func (p *parser) block(q *Query, first, end int, outer *Block) *Block {
 	if p.Is(first, "values") {
 		p.values(b, first+1, end)
 	}
-	if from, has := clauses["from"]; has {
+	if from, has := clauses["from"]; has && !p.isDual(from[0], from[1]) {
 		b.from = p.span(from[0], from[1])
 		p.from(b, from[0], from[1], "inner")
 	}
@@ -57,6 +57,14 @@ func (p *parser) block(q *Query, first, end int, outer *Block) *Block {
 	}
 	p.blocks = append(p.blocks, b)
 	return b
+}
+
+// isDual recognises MySQL's FROM dual, which reads nothing. Elsewhere a table may have that name.
+func (p *parser) isDual(first, end int) bool {
+	if end != first+1 || !p.Keyword(first, "dual") {
+		return false
+	}
+	return p.Table == nil || p.Table([]string{"dual"}) == nil
 }
 
 // values takes the first row of VALUES for the block's outputs.

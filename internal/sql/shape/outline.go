@@ -59,7 +59,7 @@ func (s *Statement) Outline(names []string) *Outline {
 		if len(names) == len(outputs) {
 			output.Name = names[i]
 		}
-		o.Columns = append(o.Columns, originOf(output.Name, s.Query.Given(i)))
+		o.Columns = append(o.Columns, originOf(output.Name, s.Given(i)))
 	}
 	return o
 }

@@ -114,6 +114,11 @@ func (p *parser) ending(q *Query, first, end int) {
 	default:
 		q.Limit = -1
 	}
+	for i := limit; i < end && len(q.Blocks) > 0; i++ {
+		if p.Keyword(i, "select") {
+			q.Blocks[0].Unsupported = "a subquery in LIMIT"
+		}
+	}
 	q.WantsNoRows = p.Is(limit, "limit") && p.Is(limit+1, "0")
 	if len(q.Blocks) == 1 && slices.ContainsFunc(q.Order, func(o Order) bool { return o.Has((*Expr).IsAggregate) }) {
 		q.Blocks[0].Grouped = true
