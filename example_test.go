@@ -2,13 +2,24 @@ package rowseal_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
+	"testing"
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 )
+
+// An example cannot skip itself, so those that need Python are left out here under -short.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		_ = flag.Set("test.skip", "RunPython|MakeChart|RunPlaybook") // the flag exists
+	}
+	m.Run()
+}
 
 func Example() {
 	folder, _ := os.MkdirTemp("", "rowseal")

@@ -296,6 +296,7 @@ func TestAFollowUpBuildsOnTheQuestionBefore(t *testing.T) {
 }
 
 func TestADoubtedAnswerIsSentBackOnce(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	trap, answer := sql("SELECT count(*) FROM notes WHERE note = 'zanzibar'"), say("There are {{$ref1#value}}.")
 	explained := `{"tool":"publish_report","arguments":{"markdown":"There are {{$ref1#value}}.","explanations":[{"ref":"$ref1","code":"no_such_value","reason":"So it is."}]}}`

@@ -37,6 +37,7 @@ func TestMain(m *testing.M) {
 }
 
 func open(t *testing.T, config rowseal.Config) *rowseal.Service {
+	testenv.Slow(t)
 	config.Cache = cmp.Or(config.Cache, firstService.Config().Cache)
 	testenv.LendPython(t, config.Cache)
 	if config.Store == "" {

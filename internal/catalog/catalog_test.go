@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 func TestAQueryDefinesOnlyItsOwnTables(t *testing.T) {
@@ -95,6 +96,7 @@ func (e slowOnce) Query(ctx context.Context, query *guard.Query, maxBytes int64)
 }
 
 func TestAProbeThatTimedOutIsNotRemembered(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	options := onSQLite(t, "SELECT 1")
 	options.Sources, options.Timeout = map[string]Spec{"db": {Paths: []string{"../../examples/shop"}}}, 4*time.Second

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 // onSQLite returns the options for a source called db, which setup makes.
@@ -61,6 +62,7 @@ func someGrant(t *rapid.T) (api.Role, map[string]any) {
 }
 
 func TestGrantsThatDifferNeverShareAHash(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	options := onSQLite(t, "CREATE TABLE t (a, b, c, d)")
 	first := opened(t, options)

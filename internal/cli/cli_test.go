@@ -29,6 +29,7 @@ func TestPython(t *testing.T) {
 }
 
 func scripts(t *testing.T, folder string) {
+	testenv.Slow(t)
 	examples, _ := filepath.Abs("../../examples")
 	testscript.Run(t, testscript.Params{
 		Dir: folder,

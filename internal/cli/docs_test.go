@@ -27,6 +27,7 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 
 // commandsInDocs takes the root of a checkout.
 func commandsInDocs(t *testing.T, root string) {
+	testenv.Slow(t)
 	testenv.Python(t)
 	folder, refs := t.TempDir(), map[string]string{}
 	examples, _ := filepath.Abs(root + "/examples")

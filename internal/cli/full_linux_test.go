@@ -12,6 +12,7 @@ import (
 )
 
 func smallDisk(t *testing.T) string {
+	testenv.Slow(t)
 	folder := t.TempDir()
 	if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=24m"); err != nil {
 		testenv.Skip(t, "cannot mount a small disk: "+err.Error())

@@ -23,6 +23,7 @@ type client struct {
 }
 
 func connect(t *testing.T, store string, args ...string) client {
+	testenv.Slow(t)
 	server := exec.Command("rowseal", append([]string{"mcp", "--store", store}, args...)...)
 	server.Env = append(os.Environ(), "ROWSEAL_CACHE="+testenv.OwnCache(t))
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)

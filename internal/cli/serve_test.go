@@ -72,6 +72,7 @@ func serveWithPython(t *testing.T, config string, args ...string) served {
 }
 
 func (s served) start(config string, args []string) served {
+	testenv.Slow(s.t)
 	t, folder := s.t, s.t.TempDir()
 	s.config, s.client, s.log = folder+"/rowseal.yaml", http.DefaultClient, &serverLog{}
 	s.configure(config)

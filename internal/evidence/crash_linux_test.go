@@ -16,6 +16,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 // TestMain runs every test on both kinds of store. It also lets the test binary be a writer that goes on until it is killed or its disk is full.
@@ -71,6 +72,7 @@ func checkSound(t *testing.T, store *Store, acknowledged []string) {
 }
 
 func TestTwoHundredKillsOfSeveralWriters(t *testing.T) {
+	testenv.Slow(t)
 	folder := fresh(t)
 	var acknowledged [4][]string
 	var writers sync.WaitGroup

@@ -16,6 +16,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 // outline loads a folder, and gives each table's columns, rows and warnings, or its error.
@@ -92,6 +93,7 @@ func TestAFileThatIsBeingWrittenGivesAWholeVersion(t *testing.T) {
 }
 
 func TestAFileThatIsHeldOpenStaysUnfinished(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	options := folderOf(t, map[string]string{"t.csv": "n\n1\n2\n"})
 	loader, path := NewLoader(t.Context(), options), options.Paths[0]+"/t.csv"
@@ -143,6 +145,7 @@ func bomb(t *testing.T, before, repeated, after string, megabytes int) string {
 }
 
 func TestAFileThatNeedsTooMuchMemoryFailsAlone(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	options := folderOf(t, map[string]string{
 		"cell.xlsx": bomb(t, "<t>", "a", "</t>", 200), "runs.xlsx": bomb(t, "", "<r><t>"+strings.Repeat("a", 1<<19)+"</t></r>", "", 400),

@@ -39,6 +39,9 @@ func open(t *testing.T, engine string) *rowseal.Service {
 func TestEachTrapIsFoundAndNoTwin(t *testing.T) {
 	for _, engine := range append([]string{"sqlite", "duckdb", "files", "trino"}, testenv.Servers...) {
 		t.Run(engine, func(t *testing.T) {
+			if engine != "duckdb" {
+				testenv.Slow(t)
+			}
 			t.Parallel()
 			service := open(t, engine)
 			for _, r := range rules.All {

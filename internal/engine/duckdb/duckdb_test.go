@@ -64,6 +64,7 @@ func snapshot(t *testing.T, folder string) []byte {
 }
 
 func TestContract(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	folder, unconfined := fixture(t)
 	var canary string
@@ -127,6 +128,7 @@ func TestTheWorkerIsLocked(t *testing.T) {
 }
 
 func TestADatabaseCanBeWrittenBetweenQueries(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	folder, other := fixture(t)
 	s := subject(t, workerOptions{Database: folder + "/shop.duckdb"})
@@ -172,6 +174,7 @@ func TestEveryTypeKeepsItsValue(t *testing.T) {
 }
 
 func TestLimitsHoldInsideAScalarFunction(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	s := subject(t, workerOptions{})
 	for sql, want := range map[string]fault.Code{

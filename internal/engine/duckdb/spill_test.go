@@ -10,9 +10,11 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/enginetest"
+	"github.com/rowseal/rowseal/internal/testenv"
 )
 
 func TestWhatDoesNotFitMemoryIsSpilledWithinABound(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	if !ReadsInPlace() {
 		t.Skip("needs Landlock")
