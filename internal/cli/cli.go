@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -34,10 +33,6 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal is not caught
-
-	// The collector waits for the heap to double, which from a few megabytes is every few calls. Nothing touches these pages.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
 
 	a := &app{in: os.Stdin, out: os.Stdout, log: os.Stderr}
 	root := &cobra.Command{

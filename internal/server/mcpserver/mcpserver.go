@@ -9,7 +9,6 @@ import (
 	_ "image/gif" // for DecodeConfig, like the next two
 	_ "image/jpeg"
 	_ "image/png"
-	"runtime"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -39,7 +38,6 @@ func offer(ctx context.Context, server *mcp.Server, tool tools.Tool, answer func
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
 
-		growStack()
 		if request.Params.GetProgressToken() != nil {
 			go reportProgress(call, request, tool.Doing)
 		}
@@ -64,14 +62,6 @@ func resultOf(request *mcp.CallToolRequest, value any, pictures []mcp.Content, e
 		result.StructuredContent = json.RawMessage(answer)
 	}
 	return result
-}
-
-// growStack gives a new goroutine room for a parser at once. Doubling deep within one takes a twentieth of a small query's time.
-//
-//go:noinline
-func growStack() {
-	var room [24 << 10]byte
-	runtime.KeepAlive(&room)
 }
 
 // A reply holds at most this many pictures, each of at most these bytes and pixels a side, which model APIs accept.
