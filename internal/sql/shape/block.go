@@ -59,12 +59,9 @@ func (p *parser) block(q *Query, first, end int, outer *Block) *Block {
 	return b
 }
 
-// isDual recognises MySQL's FROM dual, which reads nothing. Elsewhere a table may have that name.
+// isDual recognises MySQL's FROM dual, which reads nothing.
 func (p *parser) isDual(first, end int) bool {
-	if end != first+1 || !p.Keyword(first, "dual") {
-		return false
-	}
-	return p.Table == nil || p.Table([]string{"dual"}) == nil
+	return p.Grammar.Lexis.MySQL && end == first+1 && p.Keyword(first, "dual")
 }
 
 // values takes the first row of VALUES for the block's outputs.
