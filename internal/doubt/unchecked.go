@@ -7,6 +7,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 const byHand = "Look for this yourself, or split the query into simpler ones."
@@ -22,7 +23,19 @@ var (
 
 // CannotFollow is the verdict on a part of a query that no probe can be built for, such as ROLLUP.
 func CannotFollow(part string) rule.Verdict {
-	return rule.Unchecked(rule.Reason{Why: "rowseal cannot follow " + part, Hint: "Run it once without that, and see whether it gets a doubt."})
+	return rule.Unchecked(cannotFollow(part))
+}
+
+func cannotFollow(part string) rule.Reason {
+	return rule.Reason{Why: "rowseal cannot follow " + part, Hint: "Run it once without that, and see whether it gets a doubt."}
+}
+
+// kindOf names a statement that is not read.
+func kindOf(s *shape.Statement) string {
+	if s.IsPivoted() {
+		return "PIVOT"
+	}
+	return "the way that it is built"
 }
 
 // openTopics gathers what went unchecked, by reason.

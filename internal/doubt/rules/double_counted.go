@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
@@ -18,12 +19,20 @@ func init() {
 		Doc:   "a total is over rows that a join repeats",
 		Topic: "rows counted twice",
 		Order: 40,
-		Check: doubt.EachBlock(doubleCounting),
+		Check: doubleCounting,
 	})
 }
 
 // doubleCounting finds a measure over rows that a join repeats within a group, which is known as fan-out.
-func doubleCounting(p *doubt.Pass, b *shape.Block) rule.Verdict {
+func doubleCounting(p *doubt.Pass) rule.Verdict {
+	verdict := doubt.EachBlock(doubleCountingIn)(p)
+	if p.IsPivoted() && p.HasJoin() {
+		return rule.All(verdict, doubt.CannotFollow("PIVOT"))
+	}
+	return verdict
+}
+
+func doubleCountingIn(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	sums := b.Find(func(e *shape.Expr) bool { return len(e.Args) == 1 && (e.Does(facts.Sums) || e.Does(facts.Averages)) })
 	return rule.All(
 		rule.Each(sums, func(e *shape.Expr) rule.Verdict { return rule.All(windowSum(p, b, e), distinctSum(p, b, e)) }),
@@ -38,7 +47,11 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 		}
 		return countedPairs(p, b, m)
 	}
-	return rule.All(repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+	verdict := rule.Clear
+	if part := unreadJoinBehind(m.Columns); part != "" {
+		verdict = doubt.CannotFollow(part)
+	}
+	return rule.All(verdict, repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
 		if isHarmless(f, b, m) {
 			return rule.Clear
 		}
@@ -53,6 +66,20 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 
 func hasJoin(b *shape.Block) bool {
 	return len(b.From) > 1 || len(b.From) == 1 && b.From[0].Inner() != nil && hasJoin(b.From[0].Inner())
+}
+
+// unreadJoinBehind names what keeps a subquery with a join from being looked into, if some columns take their rows from one.
+func unreadJoinBehind(columns []*shape.Expr) string {
+	for _, column := range columns {
+		inner := column.Source.Inner()
+		if inner == nil || inner.Grouped || inner.Distinct || !hasJoin(inner) {
+			continue
+		}
+		if part := cmp.Or(inner.Unsupported, unreadJoinBehind(doubt.ValueColumns(column.Definition()))); part != "" {
+			return part
+		}
+	}
+	return ""
 }
 
 // aboutOneEach is the most rows to a group, on average, at which a group still stands for one row. A few may be namesakes.

@@ -15,10 +15,11 @@ import (
 	"github.com/rowseal/rowseal/internal/testenv"
 )
 
-// In a rule's file, - starts a trap that must get its code. The + after it is a corrected twin, which must get neither that nor any doubt.
+// In a rule's file, - starts a trap that must get its code as a doubt, and ~ one that must get it as a plain warning.
+// The + after it is a corrected twin, which must get neither that nor any doubt.
 // Engines in brackets are the only ones that a pair is for. The tables are those of testenv/shop.sql, or for [files] those in testdata.
 // The cases are model-labelled.
-var pair = regexp.MustCompile(`(?m)^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
+var pair = regexp.MustCompile(`(?m)^([-~]) (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
 
 func open(t *testing.T, engine string) *rowseal.Service {
 	config := rowseal.Config{Store: t.TempDir(), Cache: t.TempDir(), SQL: rowseal.SQLConfig{DoubtBudget: time.Minute, Timeout: 2 * time.Minute}}
@@ -72,11 +73,11 @@ func try(t *testing.T, run *rowseal.Run, engine, code string) {
 		return result.Warnings
 	}
 	for _, p := range pairs {
-		if isForAll := p[1] == "" && engine != "files"; !isForAll && !slices.Contains(strings.Fields(p[1]), engine) {
+		if isForAll := p[2] == "" && engine != "files"; !isForAll && !slices.Contains(strings.Fields(p[2]), engine) {
 			continue
 		}
-		trap, twin := testenv.SpelledFor(engine, p[2]), testenv.SpelledFor(engine, p[3])
-		found := checkTrap(t, trap, code, warningsOf(trap))
+		trap, twin := testenv.SpelledFor(engine, p[3]), testenv.SpelledFor(engine, p[4])
+		found := checkTrap(t, trap, code, p[1] == "-", warningsOf(trap))
 		if found.Probe != "" && engine != "trino" {
 			if _, err := run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: found.Probe}); err != nil {
 				t.Errorf("a person cannot run %s: %v", found.Probe, err)
@@ -90,14 +91,11 @@ func try(t *testing.T, run *rowseal.Run, engine, code string) {
 	}
 }
 
-// plain are the codes that are never doubts.
-var plain = []string{"empty_result", "tie_at_limit", "partial_period"}
-
 // storedValues are some that the traps do not spell, so that only the data could have told them.
 var storedValues = regexp.MustCompile(`United Kingdom|Germany|'Web'|' web'|'paid'|'120'|1,200|2024-02-10|/202`)
 
-func checkTrap(t *testing.T, trap, code string, warnings []fault.Warning) fault.Warning {
-	i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt != slices.Contains(plain, code) })
+func checkTrap(t *testing.T, trap, code string, isDoubt bool, warnings []fault.Warning) fault.Warning {
+	i := slices.IndexFunc(warnings, func(w fault.Warning) bool { return w.Code == code && w.Doubt == isDoubt })
 	if i < 0 {
 		t.Errorf("%s\nwant %s, got %v", trap, code, warnings)
 		return fault.Warning{}

@@ -89,17 +89,23 @@ func (p *parser) items(b *Block, first, end int) {
 	}
 	for _, item := range p.list(first, end) {
 		first, end := item[0], item[1]
+		star := p.find(first, end, func(i int) bool { return p.Is(i, "*") && p.Is(i-1, ".") && p.isName(i-2) })
 		switch {
 		case p.Is(first, "*"):
-			b.star("")
-			if end > first+1 {
-				b.Unsupported = "* " + strings.ToUpper(p.Word(first+1)) // EXCLUDE or REPLACE
-			}
-		case p.Is(end-1, "*") && p.Is(end-2, "."):
-			b.star(p.Name(end - 3))
+			p.star(b, "", first+1, end)
+		case star < end:
+			p.star(b, p.Name(star-2), star+1, end)
 		default:
 			b.Outputs = append(b.Outputs, p.itemForEachColumn(b, first, end)...)
 		}
+	}
+}
+
+// star reads * or source.*. The range has what follows it, such as EXCLUDE or REPLACE.
+func (p *parser) star(b *Block, source string, first, end int) {
+	b.star(source)
+	if first < end {
+		b.Unsupported = "* " + strings.ToUpper(p.Word(first))
 	}
 }
 

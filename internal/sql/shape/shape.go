@@ -55,6 +55,14 @@ func (s *Statement) IsSampled() bool {
 	return s.hasWords("using", "sample") || s.hasWords("tablesample")
 }
 
+// IsPivoted reports whether the text has a PIVOT. The aggregates in one are not read.
+func (s *Statement) IsPivoted() bool { return s.hasWords("pivot") || s.hasWords("pivot_wider") }
+
+// HasJoin reports whether any SELECT has two sources, or the text has a JOIN in a part that is not read.
+func (s *Statement) HasJoin() bool {
+	return s.hasWords("join") || slices.ContainsFunc(s.Blocks, func(b *Block) bool { return len(b.From) > 1 })
+}
+
 func (s *Statement) hasWords(first string, next ...string) bool {
 	for i := range s.Text.Tokens {
 		if s.Text.Keyword(i, first) && (next == nil || s.Text.Is(i+1, next...)) {

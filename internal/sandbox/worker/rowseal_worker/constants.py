@@ -22,8 +22,13 @@ from rowseal_worker.flow import Flow
 
 # The name under which the step offers Constants.see. No script can spell it.
 SEE = "<constant>"
-# These put their arguments into a result, and do not apply them to data.
-BUILDERS = frozenset("keep dict DataFrame Series concat append extend insert assign update format join".split())
+# These show their arguments, or put them into a result or in the place of missing data. They do not apply them to data.
+PASSING = frozenset(
+    "keep dict DataFrame Series concat append extend insert assign update format join get getattr setdefault fillna "
+    "zip print plot bar barh pie scatter text annotate".split()
+)
+# A rate or a bound has no more significant digits than this. A number that has more reads as a finding.
+DIGITS_OF_A_SETTING = 5
 # A table that was typed in is small.
 MOST_FIGURES = 500
 
@@ -44,6 +49,9 @@ class Figure(NamedTuple):
             return self.value in USUAL_PERCENTAGES
         is_count_or_year = self.value.is_integer() and (self.value <= 100 or 1900 <= self.value <= 2100)
         return is_count_or_year or self.value == float(f"{self.value:.0e}") or self.value in USUAL_SETTINGS
+
+    def could_be_a_setting(self) -> bool:
+        return self.value == float(f"{self.value:.{DIGITS_OF_A_SETTING}g}")
 
 
 def figures_in(value: Any) -> list[Figure]:
@@ -99,12 +107,20 @@ class Constants(ast.NodeTransformer):
                 return node
             seen = ast.Call(ast.Name(SEE, ast.Load()), [node, ast.Constant(node.lineno)], [])
             return ast.copy_location(seen, node)
-        for operand in applied_in(node):
+        for operand in self.applied_to_data_in(node):
             for figure in figures_in(self.flow.literals_behind(operand)):
                 is_joined_text = figure.in_text and isinstance(node, ast.BinOp)
-                if not is_joined_text:
+                if figure.could_be_a_setting() and not is_joined_text:
                     self.settings.add(figure.value)
         return self.generic_visit(node)
+
+    def applied_to_data_in(self, node: ast.AST) -> list[ast.expr]:
+        """The operands that meet the data in another one. In round(total, 2), total meets none."""
+        operands = operands_of(node)
+        with_data = [operand for operand in operands if not self.flow.is_fixed(operand)]
+        if len(with_data) == 1:
+            return [operand for operand in operands if operand is not with_data[0]]
+        return operands if with_data else []
 
     def see(self, value: Any, line: int) -> Any:
         if len(self.given) < MOST_FIGURES:
@@ -135,14 +151,14 @@ def set_by(node: ast.AST) -> list[str]:
     return [target.id for target in targets if isinstance(target, ast.Name)]
 
 
-def applied_in(node: ast.AST) -> list[ast.expr]:
-    """The operands that an expression over data computes with, compares with or chooses by."""
+def operands_of(node: ast.AST) -> list[ast.expr]:
+    """What an expression computes with, compares with or chooses by."""
     if isinstance(node, ast.BinOp):
         return [node.left, node.right]
     if isinstance(node, ast.Compare):
         return [node.left, *node.comparators]
     if isinstance(node, ast.Subscript):
-        return [node.slice]
-    if isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) not in BUILDERS:
-        return [*node.args, *(keyword.value for keyword in node.keywords)]
+        return [node.value, node.slice]
+    if isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) not in PASSING:
+        return [node.func, *node.args, *(keyword.value for keyword in node.keywords)]
     return []
