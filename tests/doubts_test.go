@@ -116,13 +116,14 @@ func TestWhatIsNotCheckedIsSaid(t *testing.T) {
 
 	run := as(open(t, trapsOn(t, "duckdb")), "")
 	for sql, want := range map[string]string{
-		trap + " GROUP BY ROLLUP (o.status)":                                                                                            "^unchecked: .*rows counted twice, since rowseal cannot follow ROLLUP => Run it once without",
-		strings.Replace(trap, "o.total", "COLUMNS(lambda c: c = 'total')", 1):                                                           `^unchecked: .*cannot follow sum\(COLUMNS`,
-		"PIVOT (FROM orders o JOIN items i ON i.order_id = o.id) ON status IN ('paid') USING sum(total) GROUP BY channel":               "^unchecked: .*cannot follow PIVOT",
-		"FROM (SELECT status, total FROM orders o JOIN items i ON i.order_id = o.id) PIVOT (sum(total) FOR status IN ('paid'))":         "^unchecked: .*rows counted twice.*cannot follow PIVOT",
-		"FROM (SELECT id AS order_id, status, total FROM orders) JOIN items USING (order_id) PIVOT (sum(total) FOR status IN ('paid'))": "unchecked: .*rows counted twice.*cannot follow PIVOT",
-		"FROM (SELECT status, total FROM orders) PIVOT (sum(total) FOR status IN ('paid'))":                                             "^$",
-		"WITH j AS (SELECT o.* REPLACE (total * 2 AS total) FROM orders o JOIN items i ON i.order_id = o.id) SELECT sum(total) FROM j":  `^unchecked: .*cannot follow \* REPLACE`,
+		trap + " GROUP BY ROLLUP (o.status)":                                                                                                   "^unchecked: .*rows counted twice, since rowseal cannot follow ROLLUP => Run it once without",
+		strings.Replace(trap, "o.total", "COLUMNS(lambda c: c = 'total')", 1):                                                                  `^unchecked: .*cannot follow sum\(COLUMNS`,
+		"PIVOT (FROM orders o JOIN items i ON i.order_id = o.id) ON status IN ('paid') USING sum(total) GROUP BY channel":                      "^unchecked: .*cannot follow PIVOT",
+		"FROM (SELECT status, total FROM orders o JOIN items i ON i.order_id = o.id) PIVOT (sum(total) FOR status IN ('paid'))":                "^unchecked: .*rows counted twice.*cannot follow PIVOT",
+		"FROM (SELECT id AS order_id, status, total FROM orders) JOIN items USING (order_id) PIVOT (sum(total) FOR status IN ('paid'))":        "unchecked: .*rows counted twice.*cannot follow PIVOT",
+		"FROM (SELECT status, total FROM orders) PIVOT (sum(total) FOR status IN ('paid'))":                                                    "^$",
+		"WITH j AS (SELECT o.* REPLACE (total * 2 AS total) FROM orders o JOIN items i ON i.order_id = o.id) SELECT sum(total) FROM j":         `^unchecked: .*cannot follow \* REPLACE`,
+		"WITH j AS (SELECT o.* REPLACE (total * 2 AS total) FROM orders o JOIN items i ON i.order_id = o.id) SELECT sum(total) OVER () FROM j": `^unchecked: .*cannot follow \* REPLACE`,
 	} {
 		expect(t, said(warningsOf(t, run, sql)), want)
 	}

@@ -39,7 +39,7 @@ func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, budget t
 	var open openTopics
 	if subject.Query == nil || len(subject.Query.Blocks) == 0 {
 		if facts.Called(subject.Text, subject.View.Grammar().Functions.IsMeasure) != nil {
-			open.add(cannotFollow(kindOf(subject.Statement)), "any doubt")
+			open.add(whyUnread(subject.Statement), "any doubt")
 		}
 		return open.warnings()
 	}

@@ -1,6 +1,7 @@
 package doubt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,28 @@ func (f *FanOut) Told() rule.Text {
 // FanOutOf measures whether a block repeats the rows that some columns are of, among those that meet some conditions.
 // If it does, judge gives the verdict.
 func (p *Pass) FanOutOf(b *shape.Block, columns []*shape.Expr, conditions []string, judge func(*FanOut) rule.Verdict) rule.Verdict {
+	verdict := p.measureFanOut(b, columns, conditions, judge)
+	if part := unreadJoinBehind(columns); part != "" {
+		return rule.All(CannotFollow(part), verdict)
+	}
+	return verdict
+}
+
+// unreadJoinBehind names what keeps a subquery with a join from being looked into, if some columns take their rows from one.
+func unreadJoinBehind(columns []*shape.Expr) string {
+	for _, column := range columns {
+		inner := column.Source.Inner()
+		if inner == nil || inner.Grouped || inner.Distinct || !inner.HasJoin() {
+			continue
+		}
+		if part := cmp.Or(inner.Unsupported, unreadJoinBehind(ValueColumns(column.Definition()))); part != "" {
+			return part
+		}
+	}
+	return ""
+}
+
+func (p *Pass) measureFanOut(b *shape.Block, columns []*shape.Expr, conditions []string, judge func(*FanOut) rule.Verdict) rule.Verdict {
 	by := p.repeaters(b, columns, b.Keys)
 	switch {
 	case by == nil:

@@ -30,12 +30,12 @@ func cannotFollow(part string) rule.Reason {
 	return rule.Reason{Why: "rowseal cannot follow " + part, Hint: "Run it once without that, and see whether it gets a doubt."}
 }
 
-// kindOf names a statement that is not read.
-func kindOf(s *shape.Statement) string {
+// whyUnread is the reason for a statement that has no shape.
+func whyUnread(s *shape.Statement) rule.Reason {
 	if s.IsPivoted() {
-		return "PIVOT"
+		return cannotFollow("PIVOT")
 	}
-	return "the way that it is built"
+	return notFollowed
 }
 
 // openTopics gathers what went unchecked, by reason.

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
@@ -42,16 +41,12 @@ func doubleCountingIn(p *doubt.Pass, b *shape.Block) rule.Verdict {
 
 func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
 	if m.Columns == nil {
-		if unread := (&shape.Expr{Args: m.Aggregated()}).Find(shape.IsUnread); unread != nil && hasJoin(b) {
+		if unread := (&shape.Expr{Args: m.Aggregated()}).Find(shape.IsUnread); unread != nil && b.HasJoin() {
 			return doubt.CannotFollow(m.String())
 		}
 		return countedPairs(p, b, m)
 	}
-	verdict := rule.Clear
-	if part := unreadJoinBehind(m.Columns); part != "" {
-		verdict = doubt.CannotFollow(part)
-	}
-	return rule.All(verdict, repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+	return rule.All(repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
 		if isHarmless(f, b, m) {
 			return rule.Clear
 		}
@@ -62,24 +57,6 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 		message := rule.Say("%s counts each %s row %s", m.Written, f.Of(), f.Told())
 		return rule.Found(rule.Finding{At: m.Written.Span, Probe: f.Probe, Message: message, Hint: hint})
 	}))
-}
-
-func hasJoin(b *shape.Block) bool {
-	return len(b.From) > 1 || len(b.From) == 1 && b.From[0].Inner() != nil && hasJoin(b.From[0].Inner())
-}
-
-// unreadJoinBehind names what keeps a subquery with a join from being looked into, if some columns take their rows from one.
-func unreadJoinBehind(columns []*shape.Expr) string {
-	for _, column := range columns {
-		inner := column.Source.Inner()
-		if inner == nil || inner.Grouped || inner.Distinct || !hasJoin(inner) {
-			continue
-		}
-		if part := cmp.Or(inner.Unsupported, unreadJoinBehind(doubt.ValueColumns(column.Definition()))); part != "" {
-			return part
-		}
-	}
-	return ""
 }
 
 // aboutOneEach is the most rows to a group, on average, at which a group still stands for one row. A few may be namesakes.

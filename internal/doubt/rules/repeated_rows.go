@@ -24,7 +24,7 @@ func init() {
 // repeatedRows finds a list of one table's rows in which a join has put some twice.
 func repeatedRows(p *doubt.Pass) rule.Verdict {
 	b := p.Query.Blocks[0]
-	if !p.IsRoot(b) || b.Grouped || b.Qualify != nil || !hasJoin(b) {
+	if !p.IsRoot(b) || b.Grouped || b.Qualify != nil || !b.HasJoin() {
 		return rule.Clear
 	}
 	listed := &shape.Expr{Args: lists.Map(b.Outputs, func(o shape.Output) *shape.Expr { return o.Expr })}

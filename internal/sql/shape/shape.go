@@ -60,7 +60,12 @@ func (s *Statement) IsPivoted() bool { return s.hasWords("pivot") || s.hasWords(
 
 // HasJoin reports whether any SELECT has two sources, or the text has a JOIN in a part that is not read.
 func (s *Statement) HasJoin() bool {
-	return s.hasWords("join") || slices.ContainsFunc(s.Blocks, func(b *Block) bool { return len(b.From) > 1 })
+	return s.hasWords("join") || slices.ContainsFunc(s.Blocks, (*Block).HasJoin)
+}
+
+// HasJoin reports whether a SELECT has two sources, or reads a subquery that has.
+func (b *Block) HasJoin() bool {
+	return len(b.From) > 1 || len(b.From) == 1 && b.From[0].Inner() != nil && b.From[0].Inner().HasJoin()
 }
 
 func (s *Statement) hasWords(first string, next ...string) bool {
