@@ -41,6 +41,9 @@ type Config struct {
 	Progress func(line string) `yaml:"-"`
 	// Observe, if set, is told of each call once it is in the log, with what it stored, from any goroutine.
 	Observe func(entry LogEntry, stored []*Record) `yaml:"-"`
+
+	// file is the one that it was read from, if any.
+	file string
 }
 
 // Source is one database: a server, a SQLite or DuckDB file, or data files and folders of them.
@@ -52,6 +55,8 @@ type Source struct {
 	Paths []string `yaml:"paths"`
 	// Tables are the tables that may be read. Nil means all of them.
 	Tables []string `yaml:"tables"`
+	// Subfolders, if it is false, reads only the top of each folder.
+	Subfolders *bool `yaml:"subfolders"`
 	// DBT is the path of a dbt manifest, whose descriptions and tests describe the tables.
 	DBT string `yaml:"dbt"`
 	// Timezone takes the place of [Config.Timezone] for this source.

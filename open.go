@@ -3,6 +3,7 @@ package rowseal
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,7 +107,7 @@ func (s *Service) tellUnlogged(action caller.Action, err error) {
 func (s *Service) catalogOptions() catalog.Options {
 	c := s.config
 	options := catalog.Options{
-		Sources: lists.MapValues(c.Sources, Source.spec), Rules: c.rules(), Policy: c.policy(), Zone: c.Timezone,
+		Sources: lists.MapValues(c.Sources, c.specOf), Rules: c.rules(), Policy: c.policy(), Zone: c.Timezone,
 		ScriptRows: c.Python.MaxRows, Timeout: c.SQL.Timeout, Concurrent: c.SQL.MaxConcurrent,
 		MaxMemory: c.SQL.MaxMemoryMB << 20, MaxSpill: *c.SQL.MaxSpillMB << 20, Cache: c.Cache, Progress: c.Progress,
 		AsWorkbook: func(ctx context.Context, content []byte) ([]byte, error) {
@@ -124,13 +125,28 @@ func (c *Config) sandbox() sandbox.Options {
 	return sandbox.Options{Python: c.environment(), Tier: c.Python.Tier, Limits: c.Python.limits(), Progress: c.Progress}
 }
 
-func (s Source) spec() catalog.Spec {
+func (c Config) specOf(s Source) catalog.Spec {
 	spec := catalog.Spec{URL: s.URL, Paths: s.Paths, Tables: s.Tables, DBT: s.DBT, Zone: s.Timezone, Format: ingest.Format(s.FileFormat)}
 	spec.Files = lists.MapValues(s.Files, func(f FileFormat) ingest.Format { return ingest.Format(f) })
 	if s.Path != "" {
 		spec.Paths = append([]string{s.Path}, s.Paths...)
 	}
+	if spec.Paths != nil {
+		spec.TopOnly, spec.Own = s.Subfolders != nil && !*s.Subfolders, c.ownPaths()
+	}
 	return spec
+}
+
+// ownPaths are the files and folders that configure rowseal, or that it writes. They are no data, even among data.
+func (c Config) ownPaths() []string {
+	paths := []string{c.file, c.Store, c.Cache, c.Playbooks, c.Python.Skills, c.Serve.TLSCert, c.Serve.TLSKey}
+	if file, isScripted := strings.CutPrefix(c.Ask.Model, "script:"); isScripted {
+		paths = append(paths, file)
+	}
+	for _, source := range c.Sources {
+		paths = append(paths, source.DBT)
+	}
+	return slices.Sorted(slices.Values(lists.Without(paths, "")))
 }
 
 func (c Config) rules() catalog.Rules {

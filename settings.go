@@ -61,6 +61,7 @@ func (c Config) relativeTo(path string) Config {
 		}
 		return filepath.Join(filepath.Dir(path), name)
 	}
+	c.file = path
 	c.Store, c.Cache, c.Python.Skills = relative(c.Store), relative(c.Cache), relative(c.Python.Skills)
 	if file, scripted := strings.CutPrefix(c.Ask.Model, "script:"); scripted {
 		c.Ask.Model = "script:" + relative(file)

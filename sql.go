@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/catalog/explore"
+	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/query"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -53,11 +54,15 @@ func (r *Run) ExecuteSQL(ctx context.Context, request SQLRequest) (*QueryResult,
 	if err != nil {
 		return nil, err
 	}
+	return r.queryResultOf(made, 0), nil
+}
+
+func (r *Run) queryResultOf(made *derive.Product, rowsShown int) *QueryResult {
 	record := made.Public()
 	return &QueryResult{
-		Ref: record.Ref, ContentHash: record.ContentHash, Preview: r.preview(made.Rows, 0, 0),
+		Ref: record.Ref, ContentHash: record.ContentHash, Preview: r.preview(made.Rows, 0, rowsShown),
 		Truncated: record.Truncated, MetricContext: record.MetricContext, Warnings: record.Warnings,
-	}, nil
+	}
 }
 
 // ValidateSQL reviews a query without running it.

@@ -15,6 +15,8 @@ type (
 	PlaybookRequest = api.PlaybookRequest
 	ReportRequest   = api.ReportRequest
 	Explanation     = api.Explanation
+	FileRequest     = api.FileRequest
+	TableSettings   = api.TableSettings
 	Rendering       = api.Rendering
 	ReadRequest     = api.ReadRequest
 	Page            = api.Page
@@ -37,6 +39,10 @@ type (
 	Keys            = api.Keys
 	ForeignKey      = api.ForeignKey
 	FileReport      = api.FileReport
+	FileLines       = api.FileLines
+	Line            = api.Line
+	ListedFile      = api.ListedFile
+	Note            = api.Note
 	Skill           = api.Skill
 	Playbook        = api.Playbook
 	Move            = api.Move
@@ -63,6 +69,7 @@ type (
 	TableRead     = api.TableRead
 	MetricVersion = api.MetricVersion
 	Input         = api.Input
+	FileRead      = api.FileRead
 	Output        = api.Output
 	FittedModel   = api.FittedModel
 	Environment   = api.Environment
@@ -92,6 +99,7 @@ const (
 	KindPython  = api.KindPython
 	KindKept    = api.KindKept
 	KindFile    = api.KindFile
+	KindSource  = api.KindSource
 	KindFailure = api.KindFailure
 	KindReport  = api.KindReport
 

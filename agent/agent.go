@@ -98,7 +98,7 @@ func (c *Conversation) Ask(ctx context.Context, question string) (*Answer, error
 	defer cancel()
 	var err error = fault.New(fault.InvalidArgument, "a question must have words, and at most %d bytes", longestQuestion)
 	if strings.TrimSpace(question) != "" && len(question) <= longestQuestion {
-		l.asking = tools.Asking{Question: strings.Join(questions[max(len(questions)-5, 0):], "\n"), HoldDoubted: true}
+		l.asking = tools.Asking{Question: strings.Join(questions[max(len(questions)-5, 0):], "\n"), HoldDoubted: true, HideValues: l.budget.HideValues}
 		l.tools = tools.For(timed, c.service, run, &l.asking)
 		err = l.work(timed)
 	}

@@ -9,29 +9,29 @@ import (
 // FileFormat settles what is otherwise inferred from a file. docs/files.md describes its fields.
 type FileFormat struct {
 	// Encoding is that of text without a byte-order mark, by its WHATWG name. The default is utf-8.
-	Encoding  string `yaml:"encoding"`
-	Delimiter string `yaml:"delimiter"`
+	Encoding  string `yaml:"encoding" json:"encoding,omitempty"`
+	Delimiter string `yaml:"delimiter" json:"delimiter,omitempty"`
 	// Decimal is point or comma.
-	Decimal string `yaml:"decimal"`
+	Decimal string `yaml:"decimal" json:"decimal,omitempty"`
 	// DateOrder is dmy, mdy or ymd.
-	DateOrder string `yaml:"date_order"`
+	DateOrder string `yaml:"date_order" json:"date_order,omitempty"`
 	// HeaderRow is the header's line, from 1, or 0 for a file that has none.
-	HeaderRow *int `yaml:"header_row"`
+	HeaderRow *int `yaml:"header_row" json:"header_row,omitempty"`
 	// SkipFooter is how many rows at the end are not data. Blank ones do not count.
-	SkipFooter *int `yaml:"skip_footer"`
+	SkipFooter *int `yaml:"skip_footer" json:"skip_footer,omitempty"`
 	// Verbatim keeps the spaces around text, and its Unicode form.
-	Verbatim *bool `yaml:"verbatim"`
+	Verbatim *bool `yaml:"verbatim" json:"verbatim,omitempty"`
 	// Types gives columns their types, by name.
-	Types map[string]string `yaml:"types"`
+	Types map[string]string `yaml:"types" json:"types,omitempty"`
 	// Null lists the marks that stand for no value, in every column.
-	Null []string `yaml:"null"`
+	Null []string `yaml:"null" json:"null,omitzero"`
 	// Comment is how the lines start that are not data. Escape stands before a quote within quotes.
-	Comment string `yaml:"comment"`
-	Escape  string `yaml:"escape"`
+	Comment string `yaml:"comment" json:"comment,omitempty"`
+	Escape  string `yaml:"escape" json:"escape,omitempty"`
 	// FirstYear is the first of the hundred years that two digits stand for. The default is 1969.
-	FirstYear int `yaml:"first_year"`
+	FirstYear int `yaml:"first_year" json:"first_year,omitempty"`
 	// Pattern, for an entry of Files, makes one table of the files that it matches.
-	Pattern string `yaml:"pattern"`
+	Pattern string `yaml:"pattern" json:"pattern,omitempty"`
 }
 
 // Dataset is a logical table. With neither Table nor SQL it describes the table of its own name.
@@ -72,6 +72,8 @@ type Metric struct {
 type Role struct {
 	// Tables are tables and datasets, or * for all.
 	Tables []string `yaml:"tables"`
+	// Files are patterns, such as reports/**. They grant those files whole, with their tables.
+	Files []string `yaml:"files" json:",omitempty"`
 	// Columns gives, for a table, the only columns that are seen. One that it gains later is not.
 	Columns map[string][]string `yaml:"columns"`
 	// Hide and the keys of Mask are written table.column. A mask is hash, redact or last4.

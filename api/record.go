@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 )
 
 // The kinds of artifact.
@@ -15,6 +16,8 @@ const (
 	// KindKept is a value that a step passed to keep, and KindFile a file that it saved.
 	KindKept = "kept"
 	KindFile = "file"
+	// KindSource is the copy of a source's file that a step was given.
+	KindSource = "source"
 	// KindFailure is a step that failed. It has no content.
 	KindFailure = "failure"
 	KindReport  = "report"
@@ -82,6 +85,11 @@ type Record struct {
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
 
+	// A table that read_file made has Reading in place of SQL, and Files. A step that was given files has Files, and the patterns that it named.
+	Reading      *FileRequest `json:"reading,omitempty"`
+	Files        []FileRead   `json:"files,omitempty"`
+	FilePatterns []string     `json:"file_patterns,omitempty"`
+
 	// A Python step has these. A query over stored results has Inputs and Sealed too.
 	ResultType  string       `json:"result_type,omitempty"`
 	Code        string       `json:"code,omitempty"`
@@ -135,6 +143,9 @@ func (r *Record) Parents() (refs []string) {
 	for _, input := range r.Inputs {
 		all = append(all, input.Ref)
 	}
+	for _, file := range r.Files {
+		all = append(all, file.Ref)
+	}
 	for _, ref := range all {
 		if ref != "" && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
@@ -157,10 +168,11 @@ type PlaybookUse struct {
 	Parameters json.RawMessage `json:"parameters"`
 }
 
-// TableRead is a table of a source. A query of no table has one with no Table.
+// TableRead is a table of a source, or a file that was read as it is. A query of no table has one with neither.
 type TableRead struct {
 	SourceID string `json:"source_id"`
 	Table    string `json:"table,omitempty"`
+	File     string `json:"file,omitempty"`
 	// Grant is a hash of the table's definition and restrictions, where it had any.
 	Grant string `json:"grant,omitempty"`
 }
@@ -207,4 +219,12 @@ type Usage struct {
 	CPUSeconds  float64 `json:"cpu_s"`
 	PeakMB      int64   `json:"peak_mem_mb"`
 	WallSeconds float64 `json:"wall_s"`
+}
+
+// Written returns the SQL, the code or the reading of a file that made the artifact.
+func (r *Record) Written() string {
+	if r.Reading != nil {
+		return "read_file " + string(jsontext.Of(r.Reading))
+	}
+	return r.SQL + r.Code
 }

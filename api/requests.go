@@ -1,6 +1,8 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+)
 
 // TablesRequest asks what may be queried.
 type TablesRequest struct {
@@ -14,6 +16,8 @@ type TablesRequest struct {
 	Limit int `json:"limit,omitempty"`
 	// Offset is how many of the first to pass over.
 	Offset int `json:"offset,omitempty"`
+	// Outline is how many tables beyond Limit to give with their columns alone, if there is no Search.
+	Outline int `json:"-"`
 }
 
 // SQLRequest is one query.
@@ -38,15 +42,17 @@ type PythonRequest struct {
 	Code string `json:"code"`
 	// Inputs are stored results for the script to read as tables. A step that has any cannot query.
 	Inputs []NamedRef `json:"inputs,omitempty" jsonschema_description:"Stored results for load(name)."`
+	// Files are paths or patterns within a source. The script has a read-only copy of each as files[path].
+	Files []string `json:"files,omitempty" jsonschema_description:"Paths or patterns. files[path] in the script is then the path of a read-only copy."`
 	// Expect lists checks that the host makes on the result.
 	Expect []Check `json:"expect,omitempty"`
 	// Repair is the ref in a failed step's error. The step then keeps that one's inputs and, unless
-	// it has its own, its checks.
+	// it has its own, its files and checks.
 	Repair string `json:"repair,omitempty" jsonschema_description:"error.ref of the failed step that this code corrects. It keeps that step's inputs."`
 	Seed   uint32 `json:"seed,omitempty" jsonschema:"minimum=0"`
 	// AllowTruncated admits inputs and query results that were cut, and marks the result as such.
 	AllowTruncated bool `json:"allow_truncated,omitempty" jsonschema_description:"Accept data that was cut at a cap. The result is then marked truncated."`
-	// Source is the source of the script's queries, where there are several.
+	// Source is the source of the script's queries and files, where there are several.
 	Source string `json:"source,omitempty"`
 }
 

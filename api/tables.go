@@ -8,6 +8,11 @@ type TableList struct {
 	// Total counts all that match. More names the first of those that are not described.
 	Total int      `json:"total"`
 	More  []string `json:"more,omitempty"`
+	// Files are those that are no table, or not wholly one. MoreFiles counts those that there is no room for.
+	Files     []ListedFile `json:"files,omitempty"`
+	MoreFiles int          `json:"more_files,omitempty"`
+	// Notes are the passages of documents that fit the search.
+	Notes []Note `json:"notes,omitempty"`
 	// Values are the stored values that the search names. Terms and Examples are those of the operator's that fit it.
 	Values   []StoredValue     `json:"values,omitempty"`
 	Terms    map[string]string `json:"terms,omitempty"`
@@ -84,13 +89,14 @@ type ForeignKey struct {
 	References []string `json:"references"`
 }
 
-// FileReport says how a table was read. It names lines and columns, and quotes no cell.
+// FileReport says how a table was read.
 type FileReport struct {
-	// Name is that of the file, and of the sheet in a workbook.
+	// Name is the path of the file, with the name of the sheet in a workbook. For a family it is a pattern.
 	Name string `json:"name"`
 	// ContentHash is the file's. A Parquet file that is read in place has none.
-	ContentHash string   `json:"content_hash,omitempty"`
-	Inferred    []string `json:"inferred,omitempty"`
+	ContentHash string `json:"content_hash,omitempty"`
+	// Inferred names lines and columns, and quotes no cell.
+	Inferred []string `json:"inferred,omitempty"`
 	// LeftOut quotes the first rows that were taken for titles, headers, notes or totals.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Warnings is what was left out or left open.

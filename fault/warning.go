@@ -1,5 +1,7 @@
 package fault
 
+import "slices"
+
 // Warning is something to know about a result that was delivered all the same.
 type Warning struct {
 	Code    string `json:"code"`
@@ -7,6 +9,8 @@ type Warning struct {
 	// Doubt says that the data shows the result to be probably wrong. Hint says what to write instead.
 	Doubt bool   `json:"doubt,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Columns are those of the result that it bears on, unless it bears on all.
+	Columns []string `json:"columns,omitempty"`
 	// Line, Column and Excerpt are as in an [Error].
 	Line    int      `json:"line,omitempty"`
 	Column  int      `json:"column,omitempty"`
@@ -68,4 +72,14 @@ func (w Warning) At(text string, start, end int) Warning {
 // Repeats reports whether two warnings say the same of the same result.
 func (w Warning) Repeats(other Warning) bool {
 	return w.Code == other.Code && w.Message == other.Message && w.From == other.From
+}
+
+// AddWarnings appends those that no earlier one repeats.
+func AddWarnings(have []Warning, more ...Warning) []Warning {
+	for _, w := range more {
+		if !slices.ContainsFunc(have, w.Repeats) {
+			have = append(have, w)
+		}
+	}
+	return have
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,8 @@ type access struct {
 	// hiddenLabels has the enums whose labels the role may not know, and hiddenTypes names those that a query may not.
 	hiddenLabels map[string]bool
 	hiddenTypes  []string
+	// fileGrant is nil for the operator.
+	fileGrant *fileGrant
 }
 
 // stray is a rule that names no table of this source.
@@ -87,15 +90,17 @@ func (snap *snapshot) newAccess(name string) *access {
 			}
 		}
 	}
-	if !wildcard {
+	if !wildcard && role.Files == nil {
 		// A rule for a listed table that has gone is no slip of the pen, and that table is not granted under another name.
 		a.strays = slices.DeleteFunc(a.strays, func(s stray) bool { return slices.ContainsFunc(a.unlisted, s.isFor) })
 	}
 	beneathRules := a.beneathRules()
 	bypasses := a.bypasses(role, beneathRules)
+	a.fileGrant = a.newFileGrant(role, beneathRules, bypasses)
+	listed := maps.Clone(named)
 	for _, e := range a.outline {
-		switch {
-		case !wildcard || named[e] || e.platform:
+		switch isReached := wildcard && !a.needsNaming(e) || a.hasFilesOf(e); {
+		case !isReached || named[e] || e.platform || a.isFamily(e):
 		case bypasses(e):
 			a.bypassing = append(a.bypassing, e.String())
 		default:
@@ -104,6 +109,9 @@ func (snap *snapshot) newAccess(name string) *access {
 	}
 	a.findHiddenLabels(beneathRules)
 	a.coverSharedLabels()
+	for _, e := range lists.Filter(a.outline, a.isFamily) {
+		named[e] = a.hasMembersOf(e, listed) || a.hasMembersOf(e, named) && !bypasses(e)
+	}
 	a.grant(func(e *entry) bool {
 		isOutside := func(other string) bool { return snap.accessOf(other).outlined[e] == nil }
 		return named[e] && !slices.ContainsFunc(role.Within, isOutside)
@@ -147,9 +155,15 @@ func (a *access) sketchOf(e *entry) *Table {
 
 // failed takes a table out of use, rather than show it without its definition.
 func (a *access) failed(e *entry, err error) *Table {
-	t := &Table{Table: e.Table.Table, Failure: fault.From(err)}
+	t := &Table{Table: e.Table.Table, Failure: fault.From(err), IsDeferred: e.IsDeferred}
 	t.Columns = nil
 	if passing(t.Failure) { // its file is being loaded, or the cache is full
+		return t
+	}
+	if t.Failure == e.Failure && a.mayReadFilesOf(e) {
+		report := e.origin.Report
+		report.Place.Source = a.source.NameInCalls()
+		t.Failure = new(*t.Failure).WithHint("%s", report.HintOfFailure(t.Failure))
 		return t
 	}
 	if t.Failure != e.Failure && t.Failure.Code != fault.UnreadableFile {

@@ -79,11 +79,16 @@ type Source struct {
 	options    *Options
 	connection *connection
 	manifest   func() ([]*dbt.Table, error)
-	latest     atomic.Pointer[snapshot]
+	// forList is what a list of its tables needs of its files.
+	forList func() ingest.Want
+	latest  atomic.Pointer[snapshot]
 }
 
 // IsServer reports whether the source is reached by a URL, and so has other users.
 func (s *Source) IsServer() bool { return s.spec.URL != "" }
+
+// HasFiles reports whether the source is data files, and folders of them.
+func (s *Source) HasFiles() bool { return s.spec.isDataFiles() }
 
 // Zone returns the time zone that the configuration gives the source, or nothing.
 func (s *Source) Zone() string { return cmp.Or(s.spec.Zone, s.options.Zone) }
@@ -109,6 +114,7 @@ func New(options Options, earlier *Catalog) (*Catalog, error) {
 	}
 	for _, source := range c.Sources {
 		source.manifest = sync.OnceValues(source.readManifest)
+		source.forList = sync.OnceValue(source.wantedForList)
 		source.connect(earlier)
 	}
 	c.results = newResults(options, earlier)
@@ -166,7 +172,7 @@ func (c *Catalog) Loaded(ctx context.Context, source *Source) {
 	if c.serving.Load() || source.IsServer() {
 		return
 	}
-	if last := source.connection.peek(); last == nil || last.lacks(everything) {
+	if last := source.connection.peek(); last == nil || last.lacks(source.forList()) {
 		_, _ = c.View(ctx, source, "") // the call meets any error again
 	}
 }
@@ -181,7 +187,7 @@ func (c *Catalog) LoadedFor(ctx context.Context, source *Source, principal, sql 
 // Peek is like View, but returns nil for a source that has not been read whole, and does not count as a use of it.
 func (c *Catalog) Peek(ctx context.Context, source *Source, principal string) (*View, error) {
 	last := source.connection.peek()
-	if last == nil || last.lacks(everything) {
+	if last == nil || last.lacks(source.forList()) {
 		return nil, nil
 	}
 	return c.view(ctx, source, principal, func(context.Context) (*reading, error) { return last, nil })
@@ -191,18 +197,18 @@ func (c *Catalog) Peek(ctx context.Context, source *Source, principal string) (*
 // The table of one that is not ready soon enough has a failure with the code busy.
 func (c *Catalog) View(ctx context.Context, source *Source, principal string) (*View, error) {
 	if source.spec.isDataFiles() {
-		return c.view(ctx, source, principal, source.connection.loadAll)
+		return c.view(ctx, source, principal, func(ctx context.Context) (*reading, error) { return source.connection.loadAll(ctx, source.forList()) })
 	}
 	return c.view(ctx, source, principal, source.connection.lastGood)
 }
 
-// ViewOf is like View, for a caller that asks about one table. It looks only at the files behind that.
-func (c *Catalog) ViewOf(ctx context.Context, source *Source, principal, table string) (*View, error) {
+// ViewOf is like View, for a caller that asks about some tables. It looks only at the files behind those.
+func (c *Catalog) ViewOf(ctx context.Context, source *Source, principal string, tables ...string) (*View, error) {
 	if !source.spec.isDataFiles() {
 		return c.View(ctx, source, principal)
 	}
 	return c.view(ctx, source, principal, func(ctx context.Context) (*reading, error) {
-		return source.connection.loadOnly(ctx, source.needs(principal, []string{table}))
+		return source.connection.loadOnly(ctx, source.needs(principal, tables))
 	})
 }
 

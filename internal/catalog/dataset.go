@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -107,6 +108,10 @@ func (v *View) defineDataset(ctx context.Context, e *entry, path []*entry) (*Tab
 		if base.Failure != nil {
 			return nil, base.Reason()
 		}
+		if v.access.restrictsMemberOf(read) {
+			return nil, invalid("it reads the family %s, and the role %s has a rule for one of its files", read, v.access.role).
+				WithHint("Make one table of the files with a pattern under files, and give that the rule.")
+		}
 		scope = append(scope, base)
 		t.private = t.private || read == e || v.access.rules != nil && v.access.byName[read.String()] == nil
 	}
@@ -177,11 +182,9 @@ func (t *Table) inherit(base *Table, driver *engine.Driver) {
 	t.private, t.filtered, t.moves = t.private || base.private, t.filtered || base.filtered, t.moves || base.moves
 	t.terms, t.excess = slices.Concat(t.terms, base.terms), slices.Concat(t.excess, base.excess)
 	if !t.private {
-		for _, warning := range base.Warnings {
-			if warning.Code != RowSecurity {
-				warning.Hint = "" // it may quote what the dataset leaves out of a file
-			}
-			t.Warnings = append(t.Warnings, warning)
+		t.Warnings, t.families = slices.Concat(t.Warnings, base.Warnings), slices.Concat(t.families, base.families)
+		for _, n := range base.notices { // a quote may be of what the dataset leaves out, and its columns may have other names
+			t.notices = append(t.notices, ingest.Notice{Code: n.Code, Message: n.Sentence(), Name: n.Name, Others: n.Others, Lines: n.Lines})
 		}
 	}
 	for i, column := range t.Columns {

@@ -29,7 +29,7 @@ func (c *connection) openFiles(asWorkbook ingest.AsWorkbook) {
 	c.engine = workers
 	// A file outside the grant is never given to the engine, which so could not read it if the guard let it.
 	c.loader = ingest.NewLoader(c.life, ingest.Options{
-		Paths: c.Paths, Tables: c.mainTables(), Format: c.Format, Files: c.Files,
+		Paths: c.Paths, TopOnly: c.TopOnly, Own: c.Own, Tables: c.mainTables(), Format: c.Format, Files: c.Files,
 		AsWorkbook: asWorkbook, Describe: workers.Describe,
 		Cache: c.limits.Cache, MaxMemory: max(c.limits.MaxMemory, leastToConvert), Progress: c.progress,
 	})
@@ -56,14 +56,14 @@ func (c *connection) load(ctx context.Context, want ingest.Want) (*reading, erro
 }
 
 // loadAll gives half of the caller's time to the files, and leaves the rest for those that are ready.
-func (c *connection) loadAll(ctx context.Context) (*reading, error) {
+func (c *connection) loadAll(ctx context.Context, want ingest.Want) (*reading, error) {
 	c.use()
 	if deadline, has := ctx.Deadline(); has {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
 		defer cancel()
 	}
-	return c.load(ctx, everything)
+	return c.load(ctx, want)
 }
 
 // loadOnly is load, but fails unless the wanted tables are ready.
@@ -85,7 +85,7 @@ func (s *Source) readingFor(ctx context.Context, principal, sql string) (*readin
 		return s.connection.lastGood(ctx)
 	}
 	last := s.connection.use()
-	if last != nil && (!last.lacks(everything) || !last.lacks(s.needs(principal, s.namesIn(sql)))) {
+	if last != nil && (last.files.IsWhole() || !last.lacks(s.needs(principal, s.namesIn(sql)))) {
 		return last, nil
 	}
 	return s.connection.loadOnly(ctx, s.needs(principal, s.tablesIn(ctx, principal, sql)))
@@ -119,7 +119,7 @@ func (s *Source) tablesIn(ctx context.Context, principal, sql string) []string {
 }
 
 // needs returns the files' tables that a principal's use of some names rests on: through metrics, datasets and row filters.
-// It leaves out a name that the role lacks, since a wait would show that there is such a file.
+// It leaves out a file that the role lacks, since a wait would show that there is one.
 func (s *Source) needs(principal string, names []string) ingest.Want {
 	roles := s.catalog.rolesOf(principal)
 	var asked []string
@@ -131,20 +131,69 @@ func (s *Source) needs(principal string, names []string) ingest.Want {
 		}
 		asked = append(asked, facts.FoldASCII(name))
 	}
+	sure := slices.Clone(asked)
+	var admits []func(*ingest.File) bool
 	for _, role := range roles {
-		if granted := lists.Map(role.Tables, s.bareName); !slices.Contains(granted, "*") {
-			asked = slices.DeleteFunc(asked, func(name string) bool { return !slices.Contains(granted, name) })
+		granted := s.namedBy(role)
+		sure = slices.DeleteFunc(sure, func(name string) bool { return !granted[name] })
+		admits = append(admits, s.mayGrant(role, granted))
+	}
+	for _, role := range roles {
+		if s.hasWildcard(role) || role.Files != nil { // what those grant depends on the columns of the restricted tables
+			sure = append(sure, s.restrictedBy(role)...)
+		} else {
+			sure = append(sure, lists.Filter(s.restrictedBy(role), ingest.MayBeFamily)...)
 		}
 	}
+	return ingest.Want{Tables: s.withNamesBehind(sure, roles), Asked: asked, Admits: func(f *ingest.File) bool {
+		return lists.Every(admits, func(admit func(*ingest.File) bool) bool { return admit(f) })
+	}}
+}
+
+func (s *Source) hasWildcard(role api.Role) bool {
+	return slices.ContainsFunc(role.Tables, func(written string) bool { return s.bareName(written) == "*" })
+}
+
+// namedBy has the tables that a role lists and, if it has a wildcard, the datasets.
+func (s *Source) namedBy(role api.Role) map[string]bool {
+	names := role.Tables
+	if s.hasWildcard(role) {
+		names = slices.Concat(names, sorted(s.options.Datasets))
+	}
+	named := map[string]bool{}
+	for _, name := range names {
+		named[s.bareName(name)] = true
+	}
+	return named
+}
+
+// mayGrant returns a test of whether a role may have a table of a file, by their names alone.
+func (s *Source) mayGrant(role api.Role, named map[string]bool) func(*ingest.File) bool {
+	return func(f *ingest.File) bool {
+		isNamed := slices.ContainsFunc(f.Tables(), func(table string) bool { return named[facts.FoldASCII(table)] })
+		return isNamed || named["*"] && !f.IsFound() || s.grantsFile(role, f)
+	}
+}
+
+// wantedForList adds to a list's own needs all that the configuration rests on.
+func (s *Source) wantedForList() ingest.Want {
+	roles := slices.Collect(maps.Values(s.options.Roles))
+	names := slices.Concat(s.spec.Tables, sorted(s.options.Datasets))
+	for _, metric := range s.options.Metrics {
+		names = append(names, metric.Table)
+	}
 	for _, role := range roles {
-		if slices.Contains(lists.Map(role.Tables, s.bareName), "*") { // what that grants depends on the columns of the restricted tables
-			asked = append(asked, s.restrictedBy(role)...)
-		}
+		names = slices.Concat(names, role.Tables, s.restrictedBy(role))
 	}
-	for i := 0; i < len(asked); i++ {
-		asked = lists.Union(asked, s.namesBehind(asked[i], roles)...)
+	names = slices.Compact(slices.Sorted(slices.Values(lists.Map(names, s.bareName))))
+	return ingest.Want{All: true, Top: slices.ContainsFunc(roles, s.hasWildcard), Tables: s.withNamesBehind(names, roles)}
+}
+
+func (s *Source) withNamesBehind(names []string, roles []api.Role) []string {
+	for i := 0; i < len(names); i++ {
+		names = lists.Union(names, s.namesBehind(names[i], roles)...)
 	}
-	return ingest.Want{Tables: asked}
+	return names
 }
 
 // namesBehind returns the names in a table's dataset and in its filters.

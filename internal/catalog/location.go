@@ -23,6 +23,9 @@ type Spec struct {
 	URL string
 	// Paths are files and folders that form one database, or else a single database file.
 	Paths []string
+	// TopOnly leaves their subfolders alone. Own are rowseal's own files and folders, which may lie among them.
+	TopOnly bool
+	Own     []string
 	// Tables are all that may be read, by anyone. Nil means every table.
 	Tables []string
 	// DBT is the path of a manifest that describes them.

@@ -109,7 +109,7 @@ func (p *prober) profile(ctx context.Context, t *Table) *Profile {
 
 // showsSecret judges every value that could be shown, from whichever row it came.
 func (c *ColumnProfile) showsSecret() bool {
-	return slices.ContainsFunc(slices.Concat(c.cut, c.Values, c.Samples, []any{c.Min, c.Max}), func(value any) bool { return holdsSecret(table.Text(value)) })
+	return slices.ContainsFunc(slices.Concat(c.cut, c.Values, c.Samples, []any{c.Min, c.Max}), func(value any) bool { return HoldsSecret(table.Text(value)) })
 }
 
 func columnProfile(values arrow.Array, summary api.ColumnSummary, secret bool) *ColumnProfile {

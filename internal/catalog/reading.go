@@ -90,7 +90,7 @@ func describe(ctx context.Context, r, same *reading) (_ *reading, err error) {
 	if r.files != nil {
 		maps.Copy(r.unreadable, r.files.Unreadable)
 	}
-	if len(r.schema.Tables) == 0 && len(r.unreadable) > 0 && !r.lacks(everything) {
+	if len(r.schema.Tables) == 0 && len(r.unreadable) > 0 && r.files == nil { // a file that is no table can still be read
 		return nil, r.unreadable[sorted(r.unreadable)[0]]
 	}
 	return r, nil

@@ -196,8 +196,8 @@ func (r *restriction) coverRepeats(columns []string, fold func(string) string) {
 func (r restriction) apply(whole *Table, textType string) *Table {
 	t := *whole
 	t.private = t.private || r.hashes() || len(r.filters) > 0 // an engine's error may quote its own expressions too
-	t.File, t.Columns, t.Masks = nil, nil, map[string]string{}
-	t.Warnings = slices.DeleteFunc(slices.Clone(t.Warnings), func(w fault.Warning) bool { return w.Code != RowSecurity }) // the rest tell of its file
+	t.File, t.notices, t.families, t.Columns, t.Masks = nil, nil, nil, nil, map[string]string{}
+	t.Warnings = slices.DeleteFunc(slices.Clone(t.Warnings), func(w fault.Warning) bool { return w.Code != RowSecurity }) // the rest may name what is hidden
 	if len(r.filters) > 0 {
 		t.Rows, t.filtered = -1, true
 	}

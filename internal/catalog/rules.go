@@ -2,10 +2,14 @@ package catalog
 
 import (
 	"maps"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
@@ -124,8 +128,13 @@ func (r Rules) CheckPrincipal(name string, p api.Principal) error {
 
 // CheckRole finds the mistakes in a role that show without opening a source.
 func CheckRole(name string, r api.Role) error {
-	if r.Tables == nil {
+	if r.Tables == nil && r.Files == nil {
 		return invalid("the role %s does not say which tables it sees", name).WithHint(`List them under tables, or write tables: ["*"] for all.`)
+	}
+	for _, pattern := range r.Files {
+		if !doublestar.ValidatePattern(pattern) || !filepath.IsLocal(pattern) || path.Clean(pattern) != pattern {
+			return invalid("the role %s has %q under files", name, pattern).WithHint("Give a pattern within the source, such as reports/** or *.md.")
+		}
 	}
 	for _, column := range sorted(r.Mask) {
 		if masks[r.Mask[column]] == nil {

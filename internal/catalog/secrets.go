@@ -43,7 +43,8 @@ func NamesSecret(name string) bool {
 // keepsValues reports whether a column's name is enough to offer none of its values.
 func keepsValues(name string) bool { return NamesSecret(name) || identityName.MatchString(Words(name)) }
 
-func holdsSecret(text string) bool {
+// HoldsSecret reports whether a text looks as if it had a password, a token or a personal number in it.
+func HoldsSecret(text string) bool {
 	// The patterns are slow, and every one of those for a value needs a digit, a mark or a long word.
 	const longWord = 20
 	isPlain := !strings.ContainsAny(text, "0123456789$:=-_") && len(text) < longWord && !strings.HasPrefix(text, "Bearer ")
@@ -75,12 +76,12 @@ func secretColumns(rows *table.Table, masks map[string]string) []bool {
 	secret := make([]bool, len(rows.Columns))
 	for c, column := range rows.Columns {
 		secret[c] = keepsValues(column.Name) || hasSecretSettings && settingValue.MatchString(Words(column.Name)) ||
-			masks[column.Name] == "" && anyValue(c, holdsSecret)
+			masks[column.Name] == "" && anyValue(c, HoldsSecret)
 	}
 	return secret
 }
 
 // LookSecret reports whether the values of a column should not be offered unasked.
 func LookSecret(column string, values []string) bool {
-	return keepsValues(column) || settingValue.MatchString(Words(column)) || slices.ContainsFunc(values, holdsSecret)
+	return keepsValues(column) || settingValue.MatchString(Words(column)) || slices.ContainsFunc(values, HoldsSecret)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -50,6 +51,8 @@ type entry struct {
 	reads func() ([]*entry, error)
 	// platform marks a table of a platform's own that is granted only by its name.
 	platform bool
+	// origin is that of a file's table. It stays when a dataset takes the name.
+	origin *ingest.Origin
 }
 
 func (s *Source) snapshotOf(r *reading) *snapshot {
@@ -113,15 +116,15 @@ func (snap *snapshot) listTables() {
 	platforms := platformSchemas(snap.schema)
 	add := func(t *Table) {
 		if all || slices.ContainsFunc(spellings(t.Table), func(name string) bool { return listed[name] }) {
-			snap.add(&entry{Table: t, platform: all && t.NeedsSchema && platforms[t.Schema]})
+			e := &entry{Table: t, platform: all && t.NeedsSchema && platforms[t.Schema]}
+			if snap.files != nil {
+				e.comesFrom(snap.files.Origins[t.Name])
+			}
+			snap.add(e)
 		}
 	}
 	for _, t := range snap.schema.Tables {
 		stored := &Table{Table: t}
-		if snap.files != nil {
-			stored.File = new(snap.files.Reports[t.Name])
-			stored.Warnings, stored.File.Warnings = stored.File.Warnings, nil
-		}
 		if t.RowSecurity {
 			stored.Warnings = []fault.Warning{{
 				Code: RowSecurity, Message: "the database's row security is active on " +

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/engine"
@@ -25,7 +26,9 @@ type Table struct {
 	// Synonyms are the operator's other names for it.
 	Synonyms []string
 	// File says how the table's file was read. It is nil unless the whole file may be seen.
-	File *ingest.Report
+	File *api.FileReport
+	// IsDeferred marks a table whose file is read only once a caller names it. Until then its Failure has the code busy.
+	IsDeferred bool
 	// Warnings go with every result that reads the table.
 	Warnings []fault.Warning
 	// Grant is set by [View.Table].
@@ -33,6 +36,9 @@ type Table struct {
 	// Failure says why the table cannot be used. Cause, if it is set, says more, for the operator alone.
 	Failure, Cause *fault.Error
 
+	// notices are what reading its files left open, and families those of its files, here or beneath.
+	notices  []ingest.Notice
+	families []*ingest.Origin
 	// pending marks a table that needs a definition, and has none yet. No query on it is approved.
 	pending    bool
 	definition *guard.Definition

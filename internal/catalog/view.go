@@ -74,7 +74,7 @@ func (v *View) Reads(query *guard.Query) []*Table {
 func (v *View) Tables(ctx context.Context) []*Table {
 	metrics := v.metricsByTable()
 	listed := slices.DeleteFunc(slices.Clone(v.access.granted), func(e *entry) bool {
-		return e.PartOf != "" && v.access.byName[e.PartOf] != nil && e.dataset == nil && metrics[e] == nil
+		return v.access.hasWholeOf(e) && e.dataset == nil && metrics[e] == nil
 	})
 	tables := make([]*Table, len(listed))
 	for i, e := range listed {
@@ -140,10 +140,13 @@ func (v *View) BrokenMetrics(ctx context.Context) (failures []*fault.Error) {
 // Mistakes defines all that the view has, and says what does not fit the data. It is for the operator.
 // A principal's view leaves out what is wrong for the operator too. err is why it could not finish.
 func (v *View) Mistakes(ctx context.Context) (mistakes []*fault.Error, _ error) {
-	if v.lacks(everything) {
+	if v.lacks(v.source.forList()) {
 		return nil, ingest.StillLoading()
 	}
 	for _, e := range v.access.granted {
+		if e.IsDeferred {
+			continue
+		}
 		t, err := v.define(ctx, e, nil)
 		if err != nil {
 			return mistakes, err

@@ -65,6 +65,9 @@ func (c *Catalog) Fingerprint(principal string) string {
 	sources := map[string]any{}
 	for name, source := range c.Sources {
 		sources[name] = []any{source.ID, source.spec.Tables}
+		if source.spec.TopOnly {
+			sources[name] = []any{sources[name], "no subfolders"}
+		}
 		for _, role := range roles {
 			text := sqltext.Scan(strings.Join(slices.Collect(maps.Values(role.Rows)), "\n"), source.Driver.Dialect.Grammar().Lexis)
 			if rowfilter.HasSubquery(text) || facts.ReadsClock(text) {

@@ -21,16 +21,16 @@ func (a *access) beneathRules() map[*entry]bool {
 // bypasses returns a test of whether a table may show, unrestricted, rows that the role restricts
 // under another name. A wildcard does not grant such a table.
 func (a *access) bypasses(role api.Role, beneathRules map[*entry]bool) func(*entry) bool {
-	if len(role.Hide)+len(role.Mask)+len(role.Rows)+len(role.Columns) == 0 {
+	if !hasRules(role) {
 		return func(*entry) bool { return false }
 	}
-	isCopy := a.copies(beneathRules)
+	isCopy, sharesFile := a.copies(beneathRules), a.sharingFiles(beneathRules)
 	var bypasses func(e *entry, seen map[*entry]bool) bool
 	bypasses = func(e *entry, seen map[*entry]bool) bool {
 		if a.rules[e] != nil || seen[e] {
 			return false
 		}
-		if e.Indirect || beneathRules[e] || isCopy(e) {
+		if e.Indirect || beneathRules[e] || isCopy(e) || sharesFile(e) {
 			return true
 		}
 		seen[e] = true
@@ -42,6 +42,10 @@ func (a *access) bypasses(role api.Role, beneathRules map[*entry]bool) func(*ent
 		return false
 	}
 	return func(e *entry) bool { return bypasses(e, map[*entry]bool{}) }
+}
+
+func hasRules(role api.Role) bool {
+	return len(role.Hide)+len(role.Mask)+len(role.Rows)+len(role.Columns) > 0
 }
 
 // original is a restricted table, as far as its copies can be told by it. All names are in lower case.

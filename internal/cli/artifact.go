@@ -74,6 +74,12 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 	for _, input := range artifact.Inputs {
 		add("input", input.Ref+"  "+input.Name)
 	}
+	if artifact.Reading != nil {
+		add("read as", artifact.Written())
+	}
+	for _, file := range artifact.Files {
+		add("file", strings.TrimSpace(file.Ref+"  "+file.Path+"  "+file.ContentHash))
+	}
 	for _, output := range artifact.Outputs {
 		add("output", output.Ref+"  "+output.Name)
 	}

@@ -53,7 +53,7 @@ func (a *app) initialize() *cobra.Command {
 					fmt.Fprintf(a.out, "Set %s to the database's URL; its password was kept out of the file.\n", name)
 				}
 				fmt.Fprintln(a.out, "No mask holds until you switch on the role in the file.")
-				printWarnings(a.log, list.Warnings)
+				printWarnings(a.log, warningsIn(list))
 			})
 		}),
 	}

@@ -46,6 +46,7 @@ func (a *app) run() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&inputs, "input", nil, "NAME=REF: a stored table for the script to load; repeatable")
+	flags.StringArrayVar(&request.Files, "file", nil, "a path or a pattern within the source, which the script has as files[PATH]; repeatable")
 	flags.StringVar(&expect, "expect", "", "a JSON file with a list of checks on the result")
 	flags.StringVar(&request.Repair, "repair", "", "the ref of the failed step that this script corrects")
 	flags.Uint32Var(&request.Seed, "seed", 0, "the seed of random numbers")

@@ -67,16 +67,18 @@ func (a *app) query() *cobra.Command {
 				return err
 			}
 			result, err := s.ExecuteSQL(cmd.Context(), request)
-			return answer(a, result, err, func(result *rowseal.QueryResult) {
-				printPreview(a.out, result.Preview)
-				fmt.Fprintln(a.out, "Evidence:", result.Ref)
-				printWarnings(a.log, result.Warnings)
-			})
+			return answer(a, result, err, a.printQuery)
 		}),
 	}
 	command.Flags().BoolVar(&batch, "batch", false, batchHelp)
 	over.declare(command.Flags())
 	return command
+}
+
+func (a *app) printQuery(result *rowseal.QueryResult) {
+	printPreview(a.out, result.Preview)
+	fmt.Fprintln(a.out, "Evidence:", result.Ref)
+	printWarnings(a.log, result.Warnings)
 }
 
 func (a *app) check() *cobra.Command {

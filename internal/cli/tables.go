@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -54,6 +55,17 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 	for _, e := range list.Examples {
 		found = append(found, []string{"example:", e.Question + ": " + strings.Join(strings.Fields(e.SQL), " ")})
 	}
+	for _, note := range list.Notes {
+		found = append(found, []string{"note:", fmt.Sprintf("%s, line %d: %s", note.Path, note.Line, strings.Join(strings.Fields(note.Text), " "))})
+	}
+	for _, f := range list.Files {
+		if f.Code == "" {
+			found = append(found, []string{"file:", f.Path + ": " + f.Reason})
+		}
+	}
+	if list.MoreFiles > 0 {
+		found = append(found, []string{"file:", fmt.Sprintf("and %d more, which a search finds by name", list.MoreFiles)})
+	}
 	if list.More != nil {
 		found = append(found, []string{"also:", strings.Join(list.More, ", ")})
 	}
@@ -61,7 +73,22 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 		fmt.Fprintln(a.out)
 		printPairs(a.out, "", found)
 	}
-	printWarnings(a.log, list.Warnings)
+	printWarnings(a.log, warningsIn(list))
+}
+
+// warningsIn returns all of a list's warnings: of its tables' files, of the files that cannot be read, and its own.
+func warningsIn(list *rowseal.TableList) (all []fault.Warning) {
+	for _, t := range list.Tables {
+		if t.File != nil {
+			all = append(all, t.File.Warnings...)
+		}
+	}
+	for _, f := range list.Files {
+		if f.Code != "" {
+			all = append(all, fault.Warning{Code: string(f.Code), Message: f.Reason, Hint: f.Hint})
+		}
+	}
+	return append(all, list.Warnings...)
 }
 
 // valuesOf words what is known of a column's values.

@@ -163,9 +163,8 @@ func Inherit(child, parent *evidence.Artifact) {
 		if warning.Doubt && warning.From == "" {
 			warning.From = parent.Ref
 		}
-		if !slices.ContainsFunc(child.Warnings, warning.Repeats) {
-			child.Warnings = append(child.Warnings, warning)
-		}
+		warning.Columns = nil // they are the parent's
+		child.Warnings = fault.AddWarnings(child.Warnings, warning)
 	}
 }
 

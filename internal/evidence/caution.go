@@ -70,6 +70,9 @@ func (l *lineage) workOf(a *Artifact) string {
 	if a.Playbook != nil {
 		parts = append(parts, string(a.Playbook.Parameters))
 	}
+	if a.Reading != nil {
+		parts = append(parts, a.Written())
+	}
 	for _, parent := range a.Parents() {
 		parts = append(parts, l.workOf(l.find(parent)))
 	}

@@ -26,7 +26,7 @@ type Record struct {
 func (r *Record) Public() *api.Record {
 	public := r.Record
 	for _, read := range r.Reads {
-		public.Reads = lists.Union(public.Reads, api.TableRead{SourceID: read.SourceID, Table: read.Table, Grant: read.Grant})
+		public.Reads = lists.Union(public.Reads, api.TableRead{SourceID: read.SourceID, Table: read.Table, File: read.File, Grant: read.Grant})
 	}
 	return &public
 }
@@ -34,10 +34,13 @@ func (r *Record) Public() *api.Record {
 // PlaybookKey is the subject of a playbook's marks.
 func PlaybookKey(name, version string) string { return "playbook " + name + " " + version }
 
-// Read is a table of a source. A query of no table has one with no Table.
+// Read is a table of a source, or a file that was read as it is. A query of no table has one with neither.
 type Read struct {
 	SourceID string `json:"source_id"`
 	Table    string `json:"table,omitempty"`
+	// Sheet is empty where the whole of File was read.
+	File  string `json:"file,omitempty"`
+	Sheet string `json:"sheet,omitempty"`
 	// Grant is a hash of the table's definition and restrictions, where it had any.
 	Grant string `json:"grant,omitempty"`
 	// Basis is what its filters went by beside the row, such as a table of permissions. No principal is shown it.
@@ -66,6 +69,8 @@ func (a *Artifact) Summary() api.ArtifactSummary {
 		about = "playbook " + a.Playbook.Name + " " + a.Playbook.Version
 	case a.Chart != nil:
 		about = "chart"
+	case a.Reading != nil:
+		about = a.Reading.Path
 	}
 	return api.ArtifactSummary{
 		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,

@@ -54,6 +54,9 @@ func (b block) isContinuedBy(r row, edge int) bool {
 	if r.isApartFrom(above) || r.reach() > edge || !r.isStored && len(r.cells) != len(above.cells) {
 		return false
 	}
+	if n := len(b.rows); n > 1 && above.filled() == 1 && above.isApartFrom(b.rows[n-2]) { // a gap, and then a title
+		return false
+	}
 	isName := func(cell string) bool { return !strings.HasSuffix(cell, ":") && !isValueOfData(cell) }
 	isNamed := first.labels() > 1 && 2*first.labels() > first.reach() && lists.Every(first.cells, isName)
 	hasOwnTitle := b.title < first.line && above.filled() == 1 // as the table above has

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -25,18 +26,21 @@ const longestFooter = 20
 // tally counts the rows that something was true of.
 type tally struct {
 	count int
-	// rows are the first few.
+	// rows are the first ones.
 	rows []row
 }
 
 func (t *tally) add(r row) {
 	t.count++
-	if t.count <= mostQuoted {
+	if t.count <= mostKnown {
 		t.rows = append(t.rows, r)
 	}
 }
 
 func (t tally) String() string {
+	if t.count == 0 || t.rows[0].line == 0 { // rows of several files have no lines
+		return fmt.Sprint(t.count, " in all")
+	}
 	if t.count == 1 {
 		return fmt.Sprint("line ", t.rows[0].line)
 	}
@@ -82,6 +86,8 @@ func (b *body) read() error {
 func (b *body) take(r row) error {
 	filled := r.filled()
 	switch {
+	case b.fixed != nil:
+		return b.use(r)
 	case r.line <= b.after || r.line >= b.until:
 		return nil
 	case b.width > 1 && strings.HasPrefix(r.cells[0], "# ") && (len(r.cells) != b.width && !b.stored || filled == 1 && b.columns[0].typed()):
@@ -170,8 +176,10 @@ func (b *body) emit(r row) error {
 	case reach > b.width && (b.stored || b.header == nil):
 		return errWider(reach)
 	case reach > b.width:
-		return flawed("Put quotes around a field that holds the delimiter. If the header or the delimiter is another, set header_row or delimiter.",
-			"line %d has %d fields, and the header on line %d has %d", r.line, reach, b.after, b.width)
+		return &flaw{
+			cause: fmt.Sprintf("line %d has %d fields, and the header on line %d has %d", r.line, reach, b.after, b.width),
+			hint:  "A field that holds the delimiter needs quotes.", mend: mendBy("To read every field, with the columns numbered", "header_row", 0),
+		}
 	case len(r.cells) < row{cells: b.header}.reach() && !b.stored:
 		b.short.add(r)
 	}
@@ -183,17 +191,19 @@ func (b *body) emit(r row) error {
 }
 
 func (b *body) describe(report *Report) {
+	if b.stated != nil {
+		b.stated.describe(b.own, report)
+	}
 	for _, rows := range []struct {
 		what string
 		tally
 	}{{"blank", b.blank}, {"comments,", b.comments}, {"the header again,", b.repeated}} {
-		if rows.count > 0 {
+		if rows.count > 0 && b.area.Right == 0 { // beside a longer table, blank rows are no news
 			report.note("%s and left out: %s", rows.what, rows.tally)
 		}
 	}
-	if b.footer.count > 0 && b.format.SkipFooter == nil {
-		report.warnOfLeaving(b.footer.rows,
-			"%s, at the end, left out as a note or a total; set skip_footer to %d to agree, or to 0 to keep it", b.footer, b.footer.count)
+	if b.footer.count > 0 && b.format.SkipFooter == nil && !b.endsInNotes() {
+		report.warnOfLeaving(b.footer.rows, "the last rows are left out as a note or a total").Mend = mendBy("To keep them", "skip_footer", 0)
 	} else if b.footer.count > 0 {
 		report.note("the footer, left out: %s", b.footer)
 		report.leaveOut(b.footer.rows)
@@ -202,17 +212,37 @@ func (b *body) describe(report *Report) {
 		report.note("totals by their formulas, and left out: %s", b.totals)
 		report.leaveOut(b.totals.rows)
 	}
-	for i := 2; i+2 < len(b.columns) && b.format.HeaderRow == nil; i++ {
-		if b.columns[i].cells == 0 && (i >= len(b.header) || b.header[i] == "") && b.columns[i+1].cells > 0 && b.columns[i+2].cells > 0 {
-			report.warn("other_table", "column %d is empty, so a second table may stand beside the first, and their rows are read as one; set header_row to %d to agree", i+1, b.after)
-		}
-	}
+	b.tellOfSides(report)
 	if b.short.count > 0 {
-		report.warn("short_rows",
-			"fewer fields than the header has, so the last columns are NULL: %s; if those lines are remarks, set comment to how they start", b.short)
+		n := report.warn("short_rows", "some rows have fewer fields than the header, so their last columns are NULL")
+		n.Lines, n.Quote = b.short.String(), "One is "+b.short.rows[0].quote()+"."
+		if mark, _ := utf8.DecodeRuneInString(b.short.rows[0].first()); strings.ContainsRune("#%/!*", mark) {
+			n.Mend = mendBy("If they are remarks", "comment", string(mark))
+		}
+		n.Kept = b.labelsOf(b.short)
 	}
 	if b.subtotals.count > 0 && b.format.SkipFooter == nil {
-		report.warn("subtotals", "kept as data, though labelled as a total, so sums may count twice: %s; set skip_footer to %d to agree",
-			b.subtotals, b.footer.count)
+		n := report.warn("subtotals", "rows that are labelled as totals are kept, so sums may count twice; filter them out")
+		n.Lines, n.Quote = b.subtotals.String(), "Kept: "+strings.Join(quoted(b.subtotals.rows), "; ")+"."
+		n.Kept = b.labelsOf(b.subtotals)
 	}
+}
+
+// endsInNotes reports whether the footer is texts that stand alone, apart from the table or saying what they are.
+func (b *body) endsInNotes() bool {
+	first := b.footer.rows[0]
+	return b.width > 1 && lists.Every(b.footer.rows, isLone) && (first.line > b.last+1 || plainRemark.MatchString(first.first()))
+}
+
+// labelsOf returns the first cells of some rows, if those are in one column of text, or else nil.
+func (b *body) labelsOf(t tally) *Labels {
+	at := slices.Index(t.rows[0].cells, t.rows[0].first())
+	labels := &Labels{Column: b.columns[at].name}
+	for _, r := range t.rows {
+		if t.count > mostKnown || b.columns[at].typed() || slices.Index(r.cells, r.first()) != at || b.format.isNull(r.first()) {
+			return nil
+		}
+		labels.Values = lists.Union(labels.Values, r.first())
+	}
+	return labels
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // revision goes up when the same file would convert to a different table, or is kept in another way.
-const revision = 7
+const revision = 8
 
 // keptFor is how long a version stays at least, so that a query which was promised it can open it.
 const keptFor = 10 * time.Second
@@ -31,10 +31,10 @@ type shelf struct{ folder, prefix string }
 
 func shelves(cache string) string { return filepath.Join(cache, "tables") }
 
-func (o Options) shelfFor(path, name string) shelf {
+func (o Options) shelfFor(f *File, name string) shelf {
 	overrides := maps.Clone(o.Files)
-	maps.DeleteFunc(overrides, func(key string, _ Format) bool { return !mayName(key, path, name) })
-	identity, _ := json.Marshal([]any{path, name, o.formatOf(path, name)}) // plain values cannot fail
+	maps.DeleteFunc(overrides, func(key string, _ Format) bool { return !mayName(key, f.path, name) })
+	identity, _ := json.Marshal([]any{f.path, f.Name, name, o.formatOf(f, name)}) // plain values cannot fail
 	sheets, _ := json.Marshal(overrides)
 	return shelf{
 		folder: filepath.Join(shelves(o.Cache), fmt.Sprintf("%.12x", sha256.Sum256(identity))),
@@ -48,12 +48,18 @@ func keyOf(stamp filestate.Stamp) string {
 }
 
 // cached returns the tables of a file's first bytes, which it converts unless the cache has them.
-func (c *converter) cached(ctx context.Context, file *os.File, stamp filestate.Stamp, size int64, name string) (*version, error) {
+func (c *converter) cached(ctx context.Context, file openFile, size int64, name string) (*version, error) {
 	if size == 0 {
-		return nil, Unreadable(file.Name(), errors.New("it is empty"))
+		return nil, Unreadable(file.about.Name, errors.New("it is empty"))
 	}
-	s := c.shelfFor(file.Name(), name)
-	stem := fmt.Sprint(s.prefix, keyOf(stamp), size)
+	return c.shelved(ctx, c.shelfFor(file.about, name), fmt.Sprint(keyOf(file.stamp), size), func(folder string) (*version, error) {
+		return c.convert(ctx, file, order{Size: size, Name: name, Folder: folder}, settings{Own: c.formatOf(file.about, name), Files: c.Files})
+	})
+}
+
+// shelved returns the version that a shelf has under a key, or else has it made in a folder and keeps it.
+func (c *converter) shelved(ctx context.Context, s shelf, key string, makeIn func(folder string) (*version, error)) (*version, error) {
+	stem := s.prefix + key
 	if v := s.read(stem + ".json"); v != nil {
 		return v, nil
 	}
@@ -73,7 +79,7 @@ func (c *converter) cached(ctx context.Context, file *os.File, stamp filestate.S
 		return nil, err
 	}
 	defer work.Remove()
-	v, err := c.convert(ctx, file, stamp, size, name, work.Path)
+	v, err := makeIn(work.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +117,7 @@ func (s shelf) read(manifest string) *version {
 	for i, p := range v.Parts {
 		v.Parts[i].Path = filepath.Join(s.folder, filepath.Base(p.Path))
 	}
+	v.stem = strings.TrimSuffix(manifest, ".json")
 	if !v.intact() {
 		return nil
 	}
@@ -185,7 +192,7 @@ func (s shelf) stemsInUse(sound *version) (stems []string) {
 	for _, name := range s.manifests() {
 		stem := strings.TrimSuffix(name, ".json")
 		isCurrent := now == filestate.Stamp{} || strings.Contains(stem, "-"+keyOf(now))
-		if isCurrent || strings.HasPrefix(filepath.Base(sound.Parts[0].Path), stem) {
+		if isCurrent || stem == sound.stem {
 			stems = append(stems, stem)
 		}
 	}

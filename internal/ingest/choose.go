@@ -1,8 +1,11 @@
 package ingest
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/ingest/celltype"
@@ -33,49 +36,53 @@ func (c *column) decisive() *reading {
 	return nil
 }
 
+// suggested is like decisive, for a column that some flagged cells or words keep text.
+func (c *column) suggested() *reading {
+	best := lists.Filter(c.all, func(r *reading) bool {
+		return r.misses.count == c.untaken && r.hits > c.untaken && r.misses.count < patience
+	})
+	if len(best) == 1 && (best[0].Family == celltype.Number || best[0].Family == celltype.Date) && !best[0].mayBeCodes() {
+		return best[0]
+	}
+	return nil
+}
+
+// usageIn names the readings of numbers and of dates that some columns call for. The surest evidence that there is counts.
+func (s *sheet) usageIn(columns []*column) map[celltype.Family][]string {
+	usage := map[celltype.Family][]string{}
+	if s.isFurther {
+		maps.Copy(usage, s.usage)
+	}
+	for _, evidence := range []func(*column) *reading{(*column).suggested, (*column).decisive} {
+		found := map[celltype.Family][]string{}
+		for _, c := range columns {
+			r := evidence(c)
+			isStoredNumber := r != nil && s.stored && r.Name == "point" && r.traits&celltype.Grouped == 0 // which says nothing of how texts are typed
+			if r != nil && !isStoredNumber {
+				found[r.Family] = lists.Union(found[r.Family], r.Name)
+			}
+		}
+		maps.Copy(usage, found)
+	}
+	return usage
+}
+
 // choose gives each column its reading, and returns their names. Where a column's own cells leave
 // two, the other columns settle it if they all agree. Otherwise it stays text.
 func (s *sheet) choose(columns []*column, report *Report) (names []string, err error) {
-	usage := map[celltype.Family][]string{}
-	for _, c := range columns {
-		if r := c.decisive(); r != nil {
-			usage[r.Family] = lists.Union(usage[r.Family], r.Name)
-		}
-	}
+	usage := s.usageIn(columns)
 	typedCommas := s.stored && s.format.Decimal == "" && slices.Contains(usage[celltype.Number], "comma")
-	if s.stored { // a workbook's own numbers say nothing of how its texts are typed
-		usage[celltype.Number] = []string{s.format.Decimal}
+	if typedCommas { // its own numbers have points, whatever its texts have
+		delete(usage, celltype.Number)
+	}
+	if !s.isFurther {
+		s.usage = usage
 	}
 	for _, c := range columns {
-		fitting := c.candidates()
-		settled := slices.IndexFunc(fitting, func(r *reading) bool { return slices.Equal(usage[r.Family], []string{r.Name}) })
-		c.chosen = nil
-		switch {
-		case len(fitting) == 0:
-			c.explainText(report)
-		case len(c.padded) > 0 && c.forced == "" && fitting[0].Name == "point" && versionName.MatchString(c.name):
-			report.note("%s is text, to keep 1.10 apart from 1.1", c.name)
-		case len(fitting) == 1 && fitting[0].Name == "comma" && s.commas && len(usage[celltype.Number]) > 1 && c.forced == "":
-			report.warn("ambiguous", "the column %s stays text: it has decimal commas or lists, where others have points; set its type under types", c.name)
-		case len(fitting) == 1 && fitting[0].mayBeCodes() && c.forced+s.format.Decimal == "":
-			report.warn("ambiguous", "the column %s stays text: it could be codes, or numbers with points between thousands; set its type under types", c.name)
-		case len(fitting) == 1 || settled >= 0:
-			c.chosen = fitting[max(settled, 0)]
-			if r := c.chosen; r.Name == "comma" && s.commas && c.forced+s.format.Decimal == "" && (len(fitting) > 1 || r.traits&celltype.Grouped == 0) {
-				report.warn("ambiguous", "the column %s is read with a decimal comma, which is unusual between commas; set decimal to comma to agree", c.name)
-			}
-		case fitting[0].Family == celltype.Date:
-			report.warn("ambiguous", "the column %s stays text: its dates could be %s; set date_order, or pass --date-order", c.name, either(fitting))
-		case s.commas:
-			c.chosen = fitting[0]
-			report.warn("ambiguous", "the column %s is read with a decimal point, but every number in it would fit a decimal comma too; "+
-				"set decimal to point or comma, or pass --decimal", c.name)
-		default:
-			report.warn("ambiguous", "the column %s stays text: its numbers could have a decimal %s; set decimal, or pass --decimal", c.name, either(fitting))
-		}
+		c.chosen = s.readingOf(c, usage, report)
 		if r := c.chosen; typedCommas && r != nil && r.Name == "point" && r.traits&(celltype.Fraction|celltype.Pointed) == celltype.Fraction {
-			report.warn("ambiguous", "the column %s is read with a decimal point, but if it was typed as text its points may separate thousands; "+
-				"store it as numbers, or set decimal to point to agree", c.name)
+			n := report.warnOf(c.name, "ambiguous", "is read with a decimal point, but if it was typed as text its points may separate thousands")
+			n.Mend = mendBy("If they do", "decimal", "comma")
 		}
 		if _, of := celltype.Named(c.forced); c.forced != "" && of != celltype.Text && (c.chosen == nil || c.forced == "BIGINT" && c.chosen.traits&celltype.Fraction != 0) {
 			return nil, c.unfit()
@@ -88,6 +95,38 @@ func (s *sheet) choose(columns []*column, report *Report) (names []string, err e
 		}
 	}
 	return names, nil
+}
+
+// readingOf returns nil for a column that stays text.
+func (s *sheet) readingOf(c *column, usage map[celltype.Family][]string, report *Report) *reading {
+	ambiguous := func(message string, mend Mend) { report.warnOf(c.name, "ambiguous", "%s", message).Mend = mend }
+	asNumbers := Mend{Purpose: "To read numbers", Type: "double"}
+	fitting := c.candidates()
+	settled := slices.IndexFunc(fitting, func(r *reading) bool { return slices.Equal(usage[r.Family], []string{r.Name}) })
+	switch {
+	case len(fitting) == 0:
+		c.explainText(report)
+	case len(c.padded) > 0 && c.forced == "" && fitting[0].Name == "point" && versionName.MatchString(c.name):
+		report.note("%s is text, to keep 1.10 apart from 1.1", c.name)
+	case len(fitting) == 1 && fitting[0].Name == "comma" && s.commas && len(usage[celltype.Number]) > 1 && c.forced == "":
+		ambiguous("stays text: it has decimal commas or lists, where others have points", asNumbers)
+	case len(fitting) == 1 && fitting[0].mayBeCodes() && c.forced+s.format.Decimal == "":
+		ambiguous("stays text: it could be codes, or numbers with points between thousands", asNumbers)
+	case len(fitting) == 1 || settled >= 0:
+		r := fitting[max(settled, 0)]
+		if r.Name == "comma" && s.commas && c.forced+s.format.Decimal == "" && (len(fitting) > 1 || r.traits&celltype.Grouped == 0) {
+			ambiguous("is read with a decimal comma, which is unusual between commas", Mend{Purpose: "If it has lists", Type: "text"})
+		}
+		return r
+	case fitting[0].Family == celltype.Date:
+		ambiguous("stays text: its dates could be "+either(fitting), mendBy("For the first of those", "date_order", fitting[0].Name))
+	case s.commas:
+		ambiguous("is read with a decimal point, but would fit a decimal comma too", mendBy("If it has one", "decimal", "comma"))
+		return fitting[0]
+	default:
+		ambiguous("stays text: its numbers could have a decimal "+either(fitting), mendBy("For the first of those", "decimal", fitting[0].Name))
+	}
+	return nil
 }
 
 func either(fitting []*reading) string {
@@ -113,19 +152,32 @@ func (c *column) explainText(report *Report) {
 	if len(c.all) == 0 {
 		return
 	}
+	var n *Notice
 	switch r := c.nearest(); {
 	case c.flagged > 0 && 2*(c.flagged+r.hits) > c.tried:
-		report.warn("mixed_column", "the column %s stays text: its numbers have flags or units beside them; take them off in the query, and set its type to text under types to agree", c.name)
+		n = report.warnOf(c.name, "mixed_column", "stays text: its numbers have flags or units beside them; take those off in the query")
 	case r.hits == 0:
 	case r.digits && r.Family == celltype.Number:
 		report.note("%s is text, to keep every digit", c.name)
 	case r.misses.count == 0:
-		report.warn("mixed_column", "the column %s stays text: it mixes units or time zones, or its numbers need over 38 digits; set its type under types to read it all the same", c.name)
+		n = report.warnOf(c.name, "mixed_column", "stays text: it mixes units or time zones, or its numbers need over 38 digits")
+		if r.Family == celltype.Number {
+			n.Mend = Mend{Purpose: "To read numbers all the same", Type: "double"}
+		}
 	case r.misses.count <= max(r.hits, len(c.words)) && r.Family == celltype.Number, r.hits > 1 && r.misses.count <= 1+r.hits/10:
-		report.warn("mixed_column", "the column %s stays text: line %d is not a %s as others are; if it marks a missing value, list that under null, or else set the type to text under types",
-			c.name, r.misses.rows[0].line, r.Family)
+		n = report.warnOf(c.name, "mixed_column", "stays text: not every cell is a %s", r.Family)
+		n.Lines = r.misses.String()
+		if c.words != nil && !slices.ContainsFunc(c.words, numerals.MatchString) && !slices.ContainsFunc(c.words, isLong) {
+			n.Mend = Mend{Purpose: "If that marks a missing value", Null: c.words}
+		}
+	}
+	if n != nil && c.words != nil && !slices.ContainsFunc(c.words, isLong) {
+		n.Quote = fmt.Sprintf("It has %s.", strings.Join(lists.Map(c.words, strconv.Quote), ", "))
 	}
 }
+
+// isLong is true of a cell that is no mark or flagged number.
+func isLong(cell string) bool { return len(cell) > 24 }
 
 func (c *column) explain(report *Report) {
 	r := c.chosen
@@ -155,16 +207,16 @@ var versionName = regexp.MustCompile(`(?i)version|\b(ver|rev|release|build|firmw
 // warnOfGuesses tells of what the cells leave open, and the chosen reading has settled.
 func (c *column) warnOfGuesses(format Format, report *Report) {
 	if c.chosen.traits&celltype.ShortYear != 0 && format.FirstYear == 0 {
-		report.warn("ambiguous", "the column %s has years of two digits, which are taken to lie from %d to %d; set first_year to the first that they can mean",
-			c.name, celltype.UsualFirstYear, celltype.UsualFirstYear+99)
+		n := report.warnOf(c.name, "ambiguous", "has years of two digits, which are taken to lie from %d to %d", celltype.UsualFirstYear, celltype.UsualFirstYear+99)
+		n.Mend = mendBy("If they start earlier", "first_year", 1930)
 	}
 	if c.chosen.Family == celltype.Duration && c.forced == "" {
-		report.warn("in_hours", "the column %s has durations, and is read in hours, so 1:30 is 1.5; under types, set it to double to agree, or to duration or text", c.name)
+		report.warnOf(c.name, "in_hours", "has durations, and is read in hours, so 1:30 is 1.5").Mend = Mend{Purpose: "To read intervals", Type: "duration"}
 	}
 	for number := range c.padded {
 		if c.plain[number] && c.forced == "" && c.chosen.Name == "point" {
-			report.warn("ambiguous", "the column %s is read as numbers, so cells that differ only in a last zero, as versions may, are equal; "+
-				"under types, set it to double to agree, or to text", c.name)
+			n := report.warnOf(c.name, "ambiguous", "is read as numbers, so cells that differ only in a last zero, as versions may, are equal")
+			n.Mend = Mend{Purpose: "To keep them apart", Type: "text"}
 			return
 		}
 	}

@@ -55,6 +55,8 @@ type column struct {
 	words []string
 	// flagged counts the cells such as "12.3 p" and "<0.5", and tried all that were tried.
 	flagged, tried int
+	// untaken counts those of them that no reading took.
+	untaken int
 	// padded holds the first numbers that end in a zero after the point, without it. plain holds the first others.
 	padded, plain map[string]bool
 }
@@ -124,6 +126,9 @@ func (c *column) add(cell string, line int) string {
 		if r == c.written {
 			out = value
 		}
+	}
+	if !taken {
+		c.untaken++
 	}
 	if !taken && flaggedNumber.MatchString(trimmed) {
 		c.flagged++

@@ -22,8 +22,8 @@ type job struct {
 	db       *sql.DB
 	file     *os.File
 	progress func(string)
-	// tables is how many the file has.
-	tables int
+	// tables is how many sheets the file has, and made how many tables have been begun.
+	tables, made int
 	// shown is the last tenth that the progress bar showed.
 	shown int
 }
@@ -34,26 +34,50 @@ func (j *job) content() *io.SectionReader { return io.NewSectionReader(j.file, 0
 func (j *job) convert() ([]part, error) {
 	load := j.loadDelimited
 	switch kindOf(j.file.Name()) {
-	case workbookFile:
-		return j.loadWorkbook(j.content(), nil)
-	case foreignFile:
-		return j.loadForeign()
+	case workbookFile, foreignFile:
+		return j.loadWorkbook()
 	case jsonFile:
 		load = j.loadJSON
 	case parquetFile:
 		load = j.loadParquet
 	}
-	p, err := j.part(0, j.Name, "", load)
-	return []part{p}, err
+	return j.parts(j.Name, "", load)
+}
+
+// mostFurther bounds the tables that a file or a sheet gives beside its main one.
+const mostFurther = 100
+
+// parts makes the main table of a file or a sheet, and then any further ones, as TABLE_table2 and so on.
+func (j *job) parts(table, sheetName string, load func(*part) error) ([]part, error) {
+	main, err := j.part(table, sheetName, load)
+	parts := []part{main}
+	if err != nil || main.Failure != nil || j.Choice != nil {
+		return parts, err
+	}
+	waiting := main.further
+	for i := 0; i < min(len(waiting), mostFurther); i++ {
+		name, s := fmt.Sprint(table, "_table", len(parts)+1), waiting[i]
+		s.format = Overlay(j.Files[name], s.format)
+		p, err := j.part(name, sheetName, func(p *part) error { return j.loadSheet(p, s) })
+		if err != nil {
+			return nil, err
+		}
+		if p.Failure == nil && p.Rows > 0 {
+			p.IsFurther = true
+			parts, waiting = append(parts, p), append(waiting, p.further...)
+		}
+	}
+	return parts, nil
 }
 
 // smallTable is the size in a file up to which a table is kept as Parquet. The least DuckDB database takes 526 kB.
 const smallTable = 256 << 10
 
 // part has load fill a database, in which the table is target.data, and leaves that in a file.
-func (j *job) part(n int, table, sheet string, load func(*part) error) (part, error) {
-	p := part{Report: Report{Name: filepath.Base(j.file.Name()) + sheet}}
-	p.Table, p.Path = table, filepath.Join(j.Folder, fmt.Sprint(n, ".duckdb"))
+func (j *job) part(table, sheet string, load func(*part) error) (part, error) {
+	p := part{Report: reportOn(j.Shown, sheet), Sheet: sheet}
+	j.made++
+	p.Table, p.Path = table, filepath.Join(j.Folder, fmt.Sprint(j.made, ".duckdb"))
 	small := j.Size/int64(max(j.tables, 1)) <= smallTable
 	target := p.Path
 	if small {
@@ -72,9 +96,10 @@ func (j *job) part(n int, table, sheet string, load func(*part) error) (part, er
 	if _, err := j.db.Exec("DETACH target"); err != nil {
 		return p, err
 	}
-	if _, ok := errors.AsType[*flaw](err); ok {
-		p.Failure, err = Unreadable(j.file.Name()+sheet, err), nil
+	if flaw, ok := errors.AsType[*flaw](err); ok {
+		p.Failure, p.Report.Mend, err = Unreadable(p.Report.Name, err), flaw.mend, nil
 	}
+	p.Report.Notices = mergeColumns(p.Report.Notices)
 	return p, err
 }
 
@@ -124,7 +149,7 @@ const noticeable = 10 << 20
 // advance shows that a share of the work is done. The bar never goes back.
 func (j *job) advance(share float64) {
 	if tenths := int(10 * share); j.Size >= noticeable && tenths >= j.shown {
-		j.progress(fmt.Sprintf("Loading %s, once [%-20s] %3d%%", filepath.Base(j.file.Name()), strings.Repeat("##", tenths), 10*tenths))
+		j.progress(fmt.Sprintf("Loading %s, once [%-20s] %3d%%", j.Shown, strings.Repeat("##", tenths), 10*tenths))
 		j.shown = tenths + 1
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -43,9 +44,12 @@ func (t *tracked) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// bufferSize spares the many small files of a family a large buffer each.
+func (j *job) bufferSize(most int64) int { return int(min(max(j.Size, 4<<10), most)) }
+
 // open reads the file from its start.
 func (j *job) open() (*text, error) {
-	raw := bufio.NewReaderSize(&tracked{job: j}, 256<<10)
+	raw := bufio.NewReaderSize(&tracked{job: j}, j.bufferSize(256<<10))
 	if gzipped(j.file.Name()) {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
@@ -92,8 +96,11 @@ func (t *text) Transform(dst, src []byte, atEOF bool) (int, int, error) {
 		}
 	}
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		err = flawed("Name its encoding with --encoding or the setting encoding: windows-1252, gb18030, utf-16le and so on.",
-			"line %d has bytes that are not text in the encoding %s", t.lines+1, t.encoding)
+		err = &flaw{
+			cause: fmt.Sprintf("line %d has bytes that are not text in the encoding %s", t.lines+1, t.encoding),
+			hint:  "Name its encoding, with --encoding on the command line: windows-1252, gb18030, utf-16le and so on.",
+			mend:  mendBy("If it is Western European", "encoding", "windows-1252"),
+		}
 	}
 	return n, n, err
 }

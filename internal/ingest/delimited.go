@@ -24,6 +24,7 @@ const (
 	headBytes = 256 << 10
 	// noDelimiter reads each line as one field.
 	noDelimiter = '\x1f'
+	delimiters  = "\t;|,"
 )
 
 // delimited is a text file's dialect. It is not left to DuckDB's reader, which, once it is told to
@@ -41,6 +42,25 @@ type delimited struct {
 var separatorLine = regexp.MustCompile(`^"?sep=([^"\r\n])"?[\r\n]`)
 
 func (j *job) loadDelimited(p *part) error {
+	return j.withText(&p.Report, func(s *sheet) error { return j.loadSheet(p, s) })
+}
+
+// endsLinesInCR judges the start of a file.
+func endsLinesInCR(head []byte) bool {
+	return !bytes.ContainsRune(bytes.TrimRight(head, "\n"), '\n') && !bytes.Contains(head, []byte("\r\n"))
+}
+
+func withLineFeeds(text io.Reader) io.Reader {
+	return transform.NewReader(text, runes.Map(func(r rune) rune {
+		if r == '\r' {
+			return '\n'
+		}
+		return r
+	}))
+}
+
+// withText finds the file's dialect, and calls use with its rows. It does so again if another way of quoting may mend an error.
+func (j *job) withText(report *Report, use func(*sheet) error) error {
 	content, err := j.open()
 	if err != nil {
 		return err
@@ -49,7 +69,7 @@ func (j *job) loadDelimited(p *part) error {
 	if err != nil {
 		return damage(err)
 	}
-	d := &delimited{job: j, oldMac: !bytes.ContainsRune(bytes.TrimRight(head, "\n"), '\n') && !bytes.Contains(head, []byte("\r\n"))}
+	d := &delimited{job: j, oldMac: endsLinesInCR(head)}
 	if d.oldMac {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
@@ -64,17 +84,18 @@ func (j *job) loadDelimited(p *part) error {
 		d.delimiter = d.sniff(head)
 	}
 	if _, extension := split(j.file.Name()); d.delimiter != noDelimiter && d.delimiter != map[string]rune{".csv": ',', ".tsv": '\t'}[extension] {
-		p.Report.note("fields separated by %q", d.delimiter)
+		report.note("fields separated by %q", d.delimiter)
 	}
 	s := &sheet{rows: d.rows, format: j.Own, commas: d.delimiter == ',', unsplit: d.delimiter == noDelimiter && j.Own.Delimiter == ""}
 	if j.Own.Escape != "" && j.Own.Escape != `"` {
 		d.requoted, d.escape = true, j.Own.Escape[0]
 	}
-	beforeRows := p.Report
-	err = j.loadSheet(p, s)
+	j.Choice.apply(s)
+	beforeRows := *report
+	err = use(s)
 	for d.relax(err) {
-		p.Report = beforeRows
-		err = j.loadSheet(p, s)
+		*report = beforeRows
+		err = use(s)
 	}
 	if wrong, ok := errors.AsType[*csv.ParseError](err); ok {
 		return unclosed(wrong.StartLine)
@@ -108,7 +129,6 @@ func (d *delimited) reader(content io.Reader, delimiter rune) *csv.Reader {
 
 // sniff picks the delimiter that gives the most rows one shape. A comma loses a tie, as it also stands in numbers.
 func (d *delimited) sniff(head []byte) rune {
-	const delimiters = "\t;|,"
 	for _, delimiter := range delimiters {
 		if d.isRectangle(head, delimiter) {
 			return delimiter
@@ -175,18 +195,13 @@ func (d *delimited) rows(use func(row) error) error {
 	}
 	var lines io.Reader = content
 	if d.oldMac {
-		lines = transform.NewReader(content, runes.Map(func(r rune) rune {
-			if r == '\r' {
-				return '\n'
-			}
-			return r
-		}))
+		lines = withLineFeeds(content)
 	}
 	if d.requoted {
 		mark := string(d.delimiter)
 		lines = transform.NewReader(lines, &requoter{delimiter: mark[len(mark)-1], escape: d.escape})
 	}
-	r := d.reader(bufio.NewReaderSize(lines, 64<<10), d.delimiter)
+	r := d.reader(bufio.NewReaderSize(lines, d.bufferSize(64<<10)), d.delimiter)
 	if utf8.RuneCountInString(d.Own.Comment) == 1 { // so that a quote within a comment is none
 		r.Comment, _ = utf8.DecodeRuneInString(d.Own.Comment)
 	}

@@ -2,127 +2,241 @@ package ingest
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
-type fileKind uint8
+// File is a data file, a folder of Parquet parts or a document of a source.
+type File struct {
+	// Name is its path within the source, with / between the parts.
+	Name string
+	// Target is where its path leads, with no link in it.
+	Target string
+	Use    Use
+	// Reason says why it is no table or, if it is Closed, why it is not opened.
+	Reason string
+	// IsNested marks one in a subfolder.
+	IsNested, IsLink bool
 
-const (
-	otherFile fileKind = iota
-	delimitedFile
-	jsonFile
-	parquetFile
-	workbookFile
-	// foreignFile is a spreadsheet that is turned into a workbook first.
-	foreignFile
-)
-
-var kinds = map[string]fileKind{
-	".csv": delimitedFile, ".tsv": delimitedFile, ".txt": delimitedFile, ".json": jsonFile, ".jsonl": jsonFile, ".ndjson": jsonFile,
-	".parquet": parquetFile, ".xlsx": workbookFile, ".xlsm": workbookFile, ".xls": foreignFile, ".xlsb": foreignFile, ".ods": foreignFile,
+	path   string
+	isData bool
+	// table is the name of its own. It has none if patterns, which are named after their tables, take it.
+	table    string
+	patterns []string
 }
 
-func gzipped(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
+// Tables names those that are made of the file. A workbook's sheets add to the name.
+func (f *File) Tables() []string { return lists.Without(append([]string{f.table}, f.patterns...), "") }
 
-// split returns a file's name without its extension, and that in lower case. Neither has any .gz.
-func split(path string) (stem, extension string) {
-	stem = filepath.Base(path)
-	if gzipped(stem) {
-		stem = stem[:len(stem)-len(".gz")]
-	}
-	return strings.TrimSuffix(stem, filepath.Ext(stem)), strings.ToLower(filepath.Ext(stem))
+// Is reports whether two listings mean the same file.
+func (f *File) Is(other *File) bool { return f.Name == other.Name }
+
+// IsFound reports whether only the search of subfolders has the file: the operator has named neither it nor a pattern for it.
+func (f *File) IsFound() bool { return f.IsNested && f.patterns == nil }
+
+// The search of subfolders ends at these limits. A source's own folders are always listed whole.
+const mostEntries, deepestFolder = 50_000, 10
+
+// walk finds the files of a source, the nearest first.
+type walk struct {
+	Options
+	files []*File
+	// stamps has those of the folders, which change when a name in them does.
+	stamps filestate.Stamps
+	// seen has the paths that have been met, and names the names that have been given.
+	seen, names map[string]bool
+	own         []string
+	waiting     []folder
+	entries     int
 }
 
-func kindOf(path string) fileKind {
-	_, extension := split(path)
-	if gzipped(path) && kinds[extension] > jsonFile {
-		return otherFile
-	}
-	return kinds[extension]
-}
-
-// tableNames names each file's table after it: with its extension too, where another has the same stem.
-func tableNames(paths []string) map[string]string {
-	names, count := map[string]string{}, map[string]int{}
-	for _, path := range paths {
-		stem, _ := split(path)
-		names[path] = tidy(stem)
-		count[facts.FoldASCII(names[path])]++
-	}
-	for path, name := range names {
-		if stem, _ := split(path); count[facts.FoldASCII(name)] > 1 {
-			names[path] += strings.ReplaceAll(strings.ToLower(filepath.Base(path)[len(stem):]), ".", "_")
-		}
-	}
-	return names
-}
-
-// find lists what is among paths and in the folders among them, in full and in order.
-func find(paths []string) (f listing, _ error) {
-	for _, given := range paths {
-		path, err := filepath.Abs(given)
-		if err != nil {
-			return f, err
-		}
-		if err := f.add(path); err != nil {
-			return f, Unreadable(given, err)
-		}
-	}
-	slices.Sort(f.files)
-	f.files = slices.Compact(f.files)
-	return f, nil
+type folder struct {
+	path, target, name string
+	depth              int
 }
 
 const knownKinds = "CSV, TSV, JSON, Parquet or spreadsheet file"
 
-func (f *listing) add(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.IsDir() && kindOf(path) == otherFile:
-		return errors.New("it is not a " + knownKinds)
-	case !info.IsDir() || isOneTable(path):
-		f.files = append(f.files, path)
-		return nil
-	}
-	entries, err := entriesOf(path)
-	before := len(f.files) + len(f.passedOver)
-	for _, entry := range entries {
-		switch within := filepath.Join(path, entry.Name()); {
-		case isDataFile(entry), entry.IsDir() && !isHidden(entry.Name()) && isOneTable(within):
-			f.files = append(f.files, within)
-		case entry.IsDir() && !isHidden(entry.Name()) && hasData(within, 2):
-			f.passedOver = append(f.passedOver, within)
+func (o Options) find() (*walk, error) {
+	w := &walk{Options: o, stamps: filestate.Stamps{}, seen: map[string]bool{}, names: map[string]bool{}, own: lists.Map(o.Own, resolved)}
+	for _, given := range o.Paths {
+		if err := w.addNamed(given); err != nil {
+			return nil, Unreadable(given, err)
 		}
 	}
-	if err == nil && len(f.files)+len(f.passedOver) == before {
-		return errors.New("the folder has no " + knownKinds)
+	if len(w.waiting) == 1 { // only several folders need their names before those of their files
+		w.waiting[0].name = ""
 	}
-	return err
+	for i := 0; i < len(w.waiting); i++ {
+		next := w.waiting[i]
+		err := w.addFolder(next)
+		if err != nil && next.depth == 0 {
+			return nil, Unreadable(next.path, err)
+		}
+		if err != nil {
+			w.add(&File{Name: next.name, path: next.path, Use: Closed, IsNested: true, Reason: "a folder that is not searched: " + causeOf(err)})
+		}
+	}
+	if w.files == nil {
+		return nil, Unreadable(o.Paths[0], errors.New("the folder has no "+knownKinds))
+	}
+	return w, nil
+}
+
+// addNamed takes a path that the operator has given.
+func (w *walk) addNamed(given string) error {
+	path, err := filepath.Abs(given)
+	if err != nil {
+		return err
+	}
+	w.stamps.Add(path)
+	info, err := os.Stat(path)
+	if err != nil || w.seen[path] {
+		return err
+	}
+	w.seen[path] = true
+	name := norm.NFC.String(filepath.Base(path))
+	if info.IsDir() && !isOneTable(path) {
+		w.waiting = append(w.waiting, folder{path: path, target: resolved(path), name: w.unusedName(name)})
+		return nil
+	}
+	f := &File{Name: name, Target: resolved(path), path: path}
+	if !f.classify(info.IsDir(), kindOf(path) != otherFile) {
+		return errors.New("it is not a " + knownKinds)
+	}
+	if isPrivateName(name) || slices.Contains(w.own, f.Target) {
+		f.Use = Private
+	}
+	w.add(f)
+	return nil
+}
+
+// classify reports whether the file is of a format that a source has.
+func (f *File) classify(isParts, isData bool) bool {
+	switch d := documentOf(f.Name); {
+	case isParts:
+		f.isData, f.Use, f.Reason = true, Closed, "a folder of Parquet parts; query its table"
+	case isData:
+		f.isData, f.Use = true, kindOf(f.Name).use()
+	case d != nil:
+		f.Use, f.Reason = d.use, d.reason
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *walk) add(f *File) {
+	f.Name = w.unusedName(f.Name)
+	w.files = append(w.files, f)
+}
+
+// unusedName numbers a name that another of the source's paths has given already.
+func (w *walk) unusedName(name string) string {
+	unused := name
+	for n := 2; w.names[unused]; n++ {
+		unused = fmt.Sprint(n, "_", name)
+	}
+	w.names[unused] = true
+	return unused
+}
+
+func (w *walk) addFolder(in folder) error {
+	if in.depth > deepestFolder || in.depth > 0 && w.entries > mostEntries {
+		return fmt.Errorf("a source may have %d files and %d levels", mostEntries, deepestFolder)
+	}
+	w.stamps.Add(in.path)
+	entries, err := os.ReadDir(in.path)
+	if err != nil {
+		return err
+	}
+	isPrivate := slices.Contains(w.own, in.target) || belongsToProgram(in.path, entries)
+	if isPrivate && in.depth > 0 {
+		delete(w.stamps, in.path)
+		return nil
+	}
+	w.entries += len(entries)
+	for _, entry := range entries {
+		if !isHidden(entry.Name()) {
+			w.addEntry(in, entry, isPrivate)
+		}
+	}
+	return nil
+}
+
+// addEntry keeps what is private, or behind a link, only where it is a table in the source's own folder.
+func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
+	f := &File{
+		Name: path.Join(in.name, norm.NFC.String(entry.Name())), IsNested: in.depth > 0, IsLink: entry.Type() == fs.ModeSymlink,
+		path: filepath.Join(in.path, entry.Name()), Target: filepath.Join(in.target, entry.Name()),
+	}
+	if w.seen[f.path] {
+		return
+	}
+	if f.IsLink {
+		entry, f.Target = followed(in.path, entry), resolved(f.path)
+	}
+	isPrivate = isPrivate || isPrivateName(entry.Name()) || slices.Contains(w.own, f.Target)
+	isSubfolder := entry.IsDir() && !isOneTable(f.path)
+	switch {
+	case isSubfolder && (w.TopOnly || isPrivate):
+		return
+	case isSubfolder && !f.IsLink:
+		w.waiting = append(w.waiting, folder{f.path, f.Target, f.Name, in.depth + 1})
+		return
+	case !isSubfolder && !f.classify(entry.IsDir(), isDataFile(entry)):
+		return
+	}
+	if f.IsLink {
+		f.Use, f.Reason, f.isData = Closed, "a link, which is not followed", f.isData && !f.IsNested
+	}
+	if isPrivate {
+		f.Use = Private
+	}
+	if !isPrivate || f.isData && !f.IsNested {
+		w.add(f)
+	}
 }
 
 func isOneTable(folder string) bool { return isPartsFolder(folder) || lakeFormat(folder) != "" }
 
-// isHidden is also true of the lock that Excel keeps as ~$NAME.
-func isHidden(name string) bool { return name[0] == '.' || strings.HasPrefix(name, "~$") }
-
-// isDataFile judges one in a folder, where .txt is more often prose than a table.
-func isDataFile(entry fs.DirEntry) bool {
-	_, extension := split(entry.Name())
-	return !entry.IsDir() && !isHidden(entry.Name()) && kindOf(entry.Name()) != otherFile && extension != ".txt" && !strings.HasSuffix(entry.Name(), ".schema.json")
+// nameTables names each data file's table after it: with its extension too, where another has the same stem.
+// One in a subfolder has the folders' names before its own, and never changes the name of one that is not.
+func nameTables(files []*File) {
+	top, all := map[string]int{}, map[string]int{}
+	for _, f := range files {
+		stem, _ := split(f.path)
+		f.table = tidy(stem)
+		if f.IsNested {
+			f.table = plainName(path.Dir(f.Name), f.table)
+		} else {
+			top[facts.FoldASCII(f.table)]++
+		}
+		all[facts.FoldASCII(f.table)]++
+	}
+	for _, f := range files {
+		if name := facts.FoldASCII(f.table); top[name] > 1 || f.IsNested && all[name] > 1 {
+			stem, _ := split(f.path)
+			f.table += strings.ReplaceAll(strings.ToLower(filepath.Base(f.path)[len(stem):]), ".", "_")
+		}
+	}
 }
 
-// hasData reports whether a folder has a data file, down to some depth.
-func hasData(folder string, depth int) bool {
-	entries, _ := os.ReadDir(folder) // one that cannot be listed has none to tell of
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return isDataFile(entry) || entry.IsDir() && !isHidden(entry.Name()) && depth > 1 && hasData(filepath.Join(folder, entry.Name()), depth-1)
-	})
+var notInNames = regexp.MustCompile(`[^\pL\pN\pM]+`)
+
+// plainName joins the words of some texts with underscores.
+func plainName(texts ...string) string {
+	return strings.Trim(notInNames.ReplaceAllString(strings.Join(texts, "_"), "_"), "_")
 }

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/internal/ingest/celltype"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 const (
@@ -21,6 +24,10 @@ type layout struct {
 	header       []string
 	after, until int
 	width        int
+	// own is the table's area, and first the line on which its header starts. tables are all that stand above one another, with it.
+	own    area
+	first  int
+	tables []stacked
 }
 
 var errEnough = errors.New("enough rows")
@@ -50,45 +57,30 @@ func (s *sheet) head() (head []row, _ error) {
 
 // findLayout takes the largest block of rows for the table, unless header_row names another.
 func (s *sheet) findLayout(report *Report) (layout, error) {
+	if s.fixed != nil {
+		return *s.fixed, nil
+	}
 	head, err := s.head()
 	if err != nil {
 		return layout{}, err
 	}
+	if s.startsAtHeader && s.format.HeaderRow == nil {
+		s.format.HeaderRow = new(head[0].line)
+	}
 	depth, given := 1, s.format.HeaderRow
 	if s.merger != nil && s.merger.all != nil && (given == nil || *given > 0) {
-		head, depth = withMergedHeader(head, s.merger.all)
+		head, depth = withMergedHeader(head, s.merger.within(s.area))
 	}
 	if depth > 1 {
 		report.note("the header has %d rows, which its merged cells join", depth)
 	}
-	blocks := blocksOf(head)
-	table := slices.MaxFunc(blocks, func(a, b block) int { return a.size() - b.size() })
-	if given != nil {
-		table = blocks[0]
-	}
-	l := layout{after: table.rows[0].line - 1, until: math.MaxInt, width: len(table.rows[0].cells)}
-	for _, other := range blocks {
-		if other.start == table.start || s.format.SkipFooter != nil || !other.isTable() {
-			continue
-		}
-		if other.start > table.start {
-			l.until = min(l.until, other.title)
-		}
-		if given == nil || other.size() > table.size() {
-			agree := fmt.Sprint("to ", table.rows[0].line, " to agree")
-			if given != nil {
-				agree = "skip_footer to the number of rows below this one"
-			}
-			report.warn("other_table",
-				"another table starts on line %d, and is left out; set header_row to %[1]d to read that one, or %s", other.rows[0].line, agree)
-		}
-	}
-	start := table.start
+	l, start := s.placeTable(head, report)
 	if given == nil {
-		l.header, start = headerOf(head, start, report)
+		l.header, start = headerOf(head, start, l.own, report)
 	} else if *given > 0 {
 		l.header = head[0].cells
 	}
+	l.first -= depth - 1
 	if l.header == nil {
 		return l, nil
 	}
@@ -96,13 +88,40 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	hasUnits := start+1 < len(head) && isUnits(head[start+1], below(head, start+1))
 	if more := extraHeaders(head, start); given == nil && (len(more) > 1 || len(more) == 1 && !hasUnits) {
 		l.after = more[len(more)-1].end()
-		report.warnOfLeaving(more, "further header rows, down to line %d, are left out; to keep them as data, set header_row to %d", l.after, head[start].line)
+		report.warnOfLeaving(more, "further header rows are left out").Mend = mendBy("To keep them as data", "header_row", head[start].line)
 	} else if hasUnits {
 		l.after = head[start+1].end()
 		report.note("line %d has units, and is left out", l.after)
 		report.leaveOut(head[start+1 : start+2])
 	}
 	return l, nil
+}
+
+// placeTable returns the layout of a table with no header, and the place of its first row in the head.
+func (s *sheet) placeTable(head []row, report *Report) (l layout, start int) {
+	blocks := blocksOf(head)
+	main := slices.MaxFunc(blocks, func(a, b block) int { return a.size() - b.size() })
+	if s.format.HeaderRow != nil {
+		main = blocks[0]
+	}
+	first := main.rows[0]
+	l = layout{after: first.line - 1, until: math.MaxInt, width: len(first.cells), first: first.line, tables: s.stackedTables(blocks, main)}
+	own := l.tables[slices.IndexFunc(l.tables, func(t stacked) bool { return t.start == main.start })]
+	l.own = own.area
+	if l.own.Bottom > 0 {
+		l.until = l.own.Bottom + 1
+	}
+	others := l.tables
+	if s.format.HeaderRow != nil { // whoever names a table knows of smaller ones below it
+		others = lists.Filter(others, func(t stacked) bool { return t.size() > main.size() })
+	}
+	own.tellOfOthers(slices.Concat(others, s.among), report)
+	for _, t := range l.tables {
+		if t.start != main.start {
+			report.note("another table starts on line %d", t.rows[0].line)
+		}
+	}
+	return l, main.start
 }
 
 // deepestHeader is how many rows below the names may describe the columns.
@@ -123,25 +142,57 @@ func extraHeaders(head []row, start int) []row {
 }
 
 // headerOf returns the names of the block that begins at start, or nil, and the place of the last row that they are in.
-func headerOf(head []row, start int, report *Report) (names []string, last int) {
+func headerOf(head []row, start int, own area, report *Report) (names []string, last int) {
 	for i := max(start, 1); i <= start+1 && i < len(head); i++ {
 		if names := underBands(head[i-1], head[i], below(head, i)); names != nil {
 			report.note("the header is lines %d and %d together", head[i-1].line, head[i].line)
+			report.leaveOut(lists.Filter(head[:i-1], func(r row) bool { return r.line >= own.Top }))
 			return names, i
 		}
 	}
-	first, isSure := head[start], namesValues(head[start], below(head, start))
+	first, data := head[start], below(head, start)
+	title := lists.Filter(head[:start], func(r row) bool { return r.line >= own.Top })
 	isAsWide := func(r row) bool { return r.labels() >= first.labels() && !remark.MatchString(r.first()) }
-	if start > 0 && (!isSure || slices.ContainsFunc(head[:start], isAsWide)) {
-		report.warnOfLeaving(head[:start], "what is above line %d was left out as a title; set header_row to the line of the header", first.line)
-	} else if start > 0 {
+	isSure := !slices.ContainsFunc(title, isAsWide) && (namesValues(first, data) || lists.Every(title, isLone) && isHeader(first, data))
+	if title != nil && !isSure && own == (area{}) {
+		report.warnOfLeaving(title, "what is above the header is left out as a title").Mend = mendBy("If the header is there", "header_row", title[0].line)
+	} else if title != nil {
 		report.note("the table starts on line %d, below a title", first.line)
-		report.leaveOut(head[:start])
+		report.leaveOut(title)
 	}
-	if !isHeader(first, below(head, start)) {
-		report.warn("no_header",
-			"line %d looks like data, so the columns are numbered; if it is the header, set header_row to %[1]d, and otherwise to 0", first.line)
+	if !isHeader(first, data) {
+		n := report.warn("no_header", "the first row looks like data, so the columns are numbered")
+		n.Lines, n.Mend = fmt.Sprint("line ", first.line), mendBy("If it is the header", "header_row", first.line)
 		return nil, start
 	}
+	if isLikeItsColumns(first, data) {
+		n := report.warn("no_header", "the first row is taken for the header, though it looks like those below it")
+		n.Lines, n.Mend = fmt.Sprint("line ", first.line), mendBy("If it is data", "header_row", 0)
+	}
 	return first.cells, start
+}
+
+// isLone is true of a row with one text, which is no value.
+func isLone(r row) bool { return r.filled() == 1 && !celltype.IsValue(r.first()) }
+
+var (
+	capitals = regexp.MustCompile(`\p{Lu}+`)
+	numerals = regexp.MustCompile(`\d+`)
+)
+
+// isLikeItsColumns reports whether each cell of a row is a code of the same pattern as most below it, as QA76 is above PR6045.
+func isLikeItsColumns(r row, data []row) bool {
+	patternOf := func(cell string) string {
+		if !numerals.MatchString(cell) {
+			return capitals.ReplaceAllStringFunc(cell, func(run string) string { return strings.Repeat("A", len(run)) })
+		}
+		return numerals.ReplaceAllString(capitals.ReplaceAllString(cell, "A"), "9")
+	}
+	for i, cell := range r.cells {
+		isAlike := func(other row) bool { return i < len(other.cells) && patternOf(other.cells[i]) == patternOf(cell) }
+		if cell != "" && 2*len(lists.Filter(data, isAlike)) <= len(data) {
+			return false
+		}
+	}
+	return true
 }

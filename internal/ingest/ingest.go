@@ -1,6 +1,6 @@
 // Package ingest turns files into tables that the DuckDB engine can open. Start with [NewLoader].
 //
-// A source file is only ever read. Text and workbooks are converted once, into the cache, by a worker process.
+// [Loader.Open] gives a file as it is. A source file is only ever read. Text and workbooks are converted once, into the cache, by a worker process.
 package ingest
 
 import (
@@ -8,19 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
 
-	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Options says what to load.
 type Options struct {
-	// Paths are data files, and folders whose own data files are meant.
-	Paths []string
+	// Paths are data files, and folders of them. TopOnly leaves their subfolders alone.
+	Paths   []string
+	TopOnly bool
+	// Own are rowseal's own files and folders, which are no data wherever they lie.
+	Own []string
 	// Tables, unless it is nil, names all the tables that may be read.
 	Tables []string
 	// Format holds for every file. Files overrides it for one, by its name or its table's.
@@ -38,47 +37,30 @@ type Options struct {
 // AsWorkbook turns an .xls, .xlsb or .ods file into an .xlsx file.
 type AsWorkbook func(ctx context.Context, content []byte) ([]byte, error)
 
-// Report says how a table was read.
-type Report api.FileReport
-
-func (r *Report) note(format string, args ...any) {
-	r.Inferred = append(r.Inferred, fmt.Sprintf(format, args...))
-}
-
-func (r *Report) warn(code, format string, args ...any) {
-	r.Warnings = append(r.Warnings, fault.Warning{Code: code, Message: r.Name + ": " + fmt.Sprintf(format, args...)})
-}
-
-// mostQuoted is how many rows of one kind are quoted.
-const mostQuoted = 3
-
-// leaveOut quotes some rows that are no data.
-func (r *Report) leaveOut(rows []row) (quotes []string) {
-	quotes = lists.Map(rows[:min(len(rows), mostQuoted)], row.quote)
-	r.LeftOut = append(slices.Clip(r.LeftOut), quotes...)
-	return quotes
-}
-
-// warnOfLeaving is for rows that may have been data after all.
-func (r *Report) warnOfLeaving(rows []row, format string, args ...any) {
-	r.warn("rows_skipped", format, args...)
-	r.Warnings[len(r.Warnings)-1].Hint = "Left out: " + strings.Join(r.leaveOut(rows), "; ")
-}
-
 // Unreadable is the error for a file that cannot be used.
 func Unreadable(path string, cause error) *fault.Error {
-	if pathError, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = pathError.Err
-	}
 	if flaw, ok := errors.AsType[*flaw](cause); ok {
 		return fault.New(fault.UnreadableFile, "%s cannot be read: %s", path, flaw.cause).WithHint("%s", flaw.hint)
 	}
-	return fault.New(fault.UnreadableFile, "%s cannot be read: %v", path, cause)
+	return fault.New(fault.UnreadableFile, "%s cannot be read: %s", path, causeOf(cause))
+}
+
+// causeOf words an error without its path.
+func causeOf(err error) string {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return err.Error()
 }
 
 // flaw is a fault in a file's content, which trying again would meet again.
-type flaw struct{ cause, hint string }
+type flaw struct {
+	cause, hint string
+	mend        Mend
+}
 
 func (f *flaw) Error() string { return f.cause }
 
-func flawed(hint, format string, args ...any) error { return &flaw{fmt.Sprintf(format, args...), hint} }
+func flawed(hint, format string, args ...any) error {
+	return &flaw{cause: fmt.Sprintf(format, args...), hint: hint}
+}

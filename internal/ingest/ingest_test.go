@@ -29,7 +29,7 @@ func outline(t *testing.T, loader *Loader) (*Loaded, map[string]string) {
 	tables := map[string]string{}
 	for _, file := range loaded.Files {
 		tables[file.Table] = fmt.Sprint(file.Columns, " ", file.Rows)
-		for _, warning := range loaded.Reports[file.Table].Warnings {
+		for _, warning := range loaded.Origins[file.Table].Notices {
 			tables[file.Table] += " " + warning.Code
 		}
 	}

@@ -112,7 +112,10 @@ func tableWithin(whole *jsonShape, report *Report) jsonTable {
 	if i := slices.IndexFunc(whole.keys, isEmptyArray); i >= 0 && i < slices.Index(whole.keys, *t.under) {
 		report.warn("other_table", "the rows are those under %s, since %s is empty; if that one is meant, there are none", *t.under, whole.keys[i])
 	}
-	report.note("the rows are those under %s; what stands beside that is left out", *t.under)
+	report.note("the rows are those under %s", *t.under)
+	if len(whole.keys) > 1 {
+		report.LeftOut = []string{"what stands beside " + *t.under}
+	}
 	return t
 }
 
@@ -268,6 +271,6 @@ func (s *jsonShape) explain(report *Report) {
 	case scalar == "VARCHAR" && s.isNumber():
 		report.note("%s is text, to keep every digit", s.name)
 	case scalar == "JSON" && len(s.types) > 1:
-		report.warn("mixed_column", "the column %s has values of several types, so it is JSON; set its type under types", s.name)
+		report.warnOf(s.name, "mixed_column", "has values of several types, so it is JSON").Mend = Mend{Purpose: "To read it as text", Type: "text"}
 	}
 }

@@ -1,87 +1,120 @@
 package ingest
 
 import (
-	"maps"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
-// Want says which tables a caller needs. The zero Want is for their names alone.
-type Want struct {
-	All bool
-	// Tables are names in any case. One that no file could give is passed over.
-	Tables []string
-}
-
-func (w Want) has(it item) bool {
-	return w.All || slices.ContainsFunc(w.Tables, func(table string) bool {
-		return mayName(facts.FoldASCII(table), it.path, facts.FoldASCII(it.name))
-	})
-}
-
-// item is what is read as one: a file, a folder of parts, or the files of a pattern.
+// item is what is read as one.
 type item struct {
-	key string
-	// name is that of its table. The sheets of a workbook add their own to it.
-	name string
-	// path is empty for a pattern, which has members.
-	path    string
-	members []string
+	form itemForm
+	// identity differs whenever the same key stands for other files, or for another table.
+	key, identity string
+	// name is that of its table, and folded the same in lower case. A file's other tables add to it.
+	// That of a survey is how the names of its families start.
+	name, folded string
+	files        []*File
+	// folder is the stamp of a survey's, from before it was listed.
+	folder filestate.Stamps
+	family *family
+}
+
+type itemForm uint8
+
+const (
+	// oneFile is also a folder of parts.
+	oneFile itemForm = iota
+	patternOfFiles
+	// surveyOfFolder finds the families among a folder's files of one extension.
+	surveyOfFolder
+	familyOfFiles
+)
+
+func newItem(form itemForm, key, name string, files ...*File) *item {
+	names := lists.Map(files, func(f *File) string { return f.Name + "\x00" + f.table })
+	return &item{
+		form: form, key: fmt.Sprint(form, key), identity: name + "\x00" + strings.Join(names, "\x00"),
+		name: name, folded: facts.FoldASCII(name), files: files,
+	}
 }
 
 // bytesToConvert is zero for what is read in place.
-func (it item) bytesToConvert() (bytes int64) {
-	for _, path := range append([]string{it.path}, it.members...) {
-		info, err := os.Stat(path)
-		if err == nil && !info.IsDir() && (kindOf(path) != parquetFile || !canReadInPlace(path)) {
+func (it *item) bytesToConvert() (bytes int64) {
+	if it.form == surveyOfFolder && kindOf(it.files[0].path) == delimitedFile {
+		return 1 // only the top of each is read
+	}
+	for _, f := range it.files {
+		info, err := os.Stat(f.path)
+		if err == nil && !info.IsDir() && (kindOf(f.path) != parquetFile || !canReadInPlace(f.path)) {
 			bytes += info.Size()
 		}
 	}
 	return bytes
 }
 
-// listing is what a source's paths hold, as far as names tell.
-type listing struct {
-	// files are data files, and folders of Parquet parts. items are those and the patterns, if they are granted.
-	files []string
-	items []item
-	// passedOver are the subfolders that have data files and are no table.
-	passedOver []string
-	// unused are the keys under Files that name nothing.
-	unused []string
+// hasSheets reports whether the item is a workbook.
+func (it *item) hasSheets() bool {
+	return it.form == oneFile && kindOf(it.files[0].path) >= workbookFile
 }
 
-func (o Options) list() (listing, error) {
-	listed, err := find(o.Paths)
+// listing is what a source's paths hold, as far as names tell. It is never changed.
+type listing struct {
+	// files has the nearest first. items has those that give a granted table, after the surveys.
+	files []*File
+	items []*item
+	// unused are the keys under Files that name nothing.
+	unused []string
+	// stamps is nil if the listing must be made again at each use.
+	stamps filestate.Stamps
+}
+
+func (o Options) list() (*listing, error) {
+	found, err := o.find()
 	if err != nil {
-		return listing{}, err
+		return nil, err
 	}
-	groups := o.groups(&listed)
-	names := tableNames(listed.files)
+	listed := &listing{files: found.files, stamps: found.stamps}
+	patterns := o.takePatterns(listed)
+	tables := lists.Filter(listed.files, func(f *File) bool { return f.isData && f.patterns == nil })
+	nameTables(tables)
 	for key, format := range o.Files {
-		isFor := func(path string) bool { return key == filepath.Base(path) || mayName(key, path, names[path]) }
-		if format.Pattern == "" && !slices.ContainsFunc(listed.files, isFor) {
+		isFor := func(f *File) bool { return key == f.Name || key == f.ownKey() || mayName(key, f.path, f.table) }
+		if format.Pattern == "" && !slices.ContainsFunc(tables, isFor) && !slices.ContainsFunc(listed.files, func(f *File) bool { return key == f.Name }) {
 			listed.unused = append(listed.unused, key)
 		}
 	}
-	for _, path := range listed.files {
-		listed.items = append(listed.items, item{key: path, name: names[path], path: path})
+	slices.Sort(listed.unused)
+	tables = lists.Filter(tables, func(f *File) bool { return o.granted(f.path, f.table) != nil })
+	listed.items = o.surveys(tables, found.stamps)
+	for _, f := range tables {
+		listed.items = append(listed.items, newItem(oneFile, f.path, f.table, f))
 	}
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		listed.items = append(listed.items, item{key: "pattern " + name, name: name, members: groups[name]})
-	}
-	listed.items = slices.DeleteFunc(listed.items, func(it item) bool { return len(o.granted(it.path, it.name)) == 0 })
+	listed.items = append(listed.items, lists.Filter(patterns, func(it *item) bool { return o.granted("", it.name) != nil })...)
 	return listed, nil
 }
 
-// mayName reports whether table may be that of a file, or of one of its sheets.
+// ownKey is what the settings call a file. Outside the subfolders that is its bare name, in whichever folder it is.
+func (f *File) ownKey() string {
+	if f.IsNested {
+		return f.Name
+	}
+	return filepath.Base(f.path)
+}
+
+var furtherSuffix = regexp.MustCompile(`^table\d+$`)
+
+// mayName reports whether table may be that of a file, of one of its sheets, or a further table in it.
 func mayName(table, path, name string) bool {
-	return table == name || strings.HasPrefix(table, name+"_") && kindOf(path) >= workbookFile
+	rest, isLonger := strings.CutPrefix(table, name+"_")
+	return table == name || isLonger && (kindOf(path) >= workbookFile || kindOf(path) == delimitedFile && furtherSuffix.MatchString(rest))
 }
 
 // granted names the tables that a file is to give.
@@ -90,4 +123,8 @@ func (o Options) granted(path, name string) []string {
 		return []string{name}
 	}
 	return lists.Filter(o.Tables, func(table string) bool { return mayName(table, path, name) })
+}
+
+func (o Options) formatOf(f *File, name string) Format {
+	return Overlay(o.Files[name], Overlay(o.Files[f.Name], Overlay(o.Files[f.ownKey()], o.Format)))
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Loader keeps the tables of some files, and reads a file when a caller first wants it. It is safe for concurrent use.
@@ -26,6 +29,7 @@ type Loader struct {
 	reading  map[string]bool
 	released sync.Cond
 	last     *Loaded
+	listed   atomic.Pointer[listing]
 }
 
 // NewLoader returns one that works until life ends.
@@ -42,22 +46,16 @@ func (l *Loader) Wait() { l.passes.Wait() }
 // and others that nobody has wanted yet, are unreadable with the code busy. A file that cannot be read does not
 // stop the others. If nothing has changed, Load returns what it returned before.
 func (l *Loader) Load(ctx context.Context, want Want) (*Loaded, error) {
-	p := &pass{Loader: l, began: time.Now(), ready: map[string]*version{}}
-	listed, err := l.converter.list()
+	p := &pass{Loader: l, want: want, began: time.Now(), ready: map[string]*version{}}
+	listed, err := l.list()
 	if err != nil {
 		return nil, err
 	}
-	var due []item
-	for _, it := range listed.items {
-		if want.has(it) && !p.takeIfReady(it) {
-			due = append(due, it)
-		}
-	}
-	if due == nil {
-		return p.assemble(listed, want), nil
+	if p.due(listed) == nil {
+		return p.assemble(listed), nil
 	}
 	done := make(chan error, 1)
-	l.passes.Go(func() { done <- p.run(due) })
+	l.passes.Go(func() { done <- p.finish(listed) })
 	select {
 	case err = <-done:
 	case <-ctx.Done():
@@ -65,66 +63,126 @@ func (l *Loader) Load(ctx context.Context, want Want) (*Loaded, error) {
 	if err != nil {
 		return nil, fault.From(err)
 	}
-	listed, err = l.converter.list() // the wait may have been long
+	now, err := l.list() // the wait may have been long
 	if err != nil {
 		return nil, err
 	}
-	return p.assemble(listed, want), nil
+	return p.assemble(now), nil
+}
+
+// list returns the same listing for as long as no folder has changed.
+func (l *Loader) list() (*listing, error) {
+	if last := l.listed.Load(); last != nil && last.stamps != nil && !last.stamps.Changed() {
+		return last, nil
+	}
+	listed, err := l.converter.list()
+	l.listed.Store(listed)
+	return listed, err
+}
+
+// Targets returns where the files lie that may give some tables. It reads none.
+func (l *Loader) Targets(tables []string) (targets []string, _ error) {
+	listed, err := l.list()
+	if err != nil {
+		return nil, err
+	}
+	names := newNameSet(tables)
+	for _, it := range listed.items {
+		if names.has(it) {
+			targets = append(targets, lists.Map(it.files, func(f *File) string { return f.Target })...)
+		}
+	}
+	return targets, nil
 }
 
 // pass is the work for one call of Load.
 type pass struct {
 	*Loader
 	began time.Time
+	want  Want
 	// ready has the wanted items that are up to date and described. The loader's lock guards it.
 	ready map[string]*version
 }
 
 // upToDate returns the latest version of an item, unless its files may have changed between its reading and this call.
-func (p *pass) upToDate(it item) *version {
+func (p *pass) upToDate(it *item) *version {
 	p.mu.Lock()
 	v := p.versions[it.key]
 	p.mu.Unlock()
-	if v == nil || v.name != it.name || v.began.Before(p.began) && !v.current() {
+	if v == nil || v.identity != it.identity || v.began.Before(p.began) && !v.current() {
 		return nil
 	}
 	return v
 }
 
-func (p *pass) takeIfReady(it item) bool {
-	v := p.upToDate(it)
-	if v == nil || !v.described() {
-		return false
+// known returns the version of an item that this pass has made ready or, unless it is wanted, any. The caller holds the lock.
+func (p *pass) known(it *item, isWanted bool) *version {
+	v := p.versions[it.key]
+	if isWanted {
+		v = p.ready[it.key]
 	}
-	p.ready[it.key] = v // no other goroutine has the pass yet
-	return true
+	if v == nil || v.identity != it.identity || !v.described() {
+		return nil
+	}
+	return v
+}
+
+// due returns the wanted items that have yet to be read. A survey that is read may add to them.
+func (p *pass) due(listed *listing) []*item {
+	known := func(it *item, isWanted bool) *version {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.known(it, isWanted)
+	}
+	return p.want.plan(listed, func(it *item, isWanted bool) *version {
+		if isWanted && known(it, true) == nil {
+			v := p.upToDate(it)
+			p.mu.Lock()
+			p.ready[it.key] = v
+			p.mu.Unlock()
+		}
+		return known(it, isWanted)
+	}).due
 }
 
 // describedAtOnce is how many tables that are read in place share the start of an engine.
 const describedAtOnce = 32
 
-// run takes the quickest items first, so that a caller who gives up has as many as can be.
-func (p *pass) run(due []item) error {
+func (p *pass) finish(listed *listing) error {
 	defer p.converter.holdWorkers()()
-	sizes := map[string]int64{}
-	for _, it := range due {
-		sizes[it.key] = it.bytesToConvert()
+	for due := p.due(listed); due != nil; due = p.due(listed) {
+		if err := p.run(due); err != nil {
+			return err
+		}
 	}
-	slices.SortStableFunc(due, func(a, b item) int { return cmp.Compare(sizes[a.key], sizes[b.key]) })
+	return nil
+}
+
+// run takes the quickest items first, so that a caller who gives up has as many as can be. It stops after
+// some surveys, since what they make due may be quicker than the rest.
+func (p *pass) run(due []*item) error {
+	sizes := map[*item]int64{}
+	for _, it := range due {
+		sizes[it] = it.bytesToConvert()
+	}
+	slices.SortStableFunc(due, func(a, b *item) int { return cmp.Compare(sizes[a], sizes[b]) })
 	for len(due) > 0 {
 		n := 1
-		for n < min(len(due), describedAtOnce) && sizes[due[n].key] == 0 {
+		for n < min(len(due), describedAtOnce) && sizes[due[n]] == 0 {
 			n++
 		}
 		if err := p.prepare(due[:n]); err != nil {
 			return err
+		}
+		if n < len(due) && due[n-1].form == surveyOfFolder && due[n].form != surveyOfFolder {
+			break
 		}
 		due = due[n:]
 	}
 	return nil
 }
 
-func (p *pass) prepare(items []item) error {
+func (p *pass) prepare(items []*item) error {
 	var read []*version
 	for _, it := range items {
 		v, err := p.refresh(it)
@@ -149,18 +207,18 @@ func (p *pass) prepare(items []item) error {
 }
 
 // refresh reads an item, or waits for the pass that is reading it.
-func (p *pass) refresh(it item) (*version, error) {
+func (p *pass) refresh(it *item) (*version, error) {
 	p.claim(it)
 	defer p.release(it)
 	if v := p.upToDate(it); v != nil {
 		return v, nil
 	}
 	began := time.Now()
-	v, err := p.converter.loadItem(p.life, it)
+	v, err := p.load(it)
 	if err := errors.Join(p.life.Err(), err); err != nil {
 		return nil, err
 	}
-	v.name, v.began = it.name, began
+	v.identity, v.began = it.identity, began
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if earlier := p.versions[it.key]; earlier != nil && v.failsLike(earlier) { // so that all which was built on it is kept
@@ -170,8 +228,21 @@ func (p *pass) refresh(it item) (*version, error) {
 	return v, nil
 }
 
+func (p *pass) load(it *item) (*version, error) {
+	switch it.form {
+	case patternOfFiles:
+		return p.converter.loadPattern(p.life, it)
+	case surveyOfFolder:
+		return p.survey(it)
+	case familyOfFiles:
+		return p.converter.loadFamily(p.life, it)
+	default:
+		return p.converter.load(p.life, it.files[0], it.name)
+	}
+}
+
 // claim makes this pass the one that reads an item, once no other is.
-func (p *pass) claim(it item) {
+func (p *pass) claim(it *item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.reading[it.key] {
@@ -180,7 +251,7 @@ func (p *pass) claim(it item) {
 	p.reading[it.key] = true
 }
 
-func (p *pass) release(it item) {
+func (p *pass) release(it *item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.reading, it.key)
@@ -214,25 +285,15 @@ func (p *pass) describe(read []*version) ([]*version, error) {
 	return described, nil
 }
 
-func (p *pass) assemble(listed listing, want Want) *Loaded {
+func (p *pass) assemble(listed *listing) *Loaded {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	versions := map[string]*version{}
-	for _, it := range listed.items {
-		v := p.versions[it.key]
-		if want.has(it) {
-			v = p.ready[it.key]
-		}
-		if v != nil && (v.name != it.name || !v.described()) {
-			v = nil
-		}
-		versions[it.key] = v
-	}
+	versions := p.want.plan(listed, p.known).versions
 	maps.DeleteFunc(p.versions, func(key string, _ *version) bool {
 		_, isListed := versions[key]
 		return !isListed
 	})
-	if p.last == nil || !maps.Equal(versions, p.last.versions) || !slices.Equal(listed.passedOver, p.last.passedOver) {
+	if p.last == nil || !maps.Equal(versions, p.last.versions) || listed != p.last.listed && !reflect.DeepEqual(listed.files, p.last.listed.files) {
 		p.last = p.converter.loaded(listed, versions)
 	}
 	return p.last

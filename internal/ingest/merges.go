@@ -34,6 +34,11 @@ func newMerger(merges []reference) *merger {
 	return &merger{all: all, margin: maxColumns, amounts: map[int]bool{}}
 }
 
+// within returns the merges that start in an area.
+func (m *merger) within(a area) []reference {
+	return lists.Filter(m.all, func(r reference) bool { return r.left+1 >= a.Left && (a.Right == 0 || r.left < a.Right) })
+}
+
 func (m *merger) restart() { m.waiting, m.open, m.guessed = m.all, nil, map[int]bool{} }
 
 func (m *merger) apply(r row) row {
@@ -96,8 +101,8 @@ func (m *merger) useTypes(names []string, format Format) {
 func (m *merger) describe(names []string, format Format, report *Report) {
 	for column, name := range names {
 		if m.guessed[column] && format.Types[name] == "" {
-			report.warn("ambiguous", "the merged numbers in %s are taken for labels, and repeated in each of their rows, so a sum would count them several times; "+
-				"under types, set it to integer to agree, or to double to count each once", name)
+			n := report.warnOf(name, "ambiguous", "has merged numbers that are taken for labels, and repeated in each of their rows, so a sum would count them several times")
+			n.Mend = Mend{Purpose: "To count each once", Type: "double"}
 		}
 	}
 }

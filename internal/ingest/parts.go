@@ -32,14 +32,19 @@ var unionFolder = regexp.MustCompile(`^HIVE_UNION_SUBDIR_\d+$`)
 func entriesOf(folder string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(folder)
 	for i, entry := range entries {
-		if entry.Type() != fs.ModeSymlink {
-			continue
-		}
-		if info, err := os.Stat(filepath.Join(folder, entry.Name())); err == nil {
-			entries[i] = fs.FileInfoToDirEntry(info)
+		if entry.Type() == fs.ModeSymlink {
+			entries[i] = followed(folder, entry)
 		}
 	}
 	return entries, err
+}
+
+// followed returns what a link leads to, or else the link.
+func followed(folder string, link fs.DirEntry) fs.DirEntry {
+	if info, err := os.Stat(filepath.Join(folder, link.Name())); err == nil {
+		return fs.FileInfoToDirEntry(info)
+	}
+	return link
 }
 
 func isPartition(entry fs.DirEntry) bool {
@@ -92,16 +97,21 @@ func hasParts(folder string, depth int) bool {
 }
 
 // readParts makes one table of a folder.
-func (c *converter) readParts(ctx context.Context, folder, name string, stamps filestate.Stamps) (*version, error) {
+func (c *converter) readParts(ctx context.Context, f *File, name string, stamps filestate.Stamps) (*version, error) {
+	folder := f.path
 	v := &version{Path: folder, stamps: stamps}
 	paths, err := listParts(folder, stamps, map[string]bool{})
 	if err == nil && paths == nil {
 		err = errors.New("it has no Parquet part")
 	}
-	if err != nil {
-		return nil, Unreadable(folder, err)
+	isOutside := func(part string) bool { return !strings.HasPrefix(resolved(part), f.Target+string(filepath.Separator)) }
+	if err == nil && f.IsNested && slices.ContainsFunc(paths, isOutside) {
+		err = flawed("The operator can add the folder to the source's paths.", "a link leads out of it")
 	}
-	p := part{File: duckdb.File{Table: name, Path: folder, Form: duckdb.Parts, Version: rand.Text()}, Report: Report{Name: filepath.Base(folder)}}
+	if err != nil {
+		return nil, Unreadable(f.Name, err)
+	}
+	p := part{File: duckdb.File{Table: name, Path: folder, Form: duckdb.Parts, Version: rand.Text()}, Report: reportOn(f.Name, "")}
 	p.Report.note("one table of %d Parquet parts", len(paths))
 	if lists.Every(paths, canReadInPlace) {
 		for _, path := range paths {
@@ -110,7 +120,8 @@ func (c *converter) readParts(ctx context.Context, folder, name string, stamps f
 		v.Parts = []part{p}
 		return v, nil
 	}
-	v.members, err = c.loadMembers(ctx, paths, name)
+	members := lists.Map(paths, func(path string) *File { return &File{Name: filepath.Base(path), path: path} })
+	v.members, err = c.loadMembers(ctx, members, name)
 	v.Parts = []part{unite(p, v.members, func(path string) [][2]string { return partitionsOf(folder, path) })}
 	return v, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/rowseal/rowseal/internal/ingest/celltype"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -75,12 +76,23 @@ type sheet struct {
 	format Format
 	// stored marks a workbook, whose rows have no length of their own and whose numbers have a point.
 	stored bool
-	// merger is nil unless it is one.
+	// merger and stated are nil unless it is one.
 	merger *merger
+	stated *stated
 	// commas says that commas separate the fields, which speaks for a decimal point.
 	commas bool
 	// unsplit says that no delimiter was found.
 	unsplit bool
+	// area is the part that is read. startsAtHeader says that a caller has named it.
+	area           area
+	startsAtHeader bool
+	// isFurther marks a table beside the main one, and among has the tables above and below it.
+	isFurther bool
+	among     []stacked
+	// usage is how the numbers and dates of its columns, or else of the main table's, are written.
+	usage map[celltype.Family][]string
+	// fixed is the layout of rows that are nothing but data.
+	fixed *layout
 }
 
 // batchBytes is about how much is read ahead at a time.
@@ -96,11 +108,11 @@ func (s *sheet) each(use func(row) error) error {
 		var batch []row
 		var cells []string
 		size := 0
-		readErr = s.rows(func(r row) error {
+		readErr = s.area.crop(s.rows, func(r row) error {
 			if len(r.cells) > maxColumns && r.reach() > maxColumns {
 				return flawed("", "line %d has more than %d columns", r.line, maxColumns)
 			}
-			if s.format.isComment(r) {
+			if len(r.cells) == 0 || s.format.isComment(r) {
 				return nil
 			}
 			start := len(cells)

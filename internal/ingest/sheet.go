@@ -43,7 +43,7 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 		record := make([]string, l.width+1) // the extra field keeps a row of one NULL from being a blank line
 		b.use = func(r row) error {
 			size := 0
-			if s.unsplit && strings.ContainsAny(r.cells[0], ",;\t|") {
+			if s.unsplit && strings.ContainsAny(r.cells[0], delimiters) {
 				delimited.add(r)
 			}
 			for i, c := range b.columns {
@@ -80,12 +80,15 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 			}
 			p.Report = report
 			if delimited.count > 0 && b.columns[0].chosen == nil {
-				p.Report.warn("one_column", "it is read as one column, though there are delimiters in %s; set delimiter to the one that parts its fields, or to none to agree", delimited)
+				warnOfOneColumn(delimited, &p.Report)
 			}
 			if err := j.store(p, b, longest); err != nil {
 				return err
 			}
-			return j.warnOfTotal(p, b)
+			err = j.warnOfTotal(p, b)
+			b.locate(&p.Report)
+			p.further = b.further()
+			return err
 		})
 		if wider, ok := errors.AsType[errWider](err); ok {
 			l.width, err = int(wider), nil
@@ -99,6 +102,12 @@ func (j *job) loadSheet(p *part, s *sheet) error {
 	return nil
 }
 
+func warnOfOneColumn(delimited tally, report *Report) {
+	line := delimited.rows[0].cells[0]
+	n := report.warn("one_column", "it is read as one column, though some rows have a delimiter")
+	n.Lines, n.Mend = delimited.String(), mendBy("To part them", "delimiter", string(line[strings.IndexAny(line, delimiters)]))
+}
+
 func (j *job) store(p *part, b *body, longest int) error {
 	b.describe(&p.Report)
 	names := b.names(&p.Report)
@@ -106,7 +115,7 @@ func (j *job) store(p *part, b *body, longest int) error {
 		b.merger.describe(names, b.format, &p.Report)
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.format.Types)) {
-		if _, shared := j.Shared.Types[name]; !shared && !slices.Contains(names, name) {
+		if _, shared := j.Shared.Types[name]; !shared && !b.isFurther && !slices.Contains(names, name) {
 			return flawed("Spell it as the header does.", "types names the column %s, which it does not have", name)
 		}
 	}
@@ -116,9 +125,12 @@ func (j *job) store(p *part, b *body, longest int) error {
 		if c.sqlType() == "TIMESTAMPTZ" {
 			p.Zones = lists.Union(p.Zones, c.chosen.zones.Names...)
 		}
-		if c.cells > 0 || i < len(b.header) && b.header[i] != "" {
+		if b.isShown(i) {
 			selected = append(selected, fmt.Sprintf("c%d AS %s", i, sqltext.QuoteName(c.name)))
 		}
+	}
+	if selected == nil {
+		return flawed("", "it is empty")
 	}
 	return j.exec(fmt.Sprintf(`CREATE TABLE target.data AS SELECT %s FROM read_csv(%s, auto_detect = false, header = false, delim = ',', quote = '"',
 		escape = '"', new_line = '\n', hive_partitioning = false, max_line_size = %d, buffer_size = %d, columns = {%s, extra: 'VARCHAR'})`,

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -71,12 +72,16 @@ func (s *stated) withCommas(r row) {
 	}
 }
 
-func (s *stated) describe(report *Report) {
-	if s.uncalculated.count > 0 {
-		report.warn("uncalculated", "the program that saved this workbook did not calculate its formulas, so they may read as NULL or 0: %s; "+
-			"open it in a spreadsheet and save it", s.uncalculated)
+// describe tells of the rows that may lie in an area.
+func (s *stated) describe(a area, report *Report) {
+	mayLieIn := func(t tally) bool {
+		return t.count > mostKnown || slices.ContainsFunc(t.rows, func(r row) bool { return r.line >= a.Top && (a.Bottom == 0 || r.line <= a.Bottom) })
 	}
-	if s.hidden.count > 0 {
-		report.warn("hidden_rows", "hidden or filtered out in the spreadsheet, and read like any other: %s", s.hidden)
+	if mayLieIn(s.uncalculated) {
+		report.warn("uncalculated", "the program that saved this workbook did not calculate its formulas, so they may read as NULL or 0; "+
+			"open it in a spreadsheet and save it").Lines = s.uncalculated.String()
+	}
+	if mayLieIn(s.hidden) {
+		report.warn("hidden_rows", "rows that are hidden or filtered out in the spreadsheet are read like any other").Lines = s.hidden.String()
 	}
 }

@@ -19,17 +19,21 @@ type version struct {
 	Size  int64
 	Hash  string
 	Parts []part
+	// Headers are those that a survey found, in the order of its files.
+	Headers []header
 
-	// name is the file's table's, and began is when its reading began.
-	name  string
-	began time.Time
+	// identity is its item's, and began is when its reading began. stem is its name in the cache.
+	identity, stem string
+	began          time.Time
 	// stamps are those of the file, or of a folder and its parts. It is nil for a version that must be read again at each use.
 	stamps filestate.Stamps
 	// heldOpen says that a program had the file open for writing, and was idle.
 	heldOpen bool
-	// members are the files of a pattern, and matches lists those as they are now.
+	// members are the files of a pattern, a survey or a family. matches lists a pattern's as they are now.
 	members []*version
 	matches func() []string
+	// families are those that a survey found.
+	families []*item
 }
 
 // part is a file's table or one of its sheets.
@@ -39,6 +43,16 @@ type part struct {
 	Failure *fault.Error
 	// OnRequest marks one that is a table only if the configuration names it.
 	OnRequest bool
+	// BesideHidden says that its workbook has a very hidden sheet, though that may have no cells.
+	BesideHidden bool
+	Sheet        string
+	// IsFurther marks a table that is not the main one of its file or sheet.
+	IsFurther bool
+	// Hashes are those of the files that it is made of, if there are several.
+	Hashes []string
+
+	// further are the other tables that making this one has shown.
+	further []*sheet
 }
 
 // current reports whether the file is as it was, and the cache still has its tables.
@@ -49,7 +63,7 @@ func (v *version) current() bool {
 	if v.stamps == nil || v.stamps.Changed() || v.heldOpen && !filestate.IsOpenForWriting(v.Path) {
 		return false
 	}
-	return (v.matches != nil || v.intact()) && lists.Every(v.members, (*version).current)
+	return v.intact() && lists.Every(v.members, (*version).current)
 }
 
 // described reports whether each table has its columns, or a reason why not.
@@ -60,7 +74,7 @@ func (v *version) described() bool {
 func (v *version) intact() bool {
 	return lists.Every(v.Parts, func(p part) bool {
 		_, err := os.Stat(p.Path)
-		return err == nil || p.Failure != nil
+		return err == nil || p.Failure != nil || p.Form == duckdb.Union
 	})
 }
 
@@ -79,4 +93,11 @@ func (v *version) warn(shown string) *version {
 		v.Parts[i].Report.warn("file_changing", "a program is still writing it, so this is %s", shown)
 	}
 	return v
+}
+
+func (v *version) familiesOrNil() []*item {
+	if v == nil {
+		return nil
+	}
+	return v.families
 }

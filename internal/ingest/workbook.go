@@ -21,61 +21,78 @@ type workbook struct {
 	from1904 bool
 	// stated has what it says of each sheet, by its name.
 	stated map[string]*stated
+	// sheets names those that have anything in them.
+	sheets []string
 }
 
 // loadWorkbook makes a table of each sheet that has anything in it: FILE for the only one, or else FILE_SHEET.
-// original is what the file that it was made from states of its sheets, or nil.
-func (j *job) loadWorkbook(content *io.SectionReader, original []*stated) (parts []part, err error) {
-	var book *workbook
-	var sheets []string
+func (j *job) loadWorkbook() (parts []part, err error) {
 	j.advance(0)
-	err = guarded(func() (err error) { book, sheets, err = j.openWorkbook(content, original); return err })
-	if book != nil {
-		defer book.Close()
-	}
+	book, err := j.openWorkbook()
 	if err != nil {
-		p, err := j.part(0, j.Name, "", func(*part) error { return err })
-		return []part{p}, err
+		return j.parts(j.Name, "", func(*part) error { return err })
 	}
-	j.tables = len(sheets)
-	for i, name := range sheets {
+	defer book.Close()
+	j.tables = len(book.sheets)
+	for i, name := range book.sheets {
+		if j.Choice != nil && name != j.Choice.Sheet {
+			continue
+		}
 		table := j.Name + "_" + tidy(name)
-		said := cmp.Or(book.stated[name], &stated{})
-		s := &sheet{stored: true, format: Overlay(j.Files[table], j.Own), merger: newMerger(said.merges)}
-		if len(sheets) == 1 {
+		s := book.sheet(name, Overlay(j.Files[table], j.Own))
+		j.Choice.apply(s)
+		if len(book.sheets) == 1 {
 			table = j.Name
 		}
-		s.rows = func(use func(row) error) error {
-			s.merger.restart()
-			return book.rows(name, func(r row) error {
-				if s.format.Decimal == "comma" {
-					said.withCommas(r)
-				}
-				r.isTotal = said.totals[r.line]
-				return use(s.merger.apply(r))
-			})
-		}
-		p, err := j.part(i, table, ", sheet "+name, func(p *part) error {
-			said.describe(&p.Report)
-			return j.loadSheet(p, s)
-		})
-		p.OnRequest = said.veryHidden
+		own, err := j.parts(table, name, func(p *part) error { return j.loadSheet(p, s) })
 		if err != nil {
 			return nil, err
 		}
-		j.advance(0.9 * float64(i+1) / float64(len(sheets)))
-		parts = append(parts, p)
+		for _, p := range own {
+			p.OnRequest, p.BesideHidden = s.stated.veryHidden, book.hasVeryHidden()
+			parts = append(parts, p)
+		}
+		j.advance(0.9 * float64(i+1) / float64(len(book.sheets)))
 	}
 	return parts, nil
 }
 
-// loadForeign reads the workbook that the host has made of another kind of spreadsheet.
-func (j *job) loadForeign() ([]part, error) {
-	content, err := os.ReadFile(j.Workbook)
-	if err != nil {
-		return nil, err
+func (b *workbook) hasVeryHidden() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(b.stated)), func(s *stated) bool { return s.veryHidden })
+}
+
+func (b *workbook) sheet(name string, format Format) *sheet {
+	said := cmp.Or(b.stated[name], &stated{})
+	s := &sheet{stored: true, stated: said, format: format, merger: newMerger(said.merges)}
+	s.rows = func(use func(row) error) error {
+		s.merger.restart()
+		return b.rows(name, func(r row) error {
+			if format.Decimal == "comma" {
+				said.withCommas(r)
+			}
+			r.isTotal = said.totals[r.line]
+			return use(s.merger.apply(r))
+		})
 	}
-	return j.loadWorkbook(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), statedInXLS(j.content()))
+	return s
+}
+
+// openWorkbook opens the file or, for another kind of spreadsheet, the workbook that the host has made of it.
+func (j *job) openWorkbook() (book *workbook, err error) {
+	content := j.content()
+	var original []*stated
+	if j.Workbook != "" {
+		converted, err := os.ReadFile(j.Workbook)
+		if err != nil {
+			return nil, err
+		}
+		content, original = io.NewSectionReader(bytes.NewReader(converted), 0, int64(len(converted))), statedInXLS(j.content())
+	}
+	err = guarded(func() (err error) { book, err = j.readWorkbook(content, original); return err })
+	if err != nil && book != nil {
+		_ = book.Close() // the first error is the one to tell
+	}
+	return book, err
 }
 
 // guarded takes the library's error, or its panic, for a flaw in the workbook.
@@ -92,24 +109,25 @@ func guarded(read func() error) (err error) {
 	return flawed("Save it again as .xlsx, without a password.", "it is not a sound workbook: %v", err)
 }
 
-func (j *job) openWorkbook(content *io.SectionReader, original []*stated) (book *workbook, sheets []string, err error) {
+// readWorkbook takes, as original, what the file that the workbook was made from states of its sheets, or nil.
+func (j *job) readWorkbook(content *io.SectionReader, original []*stated) (book *workbook, err error) {
 	if err := refuseHugeCell(content); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	file, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: largestWorkbook, TmpDir: j.Folder})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	properties, err := file.GetWorkbookProps()
 	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, file.Close())
 	}
 	book = &workbook{File: file, from1904: properties.Date1904 != nil && *properties.Date1904}
 	book.reduceFormats()
 	hasCommas := func(f Format) bool { return f.Decimal == "comma" }
 	book.stated, err = statedInXLSX(content, hasCommas(j.Own) || slices.ContainsFunc(slices.Collect(maps.Values(j.Files)), hasCommas))
 	if err != nil {
-		return book, nil, err
+		return book, err
 	}
 	for i, name := range file.GetSheetList() {
 		if own := book.stated[name]; own != nil && i < len(original) {
@@ -122,13 +140,13 @@ func (j *job) openWorkbook(content *io.SectionReader, original []*stated) (book 
 			return nil
 		})
 		if found != nil { // one that cannot be read is listed, with its error
-			sheets = append(sheets, name)
+			book.sheets = append(book.sheets, name)
 		}
 	}
-	if len(sheets) == 0 {
-		return book, nil, flawed("", "it is empty")
+	if len(book.sheets) == 0 {
+		return book, flawed("", "it is empty")
 	}
-	return book, sheets, nil
+	return book, nil
 }
 
 // rows reads a sheet twice over, side by side: for the stored values, and for what kind they are.

@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -35,7 +36,9 @@ func (c *converter) holdWorkers() (release func()) {
 }
 
 // send has a worker carry out an order. Its error has the code unreadable_file if the file is to blame.
-func (c *converter) send(ctx context.Context, o order, isLarge bool) ([]part, error) {
+func (c *converter) send(ctx context.Context, o order, how settings, isLarge bool) (reply, error) {
+	how.Shared = c.Format
+	o.Settings, _ = json.Marshal(how) // plain values cannot fail
 	lane := c.small
 	if isLarge {
 		lane = c.large
@@ -44,11 +47,11 @@ func (c *converter) send(ctx context.Context, o order, isLarge bool) ([]part, er
 	case lane <- struct{}{}:
 		defer func() { <-lane }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return reply{}, ctx.Err()
 	}
 	p, err := c.takeWorker()
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
 	ctx, stop := keepRoom(ctx, c.Cache)
 	defer stop()
@@ -60,15 +63,15 @@ func (c *converter) send(ctx context.Context, o order, isLarge bool) ([]part, er
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return reply{}, context.Cause(ctx)
 	case err != nil:
-		return nil, c.causeOfDeath(p, o.Path)
+		return reply{}, c.causeOfDeath(p, o.Shown)
 	case last.Error != nil:
-		return nil, last.Error
+		return reply{}, last.Error
 	case last.Moved:
-		return nil, errMoved
+		return reply{}, errMoved
 	default:
-		return last.Parts, nil
+		return last, nil
 	}
 }
 

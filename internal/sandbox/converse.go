@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/table"
 )
+
+// extensions matches the end of a name, by which a library may choose its reader.
+var extensions = regexp.MustCompile(`(\.\w{1,10}){1,2}$`)
 
 func (s *step) start() error {
 	type given struct {
@@ -25,8 +29,15 @@ func (s *step) start() error {
 			return fault.From(err)
 		}
 	}
+	files := map[string]string{}
+	for i, file := range s.job.Files {
+		files[file.Name] = fmt.Sprint("file", i+1, extensions.FindString(file.Name))
+		if err := s.give(files[file.Name], file.Data); err != nil {
+			return fault.From(err)
+		}
+	}
 	return send(s.channel, map[string]any{
-		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "parameters": s.job.Parameters,
+		"code": s.job.Code, "seed": s.job.Seed, "inputs": inputs, "files": files, "parameters": s.job.Parameters,
 		"audit": s.job.Audit, "allowed_imports": append([]string{}, s.job.Imports...), "skills": append([]Skill{}, s.job.Skills...),
 		"limits": map[string]int64{
 			"AS": s.size + s.limits.MemoryMB<<20, "CPU": int64(math.Ceil(s.cpu)) + s.limits.CPUSeconds,

@@ -18,6 +18,8 @@ type Job struct {
 	Code   string
 	Seed   uint32
 	Inputs []Input
+	// Files are given to the script as they are, each under its Name.
+	Files []File
 	// Parameters are those of a playbook, as a JSON object.
 	Parameters json.RawMessage
 	// Audit has the script judged before it runs, and refused if it uses no data. It is off only for

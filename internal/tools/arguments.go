@@ -34,6 +34,7 @@ func argumentsOf[Request any](withheld []string, refine properties, sources []st
 	}
 	for name, more := range refine {
 		maps.Copy(a.Properties[name], more)
+		maps.DeleteFunc(a.Properties[name], func(_ string, value any) bool { return value == nil })
 	}
 	if source := a.Properties["source"]; source != nil && len(sources) > 1 {
 		source["enum"] = sources

@@ -39,9 +39,20 @@ func (d describer) listTables() string {
 	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. "+
 		"Call it before writing SQL, with the question as search. "+
 		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
-		"With no search it describes up to %d. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
+		"With no search it describes up to %d, and gives the columns of more. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
 		"with sample, it is of that many rows only. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }
+
+func (d describer) readFile() string {
+	return "Show a file's numbered lines, or a sheet's cells, as they are. Use it for the documents that list_tables gives under files, " +
+		"and to look at a file whose table seems misread. With as_table, it reads a part of the file by your settings, and stores that as execute_sql would: " +
+		"pass dataframe_ref as an input to query it. The path may then be a pattern such as sales/*.csv, which adds the column file_name. " +
+		"For HTML, XML or any other format, give run_python the file."
+}
+
+const asTableHelp = `Settings, all optional: sheet, range ("A3:D9", "A3:D" or "3:9"; it starts with the header), header_row (a line, or 0 for none), ` +
+	`skip_footer (rows), delimiter, encoding, decimal (point or comma), date_order (dmy, mdy or ymd), first_year, null (a list of texts), comment, escape, ` +
+	`verbatim, types ({column: text, integer, double, date or timestamp}).`
 
 func (d describer) validateSQL() string {
 	return "Review a query without running it. Gives the SQL that would run, its tables and its cost, or the reason for refusing it. " +

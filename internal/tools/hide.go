@@ -3,14 +3,14 @@ package tools
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/rowseal/rowseal/guard/duckdb"
-
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/guard/duckdb"
 	"github.com/rowseal/rowseal/internal/doubt/rules"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
@@ -21,11 +21,20 @@ func tablesWithoutValues(_ rowseal.TablesRequest, list *rowseal.TableList) any {
 	for n, t := range list.Tables {
 		if t.File != nil {
 			list.Tables[n].File = &rowseal.FileReport{Name: t.File.Name, Inferred: t.File.Inferred}
+			if t.File.Warnings != nil {
+				list.Tables[n].File.Warnings = codesOnly(t.File.Warnings)
+			}
 		}
 		for i, column := range t.Columns {
 			t.Columns[i].Type, t.Columns[i].Samples, t.Columns[i].Profile = values.WithoutLabels(column.Type), nil, nil
 		}
 	}
+	for i, f := range list.Files {
+		if f.Code != "" {
+			list.Files[i].Reason = withheld
+		}
+	}
+	list.Notes = nil
 	list.Values, list.Warnings = nil, codesOnly(list.Warnings)
 	return list
 }
@@ -46,6 +55,21 @@ func queryWithoutValues(request rowseal.SQLRequest, result *rowseal.QueryResult)
 	return map[string]any{
 		"dataframe_ref": result.Ref, "columns": columns, "row_count": result.RowCount,
 		"truncated": result.Truncated, "warnings": warnings,
+	}
+}
+
+// fileWithoutValues keeps no text of the file. The request has had a table's columns numbered.
+func fileWithoutValues(_ rowseal.FileRequest, result *rowseal.FileResult) any {
+	if result.QueryResult == nil {
+		return map[string]any{"path": result.Path, "sheets": result.Sheets, "values_hidden": true, "hint": "Read it with as_table, and query that."}
+	}
+	numbers := make([]string, len(result.Columns))
+	for i := range numbers {
+		numbers[i] = fmt.Sprint("column", i+1)
+	}
+	return map[string]any{
+		"dataframe_ref": result.Ref, "columns": onlyNamedIn(strings.Join(numbers, " "), result.Columns), "row_count": result.RowCount,
+		"truncated": result.Truncated, "warnings": codesOnly(result.Warnings),
 	}
 }
 
@@ -155,7 +179,7 @@ func (t Traits) ErrorWithoutValues(arguments json.RawMessage, failure *fault.Err
 		if failure.ListsChoices() {
 			bare.Hint = failure.Hint
 		}
-	case code == fault.ImportNotAllowed:
+	case code == fault.ImportNotAllowed, code == fault.UnreadableFile:
 		bare.Hint = failure.Hint
 	case code == fault.PythonError:
 		bare.Message = exception.FindString(failure.Message) + bare.Message

@@ -11,9 +11,11 @@ var table = []entry{
 		Traits:   Traits{Name: "list_tables", Label: "List of tables", Doing: "looking at the tables", ReadOnly: true, Lasting: true},
 		describe: describer.listTables,
 		withheld: []string{"limit", "offset"},
-		prepare:  func(request *rowseal.TablesRequest, _ *Asking) { request.Limit = tablesDescribed },
-		call:     (*rowseal.Run).ListTables,
-		hide:     tablesWithoutValues,
+		prepare: func(request *rowseal.TablesRequest, _ *Asking) {
+			request.Limit, request.Outline = tablesDescribed, tablesOutlined
+		},
+		call: (*rowseal.Run).ListTables,
+		hide: tablesWithoutValues,
 	},
 	row[rowseal.SQLRequest, rowseal.Validation]{
 		Traits:   Traits{Name: "validate_sql", Label: "Check of a query", Doing: "checking a query", ReadOnly: true, takesSQL: true},
@@ -27,6 +29,16 @@ var table = []entry{
 		call:     (*rowseal.Run).ExecuteSQL,
 		hide:     queryWithoutValues,
 		made:     func(result *rowseal.QueryResult) Made { return Made{Ref: result.Ref} },
+	},
+	row[rowseal.FileRequest, rowseal.FileResult]{
+		Traits:   Traits{Name: "read_file", Label: "Reading of a file", Doing: "reading a file", ReadOnly: true, Computes: true, needsFiles: true},
+		describe: describer.readFile,
+		withheld: []string{"numbered"},
+		refine:   properties{"as_table": {"description": asTableHelp, "properties": nil, "additionalProperties": true}},
+		prepare:  func(request *rowseal.FileRequest, asking *Asking) { request.Numbered = asking.HideValues },
+		call:     (*rowseal.Run).ReadFile,
+		hide:     fileWithoutValues,
+		made:     madeFromFile,
 	},
 	row[rowseal.PythonRequest, rowseal.StepResult]{
 		Traits:   Traits{Name: "run_python", Label: "Analysis", Doing: "analysing the results", ReadOnly: true, Computes: true},
@@ -89,10 +101,18 @@ const Publish = "publish_report"
 
 const (
 	// tablesDescribed keeps a list of tables to a few thousand tokens, however many there are.
-	tablesDescribed = 25
+	// tablesOutlined more are given with their columns alone.
+	tablesDescribed, tablesOutlined = 25, 75
 	// rowsRead is the largest page that a model gets. Beyond it, it should compute and not read.
 	rowsRead       = 1000
 	artifactsFound = 10
 )
+
+func madeFromFile(result *rowseal.FileResult) Made {
+	if result.QueryResult == nil {
+		return Made{}
+	}
+	return Made{Ref: result.Ref}
+}
 
 func madeByStep(step *rowseal.StepResult) Made { return Made{Ref: step.Ref, Outputs: step.Outputs} }

@@ -27,6 +27,8 @@ type Traits struct {
 	// takesSQL says that its retryable refusals are of the SQL alone, and checksInputs that
 	// invalid_argument may quote a value of an input.
 	takesSQL, checksInputs bool
+	// needsFiles keeps it from a caller whose sources are all databases.
+	needsFiles bool
 }
 
 // Tool is one tool as a caller has it.
@@ -63,6 +65,8 @@ type Asking struct {
 	Question string
 	// HoldDoubted sends back an answer with a doubt that it does not explain.
 	HoldDoubted bool
+	// HideValues says that the model gets each reply without its values.
+	HideValues bool
 }
 
 // For returns the tools, described by the policy that service enforces on run.
@@ -71,13 +75,14 @@ func For(ctx context.Context, service *rowseal.Service, run *rowseal.Run, asking
 	if list, err := run.ListPlaybooks(ctx); err == nil { // otherwise every call says what is wrong with the store
 		d.playbooks = list.Playbooks
 	}
-	return lists.Map(table, func(e entry) Tool { return e.tool(d, asking) })
+	offered := lists.Filter(table, func(e entry) bool { return !e.traits().needsFiles || run.HasFiles() })
+	return lists.Map(offered, func(e entry) Tool { return e.tool(d, asking) })
 }
 
 // Queries reports whether the tool runs SQL that it is given.
 func (t Traits) Queries() bool { return t.takesSQL && t.Computes }
 
-// All returns the traits of the tools of [For], in the same order.
+// All returns the traits of every tool that [For] may give.
 func All() []Traits { return lists.Map(table, entry.traits) }
 
 // Named returns the traits of a tool. They are zero for a name that no tool has.

@@ -1,12 +1,13 @@
 package explore
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
@@ -14,11 +15,14 @@ import (
 // A list has all of a column's values if there are at most fewValues, of valuesBytes together.
 const fewValues, valuesBytes = 25, 300
 
-func (e Explorer) describe(ctx context.Context, rules catalog.Rules, v *catalog.View, t *catalog.Table) api.Table {
-	details := v.Describe(ctx, t)
+func (e Explorer) describe(rules catalog.Rules, v *catalog.View, t *catalog.Table, details *catalog.Details) api.Table {
 	described := api.Table{
 		Name: t.String(), Source: v.Source.Name, Dialect: v.Source.Driver.Name(), Description: t.Comments[""],
-		Keys: details.Keys, File: (*api.FileReport)(t.File),
+		Keys: details.Keys,
+	}
+	if t.File != nil {
+		described.File = new(*t.File)
+		described.File.Warnings = lists.Map(v.Notices(t), briefly)
 	}
 	if spelled := v.Spell(t); spelled != described.Name {
 		described.SQLName = spelled
@@ -36,6 +40,27 @@ func (e Explorer) describe(ctx context.Context, rules catalog.Rules, v *catalog.
 		return api.TableMetric{MetricVersion: api.MetricVersion{MetricID: id, Version: m.Version}, Expression: m.Expression, Description: m.Description}
 	})
 	return described
+}
+
+// briefly leaves the hint about a column to the results that use it.
+func briefly(n ingest.Notice) fault.Warning {
+	if n.IsOfColumns {
+		n.Quote, n.Lines, n.Mend = "", "", ingest.Mend{}
+	}
+	return n.Warning()
+}
+
+// outline gives a table with what is known of it without a query, less how its file was read.
+func (e Explorer) outline(rules catalog.Rules, v *catalog.View, t *catalog.Table) api.Table {
+	details := &catalog.Details{Rows: t.Rows, Keys: v.DeclaredKeys(t)}
+	if t.Estimated {
+		details.Rows = -1
+	}
+	outlined := e.describe(rules, v, t, details)
+	if t.File != nil {
+		outlined.File = &api.FileReport{Name: t.File.Name}
+	}
+	return outlined
 }
 
 // valuesOf gives what a list shows of a column. With no samples to be shown, that is only counts.

@@ -27,6 +27,8 @@ const (
 	namesBeyondLimit = 200
 	// usualColumns is how many columns a table may have, on average, to count as one towards a limit.
 	usualColumns = 20
+	// mostOutlinedColumns is about as many names as a reply to a model has room for.
+	mostOutlinedColumns = 1000
 	// detailsTime bounds the queries for samples, counts and keys. Tables that come after it go without.
 	detailsTime = 5 * time.Second
 )
@@ -48,23 +50,67 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		}
 		timed, cancel := context.WithTimeout(ctx, e.Timeout)
 		defer cancel()
-		list := &api.TableList{Tables: []api.Table{}, Warnings: []fault.Warning{}}
-		matches, views, err := e.gather(timed, run, sources, list)
+		found, err := e.find(timed, run, sources, request)
+		if err == nil && found.loadDeferred(timed, run) {
+			found, err = e.find(timed, run, sources, request)
+		}
 		if err != nil {
 			return nil, err
 		}
-		rules, limit := run.Catalog.Rules(), cmp.Or(max(request.Limit, 0), math.MaxInt32)
-		if strings.TrimSpace(request.Search) != "" {
-			var fit int
-			matches, fit = e.search(timed, rules, matches, request.Search, list)
-			limit = min(limit, fit)
+		rules, list := run.Catalog.Rules(), found.list
+		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, found.views, request.Search)
+		e.describeAll(timed, rules, found)
+		list.Files, list.MoreFiles = firstFiles(list.Files, request.Search, list.Tables)
+		if e.Samples > 0 {
+			list.Notes = notesFor(found.views, request.Search)
 		}
-		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, views, request.Search)
-		passed := min(max(request.Offset, 0), len(matches))
-		e.describeAll(timed, rules, matches[passed:], limit, list)
-		list.Total += passed
 		return list, ctx.Err()
 	})
+}
+
+// found is the tables that match, from the request's offset on.
+type found struct {
+	list    *api.TableList
+	views   []*catalog.View
+	matches []*candidate
+	// limit is how many of them to describe, and outline how many more to give with their columns alone.
+	limit, outline int
+}
+
+func (e Explorer) find(ctx context.Context, run *caller.Run, sources []*catalog.Source, request api.TablesRequest) (f found, err error) {
+	f.list = &api.TableList{Tables: []api.Table{}, Warnings: []fault.Warning{}}
+	f.matches, f.views, err = e.gather(ctx, run, sources, f.list)
+	if err != nil {
+		return f, err
+	}
+	f.limit, f.outline = cmp.Or(max(request.Limit, 0), math.MaxInt32), request.Outline
+	if strings.TrimSpace(request.Search) != "" {
+		var fit int
+		f.matches, fit = e.search(ctx, run.Catalog.Rules(), f.matches, request.Search, f.list)
+		f.limit, f.outline = min(f.limit, fit), 0
+	}
+	f.list.Total = len(f.matches)
+	f.matches = f.matches[min(max(request.Offset, 0), len(f.matches)):]
+	return f, nil
+}
+
+// mostLoaded is how many deferred tables one list reads.
+const mostLoaded = 25
+
+// loadDeferred reads the files of those tables that are to be described, and reports whether there were any.
+func (f found) loadDeferred(ctx context.Context, run *caller.Run) bool {
+	names := map[*catalog.Source][]string{}
+	for _, m := range f.matches[:min(len(f.matches), f.limit, mostLoaded)] {
+		if m.table.IsDeferred {
+			names[m.view.Source] = append(names[m.view.Source], m.table.String())
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, detailsTime)
+	defer cancel()
+	for source, tables := range names {
+		_, _ = run.Catalog.ViewOf(ctx, source, run.Grantee(), tables...) // one that is not ready is only named
+	}
+	return len(names) > 0
 }
 
 func chosenSources(run *caller.Run, name string) ([]*catalog.Source, error) {
@@ -75,31 +121,37 @@ func chosenSources(run *caller.Run, name string) ([]*catalog.Source, error) {
 	return []*catalog.Source{source}, err
 }
 
-func (e Explorer) describeAll(ctx context.Context, rules catalog.Rules, matches []*candidate, limit int, list *api.TableList) {
+func (e Explorer) describeAll(ctx context.Context, rules catalog.Rules, f found) {
 	ctx, cancel := context.WithTimeout(ctx, detailsTime)
 	defer cancel()
-	list.Total = len(matches)
-	columns := 0
-	for i, m := range matches {
+	list, columns := f.list, 0
+	for i, m := range f.matches {
 		columns += len(m.table.Columns)
-		fits := i == 0 || i < limit && columns <= limit*usualColumns
-		if !fits {
-			if len(list.More) < namesBeyondLimit {
-				list.More = append(list.More, m.table.String())
-			}
-			continue
+		switch fits := i == 0 || i < f.limit && columns <= f.limit*usualColumns; {
+		case fits && !m.table.IsDeferred:
+			e.addDescribed(ctx, rules, m, list)
+		case f.outline > 0 && !m.table.IsDeferred && columns <= mostOutlinedColumns:
+			list.Tables, f.outline = append(list.Tables, e.outline(rules, m.view, m.table)), f.outline-1
+		case len(list.More) < namesBeyondLimit:
+			list.More = append(list.More, m.table.String())
 		}
-		if failure := m.view.Try(ctx, m.table); failure != nil {
-			warn(list, failure)
-			list.Total--
-			continue
-		}
-		list.Tables = append(list.Tables, e.describe(ctx, rules, m.view, m.table))
-		list.Warnings = lists.Union(list.Warnings, m.table.Warnings...)
+	}
+}
+
+func (e Explorer) addDescribed(ctx context.Context, rules catalog.Rules, m *candidate, list *api.TableList) {
+	if failure := m.view.Try(ctx, m.table); failure != nil {
+		warn(list, failure)
+		list.Total--
+		return
+	}
+	list.Tables = append(list.Tables, e.describe(rules, m.view, m.table, m.view.Describe(ctx, m.table)))
+	list.Warnings = fault.AddWarnings(list.Warnings, m.table.Warnings...)
+	if m.table.File == nil {
+		list.Warnings = fault.AddWarnings(list.Warnings, lists.Map(m.view.Notices(m.table), briefly)...)
 	}
 }
 
 func warn(l *api.TableList, failure *fault.Error) {
 	warning := fault.Warning{Code: string(failure.Code), Message: strings.TrimSuffix(failure.Message+". "+failure.Hint, ". ")}
-	l.Warnings = lists.Union(l.Warnings, warning)
+	l.Warnings = fault.AddWarnings(l.Warnings, warning)
 }

@@ -75,6 +75,9 @@ func (c *candidate) searchable(rules catalog.Rules) search.Table {
 	for _, column := range c.table.Columns {
 		t.Columns, t.About = append(t.Columns, column.Name), append(t.About, c.table.Comments[column.Name])
 	}
+	if c.table.File != nil {
+		t.About = append(t.About, c.table.File.LeftOut...) // which has its title
+	}
 	for _, id := range c.table.Metrics {
 		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
 	}
@@ -89,7 +92,7 @@ func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, 
 	defer cancel()
 	seen, missed := map[*candidate]bool{}, 0
 	for _, c := range tables {
-		if seen[c] {
+		if seen[c] || c.table.IsDeferred {
 			continue
 		}
 		seen[c] = true

@@ -15,6 +15,7 @@ import (
 // gather returns the tables of some sources, with the views that have them. It notes in list what cannot be used.
 func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalog.Source, list *api.TableList) (all []*candidate, views []*catalog.View, _ error) {
 	var loading []string
+	var deferred []*candidate
 	for _, listed := range e.listEach(ctx, run, sources) {
 		if listed.err != nil && len(sources) == 1 {
 			return nil, nil, listed.err
@@ -24,8 +25,13 @@ func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalo
 			continue
 		}
 		views = append(views, listed.view)
+		files, told := listed.view.ListFiles()
+		list.Files = append(list.Files, files...)
 		for _, t := range listed.tables {
 			switch {
+			case t.IsDeferred:
+				deferred = append(deferred, &candidate{view: listed.view, table: t})
+			case told[t.String()]:
 			case t.Failure == nil:
 				all = append(all, &candidate{view: listed.view, table: t})
 			case t.Failure.Code == fault.Busy:
@@ -44,7 +50,7 @@ func (e Explorer) gather(ctx context.Context, run *caller.Run, sources []*catalo
 	if loading != nil {
 		warn(list, stillLoading(loading))
 	}
-	return all, views, nil
+	return append(all, deferred...), views, nil
 }
 
 func stillLoading(tables []string) *fault.Error {

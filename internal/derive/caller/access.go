@@ -97,6 +97,9 @@ func (c *Call) waitFor(ctx context.Context, patience time.Duration) (_ context.C
 
 // covers reports whether the caller has the grant on one table that an artifact was made under.
 func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, read evidence.Read, patience time.Duration) (bool, error) {
+	if read.File != "" {
+		return c.coversFile(ctx, mine.source, a, read, patience)
+	}
 	if read.Table == "" {
 		return a.Principal == c.Principal || c.Principal == "", nil
 	}

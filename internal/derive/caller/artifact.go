@@ -8,7 +8,6 @@ import (
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/evidence"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -130,7 +129,7 @@ func (c *Call) Lists(ctx context.Context, a *evidence.Artifact) bool {
 	allowed, err := c.accessTo(ctx, a, listPatience)
 	if failure := fault.From(err); failure != nil {
 		warning := fault.Warning{Code: string(failure.Code), Message: "some results may be left out: " + failure.Message}
-		c.Unchecked = lists.Union(c.Unchecked, warning)
+		c.Unchecked = fault.AddWarnings(c.Unchecked, warning)
 	}
 	return allowed == open
 }

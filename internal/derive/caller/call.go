@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
@@ -25,7 +26,9 @@ type Call struct {
 	stored      []*evidence.Artifact
 	// lookups has the tables that were looked up to authorise artifacts, and waited the time that this took.
 	lookups map[lookup]lookedUp
-	waited  time.Duration
+	// files has those that were looked up likewise, with nil for one that the caller lacks.
+	files  map[fileLookup]*catalog.File
+	waited time.Duration
 }
 
 // ByRef is the arguments of a call that has only a ref.
@@ -40,7 +43,7 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 	if err != nil {
 		return none, err
 	}
-	c := &Call{Run: r, lookups: map[lookup]lookedUp{}}
+	c := &Call{Run: r, lookups: map[lookup]lookedUp{}, files: map[fileLookup]*catalog.File{}}
 	c.Store = store.For(c.mayKnowOf)
 	c.Entry, c.hadPassword = r.NewEntry(action, arguments)
 

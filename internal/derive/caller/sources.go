@@ -41,7 +41,7 @@ func (r *Run) FindSource(name string) (*catalog.Source, error) {
 	return nil, fault.New(fault.InvalidArgument, "there is no source called %.100q", name).WithChoices("The sources are", names)
 }
 
-// SourceOf finds where a stored query ran: at the same place, or else under the same name.
+// SourceOf finds where a stored query ran, or a file came from: at the same place, or else under the same name.
 func (r *Run) SourceOf(query *evidence.Artifact) (string, error) {
 	sources := r.Sources()
 	i := slices.IndexFunc(sources, func(s *catalog.Source) bool { return s.ID == query.Reads[0].SourceID })

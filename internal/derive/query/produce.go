@@ -22,6 +22,9 @@ import (
 
 // Produce runs a query. The caller fills and stores the artifact before it shows any of the rows.
 func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*derive.Product, error) {
+	if q.chosen != nil {
+		defer q.chosen.Remove()
+	}
 	result, err := m.fetch(ctx, run, q)
 	if err != nil {
 		return nil, placeIn(q.SQL, fault.From(err))
@@ -36,7 +39,10 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	m.describe(a, q)
 	a.Outline = q.Shape.Outline(lists.Map(a.Columns, func(c table.Column) string { return c.Name }))
 	result.Table.Filtered = a.Outline.Filters != nil || a.Outline.Limited
-	a.Warnings = append(a.Warnings, result.doubts...)
+	a.Warnings = append(append(a.Warnings, result.notices...), result.doubts...)
+	if q.chosen != nil {
+		describeReading(a, q)
+	}
 	for _, metric := range q.Query.Metrics() {
 		version := run.Catalog.Rules().Metrics[metric.ID].Version
 		a.MetricContext = append(a.MetricContext, api.MetricVersion{MetricID: metric.ID, Version: version})
@@ -51,8 +57,8 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 // fetched is a query's rows, and what the data says against them.
 type fetched struct {
 	*engine.Result
-	took   time.Duration
-	doubts []fault.Warning
+	took            time.Duration
+	doubts, notices []fault.Warning
 }
 
 // fetch runs a query and its probes in one turn. If a file changes beneath it, q becomes the review of the new version.
@@ -71,11 +77,15 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 			}
 			result.took = time.Since(began)
 			q.Shape = q.View.Shape(q.SQL)
-			if err == nil && m.Doubts && !q.Replayed {
+			if err != nil || q.Replayed || q.chosen != nil {
+				return err
+			}
+			result.notices = m.notices(ctx, q, result.Table.Columns)
+			if m.Doubts {
 				subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, RepeatedBy: q.repeatedBy}
 				result.doubts = doubt.Raise(ctx, rules.All, subject, m.budget(q.View.Source, result.took))
 			}
-			return err
+			return nil
 		})
 		if !errors.Is(err, catalog.ErrOutdated) || attempt == attempts {
 			return result, err
@@ -115,7 +125,7 @@ func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {
 	a.Tables, a.Reads = approval.Tables, q.Reads()
 	a.Warnings = approval.Warnings
 	for _, t := range q.View.Reads(q.Query) {
-		a.Warnings = lists.Union(a.Warnings, t.Warnings...)
+		a.Warnings = fault.AddWarnings(a.Warnings, t.Warnings...)
 	}
 }
 

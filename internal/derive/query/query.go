@@ -25,6 +25,8 @@ type Request struct {
 	api.SQLRequest
 	// ForScript puts it under the row cap of a script's queries.
 	ForScript bool `json:"-"`
+	// Reading takes the place of SQL for a table that is read from a file.
+	Reading *api.FileRequest `json:"-"`
 }
 
 // OnlySQL returns the SQL of a request that has no other text, which the log can then keep without a search for passwords.
@@ -39,24 +41,32 @@ var execute = caller.NewAction("execute_sql", caller.Acts)
 
 // Execute reviews a query, runs it and stores its result.
 func (m *Maker) Execute(ctx context.Context, run *caller.Run, request Request) (*derive.Product, error) {
-	return caller.Logged(ctx, run, execute, request, func(c *caller.Call) (*derive.Product, error) {
-		d := derive.Begin(c, request.AllowTruncated)
-		defer d.End()
-		q, err := m.reviewWithInputs(ctx, d, request)
-		if err != nil {
-			return nil, err
-		}
-		product, err := m.Produce(ctx, run, q)
-		if err != nil {
-			return nil, err
-		}
-		d.Describe(product.Artifact)
-		derive.PutDoubtsFirst(product.Artifact)
-		if err := product.Fill(product.Rows); err != nil {
-			return nil, err
-		}
-		return product, c.Keep(ctx, product.Artifact)
-	})
+	if request.Reading != nil {
+		reading := *request.Reading
+		reading.Source = request.Source
+		return m.ReadAsTable(ctx, run, reading)
+	}
+	return caller.Logged(ctx, run, execute, request, func(c *caller.Call) (*derive.Product, error) { return m.store(ctx, c, request) })
+}
+
+func (m *Maker) store(ctx context.Context, c *caller.Call, request Request) (*derive.Product, error) {
+	d := derive.Begin(c, request.AllowTruncated)
+	defer d.End()
+	q, err := m.reviewWithInputs(ctx, d, request)
+	if err != nil {
+		return nil, err
+	}
+	product, err := m.Produce(ctx, c.Run, q)
+	if err != nil {
+		return nil, err
+	}
+	passOverUnused(d.Inputs, q, product.Columns)
+	d.Describe(product.Artifact)
+	derive.PutDoubtsFirst(product.Artifact)
+	if err := product.Fill(product.Rows); err != nil {
+		return nil, err
+	}
+	return product, c.Keep(ctx, product.Artifact)
 }
 
 // RequestOf gives the request that would make a stored query's result again, but for its inputs.
@@ -65,5 +75,5 @@ func RequestOf(run *caller.Run, stored *evidence.Artifact) (Request, error) {
 		return Request{SQLRequest: api.SQLRequest{SQL: stored.SQL, AllowTruncated: stored.Truncated}}, nil
 	}
 	source, err := run.SourceOf(stored)
-	return Request{SQLRequest: api.SQLRequest{SQL: stored.SQL, Source: source}, ForScript: stored.ByScript}, err
+	return Request{SQLRequest: api.SQLRequest{SQL: stored.SQL, Source: source}, ForScript: stored.ByScript, Reading: stored.Reading}, err
 }

@@ -30,12 +30,18 @@ type Reviewed struct {
 	Replayed bool
 	// Bases is set once the query has run, whether or not it failed.
 	Bases catalog.Bases
+	// chosen is the table of a Reading, which lasts until the query has run, and found has its files.
+	chosen *catalog.Chosen
+	found  foundFiles
 	// spent is the part of the query's time that its review took.
 	spent time.Duration
 }
 
 // Review has the guard of the caller's view check a query.
 func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*Reviewed, error) {
+	if request.Reading != nil {
+		return m.reviewReading(ctx, run, request)
+	}
 	source, err := run.FindSource(request.Source)
 	if err != nil {
 		return nil, err

@@ -109,6 +109,9 @@ func (v *Verdict) explain(was, now *evidence.Record, query Reading) {
 	if !query.Written.IsSorted() && (was.Truncated || query.dependsOnOrder()) {
 		v.note("the query has no ORDER BY, and its result depends on the order in which the engine finds the rows")
 	}
+	if !slices.Equal(was.Files, now.Files) {
+		v.note("the files are not as they were")
+	}
 	if was.Engine != now.Engine {
 		v.note("the engine was %s, and is now %s", was.Engine, now.Engine)
 	}
@@ -117,7 +120,7 @@ func (v *Verdict) explain(was, now *evidence.Record, query Reading) {
 	}
 	if len(was.Reads) > 0 && was.Reads[0].SourceID != now.Reads[0].SourceID {
 		v.note("the source %s is not at the place where it was", now.Source)
-	} else if !slices.Equal(was.Reads, now.Reads) {
+	} else if was.Reading == nil && !slices.Equal(was.Reads, now.Reads) {
 		v.note("a dataset or a grant is not defined as it was")
 	}
 }

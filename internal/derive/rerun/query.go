@@ -53,6 +53,9 @@ func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidenc
 			WithHint("Raise it with --max-rows.")
 	}
 	reading := replay.Reading{Written: q.Shape, Sent: q.View.Shape(q.Query.SQL()), Functions: q.View.Grammar().Functions}
+	if stored.Reading != nil {
+		return replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), nil
+	}
 	if stored.Sealed { // it had the same inputs, and so all that it inherits
 		again.Reads, again.MetricContext = stored.Reads, stored.MetricContext
 		return replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), nil

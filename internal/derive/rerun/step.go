@@ -12,7 +12,7 @@ import (
 )
 
 func (m Makers) replayStep(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (replay.Verdict, error) {
-	again, err := m.Scripts.Repeat(ctx, c.Run, stored, inputs)
+	again, err := m.Scripts.Repeat(ctx, c, stored, inputs)
 	if err != nil {
 		return replay.Verdict{}, err
 	}
@@ -22,7 +22,7 @@ func (m Makers) replayStep(ctx context.Context, c *caller.Call, stored *evidence
 // renewStep goes through the tool that made the step.
 func (m Makers) renewStep(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []api.NamedRef) (*derive.Product, error) {
 	maker := c.OnBehalfOf(stored.Principal)
-	source, err := sourceOfQueries(ctx, c, stored)
+	source, err := sourceOfStep(ctx, c, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (m Makers) renewStep(ctx context.Context, c *caller.Call, stored *evidence.
 		}
 		return m.Library.Run(ctx, maker, request)
 	}
-	request := api.PythonRequest{Code: stored.Code, Seed: *stored.Seed, AllowTruncated: stored.Truncated, Inputs: inputs, Source: source}
+	request := api.PythonRequest{Code: stored.Code, Seed: *stored.Seed, AllowTruncated: stored.Truncated, Inputs: inputs, Files: stored.FilePatterns, Source: source}
 	if stored.Expect != nil {
 		if err := json.Unmarshal(stored.Expect, &request.Expect); err != nil {
 			return nil, err
@@ -59,12 +59,18 @@ func (m Makers) renewChart(ctx context.Context, maker *caller.Run, stored *evide
 	return drawn.Product, nil
 }
 
-// sourceOfQueries is empty for a step that made none.
-func sourceOfQueries(ctx context.Context, c *caller.Call, stored *evidence.Artifact) (string, error) {
-	if stored.Sealed || len(stored.Inputs) == 0 {
+// sourceOfStep is that of its queries, or else of its files. It is empty for a step that had neither.
+func sourceOfStep(ctx context.Context, c *caller.Call, stored *evidence.Artifact) (string, error) {
+	var ref string
+	switch {
+	case !stored.Sealed && len(stored.Inputs) > 0:
+		ref = stored.Inputs[0].Ref
+	case len(stored.Files) > 0:
+		ref = stored.Files[0].Ref
+	default:
 		return "", nil
 	}
-	first, err := c.Store.Get(ctx, stored.Inputs[0].Ref)
+	first, err := c.Store.Get(ctx, ref)
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive"
@@ -31,7 +32,7 @@ func (s *step) commit(ctx context.Context, outcome *sandbox.Outcome) (*derive.Pr
 		queries := lists.Map(s.Inputs, func(input derive.Input) *evidence.Artifact { return input.Artifact })
 		made = append(queries, made...)
 	}
-	return &derive.Product{Artifact: result, Rows: outcome.Result.Table}, s.Keep(ctx, made...)
+	return &derive.Product{Artifact: result, Rows: outcome.Result.Table}, s.Keep(ctx, slices.Concat(s.files, made)...)
 }
 
 // describe writes what a step was asked to do, and from what, whether or not it succeeded.
@@ -46,6 +47,7 @@ func (s *step) describe(a *evidence.Artifact) (err error) {
 	}
 	a.Inputs = []api.Input{}
 	s.Describe(a)
+	s.describeFiles(a)
 	if len(s.request.Expect) > 0 {
 		a.Expect, err = json.Marshal(s.request.Expect)
 		if err != nil {

@@ -50,6 +50,9 @@ func (s *step) resume(ctx context.Context) error {
 			return err
 		}
 	}
+	if len(s.request.Files) == 0 {
+		s.request.Files = failed.FilePatterns
+	}
 	if failed.Sealed {
 		return s.keepInputsOf(failed)
 	}
@@ -87,7 +90,7 @@ func (s *step) fail(ctx context.Context, cause error) error {
 	if err := s.describe(record); err != nil {
 		return err
 	}
-	record.Error = &failure
+	record.Error, record.Files = &failure, nil // its copies of files are not stored
 	if !s.isSealed() {
 		record.Inputs = nil // its queries' results are not stored
 	}

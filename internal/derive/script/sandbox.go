@@ -52,8 +52,12 @@ func IsOutage(ctx context.Context, err error) bool {
 }
 
 // Repeat runs a stored step on the inputs that it had, and stores nothing. If the script fails, the record has only its Error.
-func (m *Maker) Repeat(ctx context.Context, run *caller.Run, stored *evidence.Artifact, inputs []derive.Input) (*evidence.Record, error) {
-	job := sandbox.Job{Code: stored.Code, Seed: *stored.Seed, Audit: stored.Chart == nil}
+func (m *Maker) Repeat(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (*evidence.Record, error) {
+	copies, err := storedFiles(ctx, c, stored)
+	if err != nil {
+		return nil, err
+	}
+	job := sandbox.Job{Code: stored.Code, Seed: *stored.Seed, Files: copies, Audit: stored.Chart == nil}
 	if stored.Playbook != nil {
 		job.Parameters = stored.Playbook.Parameters
 	}
@@ -75,7 +79,7 @@ func (m *Maker) Repeat(ctx context.Context, run *caller.Run, stored *evidence.Ar
 	for _, refused := range stored.Refused {
 		answers = append(answers, replay.Answer{SQL: refused.SQL, Error: fault.New(refused.Code, "%s", refused.Message)})
 	}
-	outcome, err := m.Rehearse(ctx, run, &job, answers)
+	outcome, err := m.Rehearse(ctx, c.Run, &job, answers)
 	if IsOutage(ctx, err) {
 		return nil, err
 	}

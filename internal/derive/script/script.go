@@ -19,6 +19,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/derive/checks"
 	"github.com/rowseal/rowseal/internal/derive/query"
+	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/playbook"
 	"github.com/rowseal/rowseal/internal/plumbing/queue"
 	"github.com/rowseal/rowseal/internal/sandbox"
@@ -71,7 +72,9 @@ type step struct {
 	origin  Origin
 	attempt attempt
 	skills  []sandbox.Skill
-	broker  *broker
+	// files are the copies of those that it names.
+	files  []*evidence.Artifact
+	broker *broker
 }
 
 func (m *Maker) begin(c *caller.Call, request api.PythonRequest, origin Origin) *step {
@@ -110,6 +113,9 @@ func (s *step) prepare(ctx context.Context) (job sandbox.Job, _ error) {
 	if err := s.Load(ctx, s.request.Inputs, s.maker.Timeout); err != nil {
 		return job, err
 	}
+	if err := s.takeFiles(ctx); err != nil {
+		return job, err
+	}
 	if p := s.origin.Playbook; p != nil {
 		if err := p.Admit(s.inputRows(ctx)); err != nil {
 			return job, err
@@ -122,7 +128,7 @@ func (s *step) prepare(ctx context.Context) (job sandbox.Job, _ error) {
 	s.skills = s.maker.Skills.For(s.request.Code)
 	s.broker.sealed = s.isSealed()
 	return sandbox.Job{
-		Code: s.request.Code, Seed: s.request.Seed, Inputs: inputs, Parameters: s.origin.Parameters,
+		Code: s.request.Code, Seed: s.request.Seed, Inputs: inputs, Files: sandboxFiles(s.files), Parameters: s.origin.Parameters,
 		Audit: true, Imports: s.maker.AllowedImports, Skills: s.skills, Review: s.broker.review, Query: s.broker.query,
 	}, nil
 }

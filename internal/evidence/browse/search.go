@@ -60,7 +60,7 @@ func candidates(ctx context.Context, c *caller.Call, words []string, onlyReports
 func ranked(ctx context.Context, c *caller.Call, found []*evidence.Artifact, words []string) []*evidence.Artifact {
 	scores, best := map[*evidence.Artifact]int{}, 0
 	for _, a := range found {
-		own := search.Words(strings.Join([]string{a.Name, a.SQL, a.Code, textOf(ctx, c, a)}, " "))
+		own := search.Words(strings.Join([]string{a.Name, a.Written(), textOf(ctx, c, a)}, " "))
 		for _, word := range words {
 			if slices.Contains(own, word) {
 				scores[a] += 2

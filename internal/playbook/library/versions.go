@@ -81,6 +81,10 @@ func (l *Library) Promote(ctx context.Context, run *caller.Run, ref, name, numbe
 }
 
 func (l *Library) draft(ctx context.Context, c *caller.Call, step *evidence.Artifact, name, number string) error {
+	if step.Files != nil {
+		return fault.New(fault.InvalidArgument, "%s reads files, and a playbook takes only tables", step.Ref).
+			WithHint("Have one step read the files into a table, and promote a step that takes that as an input.")
+	}
 	inputs, err := c.Store.GetAll(ctx, lists.Map(step.Inputs, func(input api.Input) string { return input.Ref }))
 	if err != nil {
 		return err

@@ -15,7 +15,8 @@ const longestReason = 2000
 
 // worthNoting are the plain warnings of a result that its reader should see too.
 var worthNoting = []string{
-	"partial_period", "tie_at_limit", "row_security", fault.RowsDropped, fault.ComparedAsText, fault.OtherSpellings, string(fault.Retracted),
+	"partial_period", "tie_at_limit", "row_security", "files_differ",
+	fault.RowsDropped, fault.ComparedAsText, fault.OtherSpellings, string(fault.Retracted),
 }
 
 // noteDoubts gives the report a note for each doubt on a source, and marks the citations of it.

@@ -92,7 +92,7 @@ func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*cite.
 func outlineIfOld(a *evidence.Artifact) {
 	engineName := strings.Replace(a.Engine, "MariaDB", "MySQL", 1)
 	i := slices.IndexFunc(drivers.All, func(d *engine.Driver) bool { return strings.HasPrefix(engineName, d.Title) })
-	if a.Outline != nil || i < 0 {
+	if a.Outline != nil || a.SQL == "" || i < 0 {
 		return
 	}
 	names := lists.Map(a.Columns, func(column api.Column) string { return column.Name })

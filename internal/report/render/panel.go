@@ -1,10 +1,12 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report/cite"
@@ -48,8 +50,8 @@ func (v *View) ComparedWith() string {
 // Tables names those at the start of the way to a value.
 func (p panel) Tables() (names []string) {
 	for _, read := range p.Reads {
-		if read.Table != "" {
-			names = lists.Union(names, read.Table)
+		if name := cmp.Or(read.Table, read.File); name != "" {
+			names = lists.Union(names, name)
 		}
 	}
 	return names
@@ -74,6 +76,10 @@ func (s wayStep) Label() string {
 	switch {
 	case s.SQL != "":
 		return s.View.Say("A query")
+	case s.Reading != nil:
+		return s.View.Say("A table read from %s", s.Reading.Path)
+	case s.Kind == api.KindSource:
+		return s.View.Say("The file %s", s.Name)
 	case s.Playbook != nil:
 		return s.View.Say("The playbook %s, version %s", s.Playbook.Name, s.Playbook.Version)
 	case s.Chart != nil:

@@ -67,8 +67,8 @@ func (v *View) originOf(sheet string, source *cite.Source) []string {
 		tables = lists.Union(tables, read.Table)
 	}
 	for _, a := range source.Lineage {
-		if a.Chart == nil && a.SQL+a.Code != "" {
-			code = append(code, a.SQL+a.Code)
+		if a.Chart == nil && a.Written() != "" {
+			code = append(code, a.Written())
 		}
 	}
 	warnings := lists.Map(source.Warnings, func(w fault.Warning) string { return w.Message })

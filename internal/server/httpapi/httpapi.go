@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/agent"
@@ -83,10 +84,15 @@ func (m byMethod) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func routes(offered []tools.Tool) (all []route) {
-	for i, tool := range offered {
+	for _, tool := range offered {
 		serve := func(w http.ResponseWriter, r *http.Request) {
 			c := auth.From(r)
 			arguments, _ := io.ReadAll(r.Body) // the gate has read it
+			i := slices.IndexFunc(c.Tools(), func(own tools.Tool) bool { return own.Name == tool.Name })
+			if i < 0 {
+				Answer(w, nil, fault.New(fault.NotFound, "no source of this server has a use for %s", tool.Name))
+				return
+			}
 			got, err := c.Tools()[i].Call(r.Context(), c.Run(), arguments)
 			Answer(w, got.Result, err)
 		}

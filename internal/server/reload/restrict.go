@@ -60,6 +60,9 @@ func narrowSources(inForce, draft map[string]rowseal.Source) map[string]rowseal.
 		if len(s.Paths) > 0 {
 			s.Paths = common(s.Paths, d.Paths)
 		}
+		if d.Subfolders != nil && !*d.Subfolders {
+			s.Subfolders = d.Subfolders
+		}
 		if s.Tables == nil {
 			s.Tables = d.Tables
 		} else if d.Tables != nil {
@@ -97,7 +100,7 @@ func narrowDatasets(c rowseal.Config, draft map[string]rowseal.Dataset) map[stri
 }
 
 // everything is what a principal has where there are no roles.
-var everything = rowseal.Role{Tables: []string{"*"}}
+var everything = rowseal.Role{Tables: []string{"*"}, Files: []string{"**"}}
 
 func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowseal.Role, map[string]rowseal.Principal) {
 	governed := len(c.Roles)+len(draft.Roles) > 0
@@ -124,7 +127,7 @@ func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowsea
 		sameAttributes := len(p.Attributes)+len(d.Attributes) == 0 || reflect.DeepEqual(p.Attributes, d.Attributes)
 		role := narrowRole(before, after)
 		sound := isSound(draft, name)
-		if sound && before.Tables != nil && (sameAttributes || len(role.Rows) == 0) {
+		if sound && (before.Tables != nil || before.Files != nil) && (sameAttributes || len(role.Rows) == 0) {
 			if !reflect.DeepEqual(before, after) { // what * grants depends on the data and on the rules, so the catalog must compare
 				role.Within = []string{p.Role + " (in force)", p.Role + " (edited)"}
 				roles[role.Within[0]], roles[role.Within[1]] = before, after
@@ -147,12 +150,12 @@ func isSound(c rowseal.Config, name string) bool {
 	return catalog.CheckRole(p.Role, role) == nil && rules.CheckPrincipal(name, principal) == nil
 }
 
-// narrowRole returns a role that has the tables of a, under the rules of either.
+// narrowRole returns a role that has the tables and files of a, under the rules of either.
 func narrowRole(a, b rowseal.Role) rowseal.Role {
 	if reflect.DeepEqual(a, b) {
 		return a
 	}
-	role := rowseal.Role{Tables: a.Tables, Hide: lists.Union(slices.Clone(a.Hide), b.Hide...)}
+	role := rowseal.Role{Tables: a.Tables, Files: a.Files, Hide: lists.Union(slices.Clone(a.Hide), b.Hide...)}
 	role.Columns = merged(a.Columns, b.Columns, common)
 	role.Rows = merged(a.Rows, b.Rows, func(x, y string) string { return "(" + x + "\n) AND (" + y + "\n)" })
 	role.Mask = merged(a.Mask, b.Mask, func(string, string) string { return "redact" })

@@ -23,7 +23,7 @@ import (
 
 var kinds = map[string]string{
 	rowseal.KindQuery: "Result of a query", rowseal.KindPython: "Result of an analysis", rowseal.KindKept: "Saved value",
-	rowseal.KindFailure: "Failed analysis", rowseal.KindFile: "Saved file", rowseal.KindReport: "Report",
+	rowseal.KindFailure: "Failed analysis", rowseal.KindFile: "Saved file", rowseal.KindSource: "Copy of a file", rowseal.KindReport: "Report",
 }
 
 // otherLabels name the calls in the log that are not a model's tools.

@@ -7,6 +7,7 @@ from rowseal_worker.failures import StepError
 
 ALLOWED_IMPORTS = frozenset(
     """pandas numpy scipy sklearn statsmodels patsy matplotlib mpl_toolkits seaborn pyarrow dateutil tabulate
+    lxml bs4 html5lib openpyxl html xml gzip zipfile codecs
     __future__ abc array base64 bisect calendar cmath collections contextlib copy csv dataclasses datetime decimal
     difflib enum fractions functools glob hashlib heapq io itertools json locale logging math numbers operator os
     pathlib pprint random re statistics string struct sys tempfile textwrap time traceback typing unicodedata uuid

@@ -31,6 +31,11 @@ class Step:
         self.names = world.names() | {"__name__": "__main__"}
         self.names |= {script.AT_LIMIT: self.end_at_limit, script.FITTING: self.fitted.watch}
         self.names[constants.SEE] = self.constants.see
+        # The names through which the script can have data.
+        self.sources = {"load", "inputs"}
+        if job.get("files"):
+            self.names["files"] = world.give_files(job["files"])
+            self.sources.add("files")
         if job.get("parameters") is not None:
             self.names["parameters"] = job["parameters"]
 
@@ -60,14 +65,14 @@ class Step:
         queries = script.literal_queries(tree) if self.job["audit"] else []
         if self.job["audit"]:
             audit.check(tree, self.job["allowed_imports"])
-            if script.mentions(tree).isdisjoint({"load", "inputs", *provided}):
+            if script.mentions(tree).isdisjoint({*self.sources, *provided}):
                 raise StepError("no_data_used", "the script neither queries nor reads an input")
         for line, sql in queries[:-1]:
             self.world.ask({"kind": "review", "line": line}, sql)
         for line, sql in queries[-1:]:  # the host reviews the last while the script is compiled
             self.world.channel.send({"kind": "review", "line": line}, sql.encode())
         with contextlib.suppress(RecursionError):  # so deep an expression has no number that was typed for a result
-            self.constants.watch(tree, {"load", "inputs", "keep", "open", *provided})
+            self.constants.watch(tree, {*self.sources, "keep", "open", *provided})
         script.watch_fits(tree)
         script.watch_handlers(tree)
         program = compile(tree, SCRIPT, "exec", dont_inherit=True)

@@ -46,6 +46,11 @@ class World:
             "keep": self.keep,
         }
 
+    def give_files(self, copies: dict[str, str]) -> dict[str, str]:
+        """Libraries open files unseen, so a script that is given some counts as reading them."""
+        self.has_read = True
+        return {name: os.path.join(self.folder, copy) for name, copy in copies.items()}
+
     def used_data(self, *, reads_parquet: bool) -> bool:
         """pyarrow opens files unseen, so where it may be in use, asking for an input's path counts as reading it."""
         return self.has_read or reads_parquet and self.given.asked

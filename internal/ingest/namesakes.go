@@ -1,0 +1,105 @@
+package ingest
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+)
+
+// fewestMembers is the size of the smallest family.
+const fewestMembers = 3
+
+// namesakes are files whose names differ in one part: a number or a date, or else some words.
+type namesakes struct {
+	gap
+	files []*File
+}
+
+// gap is a name without its extension, in lower case, less one part.
+type gap struct {
+	before, after string
+	isNumber      bool
+}
+
+// nameWord matches a word, or a number with the letter or two that may start it, as in Q1.
+var nameWord = regexp.MustCompile(`\p{Han}+|[\pL\pM]{3,}|\pL{0,2}\pN+|[\pL\pM]+`)
+
+// mostWords bounds the words of a name that its one part may have.
+const mostWords = 6
+
+// gapsIn calls use with each part that a file's name may differ in, and the number of words in it.
+func gapsIn(f *File, use func(g gap, words int)) {
+	stem, _ := split(f.Name)
+	stem = strings.ToLower(stem)
+	words := nameWord.FindAllStringIndex(stem, -1)
+	isNumber := func(i int) bool { return strings.ContainsFunc(stem[words[i][0]:words[i][1]], unicode.IsNumber) }
+	for first := range words {
+		for last := first; last < min(len(words), first+mostWords) && isNumber(last) == isNumber(first); last++ {
+			use(gap{stem[:words[first][0]], stem[words[last][1]:], isNumber(first)}, last-first+1)
+		}
+	}
+}
+
+// groupNames returns every set of namesakes that is large enough for a family, the largest first. A file may be in several.
+func groupNames(files []*File) (groups []namesakes) {
+	byGap, lengths := map[gap][]*File{}, map[gap][]int{}
+	for _, f := range files {
+		gapsIn(f, func(g gap, words int) {
+			byGap[g], lengths[g] = append(byGap[g], f), lists.Union(lengths[g], words)
+		})
+	}
+	for g, own := range byGap {
+		// New York and Texas are one part, but sales_east and costs_west are two.
+		isOnePart := g.isNumber || len(lengths[g]) > 1 || lengths[g][0] == 1
+		if len(own) >= fewestMembers && isOnePart {
+			groups = append(groups, namesakes{g, own})
+		}
+	}
+	slices.SortFunc(groups, func(a, b namesakes) int {
+		return cmp.Or(len(b.files)-len(a.files), len(b.before+b.after)-len(a.before+a.after), cmp.Compare(a.before, b.before), cmp.Compare(a.after, b.after),
+			cmp.Compare(a.files[0].Name, b.files[0].Name))
+	})
+	return groups
+}
+
+// common returns what stands before and after the gap, as the first file spells it.
+func (n namesakes) common() (before, after string) {
+	stem, _ := split(n.files[0].Name)
+	if len(stem) != len(strings.ToLower(stem)) {
+		return n.before, n.after
+	}
+	return stem[:len(n.before)], stem[len(stem)-len(n.after):]
+}
+
+// Escape makes a pattern that matches just a name.
+var Escape = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", `\,`).Replace
+
+// glob returns a pattern for the files, which may match others too.
+func (n namesakes) glob() string {
+	before, after := n.common()
+	_, extension := split(n.files[0].Name)
+	if slices.ContainsFunc(n.files, func(f *File) bool { return gzipped(f.Name) }) {
+		extension += "*"
+	}
+	return path.Join(Escape(path.Dir(n.files[0].Name)), Escape(before)+"*"+Escape(after)+extension)
+}
+
+// exactPattern returns one that matches the files, and no others of their folder. It is empty if there is no short one.
+func (n namesakes) exactPattern(folder []*File) string {
+	listed := strings.Join(lists.Map(n.files, func(f *File) string { return Escape(path.Base(f.Name)) }), ",")
+	const longest = 300
+	for _, pattern := range []string{n.glob(), path.Join(Escape(path.Dir(n.files[0].Name)), "{"+listed+"}")} {
+		matches := func(f *File) bool { return doublestar.MatchUnvalidated(pattern, f.Name) }
+		if len(pattern) <= longest && len(n.files) <= MostAtOnce && slices.Equal(lists.Filter(folder, matches), n.files) {
+			return pattern
+		}
+	}
+	return ""
+}

@@ -1,0 +1,53 @@
+package ingest
+
+import (
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// These are matched against a name in lower case, with _ between its words.
+var (
+	secretName = regexp.MustCompile(`pass_?(word|wd|phrase|code)|passwort|kennwort|secrets?($|[^a])|credential|service_?account|connection_?string|密码|密碼|密钥|口令` +
+		`|(api|access|private|priv|signing|encryption|licen[sc]e|master|ssh|aws|gpg|pgp)_?keys?($|_)|^keys?$|(recovery|backup)_codes` +
+		`|(^|_)((api|access|auth)?tokens?|creds|pwd|o?auth|cookies?|env|dotenv|keystore|keyring|keychain|vault|ssh|id_(rsa|ecdsa|ed25519))\d*($|_)`)
+	configName = regexp.MustCompile(`config(uration)?s?($|_)|settings($|_)|(^|_)(conf|connections?|mcp|tfstate|tfvars|rowseal)($|_)|^(package|package_lock|composer|pom)$`)
+	camelCase  = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	notInWords = regexp.MustCompile(`[^\pL\pN]+`)
+)
+
+// mayConfigure has the extensions that programs keep their settings under. A folder has none.
+var mayConfigure = []string{"", ".json", ".xml", ".txt", ".dat"}
+
+// isHidden is also true of the lock that Excel keeps as ~$NAME.
+func isHidden(name string) bool { return name[0] == '.' || strings.HasPrefix(name, "~$") }
+
+// isPrivateName reports whether a file or a folder is hidden, or named like a secret or a configuration.
+func isPrivateName(name string) bool {
+	stem, extension := split(name)
+	if documentOf(name) == nil && kindOf(name) == otherFile {
+		stem, extension = name, ""
+	}
+	words := notInWords.ReplaceAllString(camelCase.ReplaceAllString(norm.NFKC.String(stem), "${1}_${2}"), "_")
+	words = strings.Trim(strings.ToLower(words), "_")
+	return isHidden(name) || secretName.MatchString(words) || slices.Contains(mayConfigure, extension) && configName.MatchString(words)
+}
+
+// belongsToProgram reports whether a folder is a store of evidence, or holds installed packages.
+func belongsToProgram(folder string, entries []fs.DirEntry) bool {
+	isMark := func(entry fs.DirEntry) bool { return entry.Name() == "open.lock" || entry.Name() == "pyvenv.cfg" }
+	return slices.Contains([]string{"node_modules", "site-packages", "__pycache__", "__MACOSX"}, filepath.Base(folder)) || slices.ContainsFunc(entries, isMark)
+}
+
+// resolved returns where a path leads, in full. One that leads nowhere is left as it is.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path) // opening it reports a bad one
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

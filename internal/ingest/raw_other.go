@@ -1,0 +1,5 @@
+//go:build !linux
+
+package ingest
+
+const onlyToSearch = 0
