@@ -119,7 +119,7 @@ func TestAFileAsPeopleSaveItGivesTheCleanTable(t *testing.T) {
 	run := onFiles(t, rowseal.Source{Path: folder, Files: map[string]rowseal.FileFormat{"gb.csv": {Encoding: "gb18030"}, "gone.csv": {}}})
 	for name := range files {
 		table, _, _ := strings.Cut(name, ".")
-		warning := map[bool]string{true: "[{rows_skipped", false: "[]"}[table == "footer" || table == "total"]
+		warning := map[bool]string{true: "[{rows_skipped", false: "[]"}[table == "total"]
 		if got := read(t, run, `FROM "`+table+`"`); !strings.HasPrefix(got, want+warning) {
 			t.Errorf("%s: %s", name, got)
 		}
@@ -148,7 +148,7 @@ func TestNothingIsGuessedOrDroppedSilently(t *testing.T) {
 		{content: "id;n\n1;1.234.567\n2;12.345\n", want: `\[1,1234567\]\] \[\]`},
 		{content: "id,tags\n1,\"1,2\"\n", want: `ambiguous.*column tags`},
 		{content: "sku\n1E5\n2E3\n", want: `"1E5"`},
-		{content: "1,,\n2,b,20\n3,c,30\n", want: `rows_skipped.*above line 2`},
+		{content: "1,,\n2,b,20\n3,c,30\n", want: `rows_skipped.*line 1: "1"`},
 		{content: "name,,,\nann,x,y,z\nbob,x,y,z\n", want: `rows_skipped.*header_row`},
 		{content: "Sales, first quarter\n\nregion,amount\nEast,1\nWest,2\n", want: `{amount BIGINT}.*rows_skipped`},
 		{content: "region,amount\nEast,1\nWest,2\n\nSource: finance, internal\n", want: `{amount BIGINT}.*rows_skipped.*line 5`},

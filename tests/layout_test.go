@@ -33,7 +33,7 @@ func TestTheTableIsTheLargestBlock(t *testing.T) {
 		{content: "site,depth\n\"The \\\"Old\\\" Quay\",4\n", want: `"The \\"Old\\" Quay",4\]\] \[\]`},
 		{content: "site,depth\n\"5^\" pipe\",4\n", format: format{Escape: "^"}, want: `"5\\" pipe",4\]\] \[\]`},
 		{content: "path,n\n\"C:\\logs\\\",4\n", want: `"C:\\\\logs\\\\",4\]\] \[\]`},
-		{content: stacked, want: clean + `.*other_table.*line 6.*header_row to 6`},
+		{content: stacked, want: clean + `.*other_table.*line 6.*"header_row":6`},
 		{content: stacked, format: format{HeaderRow: new(2)}, want: clean + `\[\]`},
 		{content: stacked, format: format{HeaderRow: new(6)}, want: `\[\["Ford",1\]\] \[\]`},
 		{content: "crew,days\nA,3\n\n" + table, want: clean + `.*other_table.*line 1`},
@@ -61,7 +61,7 @@ func TestTheTableIsTheLargestBlock(t *testing.T) {
 		{content: "crew,afloat\nB,31:45\n", format: format{Types: map[string]string{"afloat": "double"}}, want: `31.75\]\] \[\]$`},
 		{content: "crew,afloat\nB,31:45\n", format: format{Types: map[string]string{"afloat": "duration"}}, want: `"PT31H45M"\]\] \[\]$`},
 		{content: "crew,start\nA,08:15\nB,21:45\n", want: `start TIME\}.* \[\]$`},
-		{content: "day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", want: `subtotals.*line 4.*skip_footer to 1`},
+		{content: "day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", want: `subtotals.*line 4.*"skip_footer":1`},
 		{content: "day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", format: format{SkipFooter: new(1)}, want: `,9\]\] \[\]`},
 		{content: "id,n\n1,4\n2,9\n3,13\n", want: ` \[\]$`},
 	})
@@ -143,7 +143,7 @@ pd.DataFrame({"wait": pd.to_timedelta(["90min"]), **periods}).to_parquet("times.
 	expect("SELECT count(*), count(extra) FROM spark", "[[6,3]]")
 	expect("FROM times", `[["PT1H30M","2025-05-14","2025-05-12","2025-05-01","2025-04-01","2025-04-01","2025-01-01"]]`)
 	expect("FROM log ORDER BY n", `[[1,"log_01.csv"],[2.5,"log_02.csv"]] []`)
-	expect("FROM archive", "the subfolder archive has data files")
+	expect("FROM archive_old", "[[1]]")
 	expect("FROM lake", "Delta")
 
 	write(t, folder+"/log_03.csv", "n,by\n4,x\n")

@@ -45,7 +45,7 @@ func TestWhatAWorkbookStatesIsUsed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ rows, merges, want string }{
 		{"port|boat|n\nOslo|a|1\n|b|2\nRiga|c|3", "A2:A3", `\["Oslo","b",2\].* \[\]$`},
-		{"year|store|item|n\n2024|17|a|1\n||b|2\n|204|a|3\n||b|4", "A2:A5 B2:B3 B4:B5", `\[2024,17,"b",2\].*\[2024,204,"b",4\]\] \[\{ambiguous .*in store.*double`},
+		{"year|store|item|n\n2024|17|a|1\n||b|2\n|204|a|3\n||b|4", "A2:A5 B2:B3 B4:B5", `\[2024,17,"b",2\].*\[2024,204,"b",4\]\] \[\{ambiguous .*column store.*double`},
 		{"port|year|n\nOslo|2024|1\n||2", "A2:A3 B2:B3", `\["Oslo",2024,2\]\] \[\]$`},
 		{"year|part|n\n2023|Q1|1\n2023|Q2|2\n2023|All|=ROUND(SUM(C2:C3),2)\n2024|Q1|4\n2024|All|=C5+C3", "", `"Q2",2\],\[2024,"Q1",4\]\] \[\]$`},
 		{"order|item|fee\nA|x|5\n|y|\nB|z|7", "A2:A3 C2:C3", `\["A","x",5\],\["A","y",null\].* \[\]$`},
@@ -117,7 +117,7 @@ func TestWhatIsLeftOutIsQuoted(t *testing.T) {
 	readEach(t, ".csv", "SELECT count(*) FROM %s", []fileCase{
 		{content: "id,note\n1,\"two\nlines\"\n2,a 6\" nail\n3,x\n", want: `\[\[3\]\] \[\]`},
 		{content: "id,n\n1,4\n2,5\nRows: 2,\n", want: `\[\[2\]\].*rows_skipped`},
-		{content: "item,n\na,1\n SUB-TOTAL,1\nb,2\n SUB-TOTAL,2\n PLANT TOTAL,3\n", want: `subtotals.*lines 3, 5, 6`},
+		{content: "item,n\na,1\n SUB-TOTAL,1\nb,2\n SUB-TOTAL,2\n PLANT TOTAL,3\n", want: `subtotals.*line 3.*line 5.*line 6`},
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type world struct {
 	// tables has each one's header and rows, and save puts one in the source.
 	tables map[string][]string
 	save   func(name string)
+	// folder is that of a source of files, or empty.
+	folder string
 	// refs has those that ann was given, each under the name that her requests use.
 	refs map[string]string
 }
@@ -29,10 +32,11 @@ const worldRules = `
 roles:
   regional:
     tables: [sales, staff, products]
+    files: ["open/**", staff.csv]
     rows: {sales: "region IN (SELECT region FROM allowed WHERE login = :login)", staff: "region = :region"}
     mask: {staff.name: redact}
     hide: [staff.salary]
-  all: {tables: ["*"]}
+  all: {tables: ["*"], files: ["**"]}
 principals:
   ann: {role: regional, attributes: {login: ann, region: East}, token_sha256: HASH(ann)}
   bob: {role: regional, attributes: {login: bob, region: West}, token_sha256: HASH(bob)}
@@ -54,7 +58,14 @@ func newWorld(t *testing.T, engine string) *world {
 	w.save = func(name string) {
 		_ = os.WriteFile(folder+"/"+name+".csv", []byte(strings.Join(w.tables[name], "\n")+"\n"), 0o600)
 	}
-	if engine == "postgres" {
+	if engine == "files" {
+		w.folder = folder
+		w.put("open/about.md", "Sales of tea are net.")
+		w.put("open/page.html", "<table><tr><th>n<tr><td>1</table>")
+		for _, year := range []string{"2021", "2022", "2023"} {
+			w.put("open/rain_"+year+".csv", "Rain\n\nmonth,mm\nMay,4\n")
+		}
+	} else {
 		address, db := testenv.Database(t, engine, "SELECT 1")
 		source = "url: " + address
 		w.save = func(name string) {
@@ -73,6 +84,11 @@ func newWorld(t *testing.T, engine string) *world {
 	_ = os.WriteFile(script, []byte(`{"tool": "execute_sql", "arguments": {"sql": "SELECT sum(amount) AS n FROM sales"}}`+"\n"+`{"text": "It is {{$ref1#0.n}}."}`), 0o600)
 	w.served = serveWithPython(t, "sources: {db: {"+source+"}}"+worldRules, "--model", "script:"+script).signedIn("ann")
 	return w
+}
+
+func (w *world) put(name, content string) {
+	_ = os.MkdirAll(filepath.Dir(w.folder+"/"+name), 0o700)
+	_ = os.WriteFile(w.folder+"/"+name, []byte(content), 0o600)
 }
 
 // signedIn is a client of the pages too.
@@ -104,6 +120,13 @@ func (w *world) disturb(r *rand.Rand) {
 	w.tables[table] = []string{"id,item"}
 	add(table, "1,"+word())
 
+	if w.folder != "" {
+		for _, name := range []string{"%s.md", "closed/%s.md", "closed/%s.csv", "open/.%s.md", "open/%s password.txt", "open/staff %s.html", "closed/%s.xlsx"} {
+			w.put(fmt.Sprintf(name, word()), strings.Join(guesses, "\n"))
+		}
+		w.put("open/"+word()+".csv", strings.Join(w.tables["staff"], "\n")) // a copy of a restricted table
+		w.as("boss").expect(`POST /v1/read_file {"path": "closed/*.csv", "as_table": {}}`, "200")
+	}
 	// More than a page of them, so that a list must look past them.
 	for range 60 {
 		other := w.as([]string{"bob", "boss"}[r.IntN(2)])
@@ -139,6 +162,9 @@ func visit(r *rand.Rand) [][2]string {
 		`POST /v1/execute_sql {"sql": "SELECT sum(s.amount) FROM sales s JOIN staff USING (region) JOIN products USING (item)"}`,
 		`POST /v1/execute_sql {"sql": "SELECT CAST(item AS INTEGER) FROM sales WHERE region <> 'East'"}`,
 		`POST /v1/validate_sql {"sql": "SELECT * FROM sales, staff"}`, `POST /sql sql=SELECT+*+FROM+staff`,
+		`POST /v1/read_file {"path": "open/about.md"}`, `POST /v1/read_file {"path": "staff.csv"}`, `POST /v1/read_file {"path": "**"}`,
+		`POST /v1/read_file {"path": "**/*.csv", "as_table": {}}`, `POST /v1/execute_sql {"sql": "SELECT * FROM open_rain_all"}`,
+		`POST /v1/run_python {"code": "result = ' '.join(files)", "files": ["**"]}`,
 		"GET /", "GET /data", "GET /sql", "GET /reports", "GET /runs", "GET /runs?refusals", "GET /operations", "GET /metrics", "GET /openapi.json",
 		"GET /a/QUERY", "GET /a/SHARED", "GET /a/REPORT", "GET /a/QUERY/file?format=csv", "POST /a/QUERY/replay", "POST /v1/artifacts/QUERY/replay",
 		"GET /v1/artifacts", "GET /v1/reports", "GET /v1/artifacts/SHARED/lineage", "GET /v1/reports/REPORT", "POST /v1/reports/REPORT/refresh",
@@ -151,6 +177,8 @@ func visit(r *rand.Rand) [][2]string {
 		for _, request := range []string{
 			`POST /v1/search_artifacts {"search": "` + words + `"}`, `POST /v1/list_tables {"search": "` + words + `"}`,
 			`POST /v1/execute_sql {"sql": "SELECT id FROM sales WHERE item = '` + word()[1:] + `'"}`, `POST /v1/execute_sql {"sql": "SELECT * FROM ` + word() + `s"}`,
+			`POST /v1/read_file {"path": "closed/` + word() + `.md"}`, `POST /v1/read_file {"path": "open/` + word() + `.csv"}`,
+			`POST /v1/execute_sql {"sql": "SELECT * FROM closed_` + word() + `"}`,
 			"GET /reports?search=" + strings.ReplaceAll(words, " ", "+"), "GET /data?search=" + word(),
 		} {
 			requests = append(requests, [2]string{request})
@@ -217,7 +245,7 @@ func TestAPrincipalIsToldTheSameWhateverElseThereIs(t *testing.T) {
 				compare([2]string{request})
 			}
 			for _, tool := range tools.All() {
-				if !slices.Contains(answered, "/v1/"+tool.Name) {
+				if !slices.Contains(answered, "/v1/"+tool.Name) && (tool.Name != "read_file" || engine == "files") {
 					t.Errorf("%s has given no answer to compare", tool.Name)
 				}
 			}

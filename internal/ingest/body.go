@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/internal/ingest/celltype"
+	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -176,9 +177,11 @@ func (b *body) emit(r row) error {
 	case reach > b.width && (b.stored || b.header == nil):
 		return errWider(reach)
 	case reach > b.width:
+		mend := mendBy("To read every field, with the columns numbered", "header_row", 0)
+		mend.Settings["range"] = jsontext.Of(area{Top: b.after + 1}.String())
 		return &flaw{
 			cause: fmt.Sprintf("line %d has %d fields, and the header on line %d has %d", r.line, reach, b.after, b.width),
-			hint:  "A field that holds the delimiter needs quotes.", mend: mendBy("To read every field, with the columns numbered", "header_row", 0),
+			hint:  "A field that holds the delimiter needs quotes.", mend: mend,
 		}
 	case len(r.cells) < row{cells: b.header}.reach() && !b.stored:
 		b.short.add(r)

@@ -175,7 +175,7 @@ func (s shelf) sweep() error {
 		}
 		return scratch.RemoveUnlessLocked(s.folder)
 	}
-	if _, err := os.Stat(v.Path); errors.Is(err, fs.ErrNotExist) {
+	if hasGone(v.Path) || slices.ContainsFunc(v.Paths, hasGone) {
 		return scratch.RemoveUnlessLocked(s.folder)
 	}
 	lock := scratch.Lock(s.folder)
@@ -184,6 +184,11 @@ func (s shelf) sweep() error {
 		s.dropOld(s.stemsInUse(v)...)
 	}
 	return nil
+}
+
+func hasGone(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // stemsInUse names the last sound version, and any that was made of the file as it is now.

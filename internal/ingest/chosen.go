@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
@@ -88,15 +87,6 @@ func (l *Loader) ReadAs(ctx context.Context, files []*Raw, at Place, table strin
 func settingsOf(asked api.TableSettings) (settings Settings) {
 	_ = json.Unmarshal(jsontext.Of(asked), &settings) // it is our own JSON
 	return settings
-}
-
-// HintOfFailure is that of a table which cannot be read, for a reader who may read its file.
-func (r Report) HintOfFailure(failure *fault.Error) string {
-	call := r.Mend.Call(r.Place, nil)
-	if call == "" && (r.Place.Sheet != "" || kindOf(r.Place.Path).use() == HasLines) && !strings.ContainsAny(r.Place.Path, "*{") {
-		call = "To see it as it is: " + r.Place.Show()
-	}
-	return strings.TrimSpace(failure.Hint + " " + call)
 }
 
 // beneath lays a caller's settings over the operator's. Those that are about one table's lines and columns do not hold for another.

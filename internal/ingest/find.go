@@ -7,44 +7,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
-	"github.com/rowseal/rowseal/internal/sql/facts"
 )
-
-// File is a data file, a folder of Parquet parts or a document of a source.
-type File struct {
-	// Name is its path within the source, with / between the parts.
-	Name string
-	// Target is where its path leads, with no link in it.
-	Target string
-	Use    Use
-	// Reason says why it is no table or, if it is Closed, why it is not opened.
-	Reason string
-	// IsNested marks one in a subfolder.
-	IsNested, IsLink bool
-
-	path   string
-	isData bool
-	// table is the name of its own. It has none if patterns, which are named after their tables, take it.
-	table    string
-	patterns []string
-}
-
-// Tables names those that are made of the file. A workbook's sheets add to the name.
-func (f *File) Tables() []string { return lists.Without(append([]string{f.table}, f.patterns...), "") }
-
-// Is reports whether two listings mean the same file.
-func (f *File) Is(other *File) bool { return f.Name == other.Name }
-
-// IsFound reports whether only the search of subfolders has the file: the operator has named neither it nor a pattern for it.
-func (f *File) IsFound() bool { return f.IsNested && f.patterns == nil }
 
 // The search of subfolders ends at these limits. A source's own folders are always listed whole.
 const mostEntries, deepestFolder = 50_000, 10
@@ -123,21 +92,6 @@ func (w *walk) addNamed(given string) error {
 	return nil
 }
 
-// classify reports whether the file is of a format that a source has.
-func (f *File) classify(isParts, isData bool) bool {
-	switch d := documentOf(f.Name); {
-	case isParts:
-		f.isData, f.Use, f.Reason = true, Closed, "a folder of Parquet parts; query its table"
-	case isData:
-		f.isData, f.Use = true, kindOf(f.Name).use()
-	case d != nil:
-		f.Use, f.Reason = d.use, d.reason
-	default:
-		return false
-	}
-	return true
-}
-
 func (w *walk) add(f *File) {
 	f.Name = w.unusedName(f.Name)
 	w.files = append(w.files, f)
@@ -211,32 +165,3 @@ func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
 }
 
 func isOneTable(folder string) bool { return isPartsFolder(folder) || lakeFormat(folder) != "" }
-
-// nameTables names each data file's table after it: with its extension too, where another has the same stem.
-// One in a subfolder has the folders' names before its own, and never changes the name of one that is not.
-func nameTables(files []*File) {
-	top, all := map[string]int{}, map[string]int{}
-	for _, f := range files {
-		stem, _ := split(f.path)
-		f.table = tidy(stem)
-		if f.IsNested {
-			f.table = plainName(path.Dir(f.Name), f.table)
-		} else {
-			top[facts.FoldASCII(f.table)]++
-		}
-		all[facts.FoldASCII(f.table)]++
-	}
-	for _, f := range files {
-		if name := facts.FoldASCII(f.table); top[name] > 1 || f.IsNested && all[name] > 1 {
-			stem, _ := split(f.path)
-			f.table += strings.ReplaceAll(strings.ToLower(filepath.Base(f.path)[len(stem):]), ".", "_")
-		}
-	}
-}
-
-var notInNames = regexp.MustCompile(`[^\pL\pN\pM]+`)
-
-// plainName joins the words of some texts with underscores.
-func plainName(texts ...string) string {
-	return strings.Trim(notInNames.ReplaceAllString(strings.Join(texts, "_"), "_"), "_")
-}

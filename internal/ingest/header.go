@@ -153,7 +153,8 @@ func headerOf(head []row, start int, own area, report *Report) (names []string, 
 	first, data := head[start], below(head, start)
 	title := lists.Filter(head[:start], func(r row) bool { return r.line >= own.Top })
 	isAsWide := func(r row) bool { return r.labels() >= first.labels() && !remark.MatchString(r.first()) }
-	isSure := !slices.ContainsFunc(title, isAsWide) && (namesValues(first, data) || lists.Every(title, isLone) && isHeader(first, data))
+	standsApart := title != nil && lists.Every(title, isLone) && first.isApartFrom(title[len(title)-1]) && isHeader(first, data)
+	isSure := !slices.ContainsFunc(title, isAsWide) && (namesValues(first, data) || standsApart)
 	if title != nil && !isSure && own == (area{}) {
 		report.warnOfLeaving(title, "what is above the header is left out as a title").Mend = mendBy("If the header is there", "header_row", title[0].line)
 	} else if title != nil {

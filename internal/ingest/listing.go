@@ -3,8 +3,6 @@ package ingest
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -99,22 +97,6 @@ func (o Options) list() (*listing, error) {
 	}
 	listed.items = append(listed.items, lists.Filter(patterns, func(it *item) bool { return o.granted("", it.name) != nil })...)
 	return listed, nil
-}
-
-// ownKey is what the settings call a file. Outside the subfolders that is its bare name, in whichever folder it is.
-func (f *File) ownKey() string {
-	if f.IsNested {
-		return f.Name
-	}
-	return filepath.Base(f.path)
-}
-
-var furtherSuffix = regexp.MustCompile(`^table\d+$`)
-
-// mayName reports whether table may be that of a file, of one of its sheets, or a further table in it.
-func mayName(table, path, name string) bool {
-	rest, isLonger := strings.CutPrefix(table, name+"_")
-	return table == name || isLonger && (kindOf(path) >= workbookFile || kindOf(path) == delimitedFile && furtherSuffix.MatchString(rest))
 }
 
 // granted names the tables that a file is to give.

@@ -15,6 +15,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/plumbing/filestate"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // member is one of the files of an order. Its fields are those of an order for that file alone.
@@ -90,7 +91,8 @@ func (c *converter) sendMembers(ctx context.Context, set *memberSet, o order, ho
 	if err == nil && o.Task == stackMembers && set.hasMoved() {
 		err = errMoved
 	}
-	return &version{Path: filepath.Dir(set.members[0].Path), Parts: done.Parts, Headers: done.Headers}, err
+	paths := lists.Map(set.members, func(m member) string { return m.Path })
+	return &version{Path: filepath.Dir(paths[0]), Paths: paths, Parts: done.Parts, Headers: done.Headers}, err
 }
 
 // cachedMembers is sendMembers for an item, by way of the cache.

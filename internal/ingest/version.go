@@ -19,6 +19,8 @@ type version struct {
 	Size  int64
 	Hash  string
 	Parts []part
+	// Paths are those of the files that it was made of, if there are several. Path is then their folder.
+	Paths []string
 	// Headers are those that a survey found, in the order of its files.
 	Headers []header
 

@@ -16,8 +16,13 @@ import (
 // caller returns a function that calls a tool on a table of one secret. It gives the reply as any model gets it, and as one that may see no value does.
 func caller(t *testing.T) func(name, arguments string) (whole, hidden string) {
 	folder := t.TempDir()
-	if err := os.WriteFile(folder+"/visits.csv", []byte("place,n\nZanzibar,7\n"), 0o600); err != nil {
-		t.Fatal(err)
+	for name, content := range map[string]string{
+		"visits.csv": "place,n\nZanzibar,7\n", "about.md": "Isles such as Zanzibar", "isles.txt": "Zanzibar,n\nPemba,1\nTotal Zanzibar,\n",
+		"titled.csv": "Zanzibar\n\nday,m\n1,2\n", "broken.json": `{"Zanzibar": [1, }`,
+	} {
+		if err := os.WriteFile(folder+"/"+name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 	service, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"data": {Path: folder}}, Store: t.TempDir(), Cache: t.TempDir()})
 	if err != nil {
@@ -25,14 +30,19 @@ func caller(t *testing.T) func(name, arguments string) (whole, hidden string) {
 	}
 	t.Cleanup(func() { _ = service.Close() })
 	run := service.NewRun(rowseal.RunOptions{})
-	all := For(t.Context(), service, run, &Asking{})
+	asking := &Asking{}
+	all := For(t.Context(), service, run, asking)
 	return func(name, arguments string) (string, string) {
 		tool := all[slices.IndexFunc(all, func(tool Tool) bool { return tool.Name == name })]
+		asking.HideValues = false
 		reply, err := tool.Call(t.Context(), run, []byte(arguments))
 		if err != nil {
 			return string(jsontext.Of(err)), string(jsontext.Of(tool.ErrorWithoutValues([]byte(arguments), fault.From(err))))
 		}
-		return string(jsontext.Of(reply.Result)), string(jsontext.Of(reply.WithoutValues()))
+		whole := string(jsontext.Of(reply.Result))
+		asking.HideValues = true
+		reply, _ = tool.Call(t.Context(), run, []byte(arguments))
+		return whole, string(jsontext.Of(reply.WithoutValues()))
 	}
 }
 
@@ -43,6 +53,9 @@ func TestNoValueIsLeftInAHiddenReply(t *testing.T) {
 	over := `", "inputs": [{"name": "t", "ref": "` + ref + `"}]}`
 	for _, c := range []struct{ tool, arguments, kept string }{
 		{"list_tables", `{}`, `"name":"place"`},
+		{"list_tables", `{"search": "isles"}`, `"path":"about.md"`},
+		{"read_file", `{"path": "about.md"}`, "values_hidden"},
+		{"read_file", `{"path": "isles.txt", "as_table": {}}`, `"columns":[{"name":"column1","type":"VARCHAR"},{"name":"column2"`},
 		{"execute_sql", `{"sql": "FROM visits"}`, `"row_count":1`},
 		{"execute_sql", `{"sql": "FROM visits WHERE place = 'Zanzibr'"}`, "no visits.place is 'Zanzibr'"},
 		{"execute_sql", `{"sql": "SELECT place::INT FROM visits"}`, "query_failed"},

@@ -106,8 +106,8 @@ func passagesOf(views []*catalog.View) (passages []api.Note) {
 // split parts a text at its blank lines, and where a passage grows long. A heading stays with what follows it.
 func split(next api.Note, text string) (passages []api.Note) {
 	end := func() {
-		if next.Text = strings.TrimSpace(next.Text); next.Text != "" {
-			next.Text = fmt.Sprintf("%.*s", 2*passageBytes, next.Text)
+		if next.Text != "" {
+			next.Text = fmt.Sprintf("%.*s", 2*passageBytes, strings.TrimSpace(next.Text))
 			passages = append(passages, next)
 		}
 		next.Text = ""

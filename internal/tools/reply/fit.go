@@ -28,11 +28,15 @@ func Fit(answer []byte, limit int) []byte {
 	if len(answer) > limit { // of a wide result, rows tell more than a summary of each column
 		root.parts = slices.DeleteFunc(root.parts, func(p *part) bool { return p.key == "column_summary" && p.size() > limit/8 })
 	}
-	if i := slices.IndexFunc(root.parts, func(p *part) bool { return p.key == "tables" }); i >= 0 && len(answer) > limit {
+	if len(answer) > min(limit, shortList) {
+		dropRepeats(root.within("tables"))
+	}
+	if len(answer) > limit && root.size() > limit {
 		const roomToSay = 100
-		if shortened = thin(root.parts[i], root.size()+roomToSay-limit); shortened != nil {
-			root.set("shortened", shortened)
-		}
+		shortened = thin(root.within("tables"), root.size()+roomToSay-limit)
+	}
+	if shortened != nil {
+		root.set("shortened", shortened)
 	}
 	for len(answer) > limit && root.size() > limit {
 		field := slices.MaxFunc(root.parts, func(a, b *part) int { return a.size() - b.size() })

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -22,6 +23,27 @@ func TestFit(t *testing.T) {
 		got := Fit(JSON(result, nil), 2000)
 		if len(got) > 2000 || !json.Valid(got) || !regexp.MustCompile(want).Match(got) {
 			t.Errorf("want %s, got %d bytes: %.400s", want, len(got), got)
+		}
+	}
+}
+
+func TestALongListKeepsItsNamesThenTypesThenProfiles(t *testing.T) {
+	type object = map[string]any
+	column := object{"name": "c", "type": "VARCHAR", "profile": object{"nulls": 0, "distinct": 9}}
+	table := object{"name": "t", "columns": slices.Repeat([]object{column}, 10), "file": object{"name": "t.csv", "left_out": strings.Repeat("x", 200)}}
+	list := JSON(object{"tables": slices.Repeat([]object{table}, 10)}, nil)
+	for limit, want := range map[int]string{7500: "100 100 100 some", 5000: "100 100 some 0", 2500: "100 some 0 0"} {
+		fitted := string(Fit(list, limit))
+		var got []string
+		for _, field := range []string{`"name":"c"`, `"type"`, `"profile"`, `"left_out"`} {
+			if n := strings.Count(fitted, field); n%100 == 0 {
+				got = append(got, strconv.Itoa(n))
+			} else {
+				got = append(got, "some")
+			}
+		}
+		if strings.Join(got, " ") != want || len(fitted) > limit {
+			t.Errorf("in %d bytes of %d: %v", len(fitted), limit, got)
 		}
 	}
 }

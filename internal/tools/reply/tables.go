@@ -21,27 +21,45 @@ var layers = []layer{
 	{name: "types", table: []string{"file"}, ofColumns: []string{"type"}},
 }
 
+// shortList is the size up to which a list of tables is sent as it is.
+const shortList = 4000
+
+// dropRepeats takes from a list what tells a model nothing more: the files' hashes, and samples beside a column's range or all its values.
+func dropRepeats(tables *part) {
+	for _, table := range tables.parts {
+		table.within("file").drop([]string{"content_hash"})
+		for _, column := range table.within("columns").parts {
+			if profile := column.within("profile"); profile.within("values").raw != nil || profile.within("min").raw != nil {
+				column.drop([]string{"samples"})
+			}
+		}
+	}
+}
+
+// within returns a field of an object, opened, or else an empty part.
+func (p *part) within(key string) *part {
+	p.open()
+	i := slices.IndexFunc(p.parts, func(field *part) bool { return field.key == key })
+	if i < 0 {
+		return &part{}
+	}
+	p.parts[i].open()
+	return p.parts[i]
+}
+
 // thin takes each layer off the tables, from the last table up, until it has taken some bytes. It returns the layers that it has touched.
 func thin(tables *part, excess int) (touched []string) {
-	tables.open()
 	for _, l := range layers {
 		for _, table := range slices.Backward(tables.parts) {
 			if excess <= 0 {
 				return touched
 			}
-			taken := table.drop(l.table)
-			for _, p := range table.parts {
-				switch p.key {
-				case "file":
-					taken += p.drop(l.file)
-				case "columns":
-					p.open()
-					for _, column := range p.parts {
-						taken += column.drop(l.ofColumns)
-					}
-				}
+			taken := table.drop(l.table) + table.within("file").drop(l.file)
+			for _, column := range table.within("columns").parts {
+				taken += column.drop(l.ofColumns)
 			}
-			if excess -= taken; taken > 0 {
+			excess -= taken
+			if taken > 0 {
 				touched = lists.Union(touched, l.name)
 			}
 		}

@@ -1,0 +1,58 @@
+package ingest
+
+import (
+	"path/filepath"
+
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+)
+
+// File is a data file, a folder of Parquet parts or a document of a source.
+type File struct {
+	// Name is its path within the source, with / between the parts.
+	Name string
+	// Target is where its path leads, with no link in it.
+	Target string
+	Use    Use
+	// Reason says why it is no table or, if it is Closed, why it is not opened.
+	Reason string
+	// IsNested marks one in a subfolder.
+	IsNested, IsLink bool
+
+	path   string
+	isData bool
+	// table is the name of its own. It has none if patterns, which are named after their tables, take it.
+	table    string
+	patterns []string
+}
+
+// Tables names those that are made of the file. A workbook's sheets add to the name.
+func (f *File) Tables() []string { return lists.Without(append([]string{f.table}, f.patterns...), "") }
+
+// Is reports whether two listings mean the same file.
+func (f *File) Is(other *File) bool { return f.Name == other.Name }
+
+// IsFound reports whether only the search of subfolders has the file: the operator has named neither it nor a pattern for it.
+func (f *File) IsFound() bool { return f.IsNested && f.patterns == nil }
+
+// classify reports whether the file is of a format that a source has.
+func (f *File) classify(isParts, isData bool) bool {
+	switch d := documentOf(f.Name); {
+	case isParts:
+		f.isData, f.Use, f.Reason = true, Closed, "a folder of Parquet parts; query its table"
+	case isData:
+		f.isData, f.Use = true, kindOf(f.Name).use()
+	case d != nil:
+		f.Use, f.Reason = d.use, d.reason
+	default:
+		return false
+	}
+	return true
+}
+
+// ownKey is what the settings call a file. Outside the subfolders that is its bare name, in whichever folder it is.
+func (f *File) ownKey() string {
+	if f.IsNested {
+		return f.Name
+	}
+	return filepath.Base(f.path)
+}
