@@ -57,6 +57,8 @@ type Source struct {
 	Tables []string `yaml:"tables"`
 	// Subfolders, if it is false, reads only the top of each folder.
 	Subfolders *bool `yaml:"subfolders"`
+	// Extensions, such as .epw, are those of further formats of data as text, which a caller may then read as they are.
+	Extensions []string `yaml:"extensions"`
 	// DBT is the path of a dbt manifest, whose descriptions and tests describe the tables.
 	DBT string `yaml:"dbt"`
 	// Timezone takes the place of [Config.Timezone] for this source.

@@ -132,7 +132,7 @@ func (c Config) specOf(s Source) catalog.Spec {
 		spec.Paths = append([]string{s.Path}, s.Paths...)
 	}
 	if spec.Paths != nil {
-		spec.TopOnly, spec.Own = s.Subfolders != nil && !*s.Subfolders, c.ownPaths()
+		spec.TopOnly, spec.Own, spec.Extensions = s.Subfolders != nil && !*s.Subfolders, c.ownPaths(), s.Extensions
 	}
 	return spec
 }

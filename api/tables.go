@@ -8,9 +8,9 @@ type TableList struct {
 	// Total counts all that match. More names the first of those that are not described.
 	Total int      `json:"total"`
 	More  []string `json:"more,omitempty"`
-	// Files are those that are no table, or not wholly one. MoreFiles counts those that there is no room for.
+	// Files are those that are no table, or not wholly one. MoreFiles has the paths of the first that there is no room for.
 	Files     []ListedFile `json:"files,omitempty"`
-	MoreFiles int          `json:"more_files,omitempty"`
+	MoreFiles []string     `json:"more_files,omitempty"`
 	// Notes are the passages of documents that fit the search.
 	Notes []Note `json:"notes,omitempty"`
 	// Values are the stored values that the search names. Terms and Examples are those of the operator's that fit it.

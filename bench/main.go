@@ -22,6 +22,7 @@
 //	bench tools             the tokens of the MCP tool list
 //	bench masks             a first query among 3,006 tables, with 2,500 masks and with none
 //	bench spill             a query that does not fit its memory, beside plain DuckDB
+//	bench family            the first answers from a folder of 5,000 like CSVs, beside DuckDB's
 //	bench manyfiles         the cache of 1,000 CSVs, and the cost of a change to one
 //	bench reviews           a server's memory under six reviews of very long lists
 //	bench soak              a server under five minutes of load and abuse
@@ -50,7 +51,7 @@ var (
 	alone = map[string]func(context.Context, string) error{
 		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
 		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
-		"join": joinResults, "parts": partitions, "tools": toolList, "lookups": lookups,
+		"join": joinResults, "parts": partitions, "tools": toolList, "lookups": lookups, "family": family,
 	}
 )
 

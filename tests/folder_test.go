@@ -185,3 +185,18 @@ func TestWhatIsNoTableIsListedAndNotesAreFound(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAnUnknownFormatIsNamedUntilTheOperatorOpensIt(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"a.csv": "n\n1\n", "quay.sounding": "4 fathoms", "log.txt": "2024,1.5,2.5\n2025,3.5,4.5\n"}
+	for day := range 9 {
+		files[fmt.Sprintf("tides/day%d.dat", day)] = "1"
+	}
+	folder := folderOf(t, files)
+	run := onFiles(t, rowseal.Source{Path: folder})
+	expect(t, listed(t, run, "2024"), `add .sounding to the source's extensions"\},\{"path":"tides/day\*.dat","reason":"9 files \(day0.dat[^}]*\}"\}\],"warnings"`)
+	expect(t, lines(t, run, `{"path": "quay.sounding"}`), "^invalid_argument")
+	expect(t, lines(t, onFiles(t, rowseal.Source{Path: folder, Extensions: []string{".sounding"}}), `{"path": "quay.sounding"}`), "fathoms")
+	_, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"f": {Path: folder, Extensions: []string{".pem"}}}})
+	expect(t, fmt.Sprint(err), "^invalid_config")
+}

@@ -29,7 +29,8 @@ func (c *connection) openFiles(asWorkbook ingest.AsWorkbook) {
 	c.engine = workers
 	// A file outside the grant is never given to the engine, which so could not read it if the guard let it.
 	c.loader = ingest.NewLoader(c.life, ingest.Options{
-		Paths: c.Paths, TopOnly: c.TopOnly, Own: c.Own, Tables: c.mainTables(), Format: c.Format, Files: c.Files,
+		Paths: c.Paths, TopOnly: c.TopOnly, Own: c.Own, Extensions: c.Extensions,
+		Tables: c.mainTables(), Format: c.Format, Files: c.Files,
 		AsWorkbook: asWorkbook, Describe: workers.Describe,
 		Cache: c.limits.Cache, MaxMemory: max(c.limits.MaxMemory, leastToConvert), Progress: c.progress,
 	})

@@ -26,6 +26,8 @@ type Spec struct {
 	// TopOnly leaves their subfolders alone. Own are rowseal's own files and folders, which may lie among them.
 	TopOnly bool
 	Own     []string
+	// Extensions are those of further formats of data as text.
+	Extensions []string
 	// Tables are all that may be read, by anyone. Nil means every table.
 	Tables []string
 	// DBT is the path of a manifest that describes them.
@@ -68,6 +70,11 @@ func (s *Source) locate() (err error) {
 	}
 	for _, format := range append(slices.Collect(maps.Values(s.spec.Files)), s.spec.Format) {
 		if err := ingest.CheckFormat(format); err != nil {
+			return err
+		}
+	}
+	for _, extension := range s.spec.Extensions {
+		if err := ingest.CheckExtension(extension); err != nil {
 			return err
 		}
 	}

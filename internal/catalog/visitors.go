@@ -65,8 +65,8 @@ func (c *Catalog) Fingerprint(principal string) string {
 	sources := map[string]any{}
 	for name, source := range c.Sources {
 		sources[name] = []any{source.ID, source.spec.Tables}
-		if source.spec.TopOnly {
-			sources[name] = []any{sources[name], "no subfolders"}
+		if source.spec.TopOnly || source.spec.Extensions != nil { // without those, it stays what earlier log entries have
+			sources[name] = []any{sources[name], source.spec.TopOnly, source.spec.Extensions}
 		}
 		for _, role := range roles {
 			text := sqltext.Scan(strings.Join(slices.Collect(maps.Values(role.Rows)), "\n"), source.Driver.Dialect.Grammar().Lexis)

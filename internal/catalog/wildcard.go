@@ -30,7 +30,7 @@ func (a *access) bypasses(role api.Role, beneathRules map[*entry]bool) func(*ent
 		if a.rules[e] != nil || seen[e] {
 			return false
 		}
-		if e.Indirect || beneathRules[e] || isCopy(e) || sharesFile(e) {
+		if e.Indirect || beneathRules[e] || sharesFile(e) || isCopy(e) {
 			return true
 		}
 		seen[e] = true

@@ -63,8 +63,8 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 			found = append(found, []string{"file:", f.Path + ": " + f.Reason})
 		}
 	}
-	if list.MoreFiles > 0 {
-		found = append(found, []string{"file:", fmt.Sprintf("and %d more, which a search finds by name", list.MoreFiles)})
+	if list.MoreFiles != nil {
+		found = append(found, []string{"more files:", strings.Join(list.MoreFiles, ", ")})
 	}
 	if list.More != nil {
 		found = append(found, []string{"also:", strings.Join(list.More, ", ")})
@@ -85,7 +85,7 @@ func warningsIn(list *rowseal.TableList) (all []fault.Warning) {
 	}
 	for _, f := range list.Files {
 		if f.Code != "" {
-			all = append(all, fault.Warning{Code: string(f.Code), Message: f.Reason, Hint: f.Hint})
+			all = append(all, fault.Warning{Code: string(f.Code), Message: f.Path + ": " + f.Reason, Hint: f.Hint})
 		}
 	}
 	return append(all, list.Warnings...)

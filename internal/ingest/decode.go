@@ -98,7 +98,7 @@ func (t *text) Transform(dst, src []byte, atEOF bool) (int, int, error) {
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		err = &flaw{
 			cause: fmt.Sprintf("line %d has bytes that are not text in the encoding %s", t.lines+1, t.encoding),
-			hint:  "Name its encoding, with --encoding on the command line: windows-1252, gb18030, utf-16le and so on.",
+			hint:  "Name its encoding (--encoding), such as gb18030 or utf-16le.",
 			mend:  mendBy("If it is Western European", "encoding", "windows-1252"),
 		}
 	}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
@@ -34,8 +35,9 @@ func (f *File) Is(other *File) bool { return f.Name == other.Name }
 // IsFound reports whether only the search of subfolders has the file: the operator has named neither it nor a pattern for it.
 func (f *File) IsFound() bool { return f.IsNested && f.patterns == nil }
 
-// classify reports whether the file is of a format that a source has.
-func (f *File) classify(isParts, isData bool) bool {
+// classify reports whether the file is of a format that a source names. extensions are the operator's further ones.
+func (f *File) classify(isParts, isData bool, extensions []string) bool {
+	_, extension := split(f.Name)
 	switch d := documentOf(f.Name); {
 	case isParts:
 		f.isData, f.Use, f.Reason = true, Closed, "a folder of Parquet parts; query its table"
@@ -43,6 +45,10 @@ func (f *File) classify(isParts, isData bool) bool {
 		f.isData, f.Use = true, kindOf(f.Name).use()
 	case d != nil:
 		f.Use, f.Reason = d.use, d.reason
+	case slices.Contains(extensions, extension):
+		f.Use, f.Reason = HasLines, textData
+	case mayBeData(f.Name):
+		f.Use, f.Reason = Closed, "of an unknown format; if it is data, the operator can add "+extension+" to the source's extensions"
 	default:
 		return false
 	}

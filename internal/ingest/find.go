@@ -58,7 +58,7 @@ func (o Options) find() (*walk, error) {
 			w.add(&File{Name: next.name, path: next.path, Use: Closed, IsNested: true, Reason: "a folder that is not searched: " + causeOf(err)})
 		}
 	}
-	if w.files == nil {
+	if !slices.ContainsFunc(w.files, func(f *File) bool { return f.isData || f.Use > Closed }) {
 		return nil, Unreadable(o.Paths[0], errors.New("the folder has no "+knownKinds))
 	}
 	return w, nil
@@ -82,7 +82,7 @@ func (w *walk) addNamed(given string) error {
 		return nil
 	}
 	f := &File{Name: name, Target: resolved(path), path: path}
-	if !f.classify(info.IsDir(), kindOf(path) != otherFile) {
+	if !f.classify(info.IsDir(), kindOf(path) != otherFile, w.Extensions) || f.Use == Closed && !f.isData {
 		return errors.New("it is not a " + knownKinds)
 	}
 	if isPrivateName(name) || slices.Contains(w.own, f.Target) {
@@ -150,7 +150,7 @@ func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
 	case isSubfolder && !f.IsLink:
 		w.waiting = append(w.waiting, folder{f.path, f.Target, f.Name, in.depth + 1})
 		return
-	case !isSubfolder && !f.classify(entry.IsDir(), isDataFile(entry)):
+	case !isSubfolder && !f.classify(entry.IsDir(), isDataFile(entry), w.Extensions):
 		return
 	}
 	if f.IsLink {

@@ -87,14 +87,27 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	l.after, l.width = head[start].end(), len(l.header)
 	hasUnits := start+1 < len(head) && isUnits(head[start+1], below(head, start+1))
 	if more := extraHeaders(head, start); given == nil && (len(more) > 1 || len(more) == 1 && !hasUnits) {
-		l.after = more[len(more)-1].end()
-		report.warnOfLeaving(more, "further header rows are left out").Mend = mendBy("To keep them as data", "header_row", head[start].line)
+		l.chooseAmong(head[start:start+1+len(more)], below(head, start+len(more)), report)
 	} else if hasUnits {
 		l.after = head[start+1].end()
 		report.note("line %d has units, and is left out", l.after)
 		report.leaveOut(head[start+1 : start+2])
 	}
 	return l, nil
+}
+
+// chooseAmong takes the first of several header rows for the names, unless only the last has as many fields as the data.
+func (l *layout) chooseAmong(headers, data []row, report *Report) {
+	first, last := headers[0], headers[len(headers)-1]
+	l.after = last.end()
+	hasLengthOfLast := func(r row) bool { return len(r.cells) == len(last.cells) }
+	if !first.isStored && len(first.cells) != len(last.cells) && lists.Every(data, hasLengthOfLast) {
+		l.header, l.width, l.first = last.cells, len(last.cells), last.line
+		report.note("the table starts on line %d, below rows of another width", last.line)
+		report.leaveOut(headers[:len(headers)-1])
+		return
+	}
+	report.warnOfLeaving(headers[1:], "further header rows are left out").Mend = mendBy("If the last of them has the names", "header_row", last.line)
 }
 
 // placeTable returns the layout of a table with no header, and the place of its first row in the head.

@@ -18,6 +18,8 @@ type Options struct {
 	// Paths are data files, and folders of them. TopOnly leaves their subfolders alone.
 	Paths   []string
 	TopOnly bool
+	// Extensions are those of further formats of data as text.
+	Extensions []string
 	// Own are rowseal's own files and folders, which are no data wherever they lie.
 	Own []string
 	// Tables, unless it is nil, names all the tables that may be read.

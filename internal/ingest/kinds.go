@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rowseal/rowseal/fault"
 )
 
 type fileKind uint8
@@ -62,17 +64,39 @@ func (f *File) Script() string {
 	return ""
 }
 
-// documents are all the other formats that a source shows. Code, YAML, logs and keys are left out on purpose.
+const textData = "data as text, in a layout that has to be given"
+
+// documents are all the other formats that a source shows.
 var documents = []document{
-	{".md .markdown .rst .adoc .tex .names", HasLines, "a document"},
+	{".md .markdown .rst .adoc .tex .names .readme .info", HasLines, "a document"},
 	{".txt .text", HasLines, "text, which may be a document or a table"},
 	{".html .htm .xhtml", HasLines, "HTML, whose tables a script can read"},
 	{".xml .kml .gpx .rdf", HasLines, "XML, which a script can read"},
-	{".dat .data .tab .psv .prn .fwf .arff .geojson .gmt .bed .gff .vcf .fasta .mtx .tle .sp3", HasLines, "data as text, in a layout that has to be given"},
+	{".dat .data .tab .psv .prn .fwf .arff .geojson .gmt .bed .gff .vcf .fasta .mtx .tle .sp3 .epw .tm2 .pan .ond .las .ttl .ics", HasLines, textData},
 	{".pdf .docx .odt .pptx .rtf", ForScripts, "a document that only a script can open"},
 	{".dta .sav .sas7bdat .xpt .feather .arrow .orc .npy .npz .mat .nc .cdf .dbf .shp", ForScripts, "binary data that only a script can open"},
 	{".zip .tar .tgz .7z .rar .bz2 .xz .zst", Closed, "an archive; the operator can unpack it"},
 	{".sqlite .sqlite3 .db .duckdb .gpkg .mdb .accdb", Closed, "a database; the operator can add it as a source"},
+}
+
+// notData are the extensions of code, settings, logs, keys and pictures. Such a file is not even named, and neither is one with no extension.
+var notData = strings.Fields(`.py .pyc .pyi .ipynb .r .rmd .jl .m .go .rs .c .h .cc .cpp .java .class .jar .js .mjs .ts .tsx .jsx .map .css .php .rb .pl .sh .bat .ps1
+	.sql .do .sas .so .dll .exe .o .a .whl .mod .sum .lock .yaml .yml .toml .ini .cfg .conf .config .properties .plist .env .tf .tfstate .tfvars .log .bak .old .orig .tmp .swp
+	.pem .key .pub .crt .cer .der .p12 .pfx .jks .gpg .pgp .asc .kdbx .ppk .png .jpg .jpeg .gif .svg .ico .webp .woff .woff2 .ttf .crc`)
+
+// mayBeData reports whether a file of an unknown format is worth naming.
+func mayBeData(name string) bool {
+	_, extension := split(name)
+	return extension != "" && !slices.Contains(notData, extension)
+}
+
+// CheckExtension refuses one that an operator cannot add to those of data files.
+func CheckExtension(extension string) error {
+	if _, own := split("a" + extension); own != extension || !mayBeData("a"+extension) {
+		return fault.New(fault.InvalidConfig, "extensions cannot have %q", extension).
+			WithHint("Give one such as .epw, in lower case. Those of code, settings, logs and keys are never read.")
+	}
+	return nil
 }
 
 var readme = regexp.MustCompile(`(?i)^(read_?me|notes|codebook)$`)

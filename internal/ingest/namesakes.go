@@ -103,3 +103,28 @@ func (n namesakes) exactPattern(folder []*File) string {
 	}
 	return ""
 }
+
+// fewestAlike is how many documents are listed as one.
+const fewestAlike = 5
+
+// Patterns gives, for each of some files that has many namesakes in its folder, a pattern for them all.
+func Patterns(files []*File) map[*File]string {
+	folders, patterns := map[string][]*File{}, map[*File]string{}
+	for _, f := range files {
+		key := path.Join(path.Dir(f.Name), "*"+path.Ext(f.Name)+f.Reason)
+		folders[key] = append(folders[key], f)
+	}
+	for _, own := range folders {
+		for _, n := range groupNames(own) {
+			isFree := lists.Every(n.files, func(f *File) bool { return patterns[f] == "" })
+			if len(n.files) < fewestAlike || n.before+n.after == "" || !isFree {
+				continue
+			}
+			glob := n.glob()
+			for _, f := range n.files {
+				patterns[f] = glob
+			}
+		}
+	}
+	return patterns
+}

@@ -29,7 +29,7 @@ func isHidden(name string) bool { return name[0] == '.' || strings.HasPrefix(nam
 // isPrivateName reports whether a file or a folder is hidden, or named like a secret or a configuration.
 func isPrivateName(name string) bool {
 	stem, extension := split(name)
-	if documentOf(name) == nil && kindOf(name) == otherFile {
+	if documentOf(name) == nil && kindOf(name) == otherFile { // the extension may tell too
 		stem, extension = name, ""
 	}
 	words := notInWords.ReplaceAllString(camelCase.ReplaceAllString(norm.NFKC.String(stem), "${1}_${2}"), "_")

@@ -129,7 +129,7 @@ func (o order) carryOut(db *sql.DB, progress func(string)) (done reply, err erro
 		return done, err
 	case stackMembers:
 		done.Parts, err = j.parts(j.Name, "", j.loadMembers)
-	default:
+	case convertFile:
 		done.Parts, err = j.convert()
 	}
 	if err == nil {

@@ -40,7 +40,7 @@ func (d describer) listTables() string {
 		"Call it before writing SQL, with the question as search. "+
 		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
 		"With no search it describes up to %d, and gives the columns of more. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
-		"with sample, it is of that many rows only. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
+		"with sample, it is of that many rows only. A long list loses details, and a search for a table's name gives them. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }
 
 func (d describer) readFile() string {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/rowseal/rowseal/api"
@@ -15,12 +16,12 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
-// A list names mostFiles at most, and with a search mostFound.
-const mostFiles, mostFound = 60, 20
+// A list gives the reasons of mostFiles at most, and with a search mostFound.
+const mostFiles, mostFound = 60, 8
 
-// firstFiles returns the files to name, and how many more there are. Those that fit a search come first. With a search,
+// firstFiles returns the files to give with their reasons, and the paths of more. Those that fit a search come first. With a search,
 // one that is partly a table is named only beside that table.
-func firstFiles(files []api.ListedFile, text string, described []api.Table) (_ []api.ListedFile, more int) {
+func firstFiles(files []api.ListedFile, text string, described []api.Table) (_ []api.ListedFile, more []string) {
 	words, most := search.Words(text), mostFiles
 	fit := map[string]int{}
 	if words != nil {
@@ -37,7 +38,11 @@ func firstFiles(files []api.ListedFile, text string, described []api.Table) (_ [
 		return 0
 	}
 	slices.SortStableFunc(files, func(a, b api.ListedFile) int { return cmp.Or(fit[b.Path]-fit[a.Path], rank(a)-rank(b)) })
-	return files[:min(len(files), most)], max(len(files)-most, 0)
+	most = min(most, len(files))
+	for _, f := range files[most:min(len(files), most+namesBeyondLimit)] {
+		more = append(more, f.Path)
+	}
+	return files[:most], more
 }
 
 const (
@@ -53,7 +58,7 @@ func notesFor(views []*catalog.View, text string) (notes []api.Note) {
 	if words == nil {
 		return nil
 	}
-	passages := passagesOf(views)
+	passages := lists.Filter(passagesOf(views), isProse)
 	scores := make([]float64, len(passages))
 	folded := lists.Map(passages, func(p api.Note) string { return " " + suggest.Fold(p.Text) })
 	for _, word := range words {
@@ -81,6 +86,12 @@ func notesFor(views []*catalog.View, text string) (notes []api.Note) {
 		}
 	}
 	return notes
+}
+
+// isProse is false of rows of numbers, which a .txt file may have.
+func isProse(passage api.Note) bool {
+	letters := len(lists.Filter([]rune(passage.Text), unicode.IsLetter))
+	return letters > 2*len(lists.Filter([]rune(passage.Text), unicode.IsDigit))
 }
 
 func passagesOf(views []*catalog.View) (passages []api.Note) {

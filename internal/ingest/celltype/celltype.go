@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // Family is a kind of value. A family may be spelled in several ways, each of which has a [Parser].
@@ -108,8 +110,25 @@ func parseBoolean(cell string) (string, Traits) {
 	return "", 0
 }
 
+// judged has the families of the last cells, since finding a file's layout asks about each many times.
+var judged, _ = lru.New[string, Family](4096) // its size is positive
+
+// longestJudged keeps that cache small.
+const longestJudged = 64
+
 // Of judges one cell by itself.
 func Of(cell string) Family {
+	family, isKnown := judged.Get(cell)
+	if !isKnown {
+		family = judge(cell)
+	}
+	if !isKnown && len(cell) <= longestJudged {
+		judged.Add(strings.Clone(cell), family)
+	}
+	return family
+}
+
+func judge(cell string) Family {
 	if cell == "" {
 		return Text
 	}

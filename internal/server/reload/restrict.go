@@ -60,6 +60,9 @@ func narrowSources(inForce, draft map[string]rowseal.Source) map[string]rowseal.
 		if len(s.Paths) > 0 {
 			s.Paths = common(s.Paths, d.Paths)
 		}
+		if s.Extensions != nil {
+			s.Extensions = common(s.Extensions, d.Extensions)
+		}
 		if d.Subfolders != nil && !*d.Subfolders {
 			s.Subfolders = d.Subfolders
 		}

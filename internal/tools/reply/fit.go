@@ -29,11 +29,7 @@ func Fit(answer []byte, limit int) []byte {
 		root.parts = slices.DeleteFunc(root.parts, func(p *part) bool { return p.key == "column_summary" && p.size() > limit/8 })
 	}
 	if len(answer) > min(limit, shortList) {
-		dropRepeats(root.within("tables"))
-	}
-	if len(answer) > limit && root.size() > limit {
-		const roomToSay = 100
-		shortened = thin(root.within("tables"), root.size()+roomToSay-limit)
+		shortened = thin(root, limit)
 	}
 	if shortened != nil {
 		root.set("shortened", shortened)

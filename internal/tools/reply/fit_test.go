@@ -32,7 +32,7 @@ func TestALongListKeepsItsNamesThenTypesThenProfiles(t *testing.T) {
 	column := object{"name": "c", "type": "VARCHAR", "profile": object{"nulls": 0, "distinct": 9}}
 	table := object{"name": "t", "columns": slices.Repeat([]object{column}, 10), "file": object{"name": "t.csv", "left_out": strings.Repeat("x", 200)}}
 	list := JSON(object{"tables": slices.Repeat([]object{table}, 10)}, nil)
-	for limit, want := range map[int]string{7500: "100 100 100 some", 5000: "100 100 some 0", 2500: "100 some 0 0"} {
+	for limit, want := range map[int]string{7800: "100 100 100 some", 5000: "100 100 some 0", 2500: "100 some 0 0"} {
 		fitted := string(Fit(list, limit))
 		var got []string
 		for _, field := range []string{`"name":"c"`, `"type"`, `"profile"`, `"left_out"`} {

@@ -1,6 +1,8 @@
 package reply
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -10,28 +12,80 @@ import (
 type layer struct {
 	name                   string
 	table, file, ofColumns []string
+	// only, if it is set, says which columns lose them.
+	only func(column *part) bool
+	// room, if it is set, is the size of a list from which the layer goes, though the reply would fit.
+	room int
 }
 
-// layers are what a list of tables that is too long does without, the least needed first. The names of tables and columns go last of all.
+// A list of up to shortList bytes is sent as it is. One of over usualList costs a model more than its least needed parts tell it.
+const shortList, usualList = 4000, 6000
+
+// layers are what a long list of tables does without, the least needed first. The names of tables and columns go last of all.
 var layers = []layer{
-	{name: "notes on files", file: []string{"content_hash", "inferred", "left_out", "warnings"}},
+	{name: "notes on files", file: []string{"inferred"}, room: usualList},
+	{name: "ranges", ofColumns: []string{"profile"}, only: isOnlyRange, room: usualList},
+	{name: "notes on files", file: []string{"left_out", "warnings"}},
 	{name: "samples", ofColumns: []string{"samples"}},
 	{name: "profiles", ofColumns: []string{"profile"}},
-	{name: "descriptions", table: []string{"description", "dialect"}, ofColumns: []string{"description"}},
+	{name: "descriptions", table: []string{"description"}, ofColumns: []string{"description"}},
 	{name: "types", table: []string{"file"}, ofColumns: []string{"type"}},
 }
 
-// shortList is the size up to which a list of tables is sent as it is.
-const shortList = 4000
+// isOnlyRange is true of a column of numbers with no NULL.
+func isOnlyRange(column *part) bool {
+	profile := column.within("profile")
+	least := profile.within("min").raw
+	return least != nil && least[0] != '"' && string(profile.within("nulls").raw) == "0"
+}
 
-// dropRepeats takes from a list what tells a model nothing more: the files' hashes, and samples beside a column's range or all its values.
-func dropRepeats(tables *part) {
-	for _, table := range tables.parts {
-		table.within("file").drop([]string{"content_hash"})
+// thin takes each layer off a list, from its last table up, until the list fits. It returns the layers that it has touched.
+func thin(list *part, limit int) (touched []string) {
+	if list.within("tables").parts == nil {
+		return nil
+	}
+	dropRepeats(list)
+	const roomToSay = 100
+	size := list.size() + roomToSay
+	for _, l := range layers {
+		for i, table := range slices.Backward(list.within("tables").parts) {
+			isSpared := i == 0 && size <= limit // so that a search for a table gives all of it
+			if size <= min(limit, cmp.Or(l.room, limit)) || isSpared {
+				break
+			}
+			if taken := l.takeFrom(table); taken > 0 {
+				size, touched = size-taken, lists.Union(touched, l.name)
+			}
+		}
+	}
+	return touched
+}
+
+func (l layer) takeFrom(table *part) (taken int) {
+	taken = table.drop(l.table...) + table.within("file").drop(l.file...)
+	for _, column := range table.within("columns").parts {
+		if l.only == nil || l.only(column) {
+			taken += column.drop(l.ofColumns...)
+		}
+	}
+	return taken
+}
+
+// dropRepeats takes from a list what tells a model nothing more: what the tools' descriptions say, the files' hashes,
+// and samples beside a column's range or all its values.
+func dropRepeats(list *part) {
+	for _, table := range list.within("tables").parts {
+		table.drop("dialect")
+		table.within("file").drop("content_hash")
 		for _, column := range table.within("columns").parts {
 			if profile := column.within("profile"); profile.within("values").raw != nil || profile.within("min").raw != nil {
-				column.drop([]string{"samples"})
+				column.drop("samples")
 			}
+		}
+	}
+	for _, file := range list.within("files").parts {
+		if hint := file.within("hint").raw; bytes.HasPrefix(hint, []byte(`"read_file `)) && bytes.Contains(hint, bytes.Trim(file.within("path").raw, `"`)) {
+			file.drop("hint")
 		}
 	}
 }
@@ -47,28 +101,8 @@ func (p *part) within(key string) *part {
 	return p.parts[i]
 }
 
-// thin takes each layer off the tables, from the last table up, until it has taken some bytes. It returns the layers that it has touched.
-func thin(tables *part, excess int) (touched []string) {
-	for _, l := range layers {
-		for _, table := range slices.Backward(tables.parts) {
-			if excess <= 0 {
-				return touched
-			}
-			taken := table.drop(l.table) + table.within("file").drop(l.file)
-			for _, column := range table.within("columns").parts {
-				taken += column.drop(l.ofColumns)
-			}
-			excess -= taken
-			if taken > 0 {
-				touched = lists.Union(touched, l.name)
-			}
-		}
-	}
-	return touched
-}
-
 // drop takes some fields out of an object, and returns how many bytes they had.
-func (p *part) drop(keys []string) int {
+func (p *part) drop(keys ...string) int {
 	p.open()
 	before := p.size()
 	p.parts = slices.DeleteFunc(p.parts, func(field *part) bool { return slices.Contains(keys, field.key) })
