@@ -78,6 +78,7 @@ func TestTheCacheIsSmallAndAChangeCostsOneFile(t *testing.T) {
 	service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: folder}}, Cache: t.TempDir()})
 	run, cache := as(service, ""), service.Config().Cache+"/tables"
 	must(run.ListTables(t.Context(), rowseal.TablesRequest{}))(t)
+	expect(t, read(t, run, "SELECT count(*) FROM ("+series(10, "FROM t%d", " UNION ALL ")+")"), `\[\[2000\]\]`)
 	before, total := filesIn(cache), 0
 	for _, size := range before {
 		total += int(size)
@@ -96,7 +97,7 @@ func TestTheCacheIsSmallAndAChangeCostsOneFile(t *testing.T) {
 		_ = os.Remove(fmt.Sprintf("%s/t%d.csv", folder, i))
 	}
 	service.Maintain()
-	testenv.Await(t, "the copies of files that have gone to be dropped", func() bool { return len(filesIn(cache)) == len(before)/10 })
+	testenv.Await(t, "the copies of files that have gone to be dropped", func() bool { return len(filesIn(cache)) == 2 })
 	expect(t, read(t, run, "SELECT count(*) FROM t9"), `\[\[200\]\]`)
 }
 

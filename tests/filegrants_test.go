@@ -31,7 +31,7 @@ func reach(t *testing.T, run *rowseal.Run, paths ...string) string {
 	var open []string
 	for _, path := range paths {
 		shown, asTable := lines(t, run, asJSON(rowseal.FileRequest{Path: path})), lines(t, run, asJSON(rowseal.FileRequest{Path: path, AsTable: &rowseal.TableSettings{}}))
-		if strings.HasPrefix(shown, "{") || strings.HasPrefix(asTable, "{") {
+		if strings.HasPrefix(shown, "{") || strings.HasPrefix(shown, "unreadable_file") || strings.HasPrefix(asTable, "{") {
 			open = append(open, path)
 		}
 	}
@@ -81,7 +81,7 @@ func harbour(t *testing.T) string {
 	folder := folderOf(t, map[string]string{
 		"staff.csv": staff, "about.md": "x", "pair.csv": "site,depth,,boat,n\nQuay,4,,Tern,1\n",
 		"fees_1.csv": "fee\n1\n", "fees_2.csv": "fee\n2\n", "fees_3.csv": "fee\n3\n",
-		"reports/tides.csv": "tide\n1\n", "reports/about.md": "x", "reports/copy.csv": staff, "reports/staff list.html": staff, "reports/staff old.csv": staff + "\xe9",
+		"reports/tides.csv": "tide\n1\n", "reports/about.md": "x", "reports/copy.csv": staff, "reports/staff list.html": staff, "reports/older.csv": staff + "\xe9",
 	})
 	book := workbook(t, "n\n1", "", func(book *excelize.File) {
 		for _, name := range []string{"Pay", "Gone"} {
@@ -100,7 +100,7 @@ func harbour(t *testing.T) string {
 	return folder
 }
 
-var inHarbour = []string{"about.md", "staff.csv", "pair.csv", "fees_1.csv", "reports/tides.csv", "reports/about.md", "reports/copy.csv", "reports/staff list.html", "reports/staff old.csv"}
+var inHarbour = []string{"about.md", "staff.csv", "pair.csv", "fees_1.csv", "reports/tides.csv", "reports/about.md", "reports/copy.csv", "reports/staff list.html", "reports/older.csv"}
 
 func TestARoleHasTheFilesThatItsPatternsGrant(t *testing.T) {
 	t.Parallel()
@@ -117,7 +117,7 @@ roles:
   family: {files: ["fees*"], rows: {fees_all: "fee = 1"}}`)
 	for role, want := range map[string][2]string{
 		"star":    {"all_fees book_Pay book_Sheet1 crew fees_all pair plain_Pay plain_Sheet1 staff", ""},
-		"reports": {"reports_copy reports_tides", "reports/tides.csv reports/about.md reports/copy.csv reports/staff list.html"},
+		"reports": {"reports_copy reports_tides", "reports/tides.csv reports/about.md reports/copy.csv reports/staff list.html reports/older.csv"},
 		"ruled":   {"book_Pay book_Sheet1 fees_2 pair plain_Pay plain_Sheet1 reports_tides staff", "about.md reports/tides.csv reports/about.md"},
 		"beneath": {"book_Pay book_Sheet1 crew fees_all pair pair_table2 pair_table3 plain_Pay plain_Sheet1 reports_tides", "about.md pair.csv fees_1.csv reports/tides.csv reports/about.md"},
 		"named":   {"fees_all", ""},
@@ -136,7 +136,7 @@ roles:
 	expect(t, lines(t, ruled, `{"path": "plain.xlsx", "as_table": {"sheet": "Pay"}}`), "^not_found")
 	expect(t, withFiles(t, ruled, "result = len(files)", "plain.xlsx"), "^invalid_argument.*cannot be given")
 	expect(t, read(t, as(service, "star"), "FROM pair"), `other_table [^{]* false  \[`)
-	expect(t, read(t, as(service, "reports"), "FROM reports_staff_old"), "^unreadable_file.*line 3.*read_file")
+	expect(t, read(t, as(service, "reports"), "FROM reports_older"), "^unreadable_file.*line 3.*read_file")
 
 	operator := as(service, "")
 	expect(t, lines(t, operator, `{"path": "book.xlsx", "sheet": "Gone"}`), "^not_found")

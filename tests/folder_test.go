@@ -49,7 +49,7 @@ func TestWhichFilesAreAFamily(t *testing.T) {
 	files := map[string]string{"mixed/crew.csv": "a\n1\n", "mixed/boats.csv": "b\n1\n", "mixed/ports.csv": "c\n1\n"}
 	for _, name := range []string{
 		"years/catch_2021", "years/catch_2022", "years/catch_2023", "years/catch_total", "years/quota2021", "years/quota2022", "years/quota2023",
-		"states/Maine", "states/New York", "states/Rhode Island", "two/a_1", "two/a_2",
+		"states/Maine", "states/New York", "states/Rhode Island", "states/Total", "two/a_1", "two/a_2",
 		"sides/in_east", "sides/in_west", "sides/in_north", "sides/out_east", "sides/out_west", "sides/out_north",
 		"days/log 2024-12-31", "days/log 2025-01-01", "days/log 2025-02-02",
 	} {
@@ -59,7 +59,7 @@ func TestWhichFilesAreAFamily(t *testing.T) {
 		files["json/tide"+year+".jsonl"] = `{"n": ` + year + "}"
 	}
 	run := onFiles(t, rowseal.Source{Path: folderOf(t, files)})
-	expect(t, tableNames(t, run), "^days_log_all json_tide_all mixed_boats mixed_crew mixed_ports sides_in_all sides_out_all states_all "+
+	expect(t, tableNames(t, run), "^days_log_all json_tide_all mixed_boats mixed_crew mixed_ports sides_in_all sides_out_all states_Total states_all "+
 		"two_a_1 two_a_2 years_catch_all years_catch_total years_quota_all$")
 	expect(t, read(t, run, "SELECT file_name, n FROM states_all ORDER BY 1"), `\[\["Maine.csv",1\],\["New York.csv",1\],\["Rhode Island.csv",1\]\] \[\]$`)
 	expect(t, read(t, run, "SELECT sum(n), max(file_name) FROM json_tide_all"), `\[\[6,"tide3.jsonl"\]\] \[\]$`)
@@ -91,8 +91,21 @@ func TestMembersSettleEachOtherInTheirFamilyAlone(t *testing.T) {
 	expect(t, read(t, run, sum), `\[\[1225.5\]\]`)
 	write(t, folder+"/fees_4.csv", "day;fee;by\n07/06/2025;20;Al\n")
 	write(t, folder+"/fees_5.csv", "day;fee\n\xe9;1\n")
-	expect(t, read(t, run, sum), `\[\[1205.5\]\].*files_differ.*lacks 2`)
-	expect(t, listed(t, run, ""), "the table fees_all lacks fees_4.csv, fees_5.csv")
+	expect(t, read(t, run, sum), `\[\[1205.5\]\].*files_differ.*lacks 2 `)
+	write(t, folder+"/fees_6 final.csv", "day;fee\n07/06/2025;20\n")
+	write(t, folder+"/fees_7.tsv", "day\tfee\n07/06/2025\t20\n")
+	expect(t, listed(t, run, ""), "the table fees_all lacks fees_4.csv, fees_5.csv, fees_6 final.csv, fees_7.tsv")
+}
+
+func TestAFamilyNeverLacksAFileInSilence(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{}
+	for _, name := range []string{"bread", "cakes", "cookies", "tokens"} {
+		files["sold_"+name+".csv"], files["shop/"+name+".csv"] = "n\n1\n", "n\n1\n"
+	}
+	run := onFiles(t, rowseal.Source{Path: folderOf(t, files)})
+	expect(t, read(t, run, "SELECT sum(n) FROM sold_all"), `\[\[4\]\] \[\]$`)
+	expect(t, read(t, run, "SELECT sum(n) FROM shop_all"), `\[\[3\]\] \[\{files_differ`)
 }
 
 func TestAListConvertsNoMemberOfAFamily(t *testing.T) {

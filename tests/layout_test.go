@@ -27,6 +27,7 @@ func TestTheTableIsTheLargestBlock(t *testing.T) {
 		{content: "site,depth\n// it's \"low\"\nQuay,4\nWeir,9\n", format: format{Comment: "//"}, want: clean + `\[\]`},
 		{content: "site,depth\n,(m)\nQuay,4\nWeir,9\n", want: clean + `\[\]`},
 		{content: "by,lat,lon,zone\nPort,59.9,10.7,1\nday,depth\n1,4\n2,9\n", want: `^\[\{day BIGINT\} \{depth BIGINT\}\] \[\[1,4\],\[2,9\]\] \[\]$`},
+		{content: "name,town,age\nAl,Oslo,4\n\nZed,,\nCy,Bern,unknown\nDi,Riga,5\nEd,Kiel,6\n", want: `"Al".*"Cy".*"Ed"`},
 		{content: "Survey,Survey\nsite,depth\nQuay,4\nWeir,9\n", want: clean + `\[\]`},
 		{content: ",Place,,Sounding\nid,site,bank,depth\n1,Quay,left,4\n", want: `^\[\{id BIGINT\} \{site VARCHAR\} \{bank VARCHAR\} \{depth BIGINT\}.* \[\]$`},
 		{content: "site,depth\n\"Quay\" ,4\n\"Weir\"\t,9\n", want: clean + `\[\]`},

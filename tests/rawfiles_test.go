@@ -71,6 +71,18 @@ func TestAFileIsShownAsItIs(t *testing.T) {
 	}
 }
 
+func TestAPatternOrARangeReadsAllThatItNames(t *testing.T) {
+	t.Parallel()
+	run := onFiles(t, rowseal.Source{Path: folderOf(t, map[string]string{
+		"in/2023/a.csv": "n\n1\n", "in/2024/a.csv": "n\n2\n", "x_1.csv": "k;n\na;1.234\nb;2,5\n", "x_2.csv": "k,n\na,1.234\n",
+		"two.csv": "site,n\nQuay,4\nWeir,9\n\nSouth\nsite,m\nFord,1\n",
+	})})
+	expect(t, lines(t, run, `{"path": "in/*/a.csv", "as_table": {}}`), `\[\[1,"2023/a.csv"\],\[2,"2024/a.csv"\]\]`)
+	expect(t, lines(t, run, `{"path": "x_*.csv", "as_table": {}}`), "^unreadable_file.*in x_2.csv, the delimiter")
+	expect(t, lines(t, run, `{"path": "two.csv", "as_table": {"range": "A1:B"}}`), `"Ford"`)
+	expect(t, lines(t, run, `{"path": "two.csv", "as_table": {"header_row": 1}}`), `other_table.*"row_count":2`)
+}
+
 func TestAPartOfAFileIsEvidenceLikeAnyResult(t *testing.T) {
 	t.Parallel()
 	const tides = "Tides;;\nyear;;low;high\n2024;;1,5;M\n2025;;2,5;4\nMean;;2;4\n"
@@ -101,7 +113,8 @@ func TestEveryHintAboutAFileIsACallThatMendsIt(t *testing.T) {
 		{"KT19\nSW1\nEC2\n", `\["KT19"\]`}, {"day,n\n2025-01-01,4\n2025-01-02,9\n,13\n", `"row_count":2`},
 		{"boat,built\nTern,30/11/52\n", "1952-11-30"}, {"crew,afloat\nB,31:45\n", "PT31H45M"}, {"app,v\nsonar,2.20\nradar,2.2\n", `"2.20"`},
 		{"North\nsite,n\nQuay,4\nWeir,9\nSouth\nsite,n\nFord,1\n", `"rows":\[\["Ford",1\]\]`}, {"site,depth,,boat,n\nQuay,4,,Tern,1\n", `"rows":\[\["Tern",1\]\]`},
-		{"name,,,\nann,x,y,z\nbob,x,y,z\n", `\["ann","x"`}, {"a,b,c\n1,2,3\n% late\n4,5,6\n", `"row_count":2`},
+		{"name,,,\nann,x,y,z\nbob,x,y,z\n", `\["ann","x"`}, {"year,mm\n2021,2.5\n2022,3\n2023,4\nMean,3.2\nMax,4 in 2023\n", `"row_count":3`},
+		{"a,n\nx,1\ny,2\nz,*3\n", `"text":"z,\*3"`}, {"a,b,c\n1,2,3\n% late\n4,5,6\n", `"row_count":2`},
 	}
 	files := map[string]string{}
 	for i, c := range cases {

@@ -115,7 +115,10 @@ func (a *access) showsSheet(f *ingest.File, s ingest.Sheet) bool {
 	if g == nil {
 		return true
 	}
-	// Where no columns tell whether it is a copy of a restricted table, only its name is left to go by.
+	if !isCompared && s.Tables != nil && g.restricted != nil { // it cannot be read, and so could be a copy
+		return false
+	}
+	// A document has no columns to tell whether it is a copy of a restricted table, so only its name is left to go by.
 	isNamedAfter := func(table string) bool { return strings.Contains(Words(f.Name+"_"+s.Name), table) }
 	if !isCompared && slices.ContainsFunc(g.restricted, isNamedAfter) {
 		return false

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/ingest"
@@ -19,8 +18,7 @@ func (v *View) ListFiles() (listed []api.ListedFile, told map[string]bool) {
 		switch failure := v.access.outlined[e].Failure; {
 		case !v.isStored(e):
 		case e.Failure != nil && !passing(e.Failure) && len(e.origin.Files) == 1 && v.access.hasFile(e.origin.Files[0]):
-			name := e.origin.Files[0].Name
-			listed = append(listed, api.ListedFile{Path: name, Code: failure.Code, Reason: strings.Replace(failure.Message, name+" cannot", "it cannot", 1), Hint: failure.Hint})
+			listed = append(listed, api.ListedFile{Path: e.origin.Files[0].Name, Code: failure.Code, Reason: failure.Message, Hint: failure.Hint})
 			told[e.String()] = true
 		case failure == nil && v.isFamily(e):
 			listed = append(listed, api.ListedFile{Path: e.origin.Family.Glob, Reason: v.restOfFamily(e), IsPartly: true})
@@ -45,9 +43,13 @@ func (v *View) ListFiles() (listed []api.ListedFile, told map[string]bool) {
 func (v *View) restOf(f *File) string {
 	var reasons []string
 	for _, s := range f.Sheets {
+		lost := lists.Filter(s.Tables, func(name string) bool {
+			e := v.find(name)
+			return e == nil || e.origin == nil || !slices.ContainsFunc(e.origin.Files, f.Is)
+		})
 		switch main := v.find(s.Tables[0]); {
-		case main == nil || main.origin == nil || !slices.ContainsFunc(main.origin.Files, f.Is):
-			reasons = append(reasons, "another file's table has the name "+s.Tables[0])
+		case lost != nil:
+			reasons = append(reasons, "one of its tables would be "+lost[0]+", which is another file's; read it with read_file")
 		case v.access.outlined[main] == nil || len(main.origin.Files) > 1 || v.access.hasWholeOf(main):
 		case len(s.Tables) > 1:
 			reasons = append(reasons, "it has the tables "+ingest.Some(s.Tables))

@@ -129,7 +129,7 @@ func (v *View) Notices(t *Table) []ingest.Notice {
 		if strays := v.access.straysOf(family); strays != nil {
 			notices = append(notices, ingest.Notice{
 				Code: "files_differ", Name: family.Name, Place: ingest.Place{Path: family.Family.Glob},
-				Message: fmt.Sprintf("of the files that are named so, it lacks %d, for other columns or since they cannot be read; list_tables names them", len(strays)),
+				Message: fmt.Sprintf("it lacks %d of the files that are named so, whose columns or format differ; list_tables says which", len(strays)),
 			})
 		}
 	}
@@ -147,8 +147,11 @@ func (a *access) straysOf(family *ingest.Origin) (names []string) {
 		isGranted := func(s ingest.Sheet) bool {
 			return slices.ContainsFunc(s.Tables, func(table string) bool { return a.byName[table] != nil })
 		}
-		if slices.ContainsFunc(sheets, isGranted) {
+		switch {
+		case slices.ContainsFunc(sheets, isGranted), f.IsLink && a.hasFile(f):
 			names = append(names, f.Name)
+		case f.Use == ingest.Private && f.IsNested && a.fileGrant == nil:
+			names = append(names, "one that is named like a secret")
 		}
 	}
 	return names

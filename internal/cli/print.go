@@ -53,7 +53,7 @@ func printError(w io.Writer, failure *fault.Error) {
 		fmt.Fprintln(w, "columns:", printable(strings.Join(failure.AvailableColumns, ", ")))
 	}
 	if failure.Hint != "" {
-		fmt.Fprintln(w, "hint:", printableLines(failure.Hint))
+		fmt.Fprintln(w, "hint:", printableLines(withCommand(failure.Hint)))
 	}
 	for _, p := range failure.Problems {
 		if p.Code != failure.Code {
@@ -88,7 +88,7 @@ func printWarnings(w io.Writer, warnings []fault.Warning) {
 		}
 		printPlace(w, warning.Line, warning.Excerpt)
 		if warning.Hint != "" {
-			fmt.Fprintln(w, "  hint:", printable(warning.Hint))
+			fmt.Fprintln(w, "  hint:", printable(withCommand(warning.Hint)))
 		}
 	}
 }

@@ -63,3 +63,27 @@ func (a *app) printFile(result *rowseal.FileResult) {
 		fmt.Fprintln(a.log, "For more, add --offset", result.NextOffset)
 	}
 }
+
+// withCommand rewrites a hint that ends in a call of read_file, so that it ends in the command which does the same.
+func withCommand(hint string) string {
+	const call = ": read_file "
+	at := strings.LastIndex(hint, call+`{"path":`)
+	var request struct {
+		rowseal.FileRequest
+		AsTable json.RawMessage `json:"as_table"`
+	}
+	if at < 0 || json.Unmarshal([]byte(hint[at+len(call):]), &request) != nil {
+		return hint
+	}
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	command := "rowseal read"
+	for _, flag := range [][2]string{{"source", request.Source}, {"sheet", request.Sheet}, {"encoding", request.Encoding}, {"as-table", string(request.AsTable)}} {
+		if flag[1] != "" {
+			command += " --" + flag[0] + " " + quote(flag[1])
+		}
+	}
+	if strings.HasPrefix(request.Path, "-") {
+		command += " --"
+	}
+	return hint[:at] + ": " + command + " " + quote(request.Path)
+}

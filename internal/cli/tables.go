@@ -85,7 +85,7 @@ func warningsIn(list *rowseal.TableList) (all []fault.Warning) {
 	}
 	for _, f := range list.Files {
 		if f.Code != "" {
-			all = append(all, fault.Warning{Code: string(f.Code), Message: f.Path + ": " + f.Reason, Hint: f.Hint})
+			all = append(all, fault.Warning{Code: string(f.Code), Message: f.Reason, Hint: f.Hint})
 		}
 	}
 	return append(all, list.Warnings...)

@@ -80,7 +80,7 @@ type stacked struct {
 // stackedTables gives each table the lines from its title down to the next one's.
 func (s *sheet) stackedTables(blocks []block, main block) (tables []stacked) {
 	for _, b := range blocks {
-		if b.start != main.start && (s.format.SkipFooter != nil || !b.isTable()) {
+		if b.start != main.start && (s.format.SkipFooter != nil || s.isRange() || !b.isTable()) {
 			continue
 		}
 		own := s.area
@@ -98,8 +98,7 @@ func (t stacked) tellOfOthers(tables []stacked, report *Report) {
 	var related []row
 	for _, other := range tables {
 		first := other.rows[0]
-		sharesName := slices.ContainsFunc(first.cells, func(cell string) bool { return cell != "" && slices.Contains(own.cells, cell) })
-		if first.line != own.line && (sharesName || first.reach() == own.reach()) {
+		if first.line != own.line && (first.sharesName(own) || first.reach() == own.reach()) {
 			related = append(related, first)
 		}
 	}

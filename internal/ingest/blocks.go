@@ -54,7 +54,8 @@ func (b block) isContinuedBy(r row, edge int) bool {
 	if r.isApartFrom(above) || r.reach() > edge || !r.isStored && len(r.cells) != len(above.cells) {
 		return false
 	}
-	if n := len(b.rows); n > 1 && above.filled() == 1 && above.isApartFrom(b.rows[n-2]) { // a gap, and then a title
+	followsTitle := len(b.rows) > 1 && above.filled() == 1 && above.isApartFrom(b.rows[len(b.rows)-2])
+	if followsTitle && r.sharesName(first) {
 		return false
 	}
 	isName := func(cell string) bool { return !strings.HasSuffix(cell, ":") && !isValueOfData(cell) }
@@ -80,11 +81,14 @@ func namesAnew(head []row, i int, first row) bool {
 	}
 	hasGap := r.isApartFrom(above) && i+1 < len(head) && !head[i+1].isApartFrom(r)
 	isFuller := r.labels() > max(first.labels(), above.labels())
-	sharesName := slices.ContainsFunc(r.cells, func(cell string) bool {
-		return cell != "" && !celltype.IsValue(cell) && slices.Contains(first.cells, cell)
-	})
 	isApart := hasTitle || hasGap || isFuller || remark.MatchString(above.first())
-	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && sharesName && !slices.ContainsFunc(r.cells, celltype.IsValue))
+	return r.filled() > 1 && isApart && (namesValues(r, below(head, i)) || hasGap && r.sharesName(first) && !slices.ContainsFunc(r.cells, celltype.IsValue))
+}
+
+func (r row) sharesName(other row) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		return cell != "" && slices.Contains(other.cells, cell) && !celltype.IsValue(cell)
+	})
 }
 
 // comparedRows is how many rows, its own among them, show whether a row is a header.

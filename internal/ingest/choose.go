@@ -156,6 +156,9 @@ func (c *column) explainText(report *Report) {
 	switch r := c.nearest(); {
 	case c.flagged > 0 && 2*(c.flagged+r.hits) > c.tried:
 		n = report.warnOf(c.name, "mixed_column", "stays text: its numbers have flags or units beside them; take those off in the query")
+		if r.misses.count > 0 {
+			n.at(r.misses)
+		}
 	case r.hits == 0:
 	case r.digits && r.Family == celltype.Number:
 		report.note("%s is text, to keep every digit", c.name)
@@ -166,7 +169,7 @@ func (c *column) explainText(report *Report) {
 		}
 	case r.misses.count <= max(r.hits, len(c.words)) && r.Family == celltype.Number, r.hits > 1 && r.misses.count <= 1+r.hits/10:
 		n = report.warnOf(c.name, "mixed_column", "stays text: not every cell is a %s", r.Family)
-		n.Lines = r.misses.String()
+		n.at(r.misses)
 		if c.words != nil && !slices.ContainsFunc(c.words, numerals.MatchString) && !slices.ContainsFunc(c.words, isLong) {
 			n.Mend = Mend{Purpose: "If that marks a missing value", Null: c.words}
 		}

@@ -23,16 +23,19 @@ type choice struct {
 	Offset, Limit int
 }
 
-// apply keeps a sheet to the chosen area. A range starts with its header, and all of its rows are data, unless the settings say otherwise.
+// apply keeps a sheet to the chosen area. If that has a last line, all of its rows are data, unless the settings say otherwise.
 func (c *choice) apply(s *sheet) {
-	if c == nil || c.Area == (area{}) {
+	if c == nil {
 		return
 	}
-	s.area, s.startsAtHeader = c.Area, c.Area.Top > 0
+	s.area, s.isChosen = c.Area, true
 	if c.Area.Bottom > 0 && s.format.SkipFooter == nil {
 		s.format.SkipFooter = new(0)
 	}
 }
+
+// isRange reports whether a caller has said where the table starts. It then starts with its header, and no guess ends it early.
+func (s *sheet) isRange() bool { return s.isChosen && s.area.Top > 0 }
 
 // MostAtOnce is how many files one call may read, since its record names each.
 const MostAtOnce = 1000

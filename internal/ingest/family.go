@@ -23,7 +23,7 @@ import (
 type Family struct {
 	// Members are the files' own tables.
 	Members []string
-	// Glob matches the files. Strays are those that are named like them, and have other columns or cannot be read.
+	// Glob matches the files. Strays are those that are named like them, and are not among them.
 	Glob   string
 	Strays []*File
 }
@@ -59,7 +59,7 @@ func isStacked(f *File) bool {
 }
 
 // surveys returns an item for each folder and extension that has enough files for a family.
-func (o Options) surveys(files []*File, stamps filestate.Stamps) (items []*item) {
+func (o Options) surveys(files []*File, found *walk) (items []*item) {
 	if o.Tables != nil && !slices.ContainsFunc(o.Tables, MayBeFamily) {
 		return nil
 	}
@@ -68,13 +68,17 @@ func (o Options) surveys(files []*File, stamps filestate.Stamps) (items []*item)
 	for _, f := range files {
 		stem, extension := split(f.path)
 		key := filepath.Join(filepath.Dir(f.path), "*"+extension)
-		if f.Use == Private || kindOf(f.path) == otherFile || seen[key+stem] { // a.csv.gz beside a.csv is the same rows
+		if kindOf(f.path) == otherFile || seen[key+stem] { // a.csv.gz beside a.csv is the same rows
 			continue
 		}
 		if groups[key] == nil {
 			keys = append(keys, key)
 		}
 		groups[key], seen[key+stem] = append(groups[key], f), true
+	}
+	neighbours := map[string][]*File{}
+	for _, f := range found.files {
+		neighbours[filepath.Dir(f.path)] = append(neighbours[filepath.Dir(f.path)], f)
 	}
 	for _, key := range keys {
 		own := groups[key]
@@ -86,8 +90,8 @@ func (o Options) surveys(files []*File, stamps filestate.Stamps) (items []*item)
 			it.name = plainName(path.Dir(own[0].Name))
 			it.folded = facts.FoldASCII(it.name)
 		}
-		it.folder = filestate.Stamps{}
-		if stamp, isListed := stamps[filepath.Dir(key)]; isListed {
+		it.folder, it.neighbours = filestate.Stamps{}, neighbours[filepath.Dir(key)]
+		if stamp, isListed := found.stamps[filepath.Dir(key)]; isListed {
 			it.folder[filepath.Dir(key)] = stamp
 		}
 		items = append(items, it)
@@ -165,7 +169,7 @@ func (o Options) familiesIn(survey *item, files []*File, v *version) (families [
 			alike[fmt.Sprintf("%q", h.Names)+h.Settings] = append(alike[fmt.Sprintf("%q", h.Names)+h.Settings], f)
 		}
 	}
-	var candidates []namesakes
+	var candidates, formed []namesakes
 	for _, key := range slices.Sorted(maps.Keys(alike)) {
 		candidates = append(candidates, groupNames(alike[key])...)
 	}
@@ -179,15 +183,18 @@ func (o Options) familiesIn(survey *item, files []*File, v *version) (families [
 		if len(n.files) < fewestMembers || headers[n.files[0]].IsNumbered && n.before+n.after == "" {
 			continue
 		}
-		own := &family{Family: Family{Glob: n.glob(), Strays: n.strays(files, headers)}, pattern: n.exactPattern(survey.files), survey: v}
+		own := &family{Family: Family{Glob: n.glob()}, pattern: n.exactPattern(survey.files), survey: v}
 		for _, f := range n.files {
 			taken[f], own.Members, own.read = true, append(own.Members, f.table), append(own.read, read[f])
 		}
 		name := n.tableName(survey.name, names)
 		if o.granted("", name) != nil {
 			it := newItem(familyOfFiles, survey.key+name, name, n.files...)
-			it.family, families = own, append(families, it)
+			it.family, families, formed = own, append(families, it), append(formed, n)
 		}
+	}
+	for i, it := range families {
+		it.family.Strays = formed[i].strays(survey.neighbours, headers, taken)
 	}
 	return families
 }
@@ -205,19 +212,26 @@ func (n namesakes) tableName(folder string, taken map[string]bool) string {
 	return name
 }
 
-// strays returns the files that a reader could take to be in the family. Where the names have nothing in common, a file with other columns is simply another table.
-func (n namesakes) strays(files []*File, headers map[*File]header) []*File {
-	isMember, columns := map[*File]bool{}, headers[n.files[0]].Names
+// strays returns the data files that a reader could take to be in the family. taken has those of any family.
+func (n namesakes) strays(neighbours []*File, headers map[*File]header, taken map[*File]bool) []*File {
+	stems, columns := map[string]bool{}, headers[n.files[0]].Names
 	for _, f := range n.files {
-		isMember[f] = true
+		stem, _ := split(f.Name)
+		stems[stem] = true
 	}
-	return lists.Filter(files, func(f *File) bool {
-		isNamesake := false
-		if !isMember[f] {
-			gapsIn(f, func(g gap, _ int) { isNamesake = isNamesake || g == n.gap })
+	_, ownExtension := split(n.files[0].Name)
+	return lists.Filter(neighbours, func(f *File) bool {
+		stem, extension := split(f.Name)
+		switch {
+		case stems[stem], kindOf(f.Name) == otherFile, documentOf(f.Name) != nil: // a member, perhaps in another format, or no table
+			return false
+		case !n.fits(f):
+			return !taken[f] && n.nearlyFits(stem)
+		case n.before+n.after != "":
+			return true
+		default: // where the names have nothing in common, a file with other columns is simply another table
+			return extension == ownExtension && (headers[f].Names == nil || 2*len(lists.Without(columns, headers[f].Names...)) < len(columns))
 		}
-		lacking := lists.Without(columns, headers[f].Names...)
-		return isNamesake && (n.before+n.after != "" || headers[f].Names == nil || 2*len(lacking) < len(columns))
 	})
 }
 

@@ -159,7 +159,10 @@ func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
 	if isPrivate {
 		f.Use = Private
 	}
-	if !isPrivate || f.isData && !f.IsNested {
+	if isPrivate && f.IsNested { // it is kept so that a family can tell that it lacks one
+		f.isData = false
+	}
+	if !isPrivate || kindOf(f.Name) != otherFile || f.isData {
 		w.add(f)
 	}
 }

@@ -64,7 +64,7 @@ func (s *sheet) findLayout(report *Report) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	if s.startsAtHeader && s.format.HeaderRow == nil {
+	if s.isRange() && s.format.HeaderRow == nil {
 		s.format.HeaderRow = new(head[0].line)
 	}
 	depth, given := 1, s.format.HeaderRow
@@ -125,7 +125,7 @@ func (s *sheet) placeTable(head []row, report *Report) (l layout, start int) {
 		l.until = l.own.Bottom + 1
 	}
 	others := l.tables
-	if s.format.HeaderRow != nil { // whoever names a table knows of smaller ones below it
+	if s.format.HeaderRow != nil && !s.isChosen { // an operator who names a table knows of smaller ones below it
 		others = lists.Filter(others, func(t stacked) bool { return t.size() > main.size() })
 	}
 	own.tellOfOthers(slices.Concat(others, s.among), report)

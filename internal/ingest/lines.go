@@ -63,7 +63,7 @@ func (r *Raw) Lines(ctx context.Context, request api.FileRequest) (api.FileLines
 	if flaw, ok := errors.AsType[*flaw](err); ok {
 		failure := Unreadable(r.about.Name, flaw)
 		if flaw.mend.Purpose != "" {
-			request.Limit = 0
+			request.Limit, request.Numbered = 0, false
 			_ = json.Unmarshal(flaw.mend.Settings["encoding"], &request.Encoding) // it is our own JSON
 			failure.Hint += " " + flaw.mend.Purpose + ": " + spellCall(request, nil)
 		}

@@ -22,7 +22,9 @@ type item struct {
 	files        []*File
 	// folder is the stamp of a survey's, from before it was listed.
 	folder filestate.Stamps
-	family *family
+	// neighbours are all the files in that folder.
+	neighbours []*File
+	family     *family
 }
 
 type itemForm uint8
@@ -91,7 +93,7 @@ func (o Options) list() (*listing, error) {
 	}
 	slices.Sort(listed.unused)
 	tables = lists.Filter(tables, func(f *File) bool { return o.granted(f.path, f.table) != nil })
-	listed.items = o.surveys(tables, found.stamps)
+	listed.items = o.surveys(tables, found)
 	for _, f := range tables {
 		listed.items = append(listed.items, newItem(oneFile, f.path, f.table, f))
 	}

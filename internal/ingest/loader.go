@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -277,6 +278,10 @@ func (p *pass) describe(read []*version) ([]*version, error) {
 	for i, v := range read {
 		if v.described() {
 			continue
+		}
+		if failure := found[0].Failure; failure != nil && v.Path != "" { // a caller knows a file by its path within the source
+			found[0].Failure = new(*failure)
+			found[0].Failure.Message = strings.ReplaceAll(failure.Message, v.Path, v.Parts[0].Report.Name)
 		}
 		described[i] = new(*v)
 		described[i].Parts = []part{{File: found[0].File, Report: v.Parts[0].Report, Failure: found[0].Failure}}

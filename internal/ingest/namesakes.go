@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -42,7 +43,9 @@ func gapsIn(f *File, use func(g gap, words int)) {
 	isNumber := func(i int) bool { return strings.ContainsFunc(stem[words[i][0]:words[i][1]], unicode.IsNumber) }
 	for first := range words {
 		for last := first; last < min(len(words), first+mostWords) && isNumber(last) == isNumber(first); last++ {
-			use(gap{stem[:words[first][0]], stem[words[last][1]:], isNumber(first)}, last-first+1)
+			if part := stem[words[first][0]:words[last][1]]; part != "all" && !mayBeTotal(part) { // that file has the others' rows again
+				use(gap{stem[:words[first][0]], stem[words[last][1]:], isNumber(first)}, last-first+1)
+			}
 		}
 	}
 }
@@ -127,4 +130,18 @@ func Patterns(files []*File) map[*File]string {
 		}
 	}
 	return patterns
+}
+
+// fits reports whether a file's name is that of the namesakes, but for their one part.
+func (n namesakes) fits(f *File) (fits bool) {
+	gapsIn(f, func(g gap, _ int) { fits = fits || g == n.gap })
+	return fits
+}
+
+// nearlyFits is true of sales-2024 and sales_2025_final beside sales_2023.
+func (n namesakes) nearlyFits(stem string) bool {
+	start := plainName(n.before)
+	rest, hasStart := strings.CutPrefix(plainName(strings.ToLower(stem)), start)
+	next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(rest, "_"))
+	return n.isNumber && start != "" && n.after == "" && hasStart && unicode.IsDigit(next)
 }

@@ -1,11 +1,13 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
@@ -19,6 +21,8 @@ type Notice struct {
 	Others int
 	// Lines says where, and Quote is a sentence with the file's own text.
 	Lines, Quote string
+	// Line is the first of those, or zero.
+	Line int
 	// Columns are those that it bears on, unless it bears on all. IsOfColumns makes them the subject of Message.
 	Columns     []string
 	IsOfColumns bool
@@ -48,13 +52,31 @@ func (n Notice) Warning() fault.Warning {
 	}
 	mend := n.Mend.Setting(n.Columns)
 	if n.MayRead {
-		mend = n.Mend.Call(n.Place, n.Columns)
+		mend = cmp.Or(n.Mend.Call(n.Place, n.Columns), n.showLine())
 	}
 	return fault.Warning{Code: n.Code, Message: message, Hint: strings.TrimSpace(n.Quote + " " + mend)}
 }
 
 // Sentence is the message with its subject.
 func (n Notice) Sentence() string { return n.subject() + n.Message }
+
+// showLine is the hint where no setting mends what a line has.
+func (n Notice) showLine() string {
+	if n.Line == 0 || strings.ContainsAny(n.Place.Path, "*{") {
+		return ""
+	}
+	const around = 2
+	request := api.FileRequest{Path: n.Place.Path, Source: n.Place.Source, Sheet: n.Place.Sheet, Offset: max(n.Line-1-around, 0), Limit: 1 + 2*around}
+	return "To see it: " + spellCall(request, nil)
+}
+
+// at places a notice on some rows.
+func (n *Notice) at(rows tally) {
+	n.Line = rows.rows[0].line
+	if n.Line > 0 {
+		n.Lines = rows.String()
+	}
+}
 
 func (n Notice) subject() string {
 	const mostNamed = 6

@@ -14,8 +14,8 @@ import (
 var (
 	secretName = regexp.MustCompile(`pass_?(word|wd|phrase|code)|passwort|kennwort|secrets?($|[^a])|credential|service_?account|connection_?string|密码|密碼|密钥|口令` +
 		`|(api|access|private|priv|signing|encryption|licen[sc]e|master|ssh|aws|gpg|pgp)_?keys?($|_)|^keys?$|(recovery|backup)_codes` +
-		`|(^|_)((api|access|auth)?tokens?|creds|pwd|o?auth|cookies?|env|dotenv|keystore|keyring|keychain|vault|ssh|id_(rsa|ecdsa|ed25519))\d*($|_)`)
-	configName = regexp.MustCompile(`config(uration)?s?($|_)|settings($|_)|(^|_)(conf|connections?|mcp|tfstate|tfvars|rowseal)($|_)|^(package|package_lock|composer|pom)$`)
+		`|(^|_)((api|access|auth)?tokens?|creds|pwd|oauth|dotenv|keystore|keyring|keychain|id_(rsa|ecdsa|ed25519))\d*($|_)`)
+	configName = regexp.MustCompile(`config(uration)?s?($|_)|settings($|_)|(^|_)(conf|connections?|auth|cookies?|env|vault|ssh|mcp|tfstate|tfvars|rowseal)($|_)|^(package|package_lock|composer|pom)$`)
 	camelCase  = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	notInWords = regexp.MustCompile(`[^\pL\pN]+`)
 )

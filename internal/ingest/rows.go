@@ -83,9 +83,9 @@ type sheet struct {
 	commas bool
 	// unsplit says that no delimiter was found.
 	unsplit bool
-	// area is the part that is read. startsAtHeader says that a caller has named it.
-	area           area
-	startsAtHeader bool
+	// area is the part that is read. isChosen says that a caller has given the settings.
+	area     area
+	isChosen bool
 	// isFurther marks a table beside the main one, and among has the tables above and below it.
 	isFurther bool
 	among     []stacked

@@ -62,10 +62,15 @@ func (j *job) headerOf(m member) (h header) {
 		if l.header != nil {
 			names = names[:row{cells: l.header}.reach()]
 		}
-		h = header{sortedNames(names), string(jsontext.Of([]any{typing(s.format), s.commas})), l.header == nil}
+		h = header{sortedNames(names), conventionsOf(s), l.header == nil}
 		return nil
 	})
 	return h
+}
+
+// conventionsOf is the same for sheets whose cells are to be read alike.
+func conventionsOf(s *sheet) string {
+	return string(jsontext.Of([]any{typing(s.format), s.commas && s.format.Decimal == ""}))
 }
 
 // typing keeps the settings that say what cells mean, and not where they are.
@@ -77,6 +82,8 @@ func typing(f Format) Format {
 type stack struct {
 	file  *os.File
 	names []string
+	// folder has all the files, and is left out of their names.
+	folder string
 	// sheet is the first file's, whose way of writing cells the others share. columns is how many that has.
 	sheet   *sheet
 	columns int
@@ -93,18 +100,18 @@ func (j *job) loadMembers(p *part) error {
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	s := &stack{file: file}
+	s := &stack{file: file, folder: commonFolder(j.Members)}
 	var notices []Notice
 	for i, m := range j.Members {
 		report, hash, err := j.addMember(s, m)
 		if flaw, ok := errors.AsType[*flaw](err); ok {
-			flaw.cause = "in " + path.Base(m.Shown) + ", " + flaw.cause
+			flaw.cause = "in " + s.nameOf(m) + ", " + flaw.cause
 		}
 		if err != nil {
 			return err
 		}
 		if p.Report.LeftOut == nil && report.LeftOut != nil {
-			p.Report.LeftOut = lists.Map(report.LeftOut, func(quote string) string { return path.Base(m.Shown) + ", " + quote })
+			p.Report.LeftOut = lists.Map(report.LeftOut, func(quote string) string { return s.nameOf(m) + ", " + quote })
 		}
 		p.Hashes, notices = append(p.Hashes, hash), append(notices, report.Notices...)
 		j.advance(0.6 * float64(i+1) / float64(len(j.Members)))
@@ -118,6 +125,17 @@ func (j *job) loadMembers(p *part) error {
 	}
 	return j.loadSheet(p, s.asSheet())
 }
+
+// commonFolder ends in a slash, unless it is empty.
+func commonFolder(members []member) string {
+	folder, _ := path.Split(members[0].Shown)
+	for !lists.Every(members, func(m member) bool { return strings.HasPrefix(m.Shown, folder) }) {
+		folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+	}
+	return folder
+}
+
+func (s *stack) nameOf(m member) string { return strings.TrimPrefix(m.Shown, s.folder) }
 
 // isSameForAll reports whether one call would mend what a notice tells of, in every file.
 func isSameForAll(notices []Notice, n Notice) bool {
@@ -136,9 +154,13 @@ func (j *job) addMember(s *stack, m member) (_ Report, hash string, _ error) {
 		return report, "", err
 	}
 	err = own.withOnlySheet(&report, func(rows *sheet) error {
+		if s.sheet != nil && conventionsOf(rows) != conventionsOf(s.sheet) {
+			return flawed("Read it apart from the others, or give the same decimal, date_order and null for them all.",
+				"the delimiter or the operator's settings differ from the first file's, so its cells may mean something else")
+		}
 		l, err := rows.findLayout(&report)
 		for err == nil {
-			err = s.add(&body{sheet: rows, layout: l}, start, path.Base(m.Shown), &report)
+			err = s.add(&body{sheet: rows, layout: l}, start, s.nameOf(m), &report)
 			wider, isWider := errors.AsType[errWider](err)
 			if !isWider {
 				break

@@ -79,9 +79,9 @@ func (s *stated) describe(a area, report *Report) {
 	}
 	if mayLieIn(s.uncalculated) {
 		report.warn("uncalculated", "the program that saved this workbook did not calculate its formulas, so they may read as NULL or 0; "+
-			"open it in a spreadsheet and save it").Lines = s.uncalculated.String()
+			"open it in a spreadsheet and save it").at(s.uncalculated)
 	}
 	if mayLieIn(s.hidden) {
-		report.warn("hidden_rows", "rows that are hidden or filtered out in the spreadsheet are read like any other").Lines = s.hidden.String()
+		report.warn("hidden_rows", "rows that are hidden or filtered out in the spreadsheet are read like any other").at(s.hidden)
 	}
 }

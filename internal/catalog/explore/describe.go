@@ -22,7 +22,7 @@ func (e Explorer) describe(rules catalog.Rules, v *catalog.View, t *catalog.Tabl
 	}
 	if t.File != nil {
 		described.File = new(*t.File)
-		described.File.Warnings = lists.Map(v.Notices(t), briefly)
+		described.File.Warnings = lists.Map(v.Notices(t), e.warningOf)
 	}
 	if spelled := v.Spell(t); spelled != described.Name {
 		described.SQLName = spelled
@@ -42,10 +42,9 @@ func (e Explorer) describe(rules catalog.Rules, v *catalog.View, t *catalog.Tabl
 	return described
 }
 
-// briefly leaves the hint about a column to the results that use it.
-func briefly(n ingest.Notice) fault.Warning {
-	if n.IsOfColumns {
-		n.Quote, n.Lines, n.Mend = "", "", ingest.Mend{}
+func (e Explorer) warningOf(n ingest.Notice) fault.Warning {
+	if e.isBrief && n.IsOfColumns {
+		n.Quote, n.Lines, n.Line, n.Mend = "", "", 0, ingest.Mend{}
 	}
 	return n.Warning()
 }

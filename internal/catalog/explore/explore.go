@@ -20,6 +20,8 @@ type Explorer struct {
 	Timeout time.Duration
 	// Samples is how many values of each column are shown. With none, no value is searched either.
 	Samples int
+	// isBrief leaves the hint about a column to the results that use it. It is set for a model, which gets outlines.
+	isBrief bool
 }
 
 const (
@@ -37,6 +39,7 @@ var listTables = caller.NewAction("list_tables", caller.Looks)
 
 // Tables describes the tables that match a request, best first.
 func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.TablesRequest) (*api.TableList, error) {
+	e.isBrief = request.Outline > 0
 	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*api.TableList, error) {
 		if len(request.Search) > longestSearch {
 			return nil, fault.New(fault.InvalidArgument, "a search may have %d bytes", longestSearch)
@@ -147,7 +150,7 @@ func (e Explorer) addDescribed(ctx context.Context, rules catalog.Rules, m *cand
 	list.Tables = append(list.Tables, e.describe(rules, m.view, m.table, m.view.Describe(ctx, m.table)))
 	list.Warnings = fault.AddWarnings(list.Warnings, m.table.Warnings...)
 	if m.table.File == nil {
-		list.Warnings = fault.AddWarnings(list.Warnings, lists.Map(m.view.Notices(m.table), briefly)...)
+		list.Warnings = fault.AddWarnings(list.Warnings, lists.Map(m.view.Notices(m.table), e.warningOf)...)
 	}
 }
 
