@@ -18,6 +18,8 @@ type TablesRequest struct {
 	Offset int `json:"offset,omitempty"`
 	// Outline is how many tables beyond Limit to give with their columns alone, if there is no Search.
 	Outline int `json:"-"`
+	// Members lists the members of each family in its place, as a role must name them.
+	Members bool `json:"-"`
 }
 
 // SQLRequest is one query.

@@ -71,11 +71,16 @@ func (v *View) Reads(query *guard.Query) []*Table {
 
 // Tables lists all that are granted, those with a Failure included, but no part beside its whole. It defines only datasets and
 // metrics. One that the database is too slow for has that as its Failure, or is left without the metric.
-func (v *View) Tables(ctx context.Context) []*Table {
+func (v *View) Tables(ctx context.Context) []*Table { return v.tablesBut(ctx, v.access.hasWholeOf) }
+
+// TablesWithMembers is [View.Tables] with the members of each family in its place.
+func (v *View) TablesWithMembers(ctx context.Context) []*Table {
+	return v.tablesBut(ctx, func(e *entry) bool { return v.isFamily(e) || e.origin == nil && v.access.hasWholeOf(e) })
+}
+
+func (v *View) tablesBut(ctx context.Context, isLeftOut func(*entry) bool) []*Table {
 	metrics := v.metricsByTable()
-	listed := slices.DeleteFunc(slices.Clone(v.access.granted), func(e *entry) bool {
-		return v.access.hasWholeOf(e) && e.dataset == nil && metrics[e] == nil
-	})
+	listed := slices.DeleteFunc(slices.Clone(v.access.granted), func(e *entry) bool { return isLeftOut(e) && e.dataset == nil && metrics[e] == nil })
 	tables := make([]*Table, len(listed))
 	for i, e := range listed {
 		tables[i] = v.known(e)

@@ -34,7 +34,7 @@ func (a *app) initialize() *cobra.Command {
 			return nil
 		},
 		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
-			list, err := s.ListTables(cmd.Context(), rowseal.TablesRequest{})
+			list, err := s.ListTables(cmd.Context(), rowseal.TablesRequest{Members: true})
 			if err != nil {
 				return fault.From(err)
 			}

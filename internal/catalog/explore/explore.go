@@ -21,7 +21,8 @@ type Explorer struct {
 	// Samples is how many values of each column are shown. With none, no value is searched either.
 	Samples int
 	// isBrief leaves the hint about a column to the results that use it. It is set for a model, which gets outlines.
-	isBrief bool
+	isBrief     bool
+	withMembers bool
 }
 
 const (
@@ -39,7 +40,7 @@ var listTables = caller.NewAction("list_tables", caller.Looks)
 
 // Tables describes the tables that match a request, best first.
 func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.TablesRequest) (*api.TableList, error) {
-	e.isBrief = request.Outline > 0
+	e.isBrief, e.withMembers = request.Outline > 0, request.Members
 	return caller.Logged(ctx, run, listTables, request, func(*caller.Call) (*api.TableList, error) {
 		if len(request.Search) > longestSearch {
 			return nil, fault.New(fault.InvalidArgument, "a search may have %d bytes", longestSearch)
@@ -54,7 +55,7 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		timed, cancel := context.WithTimeout(ctx, e.Timeout)
 		defer cancel()
 		found, err := e.find(timed, run, sources, request)
-		if err == nil && found.loadDeferred(timed, run) {
+		if err == nil && e.loadDeferred(timed, run, found) {
 			found, err = e.find(timed, run, sources, request)
 		}
 		if err != nil {
@@ -101,14 +102,18 @@ func (e Explorer) find(ctx context.Context, run *caller.Run, sources []*catalog.
 const mostLoaded = 25
 
 // loadDeferred reads the files of those tables that are to be described, and reports whether there were any.
-func (f found) loadDeferred(ctx context.Context, run *caller.Run) bool {
+func (e Explorer) loadDeferred(ctx context.Context, run *caller.Run, f found) bool {
+	most, patience := mostLoaded, detailsTime
+	if e.withMembers {
+		most, patience = len(f.matches), e.Timeout/2
+	}
 	names := map[*catalog.Source][]string{}
-	for _, m := range f.matches[:min(len(f.matches), f.limit, mostLoaded)] {
+	for _, m := range f.matches[:min(len(f.matches), f.limit, most)] {
 		if m.table.IsDeferred {
 			names[m.view.Source] = append(names[m.view.Source], m.table.String())
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, detailsTime)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for source, tables := range names {
 		_, _ = run.Catalog.ViewOf(ctx, source, run.Grantee(), tables...) // one that is not ready is only named

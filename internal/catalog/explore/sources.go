@@ -86,9 +86,14 @@ func (e Explorer) listEach(ctx context.Context, run *caller.Run, sources []*cata
 			l := &listings[i]
 			defer caller.Settle(&l.err)
 			l.view, l.err = run.Catalog.View(ctx, source, run.Grantee())
-			if l.err == nil {
-				l.tables, l.brokenMetrics = l.view.Tables(ctx), l.view.BrokenMetrics(ctx)
+			if l.err != nil {
+				return
 			}
+			tables := l.view.Tables
+			if e.withMembers {
+				tables = l.view.TablesWithMembers
+			}
+			l.tables, l.brokenMetrics = tables(ctx), l.view.BrokenMetrics(ctx)
 		})
 	}
 	asking.Wait()
