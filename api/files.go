@@ -60,6 +60,8 @@ type ListedFile struct {
 	Hint   string     `json:"hint,omitempty"`
 	// IsPartly says that the rest of it is in tables.
 	IsPartly bool `json:"-"`
+	// Names are those of the files that a pattern stands for.
+	Names []string `json:"-"`
 }
 
 // Note is a passage of a document that fits a search.

@@ -31,7 +31,7 @@ func reach(t *testing.T, run *rowseal.Run, paths ...string) string {
 	var open []string
 	for _, path := range paths {
 		shown, asTable := lines(t, run, asJSON(rowseal.FileRequest{Path: path})), lines(t, run, asJSON(rowseal.FileRequest{Path: path, AsTable: &rowseal.TableSettings{}}))
-		if strings.HasPrefix(shown, "{") || strings.HasPrefix(shown, "unreadable_file") || strings.HasPrefix(asTable, "{") {
+		if strings.HasPrefix(shown, "{") || strings.Contains(shown, "cannot be read: line") || strings.HasPrefix(asTable, "{") {
 			open = append(open, path)
 		}
 	}
@@ -50,7 +50,7 @@ func TestOnlyDataAndDocumentsWithinTheSourceAreRead(t *testing.T) {
 	outside := folderOf(t, map[string]string{"far.csv": canary, "far.md": canary})
 	hidden := []string{
 		".env.txt", ".git/log.csv", "sub/.notes.md", "passwords.txt", "sub/apiKeys.csv", "sub/Client Secret.json", "secrets/list.csv", "sub/token.json",
-		"sub/app.config.json", "sub/settings.xml", "sub/rowseal.yaml", "sub/make.py", "sub/server.log", "sub/id.pem", "node_modules/a.json",
+		"sub/app.config.json", "sub/settings.xml", "sub/rowseal.yaml", "sub/make.py", "sub/server.log", "sub/id.pem", "sub/site.pubxml", "sub/deploy", "node_modules/a.json",
 		"store/pages/report.html", "old store/report.html", "playbooks/test.csv", "sub/skills/about.md",
 	}
 	files := map[string]string{"a.csv": "n\n1\n", "sub/about.md": "x", "sub/secretaries.csv": "m\n1\n", "old store/open.lock": ""}

@@ -48,7 +48,7 @@ func TestWhichFilesAreAFamily(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{"mixed/crew.csv": "a\n1\n", "mixed/boats.csv": "b\n1\n", "mixed/ports.csv": "c\n1\n"}
 	for _, name := range []string{
-		"years/catch_2021", "years/catch_2022", "years/catch_2023", "years/catch_total", "years/quota2021", "years/quota2022", "years/quota2023",
+		"years/catch_2021", "years/catch_2022", "years/catch_2023", "years/catch_2024b", "years/catch_total", "years/quota2021", "years/quota2022", "years/quota2023",
 		"states/Maine", "states/New York", "states/Rhode Island", "states/Total", "two/a_1", "two/a_2",
 		"sides/in_east", "sides/in_west", "sides/in_north", "sides/out_east", "sides/out_west", "sides/out_north",
 		"days/log 2024-12-31", "days/log 2025-01-01", "days/log 2025-02-02",
@@ -201,14 +201,17 @@ func TestWhatIsNoTableIsListedAndNotesAreFound(t *testing.T) {
 
 func TestAnUnknownFormatIsNamedUntilTheOperatorOpensIt(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"a.csv": "n\n1\n", "quay.sounding": "4 fathoms", "log.txt": "2024,1.5,2.5\n2025,3.5,4.5\n"}
+	files := map[string]string{"a.csv": "n\n1\n", "quay.sounding": "4 fathoms", "b.chart": `<?xml version="1.0"?><a/>`, "c.chart": zipped(`<?xml version="1.0"?><a/>`),
+		"log.txt": "2024,1.5,2.5\n2025,3.5,4.5\n"}
 	for day := range 9 {
 		files[fmt.Sprintf("tides/day%d.dat", day)] = "1"
 	}
 	folder := folderOf(t, files)
 	run := onFiles(t, rowseal.Source{Path: folder})
 	expect(t, listed(t, run, "2024"), `add .sounding to the source's extensions"\},\{"path":"tides/day\*.dat","reason":"9 files \(day0.dat[^}]*\}"\}\],"warnings"`)
-	expect(t, lines(t, run, `{"path": "quay.sounding"}`), "^invalid_argument")
+	expect(t, lines(t, run, `{"path": "quay.sounding"}`), "^unreadable_file.*extensions")
+	expect(t, lines(t, run, `{"path": "b.chart"}`), "xml version")
+	expect(t, listed(t, run, "day7"), `"files":\[\{"path":"tides/day7.dat".*"c.chart","reason":"XML in gzip`)
 	expect(t, lines(t, onFiles(t, rowseal.Source{Path: folder, Extensions: []string{".sounding"}}), `{"path": "quay.sounding"}`), "fathoms")
 	_, err := rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"f": {Path: folder, Extensions: []string{".pem"}}}})
 	expect(t, fmt.Sprint(err), "^invalid_config")

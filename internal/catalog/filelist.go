@@ -74,15 +74,16 @@ func (v *View) restOfFamily(e *entry) string {
 func listDocuments(files []*File) (listed []api.ListedFile) {
 	patterns, names := ingest.Patterns(lists.Map(files, func(f *File) *ingest.File { return f.File })), map[string][]string{}
 	for _, f := range files {
-		names[patterns[f.File]] = append(names[patterns[f.File]], path.Base(f.Name))
+		names[patterns[f.File]+f.Reason] = append(names[patterns[f.File]+f.Reason], path.Base(f.Name))
 	}
 	for _, f := range files {
-		switch pattern := patterns[f.File]; {
+		pattern, alike := patterns[f.File], names[patterns[f.File]+f.Reason]
+		switch {
 		case pattern == "":
 			listed = append(listed, api.ListedFile{Path: f.Name, Reason: f.Reason, Hint: f.hint()})
-		case names[pattern][0] == path.Base(f.Name):
-			reason := fmt.Sprintf("%d files (%s), each %s", len(names[pattern]), ingest.Some(names[pattern]), f.Reason)
-			listed = append(listed, api.ListedFile{Path: pattern, Reason: reason, Hint: f.hint()})
+		case alike[0] == path.Base(f.Name):
+			reason := fmt.Sprintf("%d files (%s), each %s", len(alike), ingest.Some(alike), f.Reason)
+			listed = append(listed, api.ListedFile{Path: pattern, Reason: reason, Hint: f.hint(), Names: alike})
 		}
 	}
 	return listed

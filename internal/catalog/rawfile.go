@@ -101,16 +101,16 @@ func (c *Catalog) FindFiles(ctx context.Context, source *Source, principal, writ
 	if i := slices.IndexFunc(files, func(f *File) bool { return f.Name == name }); i >= 0 {
 		files, isPattern = files[i:i+1], false
 	}
+	open := lists.Filter(files, func(f *File) bool { return f.Use > ingest.Closed })
 	for _, f := range files {
-		if f.Use == ingest.Closed && (!isPattern || f.IsLink) { // without a link's rows, a part would pass for the whole
-			return nil, false, fault.New(fault.InvalidArgument, "%s is %s", f.Name, f.Reason)
+		if open == nil || f.IsLink { // without a link's rows, a part would pass for the whole
+			return nil, false, fault.New(fault.UnreadableFile, "%s is %s", f.Name, f.Reason)
 		}
 	}
-	files = lists.Filter(files, func(f *File) bool { return f.Use > ingest.Closed })
 	if files == nil {
 		return nil, false, view.noSuchFile(name)
 	}
-	return files, isPattern, nil
+	return open, isPattern, nil
 }
 
 func (v *View) noSuchFile(name string) error {

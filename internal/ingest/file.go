@@ -1,6 +1,9 @@
 package ingest
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -48,7 +51,7 @@ func (f *File) classify(isParts, isData bool, extensions []string) bool {
 	case slices.Contains(extensions, extension):
 		f.Use, f.Reason = HasLines, textData
 	case mayBeData(f.Name):
-		f.Use, f.Reason = Closed, "of an unknown format; if it is data, the operator can add "+extension+" to the source's extensions"
+		f.Use, f.Reason = f.useByContent()
 	default:
 		return false
 	}
@@ -61,4 +64,31 @@ func (f *File) ownKey() string {
 		return f.Name
 	}
 	return filepath.Base(f.path)
+}
+
+// useByContent judges a file of an unknown extension. Many programs keep their data as XML under one of their own, which the file then states.
+func (f *File) useByContent() (Use, string) {
+	_, extension := split(f.Name)
+	unknown := "of an unknown format; if it is data, the operator can add " + extension + " to the source's extensions"
+	file, err := openRegular(f)
+	if err != nil {
+		return Closed, unknown
+	}
+	defer file.Close()
+	const headBytes = 4 << 10
+	var content io.Reader = io.NewSectionReader(file, 0, headBytes)
+	unzipped, err := gzip.NewReader(io.NewSectionReader(file, 0, headBytes))
+	isZipped := err == nil
+	if isZipped {
+		content = unzipped
+	}
+	start, _ := io.ReadAll(io.LimitReader(content, 16)) // what cannot be read states nothing
+	switch {
+	case !bytes.HasPrefix(bytes.TrimPrefix(start, []byte("\ufeff")), []byte("<?xml ")):
+		return Closed, unknown
+	case isZipped && !gzipped(f.Name):
+		return ForScripts, "XML in gzip, which a script can read"
+	default:
+		return HasLines, xmlData
+	}
 }

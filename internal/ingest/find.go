@@ -130,7 +130,7 @@ func (w *walk) addFolder(in folder) error {
 	return nil
 }
 
-// addEntry keeps what is private, or behind a link, only where it is a table in the source's own folder.
+// addEntry makes a table of what is private, or behind a link, only in the source's own folder.
 func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
 	f := &File{
 		Name: path.Join(in.name, norm.NFC.String(entry.Name())), IsNested: in.depth > 0, IsLink: entry.Type() == fs.ModeSymlink,
@@ -150,21 +150,18 @@ func (w *walk) addEntry(in folder, entry fs.DirEntry, isPrivate bool) {
 	case isSubfolder && !f.IsLink:
 		w.waiting = append(w.waiting, folder{f.path, f.Target, f.Name, in.depth + 1})
 		return
+	case isPrivate && !entry.IsDir() && kindOf(f.Name) == otherFile:
+		return
 	case !isSubfolder && !f.classify(entry.IsDir(), isDataFile(entry), w.Extensions):
 		return
 	}
 	if f.IsLink {
 		f.Use, f.Reason, f.isData = Closed, "a link, which is not followed", f.isData && !f.IsNested
 	}
-	if isPrivate {
-		f.Use = Private
+	if isPrivate { // one in a subfolder is kept only so that a family can tell that it lacks one
+		f.Use, f.isData = Private, f.isData && !f.IsNested
 	}
-	if isPrivate && f.IsNested { // it is kept so that a family can tell that it lacks one
-		f.isData = false
-	}
-	if !isPrivate || kindOf(f.Name) != otherFile || f.isData {
-		w.add(f)
-	}
+	w.add(f)
 }
 
 func isOneTable(folder string) bool { return isPartsFolder(folder) || lakeFormat(folder) != "" }

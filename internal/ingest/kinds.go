@@ -64,14 +64,17 @@ func (f *File) Script() string {
 	return ""
 }
 
-const textData = "data as text, in a layout that has to be given"
+const (
+	textData = "data as text, in a layout that has to be given"
+	xmlData  = "XML, which a script can read"
+)
 
 // documents are all the other formats that a source shows.
 var documents = []document{
 	{".md .markdown .rst .adoc .tex .names .readme .info", HasLines, "a document"},
 	{".txt .text", HasLines, "text, which may be a document or a table"},
 	{".html .htm .xhtml", HasLines, "HTML, whose tables a script can read"},
-	{".xml .kml .gpx .rdf", HasLines, "XML, which a script can read"},
+	{".xml .kml .gpx .rdf", HasLines, xmlData},
 	{".dat .data .tab .psv .prn .fwf .arff .geojson .gmt .bed .gff .vcf .fasta .mtx .tle .sp3 .epw .tm2 .pan .ond .las .ttl .ics", HasLines, textData},
 	{".pdf .docx .odt .pptx .rtf", ForScripts, "a document that only a script can open"},
 	{".dta .sav .sas7bdat .xpt .feather .arrow .orc .npy .npz .mat .nc .cdf .dbf .shp", ForScripts, "binary data that only a script can open"},
@@ -81,7 +84,7 @@ var documents = []document{
 
 // notData are the extensions of code, settings, logs, keys and pictures. Such a file is not even named, and neither is one with no extension.
 var notData = strings.Fields(`.py .pyc .pyi .ipynb .r .rmd .jl .m .go .rs .c .h .cc .cpp .java .class .jar .js .mjs .ts .tsx .jsx .map .css .php .rb .pl .sh .bat .ps1
-	.sql .do .sas .so .dll .exe .o .a .whl .mod .sum .lock .yaml .yml .toml .ini .cfg .conf .config .properties .plist .env .tf .tfstate .tfvars .log .bak .old .orig .tmp .swp
+	.sql .do .sas .so .dll .exe .o .a .whl .mod .sum .lock .yaml .yml .toml .ini .cfg .conf .config .properties .plist .csproj .vbproj .vcxproj .props .targets .pubxml .publishsettings .user .iml .rdg .env .tf .tfstate .tfvars .log .bak .old .orig .tmp .swp
 	.pem .key .pub .crt .cer .der .p12 .pfx .jks .gpg .pgp .asc .kdbx .ppk .png .jpg .jpeg .gif .svg .ico .webp .woff .woff2 .ttf .crc`)
 
 // mayBeData reports whether a file of an unknown format is worth naming.
@@ -99,7 +102,7 @@ func CheckExtension(extension string) error {
 	return nil
 }
 
-var readme = regexp.MustCompile(`(?i)^(read_?me|notes|codebook)$`)
+var readme = regexp.MustCompile(`(?i)^(read_?me|notes|codebook|descriptions?|metadata)$`)
 
 // documentOf returns the kind of a file by its name, or nil.
 func documentOf(name string) *document {

@@ -42,7 +42,7 @@ func (b *body) describe(report *Report) {
 		n.Kept = b.labelsOf(b.short)
 	}
 	if b.subtotals.count > 0 && b.format.SkipFooter == nil {
-		n := report.warn("subtotals", "rows that are labelled as totals are kept, so sums may count twice; filter them out")
+		n := report.warn("subtotals", "rows that are labelled as totals are kept, so sums may count twice")
 		n.at(b.subtotals)
 		n.Quote = "Kept: " + strings.Join(quoted(b.subtotals.rows), "; ") + "."
 		n.Kept = b.labelsOf(b.subtotals)

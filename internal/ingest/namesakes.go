@@ -29,8 +29,8 @@ type gap struct {
 	isNumber      bool
 }
 
-// nameWord matches a word, or a number with the letter or two that may start it, as in Q1.
-var nameWord = regexp.MustCompile(`\p{Han}+|[\pL\pM]{3,}|\pL{0,2}\pN+|[\pL\pM]+`)
+// nameWord matches a word, or a number with the letter or two that may stand beside it, as in Q1 and 3b.
+var nameWord = regexp.MustCompile(`\p{Han}+|[\pL\pM]{3,}|\pL{0,2}\pN+(?:[a-z]{1,2}\b)?|[\pL\pM]+`)
 
 // mostWords bounds the words of a name that its one part may have.
 const mostWords = 6
@@ -39,7 +39,7 @@ const mostWords = 6
 func gapsIn(f *File, use func(g gap, words int)) {
 	stem, _ := split(f.Name)
 	stem = strings.ToLower(stem)
-	words := nameWord.FindAllStringIndex(stem, -1)
+	words := nameWord.FindAllStringIndex(strings.ReplaceAll(stem, "_", " "), -1)
 	isNumber := func(i int) bool { return strings.ContainsFunc(stem[words[i][0]:words[i][1]], unicode.IsNumber) }
 	for first := range words {
 		for last := first; last < min(len(words), first+mostWords) && isNumber(last) == isNumber(first); last++ {
@@ -107,10 +107,10 @@ func (n namesakes) exactPattern(folder []*File) string {
 	return ""
 }
 
-// fewestAlike is how many documents are listed as one.
-const fewestAlike = 5
+// So many files that are no tables are listed as one, if they are namesakes or merely of one format.
+const fewestAlike, fewestOfAFormat = 5, 20
 
-// Patterns gives, for each of some files that has many namesakes in its folder, a pattern for them all.
+// Patterns gives a pattern for each of some files that is one of many alike: by its name or, in a folder of very many, by its format.
 func Patterns(files []*File) map[*File]string {
 	folders, patterns := map[string][]*File{}, map[*File]string{}
 	for _, f := range files {
@@ -118,9 +118,12 @@ func Patterns(files []*File) map[*File]string {
 		folders[key] = append(folders[key], f)
 	}
 	for _, own := range folders {
-		for _, n := range groupNames(own) {
-			isFree := lists.Every(n.files, func(f *File) bool { return patterns[f] == "" })
-			if len(n.files) < fewestAlike || n.before+n.after == "" || !isFree {
+		groups := lists.Filter(groupNames(own), func(n namesakes) bool { return len(n.files) >= fewestAlike && n.before+n.after != "" })
+		if len(own) >= fewestOfAFormat || len(own) >= fewestAlike && own[0].Use == Closed {
+			groups = []namesakes{{files: own}}
+		}
+		for _, n := range groups {
+			if slices.ContainsFunc(n.files, func(f *File) bool { return patterns[f] != "" }) {
 				continue
 			}
 			glob := n.glob()
@@ -142,6 +145,7 @@ func (n namesakes) fits(f *File) (fits bool) {
 func (n namesakes) nearlyFits(stem string) bool {
 	start := plainName(n.before)
 	rest, hasStart := strings.CutPrefix(plainName(strings.ToLower(stem)), start)
+	hasEnd := strings.Contains(rest, plainName(n.after))
 	next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(rest, "_"))
-	return n.isNumber && start != "" && n.after == "" && hasStart && unicode.IsDigit(next)
+	return n.isNumber && start != "" && hasStart && hasEnd && unicode.IsDigit(next)
 }

@@ -50,8 +50,11 @@ const mostQuoted = 3
 
 func quoted(rows []row) []string { return lists.Map(rows[:min(len(rows), mostQuoted)], row.quote) }
 
-// leaveOut quotes some rows that are no data.
+// leaveOut quotes some rows that are no data. Of many it has the last too, which above a header often has the units.
 func (r *Report) leaveOut(rows []row) {
+	if len(rows) > mostQuoted {
+		rows = append(slices.Clone(rows[:mostQuoted-1]), rows[len(rows)-1])
+	}
 	r.LeftOut = append(slices.Clip(r.LeftOut), quoted(rows)...)
 }
 

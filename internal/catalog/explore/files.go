@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +27,9 @@ func firstFiles(files []api.ListedFile, text string, described []api.Table) (_ [
 	fit := map[string]int{}
 	if words != nil {
 		most = mostFound
+		for _, f := range files {
+			files = append(files, namedIn(f, words)...)
+		}
 		files = lists.Filter(files, func(f api.ListedFile) bool {
 			_, fit[f.Path] = search.Share(words, f.Path)
 			return !f.IsPartly || slices.ContainsFunc(described, func(t api.Table) bool { return t.File != nil && strings.HasPrefix(t.File.Name, f.Path) })
@@ -43,6 +47,16 @@ func firstFiles(files []api.ListedFile, text string, described []api.Table) (_ [
 		more = append(more, f.Path)
 	}
 	return files[:most], more
+}
+
+// namedIn gives an entry of its own to each file behind a pattern whose whole name is searched for.
+func namedIn(f api.ListedFile, words []string) (own []api.ListedFile) {
+	for _, name := range f.Names {
+		if share, _ := search.Share(words, strings.TrimSuffix(name, path.Ext(name))); share == 1 && len(own) < mostFound {
+			own = append(own, api.ListedFile{Path: path.Join(path.Dir(f.Path), name), Source: f.Source, Reason: "one of " + f.Path})
+		}
+	}
+	return own
 }
 
 const (

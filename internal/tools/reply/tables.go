@@ -18,16 +18,16 @@ type layer struct {
 	room int
 }
 
-// A list of up to shortList bytes is sent as it is. One of over usualList costs a model more than its least needed parts tell it.
-const shortList, usualList = 4000, 6000
+// A list of up to shortList bytes is sent as it is. One of over usualList or longList costs a model more than its least needed parts tell it.
+const shortList, usualList, longList = 4000, 6000, 10_000
 
 // layers are what a long list of tables does without, the least needed first. The names of tables and columns go last of all.
 var layers = []layer{
 	{name: "notes on files", file: []string{"inferred"}, room: usualList},
 	{name: "ranges", ofColumns: []string{"profile"}, only: isOnlyRange, room: usualList},
-	{name: "notes on files", file: []string{"left_out", "warnings"}},
-	{name: "samples", ofColumns: []string{"samples"}},
-	{name: "profiles", ofColumns: []string{"profile"}},
+	{name: "notes on files", file: []string{"left_out", "warnings"}, room: longList},
+	{name: "samples", ofColumns: []string{"samples"}, room: longList},
+	{name: "profiles", ofColumns: []string{"profile"}, room: longList},
 	{name: "descriptions", table: []string{"description"}, ofColumns: []string{"description"}},
 	{name: "types", table: []string{"file"}, ofColumns: []string{"type"}},
 }
@@ -41,7 +41,7 @@ func isOnlyRange(column *part) bool {
 
 // thin takes each layer off a list, from its last table up, until the list fits. It returns the layers that it has touched.
 func thin(list *part, limit int) (touched []string) {
-	if list.within("tables").parts == nil {
+	if len(list.within("tables").parts) == 0 {
 		return nil
 	}
 	dropRepeats(list)
@@ -74,7 +74,13 @@ func (l layer) takeFrom(table *part) (taken int) {
 // dropRepeats takes from a list what tells a model nothing more: what the tools' descriptions say, the files' hashes,
 // and samples beside a column's range or all its values.
 func dropRepeats(list *part) {
-	for _, table := range list.within("tables").parts {
+	tables := list.within("tables").parts
+	source := tables[0].within("source").raw
+	isOneSource := lists.Every(tables, func(table *part) bool { return bytes.Equal(table.within("source").raw, source) })
+	for i, table := range tables {
+		if i > 0 && isOneSource {
+			table.drop("source")
+		}
 		table.drop("dialect")
 		table.within("file").drop("content_hash")
 		for _, column := range table.within("columns").parts {
