@@ -113,6 +113,7 @@ roles:
   ruled: {files: ["**"], hide: [staff.pay, pair.n], rows: {fees_2: "false", plain_Pay: "false"}, tables: [all_fees]}
   beneath: {files: ["**"], tables: [crew], mask: {crew.name: redact}}
   named: {tables: [fees_1, fees_2, fees_3]}
+  one: {tables: [fees_1, fees_2, fees_3], rows: {fees_3: "false"}}
   two: {tables: [fees_1, fees_2, fees_all]}
   family: {files: ["fees*"], rows: {fees_all: "fee = 1"}}`)
 	for role, want := range map[string][2]string{
@@ -121,6 +122,7 @@ roles:
 		"ruled":   {"book_Pay book_Sheet1 fees_2 pair plain_Pay plain_Sheet1 reports_tides staff", "about.md reports/tides.csv reports/about.md"},
 		"beneath": {"book_Pay book_Sheet1 crew fees_all pair pair_table2 pair_table3 plain_Pay plain_Sheet1 reports_tides", "about.md pair.csv fees_1.csv reports/tides.csv reports/about.md"},
 		"named":   {"fees_all", ""},
+		"one":     {"fees_1 fees_2 fees_3", ""},
 		"two":     {"fees_1 fees_2", ""},
 		"family":  {"", ""},
 	} {
