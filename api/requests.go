@@ -16,7 +16,7 @@ type TablesRequest struct {
 	Limit int `json:"limit,omitempty"`
 	// Offset is how many of the first to pass over.
 	Offset int `json:"offset,omitempty"`
-	// Outline is how many tables beyond Limit to give with their columns alone, if there is no Search.
+	// Outline is how many tables beyond Limit to give with their columns alone, if there is no Search and they are all the rest.
 	Outline int `json:"-"`
 	// Members lists the members of each family in its place, as a role must name them.
 	Members bool `json:"-"`

@@ -80,6 +80,7 @@ func manyFiles(ctx context.Context, folder string) error {
 		service := must(rowseal.Open(rowseal.Config{Sources: map[string]rowseal.Source{"files": {Path: own}}, Store: own + "/store", Cache: own + "/cache"}))
 		defer service.Close()
 		query := func() error { return querying(ctx, service.NewRun(rowseal.RunOptions{}), "SELECT count(*) FROM t0")() }
+		must(service.NewRun(rowseal.RunOptions{}).ListTables(ctx, rowseal.TablesRequest{Members: true}))
 		check(query())
 		if count > 1 {
 			cache, data := float64(onDisk(own+"/cache"))/1e6, float64(count*len(content))/1e6

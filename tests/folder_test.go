@@ -103,7 +103,11 @@ func TestAFamilyNeverLacksAFileInSilence(t *testing.T) {
 	for _, name := range []string{"bread", "cakes", "cookies", "tokens"} {
 		files["sold_"+name+".csv"], files["shop/"+name+".csv"] = "n\n1\n", "n\n1\n"
 	}
+	for _, name := range []string{"north", "south", "east", "plan2030"} {
+		files["runs/"+name+".out.csv"] = "n\n1\n"
+	}
 	run := onFiles(t, rowseal.Source{Path: folderOf(t, files)})
+	expect(t, read(t, run, "SELECT sum(n) FROM runs_out_all"), `\[\[3\]\] \[\{files_differ`)
 	expect(t, read(t, run, "SELECT sum(n) FROM sold_all"), `\[\[4\]\] \[\]$`)
 	expect(t, read(t, run, "SELECT sum(n) FROM shop_all"), `\[\[3\]\] \[\{files_differ`)
 }

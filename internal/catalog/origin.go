@@ -129,7 +129,7 @@ func (v *View) Notices(t *Table) []ingest.Notice {
 		if strays := v.access.straysOf(family); strays != nil {
 			notices = append(notices, ingest.Notice{
 				Code: "files_differ", Name: family.Name, Place: ingest.Place{Path: family.Family.Glob},
-				Message: fmt.Sprintf("it lacks %d of the files that are named so, whose columns or format differ; list_tables says which", len(strays)),
+				Message: fmt.Sprintf("it lacks %d of the files that are named like its own; list_tables says which", len(strays)),
 			})
 		}
 	}

@@ -109,15 +109,9 @@ func (it *item) surveyCost() int {
 
 // survey finds the families among some files.
 func (p *pass) survey(it *item) (v *version, err error) {
-	isNamesake := map[*File]bool{}
-	for _, group := range groupNames(it.files) {
-		for _, f := range group.files {
-			isNamesake[f] = true
-		}
-	}
-	files := lists.Filter(it.files, func(f *File) bool { return isNamesake[f] })
+	files := it.files
 	switch {
-	case files == nil:
+	case groupNames(files) == nil:
 		v = &version{}
 	case isStacked(files[0]):
 		v, err = p.converter.surveyHeaders(p.life, it, files)
@@ -129,7 +123,7 @@ func (p *pass) survey(it *item) (v *version, err error) {
 	}
 	v.stamps = it.folder
 	if v.Headers != nil {
-		v.families = p.converter.familiesIn(it, files, v)
+		v.families = p.converter.familiesIn(it, v)
 	}
 	return v, nil
 }
@@ -161,9 +155,9 @@ func sortedNames(names []string) []string {
 }
 
 // familiesIn gives each file to the largest family that it could be in.
-func (o Options) familiesIn(survey *item, files []*File, v *version) (families []*item) {
+func (o Options) familiesIn(survey *item, v *version) (families []*item) {
 	headers, read, alike := map[*File]header{}, map[*File]*version{}, map[string][]*File{}
-	for i, f := range files {
+	for i, f := range survey.files {
 		headers[f], read[f] = v.Headers[i], v.members[i]
 		if h := v.Headers[i]; h.Names != nil {
 			alike[fmt.Sprintf("%q", h.Names)+h.Settings] = append(alike[fmt.Sprintf("%q", h.Names)+h.Settings], f)
@@ -226,7 +220,7 @@ func (n namesakes) strays(neighbours []*File, headers map[*File]header, taken ma
 		case stems[stem], kindOf(f.Name) == otherFile, documentOf(f.Name) != nil: // a member, perhaps in another format, or no table
 			return false
 		case !n.fits(f):
-			return !taken[f] && n.nearlyFits(stem)
+			return !taken[f] && n.nearlyFits(stem) || slices.Equal(headers[f].Names, columns) && n.surrounds(stem)
 		case n.before+n.after != "":
 			return true
 		default: // where the names have nothing in common, a file with other columns is simply another table

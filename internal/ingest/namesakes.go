@@ -43,7 +43,7 @@ func gapsIn(f *File, use func(g gap, words int)) {
 	isNumber := func(i int) bool { return strings.ContainsFunc(stem[words[i][0]:words[i][1]], unicode.IsNumber) }
 	for first := range words {
 		for last := first; last < min(len(words), first+mostWords) && isNumber(last) == isNumber(first); last++ {
-			if part := stem[words[first][0]:words[last][1]]; part != "all" && !mayBeTotal(part) { // that file has the others' rows again
+			if part := stem[words[first][0]:words[last][1]]; !isWhole(part) {
 				use(gap{stem[:words[first][0]], stem[words[last][1]:], isNumber(first)}, last-first+1)
 			}
 		}
@@ -149,3 +149,13 @@ func (n namesakes) nearlyFits(stem string) bool {
 	next, _ := utf8.DecodeRuneInString(strings.TrimPrefix(rest, "_"))
 	return n.isNumber && start != "" && hasStart && hasEnd && unicode.IsDigit(next)
 }
+
+// surrounds reports whether a name has all that the namesakes have in common, whatever stands between.
+func (n namesakes) surrounds(stem string) bool {
+	rest, hasStart := strings.CutPrefix(strings.ToLower(stem), n.before)
+	part, hasEnd := strings.CutSuffix(rest, n.after)
+	return hasStart && hasEnd && !isWhole(part)
+}
+
+// isWhole is true of the part of a name by which a file says that it has the others' rows again.
+func isWhole(part string) bool { return part == "all" || mayBeTotal(part) }

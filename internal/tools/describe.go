@@ -39,7 +39,7 @@ func (d describer) listTables() string {
 	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. "+
 		"Call it before writing SQL, with the question as search. "+
 		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
-		"With no search it describes up to %d, and gives the columns of more. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
+		"With no search it describes up to %d, and gives the columns of the rest if they are few. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
 		"with sample, it is of that many rows only. A long list loses details, and a search for a table's name gives them. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }
 

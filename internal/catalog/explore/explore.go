@@ -93,6 +93,9 @@ func (e Explorer) find(ctx context.Context, run *caller.Run, sources []*catalog.
 		f.matches, fit = e.search(ctx, run.Catalog.Rules(), f.matches, request.Search, f.list)
 		f.limit, f.outline = min(f.limit, fit), 0
 	}
+	if len(f.matches)-f.outline > f.limit { // among so many, a search serves better
+		f.outline = 0
+	}
 	f.list.Total = len(f.matches)
 	f.matches = f.matches[min(max(request.Offset, 0), len(f.matches)):]
 	return f, nil
