@@ -57,9 +57,10 @@ func TestWhichFilesAreAFamily(t *testing.T) {
 	}
 	for _, year := range []string{"1", "2", "3"} {
 		files["json/tide"+year+".jsonl"] = `{"n": ` + year + "}"
+		files["both/fee"+year+".json"], files["both/fee"+year+".csv"] = `{"n": 1}`, "n\n1\n"
 	}
 	run := onFiles(t, rowseal.Source{Path: folderOf(t, files)})
-	expect(t, tableNames(t, run), "^days_log_all json_tide_all mixed_boats mixed_crew mixed_ports sides_in_all sides_out_all states_Total states_all "+
+	expect(t, tableNames(t, run), "^both_fee_csv_all both_fee_json_all days_log_all json_tide_all mixed_boats mixed_crew mixed_ports sides_in_all sides_out_all states_Total states_all "+
 		"two_a_1 two_a_2 years_catch_all years_catch_total years_quota_all$")
 	expect(t, read(t, run, "SELECT file_name, n FROM states_all ORDER BY 1"), `\[\["Maine.csv",1\],\["New York.csv",1\],\["Rhode Island.csv",1\]\] \[\]$`)
 	expect(t, read(t, run, "SELECT sum(n), max(file_name) FROM json_tide_all"), `\[\[6,"tide3.jsonl"\]\] \[\]$`)

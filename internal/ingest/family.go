@@ -85,11 +85,7 @@ func (o Options) surveys(files []*File, found *walk) (items []*item) {
 		if len(own) < fewestMembers || !isStacked(own[0]) && len(own) > mostMembers {
 			continue
 		}
-		it := newItem(surveyOfFolder, key, "", own...)
-		if own[0].IsNested {
-			it.name = plainName(path.Dir(own[0].Name))
-			it.folded = facts.FoldASCII(it.name)
-		}
+		it := newItem(surveyOfFolder, key, plainName(path.Dir(own[0].Name)), own...)
 		it.folder, it.neighbours = filestate.Stamps{}, neighbours[filepath.Dir(key)]
 		if stamp, isListed := found.stamps[filepath.Dir(key)]; isListed {
 			it.folder[filepath.Dir(key)] = stamp
@@ -169,7 +165,7 @@ func (o Options) familiesIn(survey *item, v *version) (families []*item) {
 	}
 	slices.SortStableFunc(candidates, func(a, b namesakes) int { return len(b.files) - len(a.files) })
 	taken, names := map[*File]bool{}, map[string]bool{}
-	for _, f := range survey.files {
+	for _, f := range survey.neighbours {
 		names[facts.FoldASCII(f.table)] = true
 	}
 	for _, n := range candidates {
@@ -181,7 +177,7 @@ func (o Options) familiesIn(survey *item, v *version) (families []*item) {
 		for _, f := range n.files {
 			taken[f], own.Members, own.read = true, append(own.Members, f.table), append(own.read, read[f])
 		}
-		name := n.tableName(survey.name, names)
+		name := n.tableName(survey, names)
 		if o.granted("", name) != nil {
 			it := newItem(familyOfFiles, survey.key+name, name, n.files...)
 			it.family, families, formed = own, append(families, it), append(formed, n)
@@ -194,9 +190,18 @@ func (o Options) familiesIn(survey *item, v *version) (families []*item) {
 }
 
 // tableName is what the names have in common and _all, after the names of any folders. It adds that to those which are taken.
-func (n namesakes) tableName(folder string, taken map[string]bool) string {
+// Where files of another format are named the same way, it has the extension too.
+func (n namesakes) tableName(survey *item, taken map[string]bool) string {
 	before, after := n.common()
-	base := strings.TrimPrefix(plainName(folder, before, after)+"_all", "_all")
+	_, ownExtension := split(n.files[0].Name)
+	twins := lists.Filter(survey.neighbours, func(f *File) bool {
+		_, extension := split(f.Name)
+		return f.table != "" && extension != ownExtension && n.fits(f)
+	})
+	if len(twins) >= fewestMembers {
+		after += ownExtension
+	}
+	base := strings.TrimPrefix(plainName(survey.name, before, after)+"_all", "_all")
 	base = cmp.Or(base, "all_files")
 	name := base
 	for i := 2; taken[facts.FoldASCII(name)]; i++ {
