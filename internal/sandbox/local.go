@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // local is the keeper of a child that the template forked on this machine.
@@ -34,12 +36,23 @@ func newLocal(onDisk bool) (*child, []*os.File, error) {
 	c.keeper, c.channel = l, l.socket
 	go func() {
 		defer close(c.ended)
-		var report exit
-		if json.NewDecoder(l.status).Decode(&report) == nil {
-			c.exit = &report
-		}
+		c.exit = readExit(l.status)
 	}()
 	return c, theirs, nil
+}
+
+// readExit returns the template's report on a child, or nil. If the child ends just as it is told to halt, the template
+// hangs up with that unread. The kernel then reports a reset first, and the report after it.
+func readExit(status io.Reader) *exit {
+	var report exit
+	err := json.NewDecoder(status).Decode(&report)
+	if errors.Is(err, syscall.ECONNRESET) {
+		err = json.NewDecoder(status).Decode(&report)
+	}
+	if err != nil {
+		return nil
+	}
+	return &report
 }
 
 func (l *local) greet() (err error) {
