@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/testenv"
@@ -171,4 +173,18 @@ func TestAScriptTakesFilesAndItsReplayNeedsNoSource(t *testing.T) {
 	}
 	config.Sources = nil
 	expect(t, asJSON(must(as(open(t, config), "").Replay(t.Context(), report.Ref))(t)), `"same":true`)
+}
+
+func TestASheetOfAnyNameIsReadAsATable(t *testing.T) {
+	t.Parallel()
+	names := []string{"north quay", `a"b`, "x; --", "2024.1"}
+	run := onFiles(t, rowseal.Source{Path: workbook(t, "port|n\nOslo|1", "", func(book *excelize.File) {
+		for _, name := range names {
+			_, _ = book.NewSheet(name)
+			_ = book.SetSheetRow(name, "A1", &[]any{"Riga", 7})
+		}
+	})})
+	for _, name := range names {
+		expect(t, lines(t, run, `{"path": "t.xlsx", "as_table": {"header_row": 0, "sheet": `+asJSON(name)+`}}`), `"rows":\[\["Riga",7\]\]`)
+	}
 }

@@ -66,6 +66,6 @@ func (c *Chosen) review(ctx context.Context, v *View, isNumbered bool) error {
 			items = append(items, fmt.Sprint(sqltext.QuoteName(column.Name), " AS column", i+1))
 		}
 	}
-	c.Query, err = c.View.check(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+c.Table, true)
+	c.Query, err = c.View.check(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+sqltext.QuoteName(c.Table), true)
 	return err
 }
