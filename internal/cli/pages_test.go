@@ -167,6 +167,7 @@ func TestAReportsLifeInThePages(t *testing.T) {
 	}
 	b.types("a.cited", "\r")
 	b.clicks(".evidence :target .whole")
+	b.do(chromedp.WaitVisible(chromedp.CSS("#marked"))) // only the next page has it
 	b.sees("marked", "shop 230")
 	if marked := b.says("marked.innerText + (marked.getBoundingClientRect().bottom < innerHeight)"); marked != "2300true" {
 		t.Error(marked)
