@@ -188,3 +188,10 @@ func TestASheetOfAnyNameIsReadAsATable(t *testing.T) {
 		expect(t, lines(t, run, `{"path": "t.xlsx", "as_table": {"header_row": 0, "sheet": `+asJSON(name)+`}}`), `"rows":\[\["Riga",7\]\]`)
 	}
 }
+
+func TestAReportKnowsThatANumberCameFromAFile(t *testing.T) {
+	t.Parallel()
+	run := onFiles(t, rowseal.Source{Path: folderOf(t, map[string]string{"tides.txt": "low,high\n15,42\n"})})
+	part := must(readFile(t, run, `{"path": "tides.txt", "as_table": {}}`))(t)
+	expect(t, said(publish(t, run, "It is {{"+part.Ref+"#0.low}}.").Warnings), "^$")
+}

@@ -31,6 +31,16 @@ func (r *Record) Public() *api.Record {
 	return &public
 }
 
+// NamesRead names the tables and files that the artifact came from.
+func (r *Record) NamesRead() (names []string) {
+	for _, read := range r.Reads {
+		if name := cmp.Or(read.Table, read.File); name != "" {
+			names = lists.Union(names, name)
+		}
+	}
+	return names
+}
+
 // PlaybookKey is the subject of a playbook's marks.
 func PlaybookKey(name, version string) string { return "playbook " + name + " " + version }
 

@@ -47,7 +47,7 @@ func (r *Report) annotate(source *Source) {
 	if source.Warning(fault.Sampled) != nil || slices.ContainsFunc(source.Lineage, drawsAtRandom) {
 		r.Notes = append(r.Notes, r.Note(fault.Sampled, all, "from sampled data, and not from all the rows"))
 	}
-	if !slices.ContainsFunc(source.Reads, func(read evidence.Read) bool { return read.Table != "" }) {
+	if source.NamesRead() == nil {
 		r.Notes = append(r.Notes, r.Note("no_table", all, "depends on no table, and comes from the code alone"))
 	} else if written != nil {
 		r.Notes = append(r.Notes, r.Note("in_code", written, "this number is also written in the code that gave it"))

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -45,16 +44,6 @@ func (v *View) ComparedWith() string {
 		return v.Previous
 	}
 	return v.Say("version %d", v.PreviousVersion)
-}
-
-// Tables names those at the start of the way to a value.
-func (p panel) Tables() (names []string) {
-	for _, read := range p.Reads {
-		if name := cmp.Or(read.Table, read.File); name != "" {
-			names = lists.Union(names, name)
-		}
-	}
-	return names
 }
 
 // Way has the steps from those tables to the value, in the order of their making.

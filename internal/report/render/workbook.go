@@ -62,10 +62,7 @@ func (v *View) sheetOf(source *cite.Source) (sheet table.Sheet, has bool) {
 var originColumns = []string{"Sheet", "Result", "Tables", "Computed", "Status", "Warnings", "SQL or code", "Hash"}
 
 func (v *View) originOf(sheet string, source *cite.Source) []string {
-	var tables, code []string
-	for _, read := range source.Reads {
-		tables = lists.Union(tables, read.Table)
-	}
+	var code []string
 	for _, a := range source.Lineage {
 		if a.Chart == nil && a.Written() != "" {
 			code = append(code, a.Written())
@@ -74,7 +71,7 @@ func (v *View) originOf(sheet string, source *cite.Source) []string {
 	warnings := lists.Map(source.Warnings, func(w fault.Warning) string { return w.Message })
 	const longest = 16_000 // half of what a cell holds, since a character may take two places
 	return []string{
-		sheet, source.Ref, strings.Join(tables, ", "), source.Created.Format("2006-01-02 15:04 UTC"), strings.TrimSuffix(source.State+": "+source.Reason, ": "),
+		sheet, source.Ref, strings.Join(source.NamesRead(), ", "), source.Created.Format("2006-01-02 15:04 UTC"), strings.TrimSuffix(source.State+": "+source.Reason, ": "),
 		fmt.Sprintf("%.*s", longest, strings.Join(warnings, "\n")), fmt.Sprintf("%.*s", longest, strings.Join(code, "\n\n")), source.ContentHash,
 	}
 }
