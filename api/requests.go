@@ -1,8 +1,6 @@
 package api
 
-import (
-	"encoding/json"
-)
+import "encoding/json"
 
 // TablesRequest asks what may be queried.
 type TablesRequest struct {

@@ -42,8 +42,9 @@ func (a *access) newFileGrant(role api.Role, beneathRules map[*entry]bool, bypas
 		if other == a.source || !other.HasFiles() {
 			continue
 		}
-		targets, err := other.connection.loader.Targets(other.withNamesBehind(other.restrictedBy(role), nil))
-		if err != nil && lists.Without(other.restrictedBy(role), "") != nil { // any file could be one of those
+		restricted := other.restrictedBy(role)
+		targets, err := other.connection.loader.Targets(other.withNamesBehind(restricted, nil))
+		if err != nil && lists.Without(restricted, "") != nil { // any file could be one of those
 			g.role.Files = nil
 		}
 		for _, target := range targets {

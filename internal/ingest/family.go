@@ -156,7 +156,8 @@ func (o Options) familiesIn(survey *item, v *version) (families []*item) {
 	for i, f := range survey.files {
 		headers[f], read[f] = v.Headers[i], v.members[i]
 		if h := v.Headers[i]; h.Names != nil {
-			alike[fmt.Sprintf("%q", h.Names)+h.Settings] = append(alike[fmt.Sprintf("%q", h.Names)+h.Settings], f)
+			key := fmt.Sprintf("%q", h.Names) + h.Settings
+			alike[key] = append(alike[key], f)
 		}
 	}
 	var candidates, formed []namesakes

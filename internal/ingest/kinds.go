@@ -43,7 +43,7 @@ const (
 
 // document is a kind of file that rowseal makes no table of.
 type document struct {
-	extensions string
+	extensions []string
 	use        Use
 	reason     string
 }
@@ -71,15 +71,15 @@ const (
 
 // documents are all the other formats that a source shows.
 var documents = []document{
-	{".md .markdown .rst .adoc .tex .names .readme .info", HasLines, "a document"},
-	{".txt .text", HasLines, "text, which may be a document or a table"},
-	{".html .htm .xhtml", HasLines, "HTML, whose tables a script can read"},
-	{".xml .kml .gpx .rdf", HasLines, xmlData},
-	{".dat .data .tab .psv .prn .fwf .arff .geojson .gmt .bed .gff .vcf .fasta .mtx .tle .sp3 .epw .tm2 .pan .ond .las .ttl .ics", HasLines, textData},
-	{".pdf .docx .odt .pptx .rtf", ForScripts, "a document that only a script can open"},
-	{".dta .sav .sas7bdat .xpt .feather .arrow .orc .npy .npz .mat .nc .cdf .dbf .shp", ForScripts, "binary data that only a script can open"},
-	{".zip .tar .tgz .7z .rar .bz2 .xz .zst", Closed, "an archive; the operator can unpack it"},
-	{".sqlite .sqlite3 .db .duckdb .gpkg .mdb .accdb", Closed, "a database; the operator can add it as a source"},
+	{strings.Fields(".md .markdown .rst .adoc .tex .names .readme .info"), HasLines, "a document"},
+	{strings.Fields(".txt .text"), HasLines, "text, which may be a document or a table"},
+	{strings.Fields(".html .htm .xhtml"), HasLines, "HTML, whose tables a script can read"},
+	{strings.Fields(".xml .kml .gpx .rdf"), HasLines, xmlData},
+	{strings.Fields(".dat .data .tab .psv .prn .fwf .arff .geojson .gmt .bed .gff .vcf .fasta .mtx .tle .sp3 .epw .tm2 .pan .ond .las .ttl .ics"), HasLines, textData},
+	{strings.Fields(".pdf .docx .odt .pptx .rtf"), ForScripts, "a document that only a script can open"},
+	{strings.Fields(".dta .sav .sas7bdat .xpt .feather .arrow .orc .npy .npz .mat .nc .cdf .dbf .shp"), ForScripts, "binary data that only a script can open"},
+	{strings.Fields(".zip .tar .tgz .7z .rar .bz2 .xz .zst"), Closed, "an archive; the operator can unpack it"},
+	{strings.Fields(".sqlite .sqlite3 .db .duckdb .gpkg .mdb .accdb"), Closed, "a database; the operator can add it as a source"},
 }
 
 // notData are the extensions of code, settings, logs, keys and pictures. Such a file is not even named, and neither is one with no extension.
@@ -111,7 +111,7 @@ func documentOf(name string) *document {
 		return &documents[0]
 	}
 	for i, d := range documents {
-		if slices.Contains(strings.Fields(d.extensions), extension) {
+		if slices.Contains(d.extensions, extension) {
 			return &documents[i]
 		}
 	}

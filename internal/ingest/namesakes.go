@@ -81,8 +81,8 @@ func (n namesakes) common() (before, after string) {
 	return stem[:len(n.before)], stem[len(stem)-len(n.after):]
 }
 
-// Escape makes a pattern that matches just a name.
-var Escape = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", `\,`).Replace
+// escapeGlob makes a pattern that matches just a name.
+var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", `\,`).Replace
 
 // glob returns a pattern for the files, which may match others too.
 func (n namesakes) glob() string {
@@ -91,14 +91,14 @@ func (n namesakes) glob() string {
 	if slices.ContainsFunc(n.files, func(f *File) bool { return gzipped(f.Name) }) {
 		extension += "*"
 	}
-	return path.Join(Escape(path.Dir(n.files[0].Name)), Escape(before)+"*"+Escape(after)+extension)
+	return path.Join(escapeGlob(path.Dir(n.files[0].Name)), escapeGlob(before)+"*"+escapeGlob(after)+extension)
 }
 
 // exactPattern returns one that matches the files, and no others of their folder. It is empty if there is no short one.
 func (n namesakes) exactPattern(folder []*File) string {
-	listed := strings.Join(lists.Map(n.files, func(f *File) string { return Escape(path.Base(f.Name)) }), ",")
+	listed := strings.Join(lists.Map(n.files, func(f *File) string { return escapeGlob(path.Base(f.Name)) }), ",")
 	const longest = 300
-	for _, pattern := range []string{n.glob(), path.Join(Escape(path.Dir(n.files[0].Name)), "{"+listed+"}")} {
+	for _, pattern := range []string{n.glob(), path.Join(escapeGlob(path.Dir(n.files[0].Name)), "{"+listed+"}")} {
 		matches := func(f *File) bool { return doublestar.MatchUnvalidated(pattern, f.Name) }
 		if len(pattern) <= longest && len(n.files) <= MostAtOnce && slices.Equal(lists.Filter(folder, matches), n.files) {
 			return pattern

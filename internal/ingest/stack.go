@@ -220,8 +220,14 @@ func (s *stack) add(b *body, start int64, name string, report *Report) error {
 	return w.Error()
 }
 
+// find returns the place of a column, in whatever case it is spelled, or -1.
+func (s *stack) find(name string) int {
+	return slices.IndexFunc(s.names, func(known string) bool { return strings.EqualFold(known, name) })
+}
+
+// placeOf adds a column that is new.
 func (s *stack) placeOf(name string) int {
-	i := slices.IndexFunc(s.names, func(known string) bool { return strings.EqualFold(known, name) })
+	i := s.find(name)
 	if i < 0 {
 		i, s.names = len(s.names), append(s.names, name)
 	}
@@ -247,7 +253,7 @@ func (s *stack) describe(b *body, columns int, report *Report) {
 }
 
 func (s *stack) spelling(name string) string {
-	if i := slices.IndexFunc(s.names, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
+	if i := s.find(name); i >= 0 {
 		return s.names[i]
 	}
 	return name
