@@ -39,7 +39,7 @@ type Refresh struct {
 // PublishReport fills in a text's citations from evidence, and stores it. It refuses a text with a
 // number of its author's own. What the report cites no longer expires.
 func (r *Run) PublishReport(ctx context.Context, request ReportRequest) (*Report, error) {
-	published, err := publish.Publish(ctx, r.run, request)
+	published, err := publish.Publish(ctx, r.run, r.service.makers, request)
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,8 @@ type Status struct {
 	Reason string `json:"status_reason,omitempty"`
 	// Caution is the reason for which the same work, or work that it came from, was retracted elsewhere.
 	Caution string `json:"caution,omitempty"`
+	// Settled is when a report's publishing finished checks that had been left open, on it or on what it came from.
+	Settled time.Time `json:"settled,omitzero"`
 	// Gone says that the content has expired, whatever the State.
 	Gone bool `json:"-"`
 }

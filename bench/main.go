@@ -12,6 +12,7 @@
 //	bench files             the load of a large CSV, beside DuckDB's
 //	bench governed          the time of a principal's query, beside that of one with the filter written in
 //	bench lookups           a lookup by key, with doubts on and off
+//	bench warehouse         doubts on PostgreSQL and MySQL, among 5 million orders
 //	bench store             show, list and lineage among 100,000 artifacts, beside 1,000
 //	bench tpch              TPC-H at scale 1, beside plain DuckDB
 //	bench handover          a million rows into Python, beside DuckDB's export and read_parquet
@@ -51,7 +52,7 @@ var (
 	alone = map[string]func(context.Context, string) error{
 		"python": python, "files": files, "governed": governed, "store": store, "dbhub": dbhub, "soak": soak, "tpch": tpch,
 		"handover": handover, "scale": scale, "masks": masks, "spill": spill, "manyfiles": manyFiles, "reviews": reviews,
-		"join": joinResults, "parts": partitions, "tools": toolList, "lookups": lookups, "family": family,
+		"join": joinResults, "parts": partitions, "tools": toolList, "lookups": lookups, "family": family, "warehouse": warehouse,
 	}
 )
 

@@ -1,6 +1,9 @@
 package fault
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Warning is something to know about a result that was delivered all the same.
 type Warning struct {
@@ -11,6 +14,10 @@ type Warning struct {
 	Hint  string `json:"hint,omitempty"`
 	// Columns are those of the result that it bears on, unless it bears on all.
 	Columns []string `json:"columns,omitempty"`
+	// Rows gives a column and the texts that it has in the rows that the warning bears on, unless it bears on all.
+	Rows map[string][]string `json:"rows,omitempty"`
+	// About is the code of the doubt that an [Unchecked] leaves open. It is empty where any may be.
+	About string `json:"about,omitempty"`
 	// Line, Column and Excerpt are as in an [Error].
 	Line    int      `json:"line,omitempty"`
 	Column  int      `json:"column,omitempty"`
@@ -40,6 +47,9 @@ func (w Warning) WithoutValues() (_ Warning, has bool) {
 
 // Sampled is the code of the warning that a result is from a sample of the rows.
 const Sampled = "sampled"
+
+// Unchecked is the code of the warning that a test did not run or did not finish.
+const Unchecked = "unchecked"
 
 // The codes of doubts. docs/doubts.md says what each means.
 const (
@@ -74,12 +84,27 @@ func (w Warning) Repeats(other Warning) bool {
 	return w.Code == other.Code && w.Message == other.Message && w.From == other.From
 }
 
-// AddWarnings appends those that no earlier one repeats.
+// AddWarnings appends those that no earlier one repeats. One that is repeated about other values then bears on all.
 func AddWarnings(have []Warning, more ...Warning) []Warning {
 	for _, w := range more {
-		if !slices.ContainsFunc(have, w.Repeats) {
+		switch i := slices.IndexFunc(have, w.Repeats); {
+		case i < 0:
 			have = append(have, w)
+		case !slices.Equal(have[i].Columns, w.Columns) || !maps.EqualFunc(have[i].Rows, w.Rows, slices.Equal):
+			have = slices.Clone(have)
+			have[i].Columns, have[i].Rows = nil, nil
 		}
 	}
 	return have
+}
+
+// PutDoubtsFirst orders warnings for a reader who may stop early.
+func PutDoubtsFirst(warnings []Warning) {
+	rank := func(w Warning) int {
+		if w.Doubt {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(warnings, func(x, y Warning) int { return rank(x) - rank(y) })
 }

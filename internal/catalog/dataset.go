@@ -123,6 +123,7 @@ func (v *View) defineDataset(ctx context.Context, e *entry, path []*entry) (*Tab
 		err = v.defineSelect(ctx, t, "SELECT * FROM "+v.quoted(base), scope)
 		t.Columns, t.Rows, t.Comments, t.PrimaryKey, t.ForeignKeys = base.Columns, base.Rows, base.Comments, base.PrimaryKey, base.ForeignKeys
 		t.KeyEnforced, t.Estimated, t.Zones = base.KeyEnforced, base.Estimated, base.Zones
+		t.Indexes, t.NotNull = base.Indexes, base.NotNull
 	default:
 		t.ownSQL = true
 		err = v.defineSelect(ctx, t, e.dataset.SQL, scope)

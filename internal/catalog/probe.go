@@ -4,96 +4,80 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// answers keeps what probes have found in data that cannot change, and which probes were too slow.
-type answers struct {
-	mu    sync.Mutex
-	bySQL *simplelru.LRU[string, answer]
-	bytes int64
+// slowProbe is one that did not finish in the time that it had. It is not sent again with as little, until a later time.
+type slowProbe struct {
+	had   time.Duration
+	until time.Time
 }
 
-type answer struct {
-	rows *table.Table
-	// slowUntil is when a probe that ran out of time is worth another try.
-	slowUntil time.Time
-	bytes     int64
-}
+// A probe counts as slow if it has had fairTry, and stays so for slowFor.
+const fairTry, slowFor = 200 * time.Millisecond, time.Minute
 
-const (
-	// A view drops the answers that it has not used for longest, to keep them within answersBytes.
-	answersBytes = 16 << 20
-	// overhead is about what an answer takes beside its SQL and its cells.
-	overhead = 2048
-	// A probe that has had fairTry and not finished is not sent again for slowFor.
-	fairTry, slowFor = 200 * time.Millisecond, time.Minute
-)
-
-func newAnswers() *answers {
-	a := &answers{}
-	a.bySQL, _ = simplelru.NewLRU(answersBytes/overhead, func(_ string, dropped answer) { a.bytes -= dropped.bytes }) // its size is positive
-	return a
-}
-
-func (a *answers) get(sql string) answer {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	known, _ := a.bySQL.Get(sql)
-	return known
-}
-
-func (a *answers) put(sql string, known answer) {
-	known.bytes = int64(len(sql)) + overhead
-	for c := 0; known.rows != nil && c < len(known.rows.Columns); c++ {
-		known.bytes += table.Bytes(known.rows.Data.Column(c), 0, known.rows.Len())
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.bySQL.Remove(sql)
-	a.bySQL.Add(sql, known)
-	a.bytes += known.bytes
-	for a.bytes > answersBytes {
-		a.bySQL.RemoveOldest()
-	}
+// Remembered returns what a probe under the same grant has given since a time, or nil. See [View.Learn].
+func (v *View) Remembered(sql string, since time.Time) *table.Table {
+	rows, _ := recall[*table.Table](v, "probe", sql, since)
+	return rows
 }
 
 // Probe runs a query of rowseal's own as if the principal had sent it, in a turn that the caller holds.
 // It returns as soon as ctx ends, while the database is still being told to stop.
+// The answer is remembered only if the data cannot change.
 func (v *View) Probe(ctx context.Context, sql string) (*table.Table, error) {
-	switch known := v.answers.get(sql); {
-	case known.rows != nil:
-		return known.rows, nil
-	case ctx.Err() != nil || time.Now().Before(known.slowUntil):
+	return v.probe(ctx, sql, v.source.Driver.Immutable)
+}
+
+// Learn is [View.Probe] for an answer that is worth remembering in any case.
+func (v *View) Learn(ctx context.Context, sql string) (*table.Table, error) {
+	return v.probe(ctx, sql, true)
+}
+
+func (v *View) probe(ctx context.Context, sql string, keep bool) (*table.Table, error) {
+	began := time.Now()
+	if known := v.Remembered(sql, began); known != nil {
+		return known, nil
+	}
+	if ctx.Err() != nil || v.wouldBeSlow(ctx, sql) {
 		return nil, context.DeadlineExceeded
 	}
 	query, err := v.check(ctx, sql, true)
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
 	result, err := engine.Within(ctx, 0, func() (*engine.Result, error) {
 		return v.Run(ctx, query, engine.Limits{Timeout: v.source.options.Timeout, MaxBytes: probeBytes})
 	})
 	if err != nil {
-		if ctx.Err() != nil && time.Since(began) > fairTry {
-			v.answers.put(sql, answer{slowUntil: time.Now().Add(slowFor)})
+		if had := time.Since(began); ctx.Err() != nil && had > fairTry {
+			v.remember("slow", sql, memo{value: slowProbe{had, time.Now().Add(slowFor)}})
 		}
 		return nil, err
 	}
 	text := v.scan(sql)
 	mayDiffer := facts.ReadsClock(text) || facts.Called(text, facts.IsRandom.Of) != nil || anyMoves(v.Reads(query))
-	if v.source.Driver.Immutable && !mayDiffer {
-		v.answers.put(sql, answer{rows: result.Table})
+	if keep && !mayDiffer {
+		v.remember("probe", sql, memo{result.Table, began, bytesOf(result.Table)})
 	}
 	return result.Table, nil
+}
+
+func (v *View) wouldBeSlow(ctx context.Context, sql string) bool {
+	slow, isKnown := recall[slowProbe](v, "slow", sql, time.Time{})
+	deadline, hasDeadline := ctx.Deadline()
+	return isKnown && hasDeadline && time.Now().Before(slow.until) && time.Until(deadline) < 2*slow.had
+}
+
+func bytesOf(rows *table.Table) (bytes int64) {
+	for c := range rows.Columns {
+		bytes += table.Bytes(rows.Data.Column(c), 0, rows.Len())
+	}
+	return bytes
 }
 
 func anyMoves(tables []*Table) bool {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -45,9 +45,8 @@ type results struct {
 	folder *scratch.Folder
 	// files has the copies in the folder, by their hashes.
 	files map[string]*resultFile
-	// answers are those of the probes of the last query, whose principal and tables answersFor names.
-	answers    *answers
-	answersFor string
+	// memory has the answers of probes, under the principal and the tables that each was for.
+	memory *memory
 }
 
 type resultFile struct {
@@ -68,7 +67,7 @@ func newResults(options Options, earlier *Catalog) *results {
 		source.Queue.Resize(options.Concurrent)
 	}
 	limits := engine.Options{MaxMemory: options.MaxMemory, MaxSpill: options.MaxSpill, Cache: options.Cache}
-	return &results{source: source, workers: duckdb.NewFiles(limits), files: map[string]*resultFile{}}
+	return &results{source: source, workers: duckdb.NewFiles(limits), files: map[string]*resultFile{}, memory: newMemory()}
 }
 
 // ReviewOver checks a query whose only tables are some results, which the caller has authorised.
@@ -87,7 +86,7 @@ func (c *Catalog) ReviewOver(ctx context.Context, tables []Result, principal, sq
 	}
 	view := c.results.source.newSnapshot(r).operator
 	view.principal = principal // for its turns
-	view.answers = c.results.answersOf(principal, tables)
+	view.memory, view.grant = c.results.memory, grantOver(principal, tables)
 	query, err := view.check(ctx, sql, false)
 	if err != nil {
 		return nil, nil, err
@@ -112,18 +111,14 @@ func (r *results) zoneFor(tables []Result, files []duckdb.File) string {
 	return cmp.Or(r.source.Zone(), timezone.UTC)
 }
 
-// answersOf lets a principal's queries over the same content, under the same names, share what their probes find.
-func (r *results) answersOf(principal string, tables []Result) *answers {
-	key := strconv.Quote(principal)
+// grantOver lets a principal's queries over the same content, under the same names, share what their probes find.
+func grantOver(principal string, tables []Result) string {
+	grant := sha256.New()
+	fmt.Fprintf(grant, "%q", principal)
 	for _, t := range tables {
-		key += strconv.Quote(t.Name) + t.Hash
+		fmt.Fprintf(grant, "%q%q%q", t.Name, t.Hash, t.Zone)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if key != r.answersFor {
-		r.answers, r.answersFor = newAnswers(), key
-	}
-	return r.answers
+	return string(grant.Sum(nil))
 }
 
 func (r *results) copies(ctx context.Context, tables []Result) (files []duckdb.File, lacking standIns, err error) {

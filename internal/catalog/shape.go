@@ -1,15 +1,63 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
 
 // Shape reads a query that the view has approved, with what the principal may know of its tables.
 func (v *View) Shape(sql string) *shape.Statement {
 	return shape.Reader{Grammar: v.Grammar(), Table: v.shapeAt, Metric: v.metricSQL}.Read(sql)
+}
+
+// ShapeThroughViews is [View.Shape], but also reads the definitions of the database's views where the principal may.
+func (v *View) ShapeThroughViews(ctx context.Context, sql string) *shape.Statement {
+	withDefinition := func(path []string) *shape.Table {
+		known := v.shapeAt(path)
+		if known != nil && known.Definition == "" {
+			known.Definition = v.viewSQL(ctx, v.Granted(known.Name))
+		}
+		return known
+	}
+	return shape.Reader{Grammar: v.Grammar(), Table: withDefinition, Metric: v.metricSQL}.Read(sql)
+}
+
+// viewSQL returns a view's SELECT, if the principal could send it and get the view's rows.
+func (v *View) viewSQL(ctx context.Context, view *Table) string {
+	if !view.IsView || !view.isWhole() {
+		return ""
+	}
+	return lately(v, "view", view.String(), func() (definition string, err error) {
+		definition = view.Definition
+		if reader, reads := v.engine.(engine.ViewReader); reads {
+			definition, err = engine.Promptly(ctx, func() (string, error) { return reader.ViewSQL(ctx, view.Table) })
+		}
+		if err != nil {
+			return "", err
+		}
+		definition = selectIn(v.scan(definition))
+		query, err := v.check(ctx, definition, true)
+		if err != nil || !lists.Every(v.Reads(query), (*Table).isWhole) {
+			return "", ctx.Err() // a refusal is worth remembering
+		}
+		return definition, nil
+	})
+}
+
+// selectIn leaves out any CREATE VIEW … AS.
+func selectIn(definition *sqltext.Text) string {
+	for i, token := range definition.Tokens {
+		if definition.Is(0, "create") && token.Depth == 0 && definition.Keyword(i, "as") {
+			return definition.SQL[token.End:]
+		}
+	}
+	return definition.SQL
 }
 
 // shapeAt finds the granted table that a dotted name means.
@@ -37,13 +85,37 @@ func (v *View) TableShape(t *Table) *shape.Table {
 			known.References[column] = [2]string{key.Table, key.References[i]}
 		}
 	}
+	known.IsDerived = t.Indirect && t.PartOf == "" || v.access.byName[t.String()].hasOwnSQL()
+	known.NotNull = lists.Filter(t.NotNull, t.showsAsStored)
+	for _, index := range t.Indexes {
+		if t.showsAsStored(index.Columns[0]) {
+			known.Indexed = append(known.Indexed, index.Columns[0])
+		}
+		if index.Unique && lists.Every(index.Columns, t.showsAsStored) {
+			known.Unique = append(known.Unique, index.Columns)
+		}
+	}
 	return known
+}
+
+func (e *entry) hasOwnSQL() bool { return e.dataset != nil && e.dataset.SQL != "" }
+
+func (t *Table) showsAsStored(column string) bool {
+	return t.Masks[column] == "" && t.hasColumn(column)
+}
+
+// EnforcesReference reports whether the engine keeps each value of a column in a column of another table that the principal has whole.
+func (v *View) EnforcesReference(from *Table, column string, to *Table, target string) bool {
+	return to.isWhole() && from.showsAsStored(column) && slices.ContainsFunc(from.ForeignKeys, func(key engine.ForeignKey) bool {
+		isThatOne := slices.Equal(key.Columns, []string{column}) && slices.Equal(key.Targets, []string{target})
+		return key.Enforced && isThatOne && key.Schema == to.Schema && key.Table == to.Name
+	})
 }
 
 // datasetSQL returns a dataset's definition, if the principal could send it and get the dataset's rows.
 func (v *View) datasetSQL(t *Table) string {
 	e := v.access.byName[t.String()]
-	if e.dataset == nil || e.dataset.SQL == "" || v.access.rules[e] != nil {
+	if !e.hasOwnSQL() || v.access.rules[e] != nil {
 		return ""
 	}
 	reads, err := e.reads()

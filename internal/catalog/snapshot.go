@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,6 +38,7 @@ type snapshot struct {
 	roles, views, metrics sync.Map
 	// profiles holds a *Profile for each table and grant.
 	profiles sync.Map
+	memory   *memory
 	// pinned holds the digests of the terms' rows that the store is known to have.
 	pinned sync.Map
 }
@@ -68,7 +70,7 @@ func (s *Source) snapshotOf(r *reading) *snapshot {
 }
 
 func (s *Source) newSnapshot(r *reading) *snapshot {
-	snap := &snapshot{reading: r, source: s, bySpelling: map[string][]*entry{}, byWord: map[string][]*entry{}}
+	snap := &snapshot{reading: r, source: s, bySpelling: map[string][]*entry{}, byWord: map[string][]*entry{}, memory: newMemory()}
 	snap.listTables()
 	if s.manifest != nil {
 		manifest, _ := s.manifest() // no view is given while it cannot be read
@@ -207,7 +209,7 @@ func (snap *snapshot) viewFor(ctx context.Context, principal string, p api.Princ
 		return nil, fault.From(err)
 	}
 	own := snap.newView(principal, a)
-	own.attributes = p.Attributes
+	own.attributes, own.grant = p.Attributes, fmt.Sprintf("%q %q", p.Role, lists.MapValues(p.Attributes, typed))
 	view, _ := snap.views.LoadOrStore(principal, own)
 	return view.(*View), nil
 }

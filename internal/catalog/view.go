@@ -29,8 +29,8 @@ type View struct {
 	access     *access
 	// defined holds the *Table of each *entry whose definition works, and inferred the Keys of each file, by its name.
 	defined, inferred sync.Map
-	// answers has those of earlier probes.
-	answers *answers
+	// grant is the same for all principals who have one role and the same attributes.
+	grant string
 
 	mu sync.Mutex
 	// usable has the metrics that queries have asked for, and may use.
@@ -42,7 +42,7 @@ type View struct {
 func (snap *snapshot) newView(principal string, a *access) *View {
 	return &View{
 		snapshot: snap, Source: snap.source, Engine: snap.engine, Version: snap.schema.Version,
-		principal: principal, access: a, usable: map[string]*guard.Metric{}, guards: map[int64]*guard.Guard{}, answers: newAnswers(),
+		principal: principal, access: a, usable: map[string]*guard.Metric{}, guards: map[int64]*guard.Guard{},
 	}
 }
 

@@ -8,12 +8,13 @@ package derive
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/settled"
+	"github.com/rowseal/rowseal/internal/doubt/bearing"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/table"
@@ -25,6 +26,8 @@ type Derivation struct {
 	// AllowTruncated admits inputs that were cut at a cap.
 	AllowTruncated bool
 	Inputs         []Input
+	// Query is set for a query over the inputs, once it has run.
+	Query *bearing.Result
 
 	// tried has the tables of queries that failed. Even an error may tell of the data.
 	tried  []evidence.Read
@@ -88,6 +91,9 @@ func (d *Derivation) Authorise(ctx context.Context, refs []api.NamedRef, holdFor
 			return fault.New(fault.InvalidArgument, "%s is not a table", given.Ref).
 				WithHint("An input is the result of a query, or of a step whose result is a dataframe, a number, a string or a dict.")
 		}
+		if err := settled.Update(ctx, d.Store, a, nil); err != nil {
+			return err
+		}
 		release, err := d.Store.Lease(ctx, a.Ref, time.Now().Add(holdFor+time.Hour))
 		if err != nil {
 			return err
@@ -150,31 +156,16 @@ func (d *Derivation) Describe(a *evidence.Artifact) {
 		if input.RowCount != nil && *input.RowCount == 0 {
 			a.Warnings = append(a.Warnings, fault.Warning{Code: "empty_input", Message: input.Name + " has no rows"})
 		}
-		Inherit(a, input.Artifact)
+		inherit(a, input, d.Query)
 	}
 }
 
 // Inherit passes on all that follows the data: truncation, the tables and metrics that it came from, and warnings.
-func Inherit(child, parent *evidence.Artifact) {
+func Inherit(child, parent *evidence.Artifact) { inherit(child, Input{Artifact: parent}, nil) }
+
+func inherit(child *evidence.Artifact, parent Input, query *bearing.Result) {
 	child.Truncated = child.Truncated || parent.Truncated
 	child.Reads = lists.Union(child.Reads, parent.Reads...)
 	child.MetricContext = lists.Union(child.MetricContext, parent.MetricContext...)
-	for _, warning := range parent.Warnings {
-		if warning.Doubt && warning.From == "" {
-			warning.From = parent.Ref
-		}
-		warning.Columns = nil // they are the parent's
-		child.Warnings = fault.AddWarnings(child.Warnings, warning)
-	}
-}
-
-// PutDoubtsFirst orders an artifact's warnings for a reader who may stop early.
-func PutDoubtsFirst(a *evidence.Artifact) {
-	rank := func(w fault.Warning) int {
-		if w.Doubt {
-			return 0
-		}
-		return 1
-	}
-	slices.SortStableFunc(a.Warnings, func(x, y fault.Warning) int { return rank(x) - rank(y) })
+	child.Warnings = fault.AddWarnings(child.Warnings, bearing.Inherit(query, bearing.Input{Name: parent.Name, Record: &parent.Record.Record})...)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 	"github.com/rowseal/rowseal/internal/rule"
@@ -24,7 +25,19 @@ func (p *Pass) HomeOf(column *shape.Expr) *Home {
 	if !column.Is(shape.Column) {
 		return nil
 	}
-	e := column.Home()
+	return p.homeAt(column.Home())
+}
+
+// BaseOf is [Pass.HomeOf], but goes on through views and datasets to a table. That has all of the column's values,
+// and maybe more. So what is known of it may clear a suspicion, and is never told.
+func (p *Pass) BaseOf(column *shape.Expr) *Home {
+	if !column.Is(shape.Column) || column.Stored().Source.Table == nil {
+		return p.HomeOf(column)
+	}
+	return p.homeAt(column.Stored())
+}
+
+func (p *Pass) homeAt(e *shape.Expr) *Home {
 	switch s := e.Source; {
 	case s.Table != nil:
 		isMasked := p.View.Granted(s.Table.Name).Masks[e.Name] != ""
@@ -53,6 +66,26 @@ func (p *Pass) Profile(h *Home) *catalog.ColumnProfile {
 		return known.Columns[h.Name]
 	}
 	return nil
+}
+
+// Statistics returns the server's for a table's column, or nil. They may raise a doubt, and never clear one.
+func (p *Pass) Statistics(h *Home) *engine.Statistics {
+	if h == nil || h.Source.Table == nil {
+		return nil
+	}
+	return p.View.Statistics(p.prober.ctx, p.View.Granted(h.Source.Table.Name), h.Name)
+}
+
+// IsNeverNull goes by a constraint, a profile, or a fact of the column's table.
+func (p *Pass) IsNeverNull(e *shape.Expr) bool {
+	if !e.Is(shape.Column) || e.IsPadded() || e.Stored().Source.Table == nil {
+		return false
+	}
+	base := p.BaseOf(e)
+	if profile := p.Profile(base); profile != nil {
+		return profile.Nulls == 0
+	}
+	return slices.Contains(base.Source.Table.NotNull, base.Name) || p.Holds(base.From, base.Select("1", base.Column+" IS NULL")+probe.Limit(1))
 }
 
 // LabelOf is what a message calls a source.

@@ -2,15 +2,19 @@
 //
 // A query's shape raises a suspicion. Keys, profiles and the result itself clear most, and a probe settles the rest:
 // a guarded query under the caller's own grant. A [Pass] gives a rule all of those.
+//
+// One witness proves a fault, and is cheap to find. Only proving that there is none is dear. So a query pays for
+// the probes that its [Effort] allows, and for a look at some rows where those are too dear. The rest is left open.
 package doubt
 
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/doubt/bearing"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -23,64 +27,115 @@ type Rule = rule.Rule[*Pass]
 // Subject is a query as its caller wrote it, with its shape and its result.
 type Subject struct {
 	*shape.Statement
-	View *catalog.View
-	SQL  string
-	Rows *table.Table
-	// RepeatedBy is set if its tables are stored results. It has that of each, by its name.
-	RepeatedBy map[string]map[string]string
+	View        *catalog.View
+	SQL         string
+	Rows        *table.Table
+	IsTruncated bool
+	// Inputs is set if its tables are stored results. It has each by its name.
+	Inputs map[string]Input
+}
+
+// Input is what the record of a stored result says of its columns.
+type Input struct {
+	RepeatedBy map[string]string
+	Columns    []shape.Origin
 }
 
 // mostFound keeps a reply short. The rest show once these are mended.
 const mostFound = 8
 
-// Raise returns what the rules find, and then what they left unchecked. Their probes take at most budget together.
+// Raise returns what the rules find, and then what they left unchecked.
 // It sets the RepeatedBy of the subject's rows. The caller holds a place in the source's queue.
-func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, budget time.Duration) (found []fault.Warning) {
-	var open openTopics
+func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort Effort) []fault.Warning {
 	if subject.Query == nil || len(subject.Query.Blocks) == 0 {
-		if facts.Called(subject.Text, subject.View.Grammar().Functions.IsMeasure) != nil {
-			open.add(whyUnread(subject.Statement), "any doubt")
+		if facts.Called(subject.Text, subject.View.Grammar().Functions.IsMeasure) == nil {
+			return nil
 		}
-		return open.warnings()
+		return []fault.Warning{Unchecked(&Rule{Topic: "any doubt"}, whyUnread(subject.Statement))}
 	}
-	ctx, cancel := context.WithTimeout(ctx, budget)
+	if subject.readsView() {
+		subject.Statement = subject.View.ShapeThroughViews(ctx, subject.SQL)
+	}
+	prober, cancel := newProber(ctx, subject, effort)
 	defer cancel()
-	prober := &prober{ctx: ctx, view: subject.View, budget: budget, asked: map[string]reply{}}
 	hasRows := blocksWithRows(subject.Query, subject.Rows)
 	subject.Rows.RepeatedBy = subject.repeatedColumns()
 
+	var found, open placedWarnings
 	for _, r := range rules {
-		if len(found) == mostFound {
-			break
-		}
-		verdict := judge(r, &Pass{Subject: subject, Driver: subject.View.Source.Driver, prober: prober, hasRows: hasRows, earlier: found})
+		verdict := judge(&Pass{Subject: subject, Driver: subject.View.Source.Driver, rule: r, prober: prober, hasRows: hasRows, earlier: found.warnings})
 		for _, finding := range verdict.Found {
-			if w := r.Warning(finding, subject.SQL); len(found) < mostFound && !slices.ContainsFunc(found, w.Repeats) {
-				found = append(found, w)
-			}
+			found.add(r.Warning(finding, subject.SQL), append(finding.Also, finding.At)...)
 		}
 		for _, reason := range verdict.Unchecked {
-			open.add(reason, r.Topic)
+			if !r.IsNote {
+				open.add(Unchecked(r, reason), reason.At)
+			}
 		}
 	}
-	return append(found, open.warnings()...)
+	result := bearing.Result{Statement: subject.Statement, Columns: subject.Rows.Columns}
+	return append(firstFew(found.narrowed(result)), open.narrowed(result)...)
 }
 
-// judge runs a rule. A probe that got no answer leaves it unchecked, whatever it returns, and so does a fault in it.
-func judge(r *Rule, p *Pass) (verdict rule.Verdict) {
+func (s Subject) readsView() bool {
+	isView := func(source *shape.Source) bool { return source.Table != nil && source.Table.IsDerived }
+	return slices.ContainsFunc(s.Blocks, func(b *shape.Block) bool { return slices.ContainsFunc(b.From, isView) })
+}
+
+// firstFew lets those that are shown stand for the rest, whose values would otherwise pass for sound.
+func firstFew(found []fault.Warning) []fault.Warning {
+	if len(found) <= mostFound {
+		return found
+	}
+	return lists.Map(found[:mostFound], bearing.OnAll)
+}
+
+// placedWarnings has each warning once, with all the places of the query that it is about.
+type placedWarnings struct {
+	warnings []fault.Warning
+	places   [][]shape.Span
+}
+
+func (all *placedWarnings) add(w fault.Warning, places ...shape.Span) {
+	if i := slices.IndexFunc(all.warnings, w.Repeats); i >= 0 {
+		all.places[i] = append(all.places[i], places...)
+		return
+	}
+	all.warnings, all.places = append(all.warnings, w), append(all.places, places)
+}
+
+func (all *placedWarnings) narrowed(result bearing.Result) (warnings []fault.Warning) {
+	for i, w := range all.warnings {
+		if w, bears := result.Narrow(w, all.places[i]); bears {
+			warnings = append(warnings, w)
+		}
+	}
+	return warnings
+}
+
+// judge runs a pass's rule. A probe that got no answer leaves it unchecked, whatever it returns, and so does a fault in it.
+func judge(p *Pass) (verdict rule.Verdict) {
 	defer func() {
 		if recover() != nil {
 			verdict = rule.Unchecked(notFollowed)
 		}
 	}()
-	verdict = r.Check(p)
-	verdict.Unchecked = append(verdict.Unchecked, p.unanswered...)
-	return verdict
+	return p.About(shape.Span{}, func() rule.Verdict { return p.rule.Check(p) })
 }
 
 // EachBlock makes a rule's function of one that looks at a single SELECT.
 func EachBlock(check func(*Pass, *shape.Block) rule.Verdict) func(*Pass) rule.Verdict {
 	return func(p *Pass) rule.Verdict {
-		return rule.Each(p.Blocks, func(b *shape.Block) rule.Verdict { return check(p, b) })
+		return rule.Each(p.Blocks, func(b *shape.Block) rule.Verdict {
+			return p.About(Whole(b), func() rule.Verdict { return check(p, b) })
+		})
 	}
+}
+
+// Whole is a place that bears on all of a block's values.
+func Whole(b *shape.Block) shape.Span {
+	if b.From == nil {
+		return shape.Span{}
+	}
+	return b.From[0].Span
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/doubt/probe"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
@@ -19,8 +18,12 @@ type FanOut struct {
 	Joined, Own, Groups rule.Count
 	// IsEven says that within each group, every row is repeated as often as the others.
 	IsEven bool
-	// Probe is empty if it has a dataset's definition, which is not for every reader of the result.
-	Probe string
+	// Probe is empty if it has the definition of a view or a dataset, which is not for every reader of the result.
+	// Within then names that, and no table beneath it is named.
+	Probe  string
+	Within rule.Name
+
+	answer *probe.Answer
 }
 
 // Of names the tables whose rows are repeated.
@@ -36,8 +39,11 @@ func (f *FanOut) Told() rule.Text {
 	if f.Groups > 1 {
 		own = rule.Say("%s, counted group by group,", own)
 	}
-	return rule.Say("%s: %s became %s in the join to %s", rule.Name(times), own, f.Joined, f.By)
+	return f.answer.Qualify(rule.Say("%s: %s became %s in the join to %s", rule.Name(times), own, f.Joined, f.By))
 }
+
+// IsPartial reports whether its counts are of a sample.
+func (f *FanOut) IsPartial() bool { return f.answer.IsPartial() }
 
 // FanOutOf measures whether a block repeats the rows that some columns are of, among those that meet some conditions.
 // If it does, judge gives the verdict.
@@ -74,7 +80,7 @@ func (p *Pass) measureFanOut(b *shape.Block, columns []*shape.Expr, conditions [
 		return CannotFollow("a join in a correlated subquery")
 	}
 	marker := &marker{Pass: p}
-	from, ids := marker.mark(b, columns)
+	from, ids := marker.mark(b, columns, nil)
 	if ids == nil {
 		return CannotFollow("the rows of " + columns[0].Source.Label())
 	}
@@ -86,15 +92,31 @@ func (p *Pass) measureFanOut(b *shape.Block, columns []*shape.Expr, conditions [
 	conditions = slices.Concat(probe.Filters(b), conditions, []string{ids[0] + " IS NOT NULL"})
 	byRow := "SELECT " + strings.Join(items, ", ") + " FROM " + from + probe.Where(conditions...) + probe.GroupBy(slices.Concat(keys, ids)...)
 	byGroup := probe.Around("sum(n) AS joined_rows, count(*) AS own_rows, max(n) - min(n) AS spread", byRow) + probe.GroupBy(names...)
-	a := p.AskIn(b, probe.Around("sum(joined_rows), sum(own_rows), count(*), max(spread)", byGroup))
-	f := &FanOut{Tables: marker.tables, By: LabelOf(by[0]), Joined: a.Count(0), Own: a.Count(1), Groups: a.Count(2), IsEven: a.Count(3) == 0}
-	if f.Joined <= f.Own {
-		return rule.Clear
+	verdictOn := func(a *probe.Answer) rule.Verdict {
+		if !probe.Differ(a) {
+			return rule.Clear
+		}
+		return judge(marker.fanOut(a, by[0]))
 	}
-	if !marker.enteredDataset {
+	return verdictOn(p.Seek(Search{
+		SQL: b.Query.With() + probe.Around("sum(joined_rows), sum(own_rows), count(*), max(spread)", byGroup),
+		In:  b, Sampled: slices.Concat(marker.marked, marker.beside),
+		Shows: func(a *probe.Answer) bool { return verdictOn(a).Found != nil },
+	}))
+}
+
+func (m *marker) fanOut(a *probe.Answer, by *shape.Source) *FanOut {
+	f := &FanOut{Tables: m.tables, By: LabelOf(by), Joined: a.Count(0), Own: a.Count(1), Groups: a.Count(2), IsEven: a.Count(3) == 0, answer: a}
+	if m.definition == nil {
 		f.Probe = a.SQL
+		return f
 	}
-	return judge(f)
+	f.Tables = []string{m.definition.Label()}
+	if !slices.Contains(m.Blocks, by.Block) {
+		f.Within = LabelOf(m.definition)
+		f.Tables, f.By = []string{"underlying"}, "a table within "+f.Within
+	}
+	return f
 }
 
 // repeaters returns the sources that may repeat the rows of some columns, in their block or in one that it reads.
@@ -121,65 +143,5 @@ func (p *Pass) likeliestFirst(b *shape.Block, open []*shape.Source) []*shape.Sou
 			}
 		}
 	}
-	return LargestFirst(open)
-}
-
-// marker writes a FROM clause anew, so that the rows of some columns can be told apart after its joins.
-type marker struct {
-	*Pass
-	// tables are those that the rows are of.
-	tables         []string
-	enteredDataset bool
-	marks          int
-}
-
-// mark returns the clause, and the expressions that identify a row. There are none if it cannot be done.
-func (m *marker) mark(b *shape.Block, columns []*shape.Expr) (from string, ids []string) {
-	replaced := map[*shape.Source]string{}
-	for _, s := range SourcesOf(columns) {
-		if !slices.Contains(b.From, s) || !canBeReadAlone(s) {
-			return "", nil
-		}
-		text, own := m.markSource(s, columns)
-		if own == nil {
-			return "", nil
-		}
-		replaced[s], ids = text, append(ids, own...)
-	}
-	return b.FromSQL(replaced), ids
-}
-
-func (m *marker) markSource(s *shape.Source, columns []*shape.Expr) (text string, ids []string) {
-	if inner, innerColumns := m.Inside(s, columns); inner != nil {
-		return m.markInside(s, inner, innerColumns)
-	}
-	m.tables = lists.Union(m.tables, s.Label())
-	if s.Table != nil && m.keyHolds(s) {
-		return s.SQL, lists.Map(s.Table.Key, func(name string) string { return s.Column(name).SQL() })
-	}
-	id, all := m.newName(), strings.TrimPrefix(s.Qualifier+".*", ".")
-	return "(SELECT " + all + ", row_number() OVER () AS " + id + " FROM " + s.SQL + ") " + s.Qualifier, []string{id}
-}
-
-// markInside writes out a subquery, a CTE or a dataset, with the marks of its own sources as further columns.
-func (m *marker) markInside(s *shape.Source, inner *shape.Block, columns []*shape.Expr) (text string, ids []string) {
-	from, innerIDs := m.mark(inner, columns)
-	var items []string
-	for _, column := range s.Columns {
-		if column.Name != "" && s.Column(column.Name).Definition() == column.Expr.Meant() {
-			items = append(items, column.Expr.SQL()+" AS "+column.Written)
-		}
-	}
-	for _, id := range innerIDs {
-		name := m.newName()
-		ids, items = append(ids, name), append(items, id+" AS "+name)
-	}
-	m.enteredDataset = m.enteredDataset || s.Table != nil
-	query := inner.Query.OwnWith() + "SELECT " + strings.Join(items, ", ") + " FROM " + from + probe.Where(probe.Filters(inner)...)
-	return "(" + query + ") " + s.Qualifier, ids
-}
-
-func (m *marker) newName() string {
-	m.marks++
-	return fmt.Sprint("rowseal_row", m.marks)
+	return p.LargestFirst(open)
 }

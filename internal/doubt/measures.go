@@ -1,7 +1,6 @@
 package doubt
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -87,7 +86,7 @@ func (m Measure) Contributes() (conditions []string) {
 // Inside follows those of some columns that are a source's into its subquery, CTE or dataset.
 // It returns nil unless they are worked out there row by row.
 func (p *Pass) Inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Block, innerColumns []*shape.Expr) {
-	if s.Plain() == nil || p.Shadows || slices.ContainsFunc(s.Columns, func(o shape.Output) bool { return o.Expr == nil }) {
+	if s.Plain() == nil || slices.ContainsFunc(s.Columns, func(o shape.Output) bool { return o.Expr == nil }) {
 		return nil, nil
 	}
 	for _, column := range columns {
@@ -101,15 +100,4 @@ func (p *Pass) Inside(s *shape.Source, columns []*shape.Expr) (inner *shape.Bloc
 		innerColumns = append(innerColumns, ValueColumns(definition)...)
 	}
 	return s.Plain(), innerColumns
-}
-
-// LargestFirst orders a block's sources by their rows, so that the one whose rows are being counted comes early.
-func LargestFirst(sources []*shape.Source) []*shape.Source {
-	rows := func(s *shape.Source) int64 {
-		if s.Table == nil {
-			return 0
-		}
-		return s.Table.Rows
-	}
-	return slices.SortedStableFunc(slices.Values(sources), func(a, b *shape.Source) int { return cmp.Compare(rows(b), rows(a)) })
 }

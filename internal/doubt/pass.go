@@ -1,12 +1,10 @@
 package doubt
 
 import (
-	"context"
+	"cmp"
 	"slices"
-	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -19,6 +17,7 @@ type Pass struct {
 	Subject
 	Driver *engine.Driver
 
+	rule   *Rule
 	prober *prober
 	// hasRows has the blocks whose joins and filters the result shows to leave a row.
 	hasRows map[*shape.Block]bool
@@ -28,21 +27,104 @@ type Pass struct {
 	unanswered []rule.Reason
 }
 
-// Ask runs a probe. If there is no answer it returns nil, and the rule counts as unchecked.
-func (p *Pass) Ask(sql string) *probe.Answer {
-	r := p.prober.ask(sql)
-	if r.answer == nil {
+// Search is a probe, with what a look at some of its rows could tell.
+type Search struct {
+	SQL string
+	// In is the block whose own rows it reads. It is nil for a probe of whole tables.
+	In *shape.Block
+	// Sampled has the sources that a look may take only some rows of, as SQL writes them. The first is the one that it prefers.
+	Sampled []string
+	// Shows reports whether the answer of a look holds for all the rows too, as a witness does.
+	// Without it, a look is taken only where the probe is too dear, and leaves the rule open.
+	Shows func(*probe.Answer) bool
+	// IsByIndex says that it reads only the ends of an index, which not every engine's estimate shows.
+	IsByIndex bool
+	// Optional says that the rule has another way on, so that it is not left open.
+	Optional bool
+}
+
+// Seek gives the cheapest answer that it can afford: that of a look which shows enough, of the whole probe, or of any look.
+// Unless it is one of the first two, the rule counts as unchecked. It returns nil if there is none.
+func (p *Pass) Seek(s Search) *probe.Answer {
+	r := p.prober.seek(s, p.rule.IsNote)
+	if r.reason != (rule.Reason{}) && !s.Optional {
 		p.unanswered = lists.Union(p.unanswered, r.reason)
 	}
 	return r.answer
 }
 
-// AskIn runs a probe that may name the CTEs that a block can.
-func (p *Pass) AskIn(b *shape.Block, sql string) *probe.Answer { return p.Ask(b.Query.With() + sql) }
+// Ask runs a probe of whole tables. If there is no answer it returns nil, and the rule counts as unchecked.
+func (p *Pass) Ask(sql string) *probe.Answer { return p.Seek(Search{SQL: sql}) }
+
+// AskIn is [Pass.Ask] for a probe of a block's own rows. It may name the CTEs that the block can.
+func (p *Pass) AskIn(b *shape.Block, sql string) *probe.Answer {
+	return p.Seek(Search{SQL: b.Query.With() + sql, In: b})
+}
+
+// SeekIn is [Pass.AskIn] for a probe that one witness settles. A look takes some rows of the block's largest source.
+func (p *Pass) SeekIn(b *shape.Block, sql string, shows func(*probe.Answer) bool) *probe.Answer {
+	return p.Seek(Search{SQL: b.Query.With() + sql, In: b, Sampled: p.Required(b), Shows: shows})
+}
+
+// SeekInOutput is [Pass.SeekIn] for a probe of the rows that a block gives. A HAVING or a limit would choose others from a sample.
+func (p *Pass) SeekInOutput(b *shape.Block, sql string, shows func(*probe.Answer) bool) *probe.Answer {
+	if b.Having != nil || b.Query.Limit != 0 {
+		return p.AskIn(b, sql)
+	}
+	return p.SeekIn(b, sql, shows)
+}
+
+// SeekAt is [Pass.Ask] for a probe of a column that one witness settles.
+func (p *Pass) SeekAt(h *Home, sql string, shows func(*probe.Answer) bool) *probe.Answer {
+	return p.Seek(Search{SQL: sql, Sampled: []string{h.From}, Shows: shows})
+}
+
+// Holds reports whether a fact of whole tables is known to be true. sql gives a row of from that is against it.
+// The answer is remembered, so sql should be the same for every query.
+func (p *Pass) Holds(from, sql string) bool {
+	a := p.Seek(Search{SQL: sql, Sampled: []string{from}, Shows: (*probe.Answer).HasRow, Optional: true})
+	return a.IsEmpty() && !a.IsPartial()
+}
+
+// Required returns the sources that each of a block's rows has a row of, largest first, as SQL writes them.
+func (p *Pass) Required(b *shape.Block) []string {
+	return lists.Map(p.LargestFirst(lists.Filter(b.From, (*shape.Source).IsRequired)), func(s *shape.Source) string { return s.SQL })
+}
+
+// About runs a part of a rule. What that leaves unchecked bears only on the values that depend on a place.
+func (p *Pass) About(place shape.Span, check func() rule.Verdict) rule.Verdict {
+	outer := p.unanswered
+	p.unanswered = nil
+	verdict := check()
+	verdict.Unchecked = slices.Concat(verdict.Unchecked, p.unanswered)
+	for i, reason := range verdict.Unchecked {
+		verdict.Unchecked[i].At = cmp.Or(reason.At, place)
+	}
+	p.unanswered = outer
+	return verdict
+}
+
+// EachExpr joins the verdicts on some expressions, each under [Pass.About].
+func (p *Pass) EachExpr(b *shape.Block, exprs []*shape.Expr, check func(*shape.Expr) rule.Verdict) rule.Verdict {
+	return rule.Each(exprs, func(e *shape.Expr) rule.Verdict {
+		return p.About(b.Written(e).Span, func() rule.Verdict { return check(e) })
+	})
+}
 
 // HasFound reports whether an earlier rule has found something, so that its effects need not be told too.
 func (p *Pass) HasFound(code string) bool {
 	return slices.ContainsFunc(p.earlier, func(w fault.Warning) bool { return w.Code == code })
+}
+
+// IsLookup reports whether the query found its rows by an index. It then never causes a scan.
+func (p *Pass) IsLookup() bool { return p.prober.isLookup }
+
+// IsLarge reports whether a scan of a source costs enough to be worth avoiding.
+func (p *Pass) IsLarge(s *shape.Source) bool { return p.prober.sizeOf(s) > p.prober.small }
+
+// LargestFirst orders sources by their rows, so that the one whose rows are being counted comes early.
+func (p *Pass) LargestFirst(sources []*shape.Source) []*shape.Source {
+	return slices.SortedStableFunc(slices.Values(sources), func(a, b *shape.Source) int { return cmp.Compare(p.prober.sizeOf(b), p.prober.sizeOf(a)) })
 }
 
 // IsRoot reports whether a block alone gives the result.
@@ -51,45 +133,4 @@ func (s Subject) IsRoot(b *shape.Block) bool { return b.Query == s.Query && len(
 // Shows reports whether the result's columns are a block's outputs, one for one.
 func (s Subject) Shows(b *shape.Block) bool {
 	return s.IsRoot(b) && len(b.Outputs) == len(s.Rows.Columns)
-}
-
-// prober sends the probes of one query, each once.
-type prober struct {
-	// ctx ends with the budget.
-	ctx    context.Context
-	budget time.Duration
-	view   *catalog.View
-	asked  map[string]reply
-}
-
-// reply is an answer, or the reason why there is none.
-type reply struct {
-	answer *probe.Answer
-	reason rule.Reason
-}
-
-// mostProbes bounds those of one query, however quick they are.
-const mostProbes = 100
-
-func (p *prober) ask(sql string) reply {
-	r, known := p.asked[sql]
-	switch {
-	case known:
-		return r
-	case len(p.asked) == mostProbes:
-		return reply{reason: tooManyProbes}
-	}
-	rows, err := p.view.Probe(p.ctx, sql)
-	switch {
-	case err == nil:
-		r.answer = &probe.Answer{Table: rows, SQL: sql}
-	case p.budget == 0:
-		r.reason = noBudget
-	case p.ctx.Err() != nil || fault.From(err).Code == fault.Timeout:
-		r.reason = outOfTime
-	default:
-		r.reason = probeFailed
-	}
-	p.asked[sql] = r
-	return r
 }

@@ -5,17 +5,19 @@ import (
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
-const byHand = "Look for this yourself, or split the query into simpler ones."
+const (
+	byHand       = "Look for this yourself, or split the query into simpler ones."
+	settledLater = "Publishing a report finishes the check."
+)
 
 // The reasons for which a probe has no answer.
 var (
-	noBudget      = rule.Reason{Why: "a scan of this source may be costly", Hint: "No probe is sent to this source until the operator sets sql.doubt_budget."}
-	outOfTime     = rule.Reason{Why: "its probes did not finish in time", Hint: "The operator can raise sql.doubt_budget."}
+	tooDear       = rule.Reason{Why: "that takes longer than a query should wait", Hint: settledLater}
+	noScans       = rule.Reason{Why: "a scan of this source may be costly", Hint: "No probe scans this source until the operator sets sql.doubt_budget."}
 	tooManyProbes = rule.Reason{Why: "it would take over " + strconv.Itoa(mostProbes) + " probes", Hint: byHand}
 	probeFailed   = rule.Reason{Why: "the source could not run a probe", Hint: byHand}
 	notFollowed   = rule.Reason{Why: "rowseal could not follow how it is built", Hint: byHand}
@@ -38,23 +40,17 @@ func whyUnread(s *shape.Statement) rule.Reason {
 	return notFollowed
 }
 
-// openTopics gathers what went unchecked, by reason.
-type openTopics struct {
-	reasons []rule.Reason
-	topics  map[rule.Reason][]string
+// Unchecked is the warning that a rule was left open.
+func Unchecked(r *Rule, reason rule.Reason) fault.Warning {
+	message := "the query was not checked in full for " + r.Topic + ", since " + reason.Why
+	return fault.Warning{Code: fault.Unchecked, About: r.Code, Message: message, Hint: reason.Hint}.WithSafeWords(message, reason.Hint)
 }
 
-func (o *openTopics) add(reason rule.Reason, topic string) {
-	if o.topics == nil {
-		o.topics = map[rule.Reason][]string{}
-	}
-	o.reasons = lists.Union(o.reasons, reason)
-	o.topics[reason] = lists.Union(o.topics[reason], topic)
-}
+// CanBeSettled reports whether a warning leaves a doubt open for want of time alone.
+func CanBeSettled(w fault.Warning) bool { return w.Code == fault.Unchecked && w.Hint == settledLater }
 
-func (o *openTopics) warnings() []fault.Warning {
-	return lists.Map(o.reasons[:min(len(o.reasons), mostFound)], func(reason rule.Reason) fault.Warning {
-		message := "the query was not checked for: " + strings.Join(o.topics[reason], "; ") + ", since " + reason.Why
-		return fault.Warning{Code: "unchecked", Message: message, Hint: reason.Hint}.WithSafeWords(message, reason.Hint)
-	})
+// Unsettled returns such a warning with the reason for which publishing has left it open too.
+func Unsettled(w fault.Warning, reason rule.Reason) fault.Warning {
+	w.Message, w.Hint = strings.TrimSuffix(w.Message, tooDear.Why)+reason.Why, reason.Hint
+	return w
 }

@@ -17,14 +17,18 @@ func (p *Pass) Undetermined(b *shape.Block, given []*shape.Source, keys []*shape
 		return slices.ContainsFunc(keys, e.Same) || !slices.ContainsFunc(e.Columns(), isOpen)
 	}
 	isDetermined := func(s *shape.Source) bool {
+		fixed, _ := fixedColumns(b, s, isFixed)
+		return hasUniqueIndex(s, fixed) || p.IsDeclaredUnique(s, append(fixed, NamesIn(s, keys)...))
+	}
+	isFoundDetermined := func(s *shape.Source) bool {
 		fixed, joined := fixedColumns(b, s, isFixed)
-		if p.IsDeclaredUnique(s, append(fixed, NamesIn(s, keys)...)) {
-			return true
-		}
-		return p.Driver.Immutable && p.isFoundUnique(s, joined) // whose answer is kept for other queries
+		return joined != nil && (p.isFoundUnique(s, joined, nil) || p.isFoundUnique(s, fixed, NamesIn(s, keys)))
 	}
 	for {
 		i := slices.IndexFunc(open, isDetermined)
+		if i < 0 {
+			i = slices.IndexFunc(open, isFoundDetermined)
+		}
 		if i < 0 {
 			return open
 		}
@@ -61,12 +65,24 @@ func NamesIn(s *shape.Source, exprs []*shape.Expr) (names []string) {
 
 // IsUnique reports whether a source has one row for each value of some columns. It asks the data if it must.
 func (p *Pass) IsUnique(s *shape.Source, names []string) bool {
-	return p.IsDeclaredUnique(s, names) || p.isFoundUnique(s, names)
+	if hasUniqueIndex(s, names) || p.IsDeclaredUnique(s, names) {
+		return true
+	}
+	from, sql := p.duplicates(s, names, nil)
+	return sql != "" && p.Seek(Search{SQL: sql, Sampled: []string{from}, Shows: (*probe.Answer).HasRow}).IsEmpty()
+}
+
+// hasUniqueIndex reports whether one is on some of the columns. It admits any number of rows that have a NULL there.
+func hasUniqueIndex(s *shape.Source, names []string) bool {
+	return s.Table != nil && slices.ContainsFunc(s.Table.Unique, func(columns []string) bool { return lists.Without(columns, names...) == nil })
 }
 
 // IsDeclaredUnique reports whether a key, or the way that a subquery is built, leaves one row for each value of some columns.
 func (p *Pass) IsDeclaredUnique(s *shape.Source, names []string) bool {
 	if s.Table != nil && lists.Without(s.Table.Key, names...) == nil && p.keyHolds(s) {
+		return true
+	}
+	if s.Table != nil && hasUniqueIndex(s, lists.Filter(names, func(name string) bool { return slices.Contains(s.Table.NotNull, name) })) {
 		return true
 	}
 	inner := s.Inner()
@@ -85,26 +101,39 @@ func (p *Pass) IsDeclaredUnique(s *shape.Source, names []string) bool {
 	case inner.Grouped:
 		return lists.Every(inner.Keys, func(key *shape.Expr) bool { return slices.ContainsFunc(given, key.Same) })
 	default:
-		return len(given) > 0 && len(inner.From) == 1 && len(p.Undetermined(inner, nil, given)) == 0
+		return len(given) > 0 && lists.Every(given, isUnpadded) && len(p.Undetermined(inner, nil, given)) == 0
 	}
 }
+
+func isUnpadded(e *shape.Expr) bool { return !slices.ContainsFunc(e.Columns(), (*shape.Expr).IsPadded) }
 
 // keyHolds trusts a table's key only if the engine enforces it. One that dbt or the operator claims is put to the data.
 func (p *Pass) keyHolds(s *shape.Source) bool {
-	return s.Table.Key != nil && (p.View.Granted(s.Table.Name).KeyEnforced || p.isFoundUnique(s, s.Table.Key))
+	return s.Table.Key != nil && (p.View.Granted(s.Table.Name).KeyEnforced || p.isFoundUnique(s, s.Table.Key, nil))
 }
 
-// isFoundUnique asks the data whether no two of a source's rows agree in some columns.
-func (p *Pass) isFoundUnique(s *shape.Source, names []string) bool {
-	if names == nil || !canBeReadAlone(s) {
-		return false
+// isFoundUnique reports whether the data is known to have no two rows of a source that agree in some columns.
+// A NULL agrees with none in those that are matched, and with another in those that are grouped.
+func (p *Pass) isFoundUnique(s *shape.Source, matched, grouped []string) bool {
+	from, sql := p.duplicates(s, matched, grouped)
+	return sql != "" && p.Holds(from, sql)
+}
+
+// duplicates writes the probe for two such rows, or nothing if it cannot.
+func (p *Pass) duplicates(s *shape.Source, matched, grouped []string) (from, sql string) {
+	if matched == nil || !canBeReadAlone(s) {
+		return "", ""
 	}
-	with, from, columns := s.Block.Query.With(), s.SQL, lists.Map(names, func(name string) string { return s.Column(name).SQL() })
-	if s.Table != nil { // written the same for every query, so that they share the answer
-		with, from, columns = "", s.Table.SQLName, lists.Map(slices.Sorted(slices.Values(names)), p.View.Grammar().Quote)
+	with, from, write := s.Block.Query.With(), s.SQL, func(name string) string { return s.Column(name).SQL() }
+	if s.Table != nil {
+		with, from, write = "", s.Table.SQLName, p.View.Grammar().Quote
 	}
-	present := lists.Map(columns, func(column string) string { return column + " IS NOT NULL" })
-	return p.Ask(with + "SELECT 1 FROM " + from + probe.Where(present...) + probe.GroupBy(columns...) + " HAVING count(*) > 1 LIMIT 1").IsEmpty()
+	inOrder := func(names ...[]string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names...))))
+	}
+	present := lists.Map(inOrder(matched), func(name string) string { return write(name) + " IS NOT NULL" })
+	groups := probe.GroupBy(lists.Map(inOrder(matched, grouped), write)...)
+	return from, with + "SELECT 1 FROM " + from + probe.Where(present...) + groups + " HAVING count(*) > 1 LIMIT 1"
 }
 
 func canBeReadAlone(s *shape.Source) bool {

@@ -39,6 +39,32 @@ type Planner interface {
 	Cost(ctx context.Context, query *guard.Query) (float64, error)
 }
 
+// Estimator is an engine that can tell the work of a query without running it.
+type Estimator interface {
+	// Work is in rows read by a plain scan, or what takes as long. It is for all the rows, whatever the query's LIMIT.
+	Work(ctx context.Context, query *guard.Query) (float64, error)
+}
+
+// ViewReader is an engine that leaves the definitions of views out of its schema, since reading one may wait for a lock.
+type ViewReader interface {
+	ViewSQL(ctx context.Context, view Table) (string, error)
+}
+
+// Analyser is an engine that keeps statistics of its columns.
+type Analyser interface {
+	// Statistics returns nil for a column that has none.
+	Statistics(ctx context.Context, t Table, column string) (*Statistics, error)
+}
+
+// Statistics describe a sample of a column's rows, which may be old.
+type Statistics struct {
+	// NullShare is from 0 to 1.
+	NullShare float64
+	// Common are its most frequent values. AreAll says that the sample had no others.
+	Common []string
+	AreAll bool
+}
+
 // Result is the rows of a query, up to a cap.
 type Result struct {
 	Table *table.Table

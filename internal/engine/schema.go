@@ -36,6 +36,10 @@ type Table struct {
 	NeedsSchema bool
 	// Indirect marks a view or a partition, whose rows are another table's too.
 	Indirect bool
+	// IsView marks one whose rows are worked out when it is read. Definition is its CREATE statement or its SELECT, unless
+	// the account may not read that or the engine is a [ViewReader].
+	IsView     bool
+	Definition string
 	// PartOf is the table that has its rows, for a partition or the like. It is not listed beside that one.
 	PartOf string
 	// RowSecurity says that the database's own policies hold rows back from the account.
@@ -55,6 +59,17 @@ type Table struct {
 	// HasChildren says that a query of it also gives the rows of tables that inherit from it, which its key does not cover.
 	HasChildren bool
 	ForeignKeys []ForeignKey
+	// Indexes and NotNull are known of a server's tables.
+	Indexes []Index
+	NotNull []string
+}
+
+// Index is one that has all of its table's rows, and finds them by its first column.
+type Index struct {
+	Name    string
+	Columns []string
+	// Unique says that the engine keeps its columns unique.
+	Unique bool
 }
 
 // String returns the shortest name that reaches the table, unquoted.
@@ -66,6 +81,8 @@ func (t Table) String() string {
 type ForeignKey struct {
 	Name, Schema, Table string
 	Columns, Targets    []string
+	// Enforced says that the engine has checked every row.
+	Enforced bool
 }
 
 // AddColumn appends a column to t, and t to the schema if it is new.
@@ -88,6 +105,23 @@ func (s *Schema) AddComment(schema, name, column, comment string) {
 	}
 }
 
+// Find returns a table that was added, or nil.
+func (s *Schema) Find(schema, name string) *Table {
+	if i, known := s.index[[2]string{schema, name}]; known {
+		return &s.Tables[i]
+	}
+	return nil
+}
+
+// AddIndexColumn takes each index's columns in order. That of an expression has no name.
+func (t *Table) AddIndexColumn(index, column string, unique bool) {
+	if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != index {
+		t.Indexes = append(t.Indexes, Index{Name: index, Unique: unique && !t.HasChildren})
+	}
+	last := &t.Indexes[len(t.Indexes)-1]
+	last.Columns = append(last.Columns, column)
+}
+
 // Fold makes one table a part of another. It passes over tables that were not added.
 func (s *Schema) Fold(part, whole [2]string) {
 	i, hasPart := s.index[part]
@@ -100,6 +134,7 @@ func (s *Schema) Fold(part, whole [2]string) {
 type KeyColumn struct {
 	Schema, Table, Key, Column        string
 	TargetSchema, TargetTable, Target string
+	Enforced                          bool
 }
 
 // AddKeyColumn takes each key's columns in order. It passes over a table that was not added.
@@ -114,7 +149,7 @@ func (s *Schema) AddKeyColumn(c KeyColumn) {
 		return
 	}
 	if n := len(t.ForeignKeys); n == 0 || t.ForeignKeys[n-1].Name != c.Key {
-		t.ForeignKeys = append(t.ForeignKeys, ForeignKey{Name: c.Key, Schema: c.TargetSchema, Table: c.TargetTable})
+		t.ForeignKeys = append(t.ForeignKeys, ForeignKey{Name: c.Key, Schema: c.TargetSchema, Table: c.TargetTable, Enforced: c.Enforced && !t.HasChildren})
 	}
 	key := &t.ForeignKeys[len(t.ForeignKeys)-1]
 	key.Columns, key.Targets = append(key.Columns, c.Column), append(key.Targets, c.Target)

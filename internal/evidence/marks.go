@@ -38,9 +38,24 @@ func set(ctx context.Context, tx *sql.Tx, entry *Entry, mark api.Mark) error {
 	return err
 }
 
-// Set sets a mark, unless its subject has one of that kind, and logs entry.
-func (s *Store) Set(ctx context.Context, entry *Entry, mark api.Mark) error {
-	return s.write(ctx, entry, func(tx *sql.Tx) error { return set(ctx, tx, entry, mark) })
+// Set sets each mark whose subject has none of that kind, and logs entry.
+func (s *Store) Set(ctx context.Context, entry *Entry, marks ...api.Mark) error {
+	return s.write(ctx, entry, func(tx *sql.Tx) error {
+		for _, mark := range marks {
+			if err := set(ctx, tx, entry, mark); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// SettledPrefix and a result's ref are the subject of the marks that say how its open doubts were settled. Their kinds are the doubts' codes.
+const SettledPrefix = "settled "
+
+// MarksOn returns all of a subject's.
+func (s *Store) MarksOn(ctx context.Context, subject string) ([]api.Mark, error) {
+	return collect(ctx, s.db, fieldsOfMark, "SELECT subject, kind, value FROM marks WHERE subject = $1 ORDER BY entry, kind", subject)
 }
 
 // Marked returns the value of a mark, if there is one.

@@ -16,6 +16,8 @@ type Rule[Pass any] struct {
 	Doc, Advice string
 	// Topic names what it looks at, in the warning that this went unchecked.
 	Topic string
+	// IsNote marks a rule whose findings change no number. It gets only cheap probes, and is never said to be unchecked.
+	IsNote bool
 	// Order puts it before the rules that have a higher one.
 	Order int
 	Check func(Pass) Verdict
@@ -54,7 +56,9 @@ type Span = shape.Span
 
 // Finding is one thing that is amiss.
 type Finding struct {
+	// At is where it is shown. Also has any other parts of a query that it bears on.
 	At            Span
+	Also          []Span
 	Message, Hint Text
 	// Mild marks one that is often right all the same. It is then a plain warning, and no doubt or refusal.
 	Mild bool
@@ -65,7 +69,11 @@ type Finding struct {
 }
 
 // Reason says Why a rule could not tell, as a clause, and in its Hint what would let it. Neither may quote a stored value.
-type Reason struct{ Why, Hint string }
+type Reason struct {
+	Why, Hint string
+	// At is the part that was left open.
+	At Span
+}
 
 // Found is the verdict with one finding.
 func Found(f Finding) Verdict { return Verdict{Found: []Finding{f}} }

@@ -115,6 +115,7 @@ const withheld = "the details are withheld, as they may quote a value"
 
 // summaries are for the warnings that no rule raises. That of any other is withheld.
 var summaries = map[string]string{
+	fault.Unchecked:         "a check of this result has not finished",
 	"truncated":             "the result was cut at a cap, or made from one that was, so totals over it are partial",
 	string(fault.Retracted): "this, or the same work before it, has been retracted",
 }
@@ -125,7 +126,7 @@ func codesOnly(warnings []fault.Warning) []fault.Warning {
 
 // codeOnly is for a warning that may quote a script, or a person's SQL.
 func codeOnly(w fault.Warning) fault.Warning {
-	told := fault.Warning{Code: w.Code, Message: cmp.Or(summaries[w.Code], withheld), Doubt: w.Doubt, Line: w.Line, From: w.From}
+	told := fault.Warning{Code: w.Code, Message: cmp.Or(summaries[w.Code], withheld), Doubt: w.Doubt, Line: w.Line, From: w.From, About: w.About}
 	if r := rules.All.Find(w.Code); r != nil {
 		told.Message, told.Hint = r.Doc, r.Advice
 	}

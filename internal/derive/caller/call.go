@@ -117,9 +117,9 @@ func (c *Call) Write(change func(*evidence.Entry) error) error {
 	return err
 }
 
-// Mark sets a mark in the store, and logs the call with it.
-func (c *Call) Mark(ctx context.Context, mark api.Mark) error {
-	return c.Write(func(entry *evidence.Entry) error { return c.Store.Set(ctx, entry, mark) })
+// Mark sets marks in the store, and logs the call with them.
+func (c *Call) Mark(ctx context.Context, marks ...api.Mark) error {
+	return c.Write(func(entry *evidence.Entry) error { return c.Store.Set(ctx, entry, marks...) })
 }
 
 // Keep stores artifacts as the caller's, all or none.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,8 +13,10 @@ import (
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -30,12 +33,12 @@ func (m *Maker) reviewWithInputs(ctx context.Context, d *derive.Derivation, requ
 // ReviewOver checks a query whose only tables are inputs that have been authorised.
 func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request, inputs []derive.Input) (*Reviewed, error) {
 	var tables []catalog.Result
-	repeatedBy := map[string]map[string]string{}
+	recorded := map[string]doubt.Input{}
 	for _, input := range inputs {
 		if slices.ContainsFunc(tables, func(t catalog.Result) bool { return strings.EqualFold(t.Name, input.Name) }) {
 			return nil, fault.New(fault.InvalidArgument, "two inputs are called %s, which SQL reads in any case", input.Name)
 		}
-		repeatedBy[input.Name] = input.RepeatedBy
+		recorded[input.Name] = doubt.Input{RepeatedBy: input.RepeatedBy, Columns: cmp.Or(input.Outline, &shape.Outline{}).Columns}
 		load := func() ([]table.Column, []byte, error) {
 			if err := c.Store.Load(ctx, input.Artifact); err != nil {
 				return nil, nil, err
@@ -57,7 +60,7 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 	if err != nil {
 		return nil, err
 	}
-	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, repeatedBy: repeatedBy, spent: time.Since(began)}, nil
+	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, inputs: recorded, spent: time.Since(began)}, nil
 }
 
 // pointElsewhere says which source has a table that was named on another, if the caller may query it there.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -16,16 +15,16 @@ import (
 	"github.com/rowseal/rowseal/internal/table"
 )
 
-// bearing tells which of the things that are said of a query's tables bear on its result.
-type bearing struct {
+// relevance tells which of the things that are said of a query's tables bear on its result.
+type relevance struct {
 	*Reviewed
 	// uses is nil where any column may be used. names are those of the result's columns.
 	uses  *shape.Uses
 	names []string
 }
 
-func bearingOf(q *Reviewed, columns []table.Column) bearing {
-	return bearing{q, q.Shape.Uses(), lists.Map(columns, func(c table.Column) string { return c.Name })}
+func relevanceOf(q *Reviewed, columns []table.Column) relevance {
+	return relevance{q, q.Shape.Uses(), lists.Map(columns, func(c table.Column) string { return c.Name })}
 }
 
 // probeTime bounds the probes of one query's notices. One that is not settled by then is told.
@@ -35,14 +34,14 @@ const probeTime = time.Second
 // The caller holds a place in the source's queue.
 func (m *Maker) notices(ctx context.Context, q *Reviewed, columns []table.Column) (warnings []fault.Warning) {
 	var told []ingest.Notice
-	var b bearing
+	var b relevance
 	shownIn := map[string][]string{}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	for _, t := range q.View.Reads(q.Query) {
 		for _, n := range q.View.Notices(t) {
 			if b.Reviewed == nil {
-				b = bearingOf(q, columns)
+				b = relevanceOf(q, columns)
 			}
 			used, shown := b.narrow(t.String(), n.Columns)
 			if n.Columns != nil && used == nil || !b.mayTake(ctx, t.String(), n, m.Doubts) {
@@ -63,7 +62,7 @@ func (m *Maker) notices(ctx context.Context, q *Reviewed, columns []table.Column
 }
 
 // narrow returns those of a table's columns that the query uses. If they bear on only some of the result's columns, shown names those.
-func (b bearing) narrow(tableName string, columns []string) (used, shown []string) {
+func (b relevance) narrow(tableName string, columns []string) (used, shown []string) {
 	if b.uses == nil || len(b.uses.Shown) != len(b.names) || b.sourcesOf(tableName) == nil {
 		return columns, nil
 	}
@@ -88,7 +87,7 @@ func (b bearing) narrow(tableName string, columns []string) (used, shown []strin
 }
 
 // sourcesOf returns the places where the query reads a table.
-func (b bearing) sourcesOf(tableName string) (sources []*shape.Source) {
+func (b relevance) sourcesOf(tableName string) (sources []*shape.Source) {
 	for _, block := range b.Shape.Blocks {
 		sources = append(sources, lists.Filter(block.From, func(s *shape.Source) bool { return s.Table != nil && s.Table.Name == tableName })...)
 	}
@@ -96,7 +95,7 @@ func (b bearing) sourcesOf(tableName string) (sources []*shape.Source) {
 }
 
 // mayTake is false if the query's filters are known to pass over the rows that a notice is about.
-func (b bearing) mayTake(ctx context.Context, tableName string, n ingest.Notice, mayProbe bool) bool {
+func (b relevance) mayTake(ctx context.Context, tableName string, n ingest.Notice, mayProbe bool) bool {
 	sources := b.sourcesOf(tableName)
 	if b.uses == nil || sources == nil {
 		return true
@@ -127,27 +126,12 @@ func picksOthers(s *shape.Source, cells []string) bool {
 	})
 }
 
-func (b bearing) mayHaveRow(ctx context.Context, s *shape.Source, labels *ingest.Labels) bool {
+func (b relevance) mayHaveRow(ctx context.Context, s *shape.Source, labels *ingest.Labels) bool {
 	column := s.Column(labels.Column)
-	if column == nil || s.Block.Where == nil || !s.Block.RunsAlone() || b.Shape.Shadows {
+	if column == nil || s.Block.Where == nil || !s.Block.RunsAlone() || b.Shape.Shadowed != nil {
 		return true
 	}
 	isLabelled := "CAST(" + column.SQL() + " AS VARCHAR) IN (" + strings.Join(lists.Map(labels.Values, sqltext.QuoteString), ", ") + ")"
 	rows, err := b.View.Probe(ctx, s.Block.Query.With()+probe.OverRows(s.Block, "1", append(probe.Filters(s.Block), isLabelled)...)+probe.Limit(1))
 	return err != nil || rows.Len() > 0
-}
-
-// passOverUnused takes from each input the warnings about columns that the query did not use.
-func passOverUnused(inputs []derive.Input, q *Reviewed, columns []table.Column) {
-	for i, input := range inputs {
-		if !slices.ContainsFunc(input.Warnings, func(w fault.Warning) bool { return w.Columns != nil }) {
-			continue
-		}
-		b, own := bearingOf(q, columns), *input.Artifact
-		own.Warnings = lists.Filter(own.Warnings, func(w fault.Warning) bool {
-			used, _ := b.narrow(input.Name, w.Columns)
-			return w.Columns == nil || used != nil
-		})
-		inputs[i].Artifact = &own
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -82,8 +84,7 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 			}
 			result.notices = m.notices(ctx, q, result.Table.Columns)
 			if m.Doubts {
-				subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, RepeatedBy: q.repeatedBy}
-				result.doubts = doubt.Raise(ctx, rules.All, subject, m.budget(q.View.Source, result.took))
+				result.doubts = m.raise(ctx, q, result.Result, rules.All, doubt.Effort{Took: result.took})
 			}
 			return nil
 		})
@@ -99,18 +100,22 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 	}
 }
 
-// budget is the time for the probes of a query that took so long.
-func (m *Maker) budget(source *catalog.Source, took time.Duration) time.Duration {
-	switch {
-	case m.DoubtBudget > 0:
-		return m.DoubtBudget
-	case source.Driver.ScansCost:
-		return 0
-	case source.IsServer():
-		return max(took, 250*time.Millisecond)
-	default:
-		return max(took, 2*time.Second)
-	}
+// raise tests a query that has given its rows. The caller holds a place in the source's queue.
+func (m *Maker) raise(ctx context.Context, q *Reviewed, result *engine.Result, set rule.Set[*doubt.Pass], effort doubt.Effort) []fault.Warning {
+	effort.Budget = m.DoubtBudget
+	subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, IsTruncated: result.Truncated, Inputs: q.inputs}
+	return doubt.Raise(ctx, set, subject, effort)
+}
+
+// Settle runs some rules to their end, on a query that has just given again what it gave at an earlier time.
+func (m *Maker) Settle(ctx context.Context, run *caller.Run, q *Reviewed, again *derive.Product, codes []string, made time.Time) (warnings []fault.Warning, _ error) {
+	open := lists.Filter(rules.All, func(r *doubt.Rule) bool { return slices.Contains(codes, r.Code) })
+	effort := doubt.Effort{Took: time.Duration(again.Usage.WallSeconds * float64(time.Second)), Settles: made}
+	err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) error {
+		warnings = m.raise(ctx, q, &engine.Result{Table: again.Rows, Truncated: again.Truncated}, open, effort)
+		return nil
+	})
+	return warnings, err
 }
 
 func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {

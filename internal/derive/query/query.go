@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/doubt/bearing"
 	"github.com/rowseal/rowseal/internal/evidence"
 )
 
@@ -60,9 +62,9 @@ func (m *Maker) store(ctx context.Context, c *caller.Call, request Request) (*de
 	if err != nil {
 		return nil, err
 	}
-	passOverUnused(d.Inputs, q, product.Columns)
+	d.Query = &bearing.Result{Statement: q.Shape, Columns: product.Columns}
 	d.Describe(product.Artifact)
-	derive.PutDoubtsFirst(product.Artifact)
+	fault.PutDoubtsFirst(product.Warnings)
 	if err := product.Fill(product.Rows); err != nil {
 		return nil, err
 	}

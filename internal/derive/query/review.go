@@ -9,6 +9,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -24,8 +25,8 @@ type Reviewed struct {
 	Shape *shape.Statement
 	// OverInputs says that its tables are stored results.
 	OverInputs bool
-	// repeatedBy has that of each input, by its name.
-	repeatedBy map[string]map[string]string
+	// inputs has what is recorded of each, by its name.
+	inputs map[string]doubt.Input
 	// Replayed says that its rows are only to be compared, so that no doubt is sought.
 	Replayed bool
 	// Bases is set once the query has run, whether or not it failed.

@@ -21,7 +21,14 @@ func (m Makers) renewQuery(ctx context.Context, c *caller.Call, stored *evidence
 	return m.Queries.Execute(ctx, c.OnBehalfOf(stored.Principal), request)
 }
 
-func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (none replay.Verdict, _ error) {
+// replayed is a query that has run again, beside the verdict on that. It has no product if it failed.
+type replayed struct {
+	replay.Verdict
+	query   *query.Reviewed
+	product *derive.Product
+}
+
+func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (none replayed, _ error) {
 	before, err := stored.Rows(ctx)
 	if err != nil {
 		return none, err
@@ -43,7 +50,7 @@ func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidenc
 	q.Replayed = true
 	again, err := m.Queries.Produce(ctx, maker, q)
 	if query.IsMistake(err) {
-		return replay.Verdict{Differences: []string{"the query now fails with " + fault.From(err).Error()}}, nil
+		return replayed{Verdict: replay.Verdict{Differences: []string{"the query now fails with " + fault.From(err).Error()}}}, nil
 	}
 	if err != nil {
 		return none, err
@@ -53,20 +60,18 @@ func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidenc
 			WithHint("Raise it with --max-rows.")
 	}
 	reading := replay.Reading{Written: q.Shape, Sent: q.View.Shape(q.Query.SQL()), Functions: q.View.Grammar().Functions}
-	if stored.Reading != nil {
-		return replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), nil
-	}
-	if stored.Sealed { // it had the same inputs, and so all that it inherits
+	switch {
+	case stored.Sealed: // it had the same inputs, and so all that it inherits
 		again.Reads, again.MetricContext = stored.Reads, stored.MetricContext
-		return replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), nil
-	}
-	for i, t := range q.View.Reads(q.Query) {
-		if t.Indirect {
-			reading.Views = append(reading.Views, t.String())
+	case stored.Reading == nil:
+		for i, t := range q.View.Reads(q.Query) {
+			if t.Indirect {
+				reading.Views = append(reading.Views, t.String())
+			}
+			if i < len(stored.Reads) && t.Grant.Is(stored.Reads[i].Grant) { // an older record has another hash of the same grant
+				again.Reads[i].Grant, again.Reads[i].Basis = stored.Reads[i].Grant, stored.Reads[i].Basis
+			}
 		}
-		if i < len(stored.Reads) && t.Grant.Is(stored.Reads[i].Grant) { // an older record has another hash of the same grant
-			again.Reads[i].Grant, again.Reads[i].Basis = stored.Reads[i].Grant, stored.Reads[i].Basis
-		}
 	}
-	return replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), nil
+	return replayed{replay.Query(&stored.Record, &again.Record, before, again.Rows, reading), q, again}, nil
 }

@@ -83,21 +83,29 @@ func (m Makers) replayOne(ctx context.Context, c *caller.Call, stored *evidence.
 	if err := c.Store.Load(ctx, stored); err != nil {
 		return none, err
 	}
-	var inputs []derive.Input
+	inputs, err := inputsOf(ctx, c, stored)
+	if err != nil {
+		return none, err
+	}
+	if stored.Kind != api.KindQuery {
+		return m.replayStep(ctx, c, stored, inputs)
+	}
+	again, err := m.replayQuery(ctx, c, stored, inputs)
+	return again.Verdict, err
+}
+
+func inputsOf(ctx context.Context, c *caller.Call, stored *evidence.Artifact) (inputs []derive.Input, _ error) {
 	for _, input := range stored.Inputs {
 		a, err := c.Store.Get(ctx, input.Ref)
 		if err != nil {
-			return none, err
+			return nil, err
 		}
 		if err := c.Store.Load(ctx, a); err != nil {
-			return none, err
+			return nil, err
 		}
 		inputs = append(inputs, derive.Input{Name: input.Name, Artifact: a})
 	}
-	if stored.Kind == api.KindQuery {
-		return m.replayQuery(ctx, c, stored, inputs)
-	}
-	return m.replayStep(ctx, c, stored, inputs)
+	return inputs, nil
 }
 
 // Renewal makes artifacts again on today's data, each once.

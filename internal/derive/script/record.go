@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -24,7 +25,7 @@ func (s *step) commit(ctx context.Context, outcome *sandbox.Outcome) (*derive.Pr
 		return nil, err
 	}
 	result.Warnings = append(result.Warnings, outcome.Warnings...)
-	derive.PutDoubtsFirst(result)
+	fault.PutDoubtsFirst(result.Warnings)
 	for _, output := range made[1:] {
 		derive.Inherit(output, result)
 	}

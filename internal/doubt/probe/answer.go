@@ -13,7 +13,28 @@ import (
 type Answer struct {
 	*table.Table
 	SQL string
+	// Sample is how many rows of a source it was worked out from, unless those were all.
+	Sample rule.Count
 }
+
+// IsPartial reports whether the answer is of a sample.
+func (a *Answer) IsPartial() bool { return a != nil && a.Sample > 0 }
+
+// Qualify adds to a message that its counts are of a sample, if they are.
+func (a *Answer) Qualify(message rule.Text) rule.Text {
+	if !a.IsPartial() {
+		return message
+	}
+	return rule.Say("%s, in a look at %s", message, a.Sample.Of("row"))
+}
+
+// Counts returns a test of whether a cell of the first row is above zero.
+func Counts(column int) func(*Answer) bool {
+	return func(a *Answer) bool { return a.Count(column) > 0 }
+}
+
+// Differ reports whether the first row's first count is above its second.
+func Differ(a *Answer) bool { return a.Count(0) > a.Count(1) }
 
 // IsEmpty is false where there is no answer.
 func (a *Answer) IsEmpty() bool { return a != nil && a.Len() == 0 }
@@ -30,10 +51,12 @@ func (a *Answer) Count(column int) rule.Count {
 	return rule.Count(n)
 }
 
-// Texts returns the values of the first column.
+// Texts returns the values of the first column, but for NULL.
 func (a *Answer) Texts() (texts []string) {
 	for i := 0; a != nil && i < a.Len(); i++ {
-		texts = append(texts, table.Text(a.Row(i)[0]))
+		if value := a.Row(i)[0]; value != nil {
+			texts = append(texts, table.Text(value))
+		}
 	}
 	return texts
 }

@@ -22,7 +22,7 @@ func init() {
 }
 
 func arbitraryValues(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	picked := rule.Each(scalarSubqueries(b), func(e *shape.Expr) rule.Verdict { return firstRowOf(p, b, e) })
+	picked := p.EachExpr(b, scalarSubqueries(b), func(e *shape.Expr) rule.Verdict { return firstRowOf(p, b, e) })
 	if !p.Driver.Lax || !b.Grouped || !b.RunsAlone() || takesRowOfExtreme(p, b) {
 		return picked
 	}
@@ -58,7 +58,8 @@ func ungrouped(p *doubt.Pass, b *shape.Block, item *shape.Expr) rule.Verdict {
 	if item.Has((*shape.Expr).IsAggregate) || item.Has(doubt.IsBeyondRow) {
 		item = columns[0]
 	}
-	a := p.AskIn(b, probe.Around("max(n), "+probe.CountIf("n > 1")+", count(*)", probe.OverShown(b, "count(DISTINCT "+item.SQL()+") AS n")))
+	sql := probe.Around("max(n), "+probe.CountIf("n > 1")+", count(*)", probe.OverShown(b, "count(DISTINCT "+item.SQL()+") AS n"))
+	a := p.SeekInOutput(b, sql, probe.Counts(1))
 	if a.Count(0) < 2 {
 		return rule.Clear
 	}
@@ -66,7 +67,10 @@ func ungrouped(p *doubt.Pass, b *shape.Block, item *shape.Expr) rule.Verdict {
 	if b.Keys != nil {
 		message = rule.Say("%s is not grouped, and has several values in %s of %s: one was picked", item, a.Count(1), a.Count(2).Of("group"))
 	}
-	return rule.Found(rule.Finding{At: item.Span, Probe: a.SQL, Message: message, Hint: rule.Say("Add %s to GROUP BY, or put it in an aggregate.", item)})
+	return rule.Found(rule.Finding{
+		At: item.Span, Also: []shape.Span{doubt.Whole(b)}, Probe: a.SQL,
+		Message: a.Qualify(message), Hint: rule.Say("Add %s to GROUP BY, or put it in an aggregate.", item),
+	})
 }
 
 // scalarSubqueries returns those of one SELECT that stand for a value, and not for a list.
@@ -92,11 +96,15 @@ func firstRowOf(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
 	}
 	found := rule.Finding{At: e.Span, Hint: rule.Say("Write IN to match them all, or choose one with an aggregate or with ORDER BY and LIMIT 1.")}
 	if !inner.Correlated {
-		a := p.AskIn(inner, probe.Around("count(DISTINCT v)", probe.OverOutput(inner, item.SQL()+" AS v")))
+		search := doubt.Search{SQL: inner.Query.With() + probe.Around("count(DISTINCT v)", probe.OverOutput(inner, item.SQL()+" AS v")), In: inner}
+		if !inner.Grouped {
+			search.Sampled, search.Shows = p.Required(inner), func(a *probe.Answer) bool { return a.Count(0) > 1 }
+		}
+		a := p.Seek(search)
 		if a.Count(0) < 2 {
 			return rule.Clear
 		}
-		found.Probe, found.Message = a.SQL, rule.Say("the subquery has %s of %s, and one was picked", a.Count(0).Of("value"), item)
+		found.Probe, found.Message = a.SQL, a.Qualify(rule.Say("the subquery has %s of %s, and one was picked", a.Count(0).Of("value"), item))
 		return rule.Found(found)
 	}
 	if !b.RunsAlone() || inner.Grouped || inner.Query.OwnWith() != "" {

@@ -31,7 +31,7 @@ func comparedAsText(p *doubt.Pass, b *shape.Block) rule.Verdict {
 		rule.Each(b.Order(), func(o shape.Order) rule.Verdict {
 			return rule.All(orderedAsText(p, o.Expr, o.Expr, nil), orderedAsFormatted(p, b, o.Expr))
 		}),
-		rule.Each(b.Find(shape.Of(shape.Call, "min", "max", "sum", "total", "avg")), func(e *shape.Expr) rule.Verdict { return aggregatedAsText(p, b, e) }),
+		p.EachExpr(b, b.Find(shape.Of(shape.Call, "min", "max", "sum", "total", "avg")), func(e *shape.Expr) rule.Verdict { return aggregatedAsText(p, b, e) }),
 		rule.Each(b.Comparisons(), func(c shape.Comparison) rule.Verdict {
 			isBoundText := c.Bound.Is(shape.Text) || c.Bound.Is(shape.Number) && p.Driver.TypesByValue
 			if !c.IsRange() || !isBoundText {
@@ -71,7 +71,8 @@ func sampleOf(p *doubt.Pass, column *shape.Expr) (*doubt.Home, *probe.Answer) {
 	if h == nil || !doubt.IsText(column) {
 		return nil, nil
 	}
-	return h, p.Ask(h.Select(h.Column, h.Column+" <> ''") + probe.Limit(sampled))
+	sql := h.Select(h.Column, h.Column+" <> ''") + probe.Limit(sampled)
+	return h, p.SeekAt(h, sql, (*probe.Answer).HasRow)
 }
 
 // orderedAsText doubts the order of a column that holds quantities, or its comparison with a bound.
@@ -143,7 +144,7 @@ func orderedAsFormatted(p *doubt.Pass, b *shape.Block, key *shape.Expr) rule.Ver
 	if !key.Meant().Is(shape.Call, "printf", "format", "to_char") || !b.RunsAlone() {
 		return rule.Clear
 	}
-	a := p.AskIn(b, probe.OverOutput(b, key.SQL()+" AS v")+probe.Limit(sampled))
+	a := p.SeekIn(b, probe.OverOutput(b, key.SQL()+" AS v")+probe.Limit(sampled), (*probe.Answer).HasRow)
 	values := lists.Map(slices.Sorted(slices.Values(a.Texts())), withoutSigns)
 	if !lists.Every(values, plainNumber.MatchString) || slices.IsSorted(lists.Map(values, numbers.quantity)) {
 		return rule.Clear

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
@@ -53,14 +54,15 @@ func datesSpelledApart(p *doubt.Pass, c shape.Comparison) rule.Verdict {
 	if pattern == "" || h == nil {
 		return rule.Clear
 	}
-	a := p.Ask(h.Select("count(*)", h.Column+" LIKE '"+pattern+"'"))
+	a := p.SeekAt(h, h.Select("count(*)", h.Column+" LIKE '"+pattern+"'"), probe.Counts(0))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: c.Condition.Span, Probe: a.SQL,
-		Message: rule.Say("%s is compared as text with %s, which spells its dates otherwise, so %s may fall on the wrong side", c.Bound, h.Label(), a.Count(0).Of("row")),
-		Hint:    rule.Say("Write the bound as the column does, as in '2025-03-01' or '2025-03-01 00:00:00', and end a period with < the next one's first day."),
+		Message: a.Qualify(rule.Say("%s is compared as text with %s, which spells its dates otherwise, so %s may fall on the wrong side",
+			c.Bound, h.Label(), a.Count(0).Of("row"))),
+		Hint: rule.Say("Write the bound as the column does, as in '2025-03-01' or '2025-03-01 00:00:00', and end a period with < the next one's first day."),
 	})
 }
 
@@ -100,13 +102,13 @@ func textAgainstNumber(p *doubt.Pass, c shape.Comparison) rule.Verdict {
 
 func textsInColumn(p *doubt.Pass, c shape.Comparison) rule.Verdict {
 	h := p.HomeOf(c.Subject)
-	a := p.Ask(h.Select("count(*)", "typeof("+h.Column+") = 'text'"))
+	a := p.SeekAt(h, h.Select("count(*)", "typeof("+h.Column+") = 'text'"), probe.Counts(0))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: c.Condition.Span, Probe: a.SQL,
-		Message: rule.Say("%s is compared as a number, and %s is a text in %s, so that is always the greater", c.Bound, h.Label(), a.Count(0).Of("row")),
+		Message: a.Qualify(rule.Say("%s is compared as a number, and %s is a text in %s, so that is always the greater", c.Bound, h.Label(), a.Count(0).Of("row"))),
 		Hint: rule.Say("For a date, write it whole, as in '2025-01-01', or compare strftime('%%Y', %s) with a year in quotes. "+
 			"For a number, CAST the column.", c.Subject),
 	})

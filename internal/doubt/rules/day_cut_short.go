@@ -23,7 +23,9 @@ func init() {
 }
 
 func daysCutShort(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	return rule.Each(b.Comparisons(), func(c shape.Comparison) rule.Verdict { return dayCutShort(p, b, c) })
+	return rule.Each(b.Comparisons(), func(c shape.Comparison) rule.Verdict {
+		return p.About(c.Condition.Span, func() rule.Verdict { return dayCutShort(p, b, c) })
+	})
 }
 
 func dayCutShort(p *doubt.Pass, b *shape.Block, c shape.Comparison) rule.Verdict {
@@ -41,11 +43,12 @@ func dayCutShort(p *doubt.Pass, b *shape.Block, c shape.Comparison) rule.Verdict
 	}
 	next := strings.Replace(c.Bound.SQL(), day.Format(time.DateOnly), day.AddDate(0, 0, 1).Format(time.DateOnly), 1)
 	later := func(column string) []string { return []string{column + " > " + c.Bound.SQL(), column + " < " + next} }
-	sql := h.Select("count(*)", later(h.Column)...)
+	var a *probe.Answer
 	if b.RunsAlone() && slices.Contains(b.Where.Split("and"), c.Condition) {
-		sql = b.Query.With() + probe.OverRows(b, "count(*)", append(probe.Filters(b, c.Condition), later(column.SQL())...)...)
+		a = p.SeekIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, c.Condition), later(column.SQL())...)...), probe.Counts(0))
+	} else {
+		a = p.SeekAt(h, h.Select("count(*)", later(h.Column)...), probe.Counts(0))
 	}
-	a := p.Ask(sql)
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
@@ -54,5 +57,5 @@ func dayCutShort(p *doubt.Pass, b *shape.Block, c shape.Comparison) rule.Verdict
 		hint = rule.Say("Write %s >= %s AND %[1]s < %[3]s.", column, c.Bound, rule.Name(next))
 	}
 	message := rule.Say("%s leaves out %s whose %s is on that day, with a time", c.Bound, a.Count(0).Of("row"), column)
-	return rule.Found(rule.Finding{At: c.Condition.Span, Probe: a.SQL, Message: message, Hint: hint})
+	return rule.Found(rule.Finding{At: c.Condition.Span, Probe: a.SQL, Message: a.Qualify(message), Hint: hint})
 }

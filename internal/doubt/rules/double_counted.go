@@ -34,8 +34,11 @@ func doubleCounting(p *doubt.Pass) rule.Verdict {
 func doubleCountingIn(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	sums := b.Find(func(e *shape.Expr) bool { return len(e.Args) == 1 && (e.Does(facts.Sums) || e.Does(facts.Averages)) })
 	return rule.All(
-		rule.Each(sums, func(e *shape.Expr) rule.Verdict { return rule.All(windowSum(p, b, e), distinctSum(p, b, e)) }),
-		rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict { return repeatedMeasure(p, b, m) }),
+		p.EachExpr(b, sums, func(e *shape.Expr) rule.Verdict { return rule.All(windowSum(p, b, e), distinctSum(p, b, e)) }),
+		rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict {
+			return p.About(m.Written.Span, func() rule.Verdict { return repeatedMeasure(p, b, m) })
+		}),
+		totalsOfViews(p, b),
 	)
 }
 
@@ -46,12 +49,14 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 		}
 		return countedPairs(p, b, m)
 	}
-	return rule.All(repeatedInInput(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+	return rule.All(repeatedAlready(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
 		if isHarmless(f, b, m) {
 			return rule.Clear
 		}
 		hint := rule.Say("Aggregate %s first and join that, test for it with EXISTS, or use one of its own columns.", f.By)
-		if m.Is(shape.Call, "count") {
+		if f.Within != "" {
+			hint = rule.Say("%s has it on several rows. Take it from its own table, or keep one row for each key first with SELECT DISTINCT.", f.Within)
+		} else if m.Is(shape.Call, "count") {
 			hint = rule.Say("Write count(DISTINCT …) to count %s, or count(*) to count the joined rows.", f.Of())
 		}
 		message := rule.Say("%s counts each %s row %s", m.Written, f.Of(), f.Told())
@@ -99,10 +104,14 @@ func distinctSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
 		if a == nil || a.Count(0) >= f.Own {
 			return rule.Clear
 		}
+		rows := f.Own.Of("row")
+		if f.IsPartial() {
+			rows = rule.Say("at least %s", rows)
+		}
 		return rule.Found(rule.Finding{
 			At: e.Span, Probe: a.SQL,
 			Message: rule.Say("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s",
-				e, f.By, a.Count(0).Of("value"), f.Own.Of("row"), f.Of()),
+				e, f.By, a.Count(0).Of("value"), rows, f.Of()),
 			Hint: rule.Say("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", f.By),
 		})
 	})
@@ -115,7 +124,7 @@ func countedPairs(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
 	if len(b.From) < 2 || isSelfJoin || isCrossJoin { // pairs are then what is meant
 		return rule.Clear
 	}
-	sources := doubt.LargestFirst(b.From)
+	sources := p.LargestFirst(b.From)
 	isNoTable := func(s *shape.Source) bool { return s.Table == nil }
 	givesTheRows := func(s *shape.Source) bool { return len(p.Undetermined(b, []*shape.Source{s}, b.Keys)) == 0 }
 	if slices.ContainsFunc(sources, isNoTable) || slices.ContainsFunc(sources, givesTheRows) {
@@ -135,31 +144,4 @@ func countedPairs(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
 		}
 	}
 	return verdict
-}
-
-// repeatedInInput is for a column of a stored result that the join behind it had repeated.
-func repeatedInInput(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
-	input := m.Columns[0].Source
-	if len(m.Columns) > 1 || input.Table == nil {
-		return rule.Clear
-	}
-	name := p.RepeatedBy[input.Table.Name][m.Columns[0].Name]
-	switch {
-	case name == "" || b.Correlated:
-		return rule.Clear
-	case b.Unsupported != "":
-		return doubt.CannotFollow(b.Unsupported)
-	}
-	key, conditions := input.Column(name).SQL(), slices.Concat(probe.Filters(b), m.Contributes())
-	byGroup := probe.OverRows(b, "count("+key+") AS joined_rows, count(DISTINCT "+key+") AS own_rows", conditions...) + probe.GroupBy(probe.Keys(b)...)
-	a := p.AskIn(b, probe.Around("sum(joined_rows), sum(own_rows)", byGroup))
-	joined, own := a.Count(0), a.Count(1)
-	if joined <= own {
-		return rule.Clear
-	}
-	return rule.Found(rule.Finding{
-		At: m.Span, Probe: a.SQL,
-		Message: rule.Say("%s counts each %s more than once: the join that made %s turned %s into %s", m.Expr, rule.Name(name), doubt.LabelOf(input), own.Of("row"), joined),
-		Hint:    rule.Say("Take one row for each %s first, with SELECT DISTINCT.", rule.Name(name)),
-	})
 }

@@ -37,17 +37,23 @@ func doubtfulGroups(p *doubt.Pass, b *shape.Block) rule.Verdict {
 func groupsOfOne(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	s, counts := b.From[0], b.Find(func(e *shape.Expr) bool { return e.Is(shape.Call, "count") && !e.Window })
 	seeksDuplicates := b.Having.Is(shape.Operator, ">", "<>") && b.Having.Args[1].Is(shape.Number, "1")
-	if counts == nil || seeksDuplicates || s.Table == nil || !p.IsDeclaredUnique(s, doubt.NamesIn(s, b.Keys)) {
+	if counts == nil || seeksDuplicates || s.Table == nil {
 		return rule.Clear
 	}
-	a := p.AskIn(b, probe.Around("count(*), max(n)", probe.OverGroups(b, "count(*) AS n")))
+	names := doubt.NamesIn(s, b.Keys)
+	isUnique := p.IsDeclaredUnique(s, names)
+	if isClaimed := s.Table.Key != nil && lists.Without(s.Table.Key, names...) == nil; !isUnique && !isClaimed {
+		return rule.Clear
+	}
+	showsEnough := func(a *probe.Answer) bool { return a.Count(1) > 1 || isUnique && a.Count(0) > 1 }
+	a := p.SeekIn(b, probe.Around("count(*), max(n)", probe.OverGroups(b, "count(*) AS n")), showsEnough)
 	groups, largest := a.Count(0), a.Count(1)
 	if groups < 2 || largest > 1 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: b.Written(counts[0]).Span, Probe: a.SQL,
-		Message: rule.Say("%s cannot tell the groups apart: each of the %s has one row", counts[0], groups),
+		Message: a.Qualify(rule.Say("%s cannot tell the groups apart: each of the %s has one row", counts[0], groups)),
 		Hint:    rule.Say("Join the table whose rows are to be counted, or group by another column."),
 	})
 }
@@ -68,18 +74,21 @@ func namesakes(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	if links == nil {
 		return rule.Clear
 	}
-	all := p.Ask(probe.Around("sum(n), count(*)", "SELECT count(*) AS n FROM "+s.SQL+probe.GroupBy(probe.Keys(b)...)))
+	all := p.Seek(doubt.Search{
+		SQL:     probe.Around("sum(n), count(*)", "SELECT count(*) AS n FROM "+s.SQL+probe.GroupBy(probe.Keys(b)...)),
+		Sampled: []string{s.SQL}, Shows: probe.Differ,
+	})
 	if rows, names := all.Count(0), all.Count(1); names == rows || float64(names)/float64(rows) < nearlyUnique {
 		return rule.Clear
 	}
 	id := links[0].From
-	a := p.AskIn(b, probe.Around(probe.CountIf("n > 1")+", count(*)", probe.OverShown(b, "count(DISTINCT "+id.SQL()+") AS n")))
+	a := p.SeekInOutput(b, probe.Around(probe.CountIf("n > 1")+", count(*)", probe.OverShown(b, "count(DISTINCT "+id.SQL()+") AS n")), probe.Counts(0))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: b.Keys[0].Span, Probe: a.SQL,
-		Message: rule.Say("%s of %s merge rows of %s that only share their %s", a.Count(0), a.Count(1).Of("group"), doubt.LabelOf(s), b.Keys[0]),
+		Message: a.Qualify(rule.Say("%s of %s merge rows of %s that only share their %s", a.Count(0), a.Count(1).Of("group"), doubt.LabelOf(s), b.Keys[0])),
 		Hint:    rule.Say("Group by %s too.", id),
 	})
 }

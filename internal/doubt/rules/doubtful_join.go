@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -87,10 +88,15 @@ func doubtfulLink(p *doubt.Pass, l doubt.Link, matches bool) rule.Verdict {
 		return rule.Clear
 	}
 	left, right, on := "("+from.Select(from.Column+" AS v")+") a", "("+to.Select(to.Column+" AS v")+") b", " ON a.v = b.v"
-	if against == nil && !p.Ask("SELECT 1 FROM "+left+" JOIN "+right+on+" LIMIT 1").IsEmpty() {
+	if against == nil && !p.SeekAt(from, "SELECT 1 FROM "+left+" JOIN "+right+on+" LIMIT 1", (*probe.Answer).HasRow).IsEmpty() {
 		return rule.Clear
 	}
-	a := p.Ask("SELECT count(a.v), count(b.v) FROM " + left + " LEFT JOIN (" + to.Select("DISTINCT "+to.Column+" AS v") + ") b" + on)
+	counts := "SELECT count(a.v), count(b.v) FROM " + left + " LEFT JOIN (" + to.Select("DISTINCT "+to.Column+" AS v") + ") b" + on
+	var isEnough func(*probe.Answer) bool
+	if against != nil { // the counts only go with the objection
+		isEnough = probe.Counts(0)
+	}
+	a := p.SeekAt(from, counts, isEnough)
 	rows, matched := a.Count(0), a.Count(1)
 	switch {
 	case rows == 0:
@@ -98,13 +104,13 @@ func doubtfulLink(p *doubt.Pass, l doubt.Link, matches bool) rule.Verdict {
 	case against != nil:
 		return rule.Found(rule.Finding{
 			At: l.Condition.Span, Probe: a.SQL, Hint: against.instead,
-			Message: rule.Say("%s is matched with %s, but %s. In the whole table, %s of %s find a partner this way",
-				from.Label(), to.Label(), against.reason, matched, rows.Of("row")),
+			Message: a.Qualify(rule.Say("%s is matched with %s, but %s. %s of its %s find a partner this way",
+				from.Label(), to.Label(), against.reason, matched, rows.Of("row"))),
 		})
-	case p.Ask(to.Select("1", to.Column+" IS NOT NULL") + " LIMIT 1").HasRow():
+	case p.SeekAt(to, to.Select("1", to.Column+" IS NOT NULL")+" LIMIT 1", (*probe.Answer).HasRow).HasRow():
 		return rule.Found(rule.Finding{
 			At: l.Condition.Span, Probe: a.SQL,
-			Message: rule.Say("%s never matches %s, in any of its %s", from.Label(), to.Label(), rows.Of("row")),
+			Message: a.Qualify(rule.Say("%s never matches %s, in any of its %s", from.Label(), to.Label(), rows.Of("row"))),
 			Hint:    rule.Say("Look at the values of both columns with list_tables, and join on the ones that hold the same keys."),
 		})
 	default:

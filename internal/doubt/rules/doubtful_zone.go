@@ -30,6 +30,7 @@ func doubtfulZone(p *doubt.Pass) rule.Verdict {
 	for _, b := range p.Blocks {
 		for _, c := range cutsOf(p, b) {
 			if verdict := judgeCut(p, b, c); verdict.Found != nil {
+				verdict.Found[0].Also = lists.Map(p.Blocks, doubt.Whole)
 				return verdict
 			}
 		}
@@ -79,14 +80,14 @@ func movedByZone(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 		return rule.Clear
 	}
 	onColumn := lists.Filter(b.Where.Split("and"), func(filter *shape.Expr) bool { return filter.Has(c.column.Same) })
-	a := p.AskIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, onColumn...), strings.Join(differs, " OR "))...))
+	a := p.SeekIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, onColumn...), strings.Join(differs, " OR "))...), probe.Counts(0))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: b.Written(c.at).Span, Probe: a.SQL,
-		Message: rule.Say("%s is taken in %s, since no one zone is named for it; in a zone that it was written in, another period would have %s",
-			h.Label(), rule.Name(p.Rows.Zone), a.Count(0).Of("row")),
+		Message: a.Qualify(rule.Say("%s is taken in %s, since no one zone is named for it; in a zone that it was written in, another period would have %s",
+			h.Label(), rule.Name(p.Rows.Zone), a.Count(0).Of("row"))),
 		Hint: rule.Say("Write %s AT TIME ZONE 'Europe/Berlin', with the zone that is meant. The operator can set timezone.", c.column),
 	})
 }

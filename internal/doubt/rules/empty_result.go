@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
@@ -11,11 +13,11 @@ import (
 
 func init() {
 	All.Add(&doubt.Rule{
-		Code:  "empty_result",
-		Doc:   "no row meets the query's conditions",
-		Topic: "why the result is empty",
-		Order: 170,
-		Check: emptyResult,
+		Code:   "empty_result",
+		Doc:    "no row meets the query's conditions",
+		IsNote: true,
+		Order:  170,
+		Check:  emptyResult,
 	})
 }
 
@@ -44,7 +46,14 @@ func isOverNoRows(p *doubt.Pass, b *shape.Block) bool {
 	if !mayBe || !b.RunsAlone() || p.HasFound(fault.NoSuchValue) {
 		return false
 	}
-	return p.AskIn(b, probe.OverRows(b, "1", probe.Filters(b)...)+" LIMIT 1").IsEmpty()
+	return countsNone(p, b) || p.AskIn(b, probe.OverRows(b, "1", probe.Filters(b)...)+" LIMIT 1").IsEmpty()
+}
+
+// countsNone reports whether the result has a count of all its rows, which is then zero.
+func countsNone(p *doubt.Pass, b *shape.Block) bool {
+	return p.Shows(b) && slices.ContainsFunc(b.Outputs, func(o shape.Output) bool {
+		return o.Expr.Is(shape.Call, "count") && o.Expr.Has(shape.Of(shape.Star)) && o.Expr.Extras == nil
+	})
 }
 
 // causeOfEmptiness adds the conditions one by one, until no row is left. It returns nil if it cannot tell.
@@ -59,9 +68,10 @@ func causeOfEmptiness(p *doubt.Pass, b *shape.Block) *rule.Finding {
 		return &rule.Finding{At: conditions[0].Span, Message: rule.Say("none meets %s", conditions[0])}
 	}
 	for n := range len(conditions) + 1 {
-		a := p.AskIn(b, probe.OverRows(b, "1", probe.Filters(b, conditions[n:]...)...)+" LIMIT 1")
+		sql := b.Query.With() + probe.OverRows(b, "1", probe.Filters(b, conditions[n:]...)...) + " LIMIT 1"
+		a := p.Seek(doubt.Search{SQL: sql, Sampled: p.Required(b), Shows: (*probe.Answer).HasRow, Optional: true}) // with fewer conditions, they are not its own rows
 		switch {
-		case a == nil:
+		case a == nil, a.IsEmpty() && a.IsPartial():
 			return nil
 		case a.HasRow():
 			continue

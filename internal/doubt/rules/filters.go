@@ -8,16 +8,18 @@ import (
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
 // valueFilter is a condition that names values of a column. no_such_value and other_spellings go by these.
 type valueFilter struct {
+	block     *shape.Block
 	condition *shape.Expr
 	// subject is the column, perhaps within lower, upper or trim.
-	subject *shape.Expr
-	home    *doubt.Home
+	subject, column *shape.Expr
+	home            *doubt.Home
 	// operator is =, like or ilike, though the condition may be its opposite.
 	operator string
 	values   []*shape.Expr
@@ -30,6 +32,7 @@ type valueFilter struct {
 func valueFilters(p *doubt.Pass, b *shape.Block) (filters []*valueFilter) {
 	for _, e := range b.Find(shape.Of(shape.Operator, "=", "<>", "in", "not in", "like", "not like", "ilike", "not ilike")) {
 		if f := filterOf(p, e); f != nil && b.MetricOf(e) == nil {
+			f.block = b
 			f.wasMet = len(f.values) == 1 && f.isPositive() && p.WasMet(b, e)
 			filters = append(filters, f)
 		}
@@ -62,7 +65,7 @@ func filterOf(p *doubt.Pass, e *shape.Expr) *valueFilter {
 	f.values = lists.Filter(f.values, func(v *shape.Expr) bool {
 		return v.Is(shape.Text) && v.Name != "" && !looksLikeTime.MatchString(v.Name)
 	})
-	f.home = p.HomeOf(column)
+	f.column, f.home = column, p.HomeOf(column)
 	if f.home == nil || f.values == nil || doubt.TypeHas(column, "DATE", "TIME") {
 		return nil
 	}
@@ -78,20 +81,62 @@ func (f *valueFilter) subjectAs(column string) string {
 	return f.subject.Rewrite(func(*shape.Expr) string { return column })
 }
 
-func (f *valueFilter) lookFor(p *doubt.Pass, value *shape.Expr) *probe.Answer {
-	return p.Ask(f.home.Select("1", f.subjectAs(f.home.Column)+" "+f.operator+" "+value.SQL()) + " LIMIT 1")
+// eachFilter joins the verdicts on a block's.
+func eachFilter(p *doubt.Pass, b *shape.Block, check func(*valueFilter) rule.Verdict) rule.Verdict {
+	return rule.Each(valueFilters(p, b), func(f *valueFilter) rule.Verdict {
+		return p.About(f.condition.Span, func() rule.Verdict { return check(f) })
+	})
+}
+
+func (f *valueFilter) searchFor(value *shape.Expr) string {
+	return f.home.Select("1", f.subjectAs(f.home.Column)+" "+f.operator+" "+value.SQL()) + probe.Limit(1)
+}
+
+// isShownAbsent reports whether the result shows that no row has the filter's values, since nothing else can have emptied it.
+func (f *valueFilter) isShownAbsent(p *doubt.Pass) bool {
+	b := f.block
+	isAlone := b.Where == f.condition && f.isPositive() && len(b.From) == 1 && b.From[0] == f.home.Source && b.RunsAlone()
+	return isAlone && p.IsRoot(b) && p.Rows.Len() == 0 && b.Having == nil && b.Qualify == nil && b.Query.Limit >= 0 && !p.WantsNoRows
 }
 
 // mostLookedFor is how many of a list's values are looked for. Each takes a probe.
 const mostLookedFor = 20
 
-// absent returns those of some values that no row has.
+// absent returns those of some values that no row is known to have. Of a large table, that may rest on a sample.
 func (f *valueFilter) absent(p *doubt.Pass, values []*shape.Expr) []*shape.Expr {
 	profile := p.Profile(f.home)
 	return lists.Filter(values[:min(len(values), mostLookedFor)], func(value *shape.Expr) bool {
-		isProfiled := profile != nil && f.subject.Is(shape.Column) && slices.Contains(profile.Values, any(value.Name))
-		return !isProfiled && f.lookFor(p, value).IsEmpty()
+		if profile != nil && f.subject.Is(shape.Column) && slices.Contains(profile.Values, any(value.Name)) {
+			return false
+		}
+		return f.isShownAbsent(p) || f.lookFor(p, value).IsEmpty()
 	})
+}
+
+func (f *valueFilter) lookFor(p *doubt.Pass, value *shape.Expr) *probe.Answer {
+	return p.SeekAt(f.home, f.searchFor(value), (*probe.Answer).HasRow)
+}
+
+// columnValues are distinct values of a column, in order.
+type columnValues struct {
+	texts []string
+	// areAll is false for those of a sample, and for the first few thousand of more.
+	areAll bool
+}
+
+// mostStored is how many of a column's values are read. A sample with manyValues shows a column to have more than that.
+const mostStored, manyValues = 5000, 1000
+
+// valuesOf reads what it can afford of a column's values. It is content with a sample for which isEnough holds.
+func valuesOf(p *doubt.Pass, h *doubt.Home, isEnough func([]string) bool) columnValues {
+	if values, areAll := profiledValues(p, h); areAll {
+		return columnValues{values, true}
+	}
+	a := p.Seek(doubt.Search{
+		SQL: h.Select("DISTINCT "+h.Column) + probe.Limit(mostStored), Sampled: []string{h.From}, Optional: true,
+		Shows: func(a *probe.Answer) bool { return a.Len() >= manyValues || isEnough(a.Texts()) },
+	})
+	return columnValues{slices.Sorted(slices.Values(a.Texts())), a != nil && !a.IsPartial() && a.Len() < mostStored}
 }
 
 // profiledValues returns all of a column's values, if a profile has them.

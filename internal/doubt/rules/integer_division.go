@@ -7,6 +7,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -26,22 +27,56 @@ func integerDivisions(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	if !p.Driver.DividesIntegers || b.Correlated || b.Unsupported != "" {
 		return rule.Clear
 	}
-	return rule.Each(b.Find(shape.Of(shape.Operator, "/")), func(e *shape.Expr) rule.Verdict {
-		if hasFraction(p, e) || isRoundedOnPurpose(b, e) {
-			return rule.Clear
-		}
-		x, y := "("+e.Args[0].SQL()+")", "NULLIF("+e.Args[1].SQL()+", 0)"
-		areIntegers := "(" + x + " - " + x + " + 1) / (" + y + " - " + y + " + 2) = 0" // which is 1 / 2 in their types
-		a := p.AskIn(b, probe.CountWhere(b, e, areIntegers+" AND "+x+" / "+y+" * "+y+" <> "+x))
-		if a.Count(1) == 0 {
-			return rule.Clear
-		}
-		return rule.Found(rule.Finding{
-			At: b.Written(e).Span, Probe: a.SQL,
-			Message: rule.Say("%s divides integers, and dropped a fraction in %s of %s", e, a.Count(1), a.Count(0).Of("row")),
-			Hint:    rule.Say("Divide a float: write 1e0 * (%s) in the place of %[1]s.", e.Args[0]),
-		})
-	})
+	return p.EachExpr(b, b.Find(shape.Of(shape.Operator, "/")), func(e *shape.Expr) rule.Verdict { return integerDivision(p, b, e) })
+}
+
+func integerDivision(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
+	shownAs := shownType(p, b, e)
+	if hasFraction(p, e) || isRoundedOnPurpose(b, e) || isFractional(p, shownAs) {
+		return rule.Clear
+	}
+	x, y := "("+e.Args[0].SQL()+")", "NULLIF("+e.Args[1].SQL()+", 0)"
+	areIntegers := "(" + x + " - " + x + " + 1) / (" + y + " - " + y + " + 2) = 0" // which is 1 / 2 in their types
+	search := doubt.Search{SQL: b.Query.With() + probe.CountWhere(b, e, areIntegers+" AND "+x+" / "+y+" * "+y+" <> "+x), In: b}
+	if !e.Has((*shape.Expr).IsAggregate) && !e.Has(doubt.IsBeyondRow) && b.Having == nil {
+		search.Sampled, search.Shows = p.Required(b), probe.Counts(1)
+	}
+	found := rule.Finding{At: b.Written(e).Span, Hint: rule.Say("Divide a float: write 1e0 * (%s) in the place of %[1]s.", e.Args[0])}
+	switch a := p.Seek(search); {
+	case a.Count(1) > 0:
+		found.Probe, found.Message = a.SQL, a.Qualify(rule.Say("%s divides integers, and dropped a fraction in %s of %s", e, a.Count(1), a.Count(0).Of("row")))
+	case a == nil && (shownAs != "" || isInteger(e)):
+		found.Message = rule.Say("%s divides integers, which drops any fraction", e)
+	default:
+		return rule.Clear
+	}
+	return rule.Found(found)
+}
+
+// shownType is that of the result's column for an expression, in lower case, or nothing.
+func shownType(p *doubt.Pass, b *shape.Block, e *shape.Expr) string {
+	i := slices.IndexFunc(b.Outputs, func(o shape.Output) bool { return o.Expr == e })
+	if i < 0 || !p.Shows(b) || p.Driver.TypesByValue {
+		return ""
+	}
+	return strings.ToLower(p.Rows.Columns[i].Type)
+}
+
+// isInteger reports whether an expression surely is one, on any engine that divides them.
+func isInteger(e *shape.Expr) bool {
+	e = e.Meant()
+	switch {
+	case e.Is(shape.Number):
+		return !strings.ContainsAny(e.Name, ".eE")
+	case e.Is(shape.Column) && e.Type() != "":
+		return slices.Contains([]string{"SMALLINT", "INTEGER"}, e.Type()) // the sum of a BIGINT may be a decimal
+	case e.Is(shape.Column), e.Is(shape.Subquery):
+		return len(e.Givers()) == 1 && isInteger(e.Givers()[0])
+	case e.Is(shape.Call, "sum", "min", "max"), e.Is(shape.Operator, "+", "-", "*", "/"):
+		return lists.Every(e.Args, isInteger)
+	default:
+		return e.Is(shape.Call, "count")
+	}
 }
 
 // hasFraction reports whether an expression is surely not an integer, which spares the probe.

@@ -43,14 +43,14 @@ func orWithoutBrackets(p *doubt.Pass, b *shape.Block, joined []*shape.Expr, besi
 	if rest == nil || !isMatch(beside) || !isMatch(alone) || !beside.Args[0].Same(alone.Args[0]) {
 		return rule.Clear
 	}
-	a := p.AskIn(b, probe.OverRows(b, "count(*), "+probe.CountIf(probe.And(probe.SQLOf(rest)...)), alone.SQL()))
+	a := p.SeekIn(b, probe.OverRows(b, "count(*), "+probe.CountIf(probe.And(probe.SQLOf(rest)...)), alone.SQL()), probe.Differ)
 	letIn := a.Count(0) - a.Count(1)
 	if letIn == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: alone.Span, Probe: a.SQL,
-		Message: rule.Say("AND binds more tightly than OR, so %s lets in %s that fail %s", alone, letIn.Of("row"), rest[0]),
+		Message: a.Qualify(rule.Say("AND binds more tightly than OR, so %s lets in %s that fail %s", alone, letIn.Of("row"), rest[0])),
 		Hint:    rule.Say("Write (%s OR %s) in brackets.", beside, alone),
 	})
 }
@@ -67,14 +67,14 @@ func excludedRowByRow(p *doubt.Pass, b *shape.Block, condition *shape.Expr) rule
 	}
 	counts := probe.CountIf(condition.SQL()) + " AS kept, " + probe.CountIf("NOT ("+condition.SQL()+")") + " AS left_out"
 	byOwner := probe.OverRows(b, counts, probe.Filters(b, condition)...) + probe.GroupBy(owner.SQL())
-	a := p.AskIn(b, probe.Around("count(*), "+probe.CountIf("left_out > 0"), byOwner)+" WHERE kept > 0")
+	a := p.SeekIn(b, probe.Around("count(*), "+probe.CountIf("left_out > 0"), byOwner)+" WHERE kept > 0", probe.Counts(1))
 	if a.Count(1) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: condition.Span, Probe: a.SQL,
-		Message: rule.Say("%s is tested row by row, so %s of the %s listed also have a row of %s that fails it",
-			condition, a.Count(1), a.Count(0), doubt.LabelOf(column.Source)),
+		Message: a.Qualify(rule.Say("%s is tested row by row, so %s of the %s listed also have a row of %s that fails it",
+			condition, a.Count(1), a.Count(0), doubt.LabelOf(column.Source))),
 		Hint: rule.Say("To list those with no such row, write NOT EXISTS or EXCEPT."),
 	})
 }

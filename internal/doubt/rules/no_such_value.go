@@ -7,7 +7,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt"
-	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 	"github.com/rowseal/rowseal/internal/rule"
@@ -26,7 +25,7 @@ func init() {
 }
 
 func noSuchValues(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	return rule.Each(valueFilters(p, b), func(f *valueFilter) rule.Verdict {
+	return eachFilter(p, b, func(f *valueFilter) rule.Verdict {
 		if f.wasMet {
 			return rule.Clear
 		}
@@ -36,9 +35,22 @@ func noSuchValues(p *doubt.Pass, b *shape.Block) rule.Verdict {
 
 // noSuchValue judges one that no row has.
 func noSuchValue(p *doubt.Pass, b *shape.Block, f *valueFilter, value *shape.Expr) rule.Verdict {
-	stored, isKnown := storedValues(p, f.home)
-	if isKnown && len(stored) == 0 {
+	known := valuesOf(p, f.home, func([]string) bool { return false })
+	if known.areAll && len(known.texts) == 0 {
 		return rule.Clear
+	}
+	message, probeSQL := rule.Say("no %s is %s", f.home.Label(), value), f.searchFor(value)
+	if f.operator != "=" {
+		message = rule.Say("no %s is like %s", f.home.Label(), value)
+	}
+	stored := known.texts
+	if !f.isShownAbsent(p) && f.lookFor(p, value).IsPartial() {
+		if !isLikelyAbsent(p, f, value, known) {
+			return rule.Clear
+		}
+		message = f.lookFor(p, value).Qualify(message)
+	} else if known.areAll && len(stored) > 1 {
+		message = rule.Say("%s, among its %s", message, rule.Count(len(stored)).Of("value"))
 	}
 	present := namesOf(lists.Without(f.named, f.absent(p, f.named)...))
 	written, others := strings.Trim(value.Name, "%"), lists.Without(stored, namesOf(f.named)...)
@@ -49,14 +61,23 @@ func noSuchValue(p *doubt.Pass, b *shape.Block, f *valueFilter, value *shape.Exp
 	if near == nil {
 		near = suggest.Nearest(written, others)
 	}
-	message := rule.Say("no %s is %s", f.home.Label(), value)
-	if f.operator != "=" {
-		message = rule.Say("no %s is like %s", f.home.Label(), value)
+	return rule.Found(rule.Finding{At: value.Span, Probe: probeSQL, Message: message, Hint: valuesHint(f.home, near, known)})
+}
+
+// fewValues is the most at which a sample's values are taken for a fixed list, such as the states of an order.
+const fewValues = 20
+
+// isLikelyAbsent judges a value that a sample lacks, where the rest cannot be searched. Publishing searches it.
+func isLikelyAbsent(p *doubt.Pass, f *valueFilter, value *shape.Expr, known columnValues) bool {
+	values := known.texts
+	if statistics := p.Statistics(f.home); statistics != nil {
+		values = lists.Union(slices.Clone(values), statistics.Common...)
 	}
-	if len(stored) > 1 && len(stored) < mostStored {
-		message = rule.Say("%s, among its %s", message, rule.Count(len(stored)).Of("value"))
+	isNamed := func(stored string) bool {
+		return stored == value.Name || !f.subject.Is(shape.Column) && plainly(stored) == plainly(value.Name)
 	}
-	return rule.Found(rule.Finding{At: value.Span, Probe: f.lookFor(p, value).SQL, Message: message, Hint: valuesHint(f.home, near, stored)})
+	mayHaveRows := f.isPositive() && p.HasRows(f.block) && f.block.Where.Contains(f.condition) // so the value may be among them
+	return f.operator == "=" && values != nil && len(values) <= fewValues && !slices.ContainsFunc(values, isNamed) && !mayHaveRows
 }
 
 // mostlyRight is the share of a list's values that must be there, for the rest to pass as values that have not come up yet.
@@ -74,19 +95,9 @@ func isPrecaution(b *shape.Block, f *valueFilter, present int) bool {
 	}
 }
 
-// mostStored is how many of a column's values are searched for the nearest.
-const mostStored = 5000
-
-func storedValues(p *doubt.Pass, h *doubt.Home) (values []string, isKnown bool) {
-	if values, areAll := profiledValues(p, h); areAll {
-		return values, true
-	}
-	a := p.Ask(h.Select("DISTINCT "+h.Column, h.Column+" IS NOT NULL") + probe.Limit(mostStored))
-	return slices.Sorted(slices.Values(a.Texts())), a != nil
-}
-
-func valuesHint(h *doubt.Home, near, stored []string) rule.Text {
+func valuesHint(h *doubt.Home, near []string, known columnValues) rule.Text {
 	const mostListed, examples = 8, 3
+	stored := known.texts
 	switch {
 	case h.IsMasked:
 		return rule.Say("This column is masked, so a filter sees only what the mask gives.")
@@ -94,9 +105,9 @@ func valuesHint(h *doubt.Home, near, stored []string) rule.Text {
 		return rule.Say("Check the spelling, and that this is the right column.")
 	case len(near) > 0:
 		return rule.Say("Did you mean %s?", rule.Values(near, " or "))
-	case len(stored) <= mostListed:
+	case known.areAll && len(stored) <= mostListed:
 		return rule.Say("Its values are %s. If none is meant, search for the value with list_tables.", rule.Values(stored, ", "))
 	default:
-		return rule.Say("Its values are such as %s. Search for the value with list_tables: another column may have it.", rule.Values(stored[:examples], ", "))
+		return rule.Say("Its values are such as %s. Search for the value with list_tables: another column may have it.", rule.Values(stored[:min(len(stored), examples)], ", "))
 	}
 }

@@ -61,7 +61,8 @@ func writtenFigures(b *shape.Block) rule.Verdict {
 		message = rule.Say("%s; so are %s more of its columns", message, rule.Count(len(figures)-1))
 	}
 	hint := rule.Say("Compute it from the tables. A figure of your own, such as a target, is written {{given:…}} in a report.")
-	return rule.Found(rule.Finding{At: figures[0].Span, Message: message, Hint: hint})
+	places := lists.Map(figures, func(e *shape.Expr) shape.Span { return e.Span })
+	return rule.Found(rule.Finding{At: places[0], Also: places[1:], Message: message, Hint: hint})
 }
 
 // isAlsoUsedOnData holds of the bound of a band, or the level of a quantile. Such a constant only labels its row.

@@ -23,7 +23,7 @@ func init() {
 }
 
 func nullTraps(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	compared := rule.Each(b.Find(shape.Of(shape.Operator, "=", "<>", "in", "not in")), func(e *shape.Expr) rule.Verdict {
+	compared := p.EachExpr(b, b.Find(shape.Of(shape.Operator, "=", "<>", "in", "not in")), func(e *shape.Expr) rule.Verdict {
 		switch {
 		case b.MetricOf(e) != nil:
 			return rule.Clear
@@ -38,7 +38,7 @@ func nullTraps(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	if !b.RunsAlone() {
 		return compared
 	}
-	leftOut := rule.Each(choosingConditions(b), func(condition *shape.Expr) rule.Verdict { return leftOutForNull(p, b, condition) })
+	leftOut := p.EachExpr(b, choosingConditions(b), func(condition *shape.Expr) rule.Verdict { return leftOutForNull(p, b, condition) })
 	return rule.All(compared, leftOut, nullOnTop(p, b), namelessOnTop(p, b), countedWithoutPartner(p, b))
 }
 
@@ -57,56 +57,60 @@ func choosingConditions(b *shape.Block) []*shape.Expr {
 func comparedWithNull(p *doubt.Pass, e *shape.Expr) rule.Verdict {
 	f := rule.Finding{At: e.Span, Message: rule.Say("in %s, nothing equals NULL or differs from it", e), Hint: rule.Say("Write IS NULL or IS NOT NULL.")}
 	if h := p.HomeOf(e.Args[0]); h != nil {
-		if a := p.Ask(h.Select("count(*)", h.Column+" IS NULL")); a != nil {
+		if a := p.Seek(doubt.Search{SQL: h.Select("count(*)", h.Column+" IS NULL"), Optional: true}); a != nil {
 			f.Probe, f.Message = a.SQL, rule.Say("%s; %s is NULL in %s", f.Message, h.Label(), a.Count(0).Of("row"))
 		}
 	}
 	return rule.Found(f)
 }
 
-// mayBeNull goes by a profile. Of data that cannot change it also asks, since that answer is kept for other queries.
-func mayBeNull(p *doubt.Pass, e *shape.Expr) bool {
-	if !e.Is(shape.Column) || e.Source.Table == nil || !e.Source.IsRequired() {
-		return true
-	}
-	h := p.HomeOf(e)
-	if profile := p.Profile(h); profile != nil {
-		return profile.Nulls > 0
-	}
-	return !p.Driver.Immutable || !p.Ask(h.Select("1", h.Column+" IS NULL")+" LIMIT 1").IsEmpty()
-}
-
 func notInWithNull(p *doubt.Pass, e *shape.Expr, inner *shape.Block) rule.Verdict {
 	item := inner.OnlyOutput()
 	keepsAllRows := lists.Without(inner.Query.Operators, "union") == nil
-	if item == nil || !inner.RunsAlone() || !keepsAllRows || !mayBeNull(p, item) {
+	if item == nil || !inner.RunsAlone() || !keepsAllRows || requiresValue(inner, item) || p.IsNeverNull(item) {
 		return rule.Clear
 	}
-	a := p.AskIn(inner, probe.Around("count(*)", probe.OverShown(inner, item.SQL()+" AS v"))+" WHERE v IS NULL")
+	a := p.SeekInOutput(inner, probe.Around("count(*)", probe.OverShown(inner, item.SQL()+" AS v"))+" WHERE v IS NULL", probe.Counts(0))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: e.Span, Probe: a.SQL,
-		Message: rule.Say("NOT IN is never true here, since %s is NULL in %s of its subquery", item, a.Count(0).Of("row")),
+		Message: a.Qualify(rule.Say("NOT IN is never true here, since %s is NULL in %s of its subquery", item, a.Count(0).Of("row"))),
 		Hint:    rule.Say("Write NOT EXISTS, or add WHERE %s IS NOT NULL to the subquery.", item),
 	})
 }
 
 func leftOutForNull(p *doubt.Pass, b *shape.Block, condition *shape.Expr) rule.Verdict {
 	column := doubt.Excluded(condition)
-	if column == nil || !mayBeNull(p, column) {
+	if column == nil || requiresValue(b, column) || p.IsNeverNull(column) {
 		return rule.Clear
 	}
 	conditions := append(probe.Filters(b, condition), column.SQL()+" IS NULL", "("+condition.SQL()+") IS NULL")
-	a := p.AskIn(b, probe.OverRows(b, "count(*)", conditions...))
-	if a.Count(0) == 0 {
+	a := p.SeekIn(b, probe.OverRows(b, "count(*)", conditions...), probe.Counts(0))
+	found := rule.Finding{
+		At:   condition.Span,
+		Hint: rule.Say("To keep them, write (%s OR %s IS NULL). To leave them out on purpose, add AND %[2]s IS NOT NULL.", condition, column),
+	}
+	if a.Count(0) > 0 {
+		found.Probe, found.Message = a.SQL, a.Qualify(rule.Say("%s also leaves out %s where %s is NULL", condition, a.Count(0).Of("row"), column))
+		return rule.Found(found)
+	}
+	takesWholeColumn := b.Where == condition && len(b.From) == 1 && column.Source.Table != nil && slices.Contains(condition.Args, column)
+	if isOpen := a == nil || a.IsPartial(); !isOpen || !takesWholeColumn {
 		return rule.Clear
 	}
-	return rule.Found(rule.Finding{
-		At: condition.Span, Probe: a.SQL,
-		Message: rule.Say("%s also leaves out %s where %s is NULL", condition, a.Count(0).Of("row"), column),
-		Hint:    rule.Say("To keep them, write (%s OR %s IS NULL). To leave them out on purpose, add AND %[2]s IS NOT NULL.", condition, column),
+	if statistics := p.Statistics(p.HomeOf(column)); statistics == nil || statistics.NullShare == 0 {
+		return rule.Clear
+	}
+	found.Message = rule.Say("by the server's statistics, %s also leaves out rows where %s is NULL", condition, column)
+	return rule.Found(found)
+}
+
+// requiresValue reports whether a block says itself that it wants only the rows where an expression has a value.
+func requiresValue(b *shape.Block, e *shape.Expr) bool {
+	return slices.ContainsFunc(b.Conditions(), func(condition *shape.Expr) bool {
+		return condition.Is(shape.Operator, "is not null") && condition.Args[0].Same(e)
 	})
 }
 
@@ -132,17 +136,21 @@ func nullOnTop(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	}
 	top, _ := topCell(p, b, order.Expr)
 	hasValue := top != nil || order.Does(facts.Counts) || order.Columns() == nil || order.Is(shape.Column) && doubt.IsKey(order.Expr)
-	if order.Nulls != "" || direction != p.Driver.NullsFirst || hasValue {
+	if order.Nulls != "" || direction != p.Driver.NullsFirst || hasValue || p.IsNeverNull(order.Expr) {
 		return rule.Clear
 	}
-	a := p.AskIn(b, probe.Around("count(*), count(v)", probe.OverOutput(b, order.SQL()+" AS v")))
+	search := doubt.Search{SQL: b.Query.With() + probe.Around("count(*), count(v)", probe.OverOutput(b, order.SQL()+" AS v")), In: b}
+	if !b.Grouped { // a part of a group may lack the value that the whole has
+		search.Sampled, search.Shows = p.Required(b), func(a *probe.Answer) bool { return probe.Differ(a) && a.Count(1) > 0 }
+	}
+	a := p.Seek(search)
 	all, valued := a.Count(0), a.Count(1)
 	if valued == all || valued == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: order.Span, Probe: a.SQL,
-		Message: rule.Say("the top row has no %s: it is NULL in %s of %s, and those come first", order.Expr, all-valued, all.Of("row")),
+		Message: a.Qualify(rule.Say("the top row has no %s: it is NULL in %s of %s, and those come first", order.Expr, all-valued, all.Of("row"))),
 		Hint:    rule.Say("Keep only the rows where %s IS NOT NULL.", order.Expr),
 	})
 }
@@ -156,13 +164,13 @@ func namelessOnTop(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	if top, isShown := topCell(p, b, key); !isShown || top != nil {
 		return rule.Clear
 	}
-	a := p.AskIn(b, probe.OverRows(b, "count(*), count("+key.SQL()+")", probe.Filters(b)...))
+	a := p.SeekIn(b, probe.OverRows(b, "count(*), count("+key.SQL()+")", probe.Filters(b)...), probe.Counts(1))
 	if a.Count(1) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: key.Span, Probe: a.SQL,
-		Message: rule.Say("the top row is that of the %s where %s is NULL", (a.Count(0) - a.Count(1)).Of("row"), key),
+		Message: a.Qualify(rule.Say("the top row is that of the %s where %s is NULL", (a.Count(0) - a.Count(1)).Of("row"), key)),
 		Hint:    rule.Say("Add WHERE %s IS NOT NULL.", key),
 	})
 }
@@ -182,13 +190,13 @@ func countedWithoutPartner(p *doubt.Pass, b *shape.Block) rule.Verdict {
 		return rule.Clear
 	}
 	partner := links[0].To
-	a := p.AskIn(b, probe.Around("count(*), "+probe.CountIf("partners < group_size"), probe.OverShown(b, "count("+partner.SQL()+") AS partners")))
+	a := p.SeekInOutput(b, probe.Around("count(*), "+probe.CountIf("partners < group_size"), probe.OverShown(b, "count("+partner.SQL()+") AS partners")), probe.Counts(1))
 	if a.Count(1) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
 		At: b.Written(count).Span, Probe: a.SQL,
-		Message: rule.Say("%s counts a row with no %s as one, in %s of %s", count, doubt.LabelOf(partner.Source), a.Count(1), a.Count(0).Of("group")),
+		Message: a.Qualify(rule.Say("%s counts a row with no %s as one, in %s of %s", count, doubt.LabelOf(partner.Source), a.Count(1), a.Count(0).Of("group"))),
 		Hint:    rule.Say("Write count(%s).", partner),
 	})
 }

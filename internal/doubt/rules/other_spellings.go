@@ -18,14 +18,14 @@ func init() {
 		Code:   fault.OtherSpellings,
 		Doc:    "some values differ only in case or spaces",
 		Advice: "Compare lower(trim(…)) with the value in lower case.",
-		Topic:  "the values in filters",
+		Topic:  "other spellings of a filter's values",
 		Order:  25,
 		Check:  doubt.EachBlock(otherSpellings),
 	})
 }
 
 func otherSpellings(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	missed := rule.Each(valueFilters(p, b), func(f *valueFilter) rule.Verdict { return missedSpellings(p, f) })
+	missed := eachFilter(p, b, func(f *valueFilter) rule.Verdict { return missedSpellings(p, f) })
 	if !p.Shows(b) {
 		return missed
 	}
@@ -37,42 +37,86 @@ func plainly(value string) string { return strings.ToLower(strings.TrimSpace(val
 // missedSpellings counts the rows that have one of a filter's values but for case and spaces, and that no filter names.
 func missedSpellings(p *doubt.Pass, f *valueFilter) rule.Verdict {
 	h, present := f.home, f.values
-	if f.operator != "=" || !doubt.IsText(h.Expr) || f.wasMet && isLookup(p, h) {
+	if f.operator != "=" || !doubt.IsText(h.Expr) || namesKey(p, f) {
+		return rule.Clear
+	}
+	isVariant := func(stored string) bool {
+		return slices.ContainsFunc(present, func(v *shape.Expr) bool { return stored != v.Name && plainly(stored) == plainly(v.Name) })
+	}
+	hasVariant := func(stored []string) bool { return slices.ContainsFunc(stored, isVariant) }
+	if known := valuesOf(p, p.BaseOf(f.column), hasVariant); known.areAll && !hasVariant(known.texts) {
 		return rule.Clear
 	}
 	if !f.wasMet {
 		present = lists.Without(f.values, f.absent(p, f.values)...)
 	}
-	isVariant := func(stored string) bool {
-		return slices.ContainsFunc(present, func(v *shape.Expr) bool { return stored != v.Name && plainly(stored) == plainly(v.Name) })
-	}
-	if stored, areAll := profiledValues(p, h); present == nil || areAll && !slices.ContainsFunc(stored, isVariant) {
+	if present == nil {
 		return rule.Clear
 	}
-	alike := lists.Map(present, func(v *shape.Expr) string { return "lower(trim(" + v.SQL() + "))" })
-	named := lists.Union(nil, probe.SQLOf(f.named)...)
-	spellings := "SELECT " + h.Column + " AS v, count(*) AS n FROM " + h.From + probe.GroupBy(h.Column)
-	missed := probe.Where("lower(trim(v)) IN ("+strings.Join(alike, ", ")+")", f.subjectAs("v")+" NOT IN ("+strings.Join(named, ", ")+")")
-	a := p.Ask(h.With + probe.Around("v, sum(n) OVER ()", spellings) + missed + " ORDER BY n DESC, v LIMIT 5")
+	a := seekSpellings(p, f, present)
+	if !a.HasRow() && (a == nil || a.IsPartial()) {
+		return spellingsByStatistics(p, f, isVariant)
+	}
 	if !a.HasRow() {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
-		At: f.condition.Span, Probe: a.SQL,
-		Message: rule.Say("%s misses %s of %s that differ only in case or spaces", f.condition, a.Count(1).Of("row"), h.Label()),
-		Hint:    rule.Say("It also has %s. Compare lower(trim(%s)) with the value in lower case.", rule.Values(a.Texts(), ", "), f.subject),
+		At: f.condition.Span, Probe: a.SQL, Hint: spellingsHint(f, a.Texts()),
+		Message: a.Qualify(rule.Say("%s misses %s of %s that differ only in case or spaces", f.condition, a.Count(1).Of("row"), h.Label())),
 	})
+}
+
+func spellingsHint(f *valueFilter, others []string) rule.Text {
+	return rule.Say("It also has %s. Compare lower(trim(%s)) with the value in lower case.", rule.Values(others, ", "), f.subject)
+}
+
+// seekSpellings searches the whole of a small table. Of a large one, it takes the rows that meet the block's other conditions.
+func seekSpellings(p *doubt.Pass, f *valueFilter, present []*shape.Expr) *probe.Answer {
+	alike := lists.Map(present, func(v *shape.Expr) string { return "lower(trim(" + v.SQL() + "))" })
+	named := lists.Union(nil, probe.SQLOf(f.named)...)
+	missed := probe.Where("lower(trim(v)) IN ("+strings.Join(alike, ", ")+")", f.subjectAs("v")+" NOT IN ("+strings.Join(named, ", ")+")")
+	commonest := func(spellings string) string {
+		return probe.Around("v, sum(n) OVER ()", spellings) + missed + " ORDER BY n DESC, v LIMIT 5"
+	}
+	h, b := f.home, f.block
+	others := lists.Filter(b.Where.Split("and"), func(condition *shape.Expr) bool { return !condition.Contains(f.condition) })
+	isInJoin := slices.ContainsFunc(b.From, func(s *shape.Source) bool { return (&shape.Expr{Args: s.On}).Contains(f.condition) })
+	if !p.IsLarge(h.Source) || !b.RunsAlone() || others == nil || isInJoin || f.column.IsIndexed() {
+		return p.SeekAt(h, h.With+commonest("SELECT "+h.Column+" AS v, count(*) AS n FROM "+h.From+probe.GroupBy(h.Column)), (*probe.Answer).HasRow)
+	}
+	spellings := probe.OverRows(b, f.column.SQL()+" AS v, count(*) AS n", probe.SQLOf(others)...) + probe.GroupBy(f.column.SQL())
+	return p.SeekIn(b, commonest(spellings), (*probe.Answer).HasRow)
+}
+
+// spellingsByStatistics finds a spelling that is common in rows which a look did not reach.
+func spellingsByStatistics(p *doubt.Pass, f *valueFilter, isVariant func(string) bool) rule.Verdict {
+	statistics := p.Statistics(f.home)
+	if statistics == nil || !f.subject.Is(shape.Column) {
+		return rule.Clear
+	}
+	others := lists.Without(lists.Filter(statistics.Common, isVariant), namesOf(f.named)...)
+	if others == nil {
+		return rule.Clear
+	}
+	return rule.Found(rule.Finding{
+		At: f.condition.Span, Hint: spellingsHint(f, others),
+		Message: rule.Say("by the server's statistics, %s misses rows of %s that differ only in case or spaces", f.condition, f.home.Label()),
+	})
+}
+
+// namesKey reports whether a filter picks rows by a key, whose other spellings are not worth a scan of the table.
+func namesKey(p *doubt.Pass, f *valueFilter) bool {
+	h := f.home
+	if p.IsLookup() && f.column.IsIndexed() {
+		statistics := p.Statistics(p.BaseOf(f.column))
+		return statistics == nil || !statistics.AreAll
+	}
+	gaveOneRow := p.Rows.Len() == 1 && !p.Query.Blocks[0].Grouped
+	return f.wasMet && (doubt.IsIdentity(h.Expr) || gaveOneRow && h.Source.Table != nil && h.Source.Table.Rows > slowToScan)
 }
 
 // slowToScan is the number of rows from which a scan takes much longer than a lookup by an index.
 const slowToScan = 10_000
-
-// isLookup reports whether a filter that was met picks a row by its key, which is not worth a scan of the table.
-func isLookup(p *doubt.Pass, h *doubt.Home) bool {
-	isLarge := h.Source.Table != nil && h.Source.Table.Rows > slowToScan
-	gaveOneRow := p.Rows.Len() == 1 && !p.Query.Blocks[0].Grouped
-	return doubt.IsIdentity(h.Expr) || isLarge && gaveOneRow
-}
 
 // splitGroups warns of groups in the result whose keys differ only in case or spaces. Codes may do so rightly, so it is no doubt.
 func splitGroups(p *doubt.Pass, b *shape.Block) (verdict rule.Verdict) {

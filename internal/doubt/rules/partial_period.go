@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/facts"
@@ -18,26 +20,28 @@ import (
 
 func init() {
 	All.Add(&doubt.Rule{
-		Code:  "partial_period",
-		Doc:   "the data ends within the last period, so that one is not whole",
-		Topic: "partial periods",
-		Order: 160,
-		Check: doubt.EachBlock(partialPeriods),
+		Code:   "partial_period",
+		Doc:    "the data ends within the last period, so that one is not whole",
+		IsNote: true,
+		Order:  160,
+		Check:  doubt.EachBlock(partialPeriods),
 	})
 }
 
 // period is a unit of the calendar.
 type period struct {
-	name   rule.Name
-	months int
+	name         rule.Name
+	months, days int
 }
 
 var (
-	year, quarter, month = period{"year", 12}, period{"quarter", 3}, period{"month", 1}
+	year, quarter, month = period{"year", 12, 0}, period{"quarter", 3, 0}, period{"month", 1, 0}
+	week                 = period{"week", 0, 7}
 	// periodWords are the functions, units and formats that give one, in lower case.
 	periodWords = map[string]period{
 		"year": year, "%y": year, "yyyy": year, "quarter": quarter,
 		"month": month, "%y-%m": month, "%y%m": month, "%y/%m": month, "%y-%m-01": month, "yyyy-mm": month, "yyyymm": month,
+		"week": week, "yearweek": week, "%x-%v": week, "%x%v": week, "%y-%w": week, "iyyy-iw": week,
 		// These are the lengths to which substr cuts a date.
 		strconv.Itoa(len("2025")): year, strconv.Itoa(len("2025-01")): month,
 	}
@@ -67,14 +71,14 @@ func cutIntoPeriods(p *doubt.Pass, b *shape.Block) (all []reported) {
 				unit = cmp.Or(unit, periodWords[strings.ToLower(literal.Name)])
 			}
 		}
-		if columns := e.Columns(); unit.months > 0 && len(columns) == 1 {
+		if columns := e.Columns(); unit != (period{}) && len(columns) == 1 {
 			all = append(all, reported{b.Written(e), columns[0], unit, func(start time.Time) bool { return namesPeriod(p, unit, start) }})
 		}
 	}
 	return all
 }
 
-// filteredToPeriod finds a pair of bounds that are those of one year, quarter or month.
+// filteredToPeriod finds a pair of bounds that are those of one year, quarter, month or week.
 func filteredToPeriod(b *shape.Block) (all []reported) {
 	comparisons := b.Comparisons()
 	for _, low := range comparisons {
@@ -84,8 +88,8 @@ func filteredToPeriod(b *shape.Block) (all []reported) {
 		}
 		for _, high := range lists.Filter(comparisons, func(c shape.Comparison) bool { return c.Subject.Same(low.Subject) }) {
 			end, _ := high.Bound.Day()
-			for _, unit := range []period{year, quarter, month} {
-				if next := first.AddDate(0, unit.months, 0); end.Equal(next) || end.AddDate(0, 0, 1).Equal(next) {
+			for _, unit := range []period{year, quarter, month, week} {
+				if next := unit.after(first); end.Equal(next) || end.AddDate(0, 0, 1).Equal(next) {
 					all = append(all, reported{low.Condition, low.Subject, unit, first.Equal})
 				}
 			}
@@ -100,13 +104,17 @@ func partialPeriod(p *doubt.Pass, r reported) rule.Verdict {
 		return rule.Clear
 	}
 	h := p.HomeOf(r.column)
-	a := p.Ask(h.Select("min(" + h.Column + "), max(" + h.Column + "), count(" + h.Column + ")"))
+	if h == nil {
+		return rule.Clear
+	}
+	a, rows := rangeOf(p, r.column)
 	if !a.HasRow() {
 		return rule.Clear
 	}
 	first, last := dayOf(a.Row(0)[0]), dayOf(a.Row(0)[1])
 	start := r.startOf(last)
-	if first.IsZero() || !first.Before(start) || !r.endsEarly(first, last, a.Count(2)) || !r.shows(start) {
+	standsForWeek := r.period == week && first.Weekday() == last.Weekday() && isMidnight(a.Row(0)[1])
+	if first.IsZero() || standsForWeek || !first.Before(start) || !r.endsEarly(first, last, rows) || !r.shows(start) {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
@@ -116,6 +124,19 @@ func partialPeriod(p *doubt.Pass, r reported) rule.Verdict {
 	})
 }
 
+// rangeOf finds a column's first and last values, and about how many it has. An index gives those without a scan.
+func rangeOf(p *doubt.Pass, column *shape.Expr) (_ *probe.Answer, rows rule.Count) {
+	h, base := p.HomeOf(column), p.BaseOf(column)
+	if !column.IsIndexed() || base.Source.Table.Rows <= 0 || !p.IsLarge(base.Source) {
+		a := p.Ask(h.Select("min(" + h.Column + "), max(" + h.Column + "), count(" + h.Column + ")"))
+		return a, a.Count(2)
+	}
+	end := func(direction string) string {
+		return "(" + h.Select(h.Column, h.Column+" IS NOT NULL") + " ORDER BY " + h.Column + direction + probe.Limit(1) + ")"
+	}
+	return p.Seek(doubt.Search{SQL: "SELECT " + end("") + ", " + end(" DESC"), IsByIndex: doubt.Streams(h.Source)}), rule.Count(base.Source.Table.Rows)
+}
+
 // dayOf is zero for a cell that does not start as a date.
 func dayOf(cell any) time.Time {
 	text := table.Text(cell)
@@ -123,7 +144,19 @@ func dayOf(cell any) time.Time {
 	return day
 }
 
+// isMidnight holds of a date without a time too.
+func isMidnight(cell any) bool {
+	text := table.Text(cell)
+	return len(text) <= len(time.DateOnly) || strings.HasPrefix(text[len(time.DateOnly)+1:], "00:00:00")
+}
+
+func (u period) after(start time.Time) time.Time { return start.AddDate(0, u.months, u.days) }
+
+// startOf takes a week to start on Monday.
 func (u period) startOf(day time.Time) time.Time {
+	if u == week {
+		return day.AddDate(0, 0, -(int(day.Weekday())+6)%7)
+	}
 	monthsIn := (int(day.Month()) - 1) % u.months
 	return time.Date(day.Year(), day.Month()-time.Month(monthsIn), 1, 0, 0, 0, 0, time.UTC)
 }
@@ -135,13 +168,16 @@ const leastMissing, leastGaps = 0.1, 3
 func (u period) endsEarly(first, last time.Time, rows rule.Count) bool {
 	covered := last.AddDate(0, 0, 1)
 	switch {
+	case u == week && (last.Weekday() >= time.Friday || last.Weekday() == time.Sunday): // there may be no work at weekends
+		return false
+	case u == week:
 	case first.YearDay() == 1 && last.YearDay() == 1: // each row may stand for its year
 		return false
 	case first.Day() == 1 && last.Day() == 1: // or for its month
 		covered = last.AddDate(0, 1, 0)
 	}
 	start := u.startOf(last)
-	end := start.AddDate(0, u.months, 0)
+	end := u.after(start)
 	missing, usualGap := end.Sub(covered), last.Sub(first)/time.Duration(max(rows-1, 1))
 	return missing.Hours() >= leastMissing*end.Sub(start).Hours() && missing >= leastGaps*usualGap
 }
@@ -149,7 +185,10 @@ func (u period) endsEarly(first, last time.Time, rows rule.Count) bool {
 // namesPeriod reports whether the result, or else a filter, has the period that starts on a day.
 func namesPeriod(p *doubt.Pass, unit period, start time.Time) bool {
 	label := strconv.Itoa(start.Year())
-	if unit != year {
+	if unit == week {
+		isoYear, number := start.ISOWeek()
+		label = fmt.Sprintf(`(%s|%d[-/ ]?W?0?%d)`, start.Format(time.DateOnly), isoYear, number)
+	} else if unit != year {
 		label += `[-/ ]?0?` + strconv.Itoa(int(start.Month()))
 	}
 	pattern := regexp.MustCompile(`(^|[^\d.])` + label + `(\D|$)`)

@@ -2,13 +2,10 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt"
-	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -16,11 +13,12 @@ import (
 
 func init() {
 	All.Add(&doubt.Rule{
-		Code:  fault.RowsDropped,
-		Doc:   "a join loses rows that have no partner",
-		Topic: "rows lost in joins",
-		Order: 140,
-		Check: doubt.EachBlock(droppedRows),
+		Code:   fault.RowsDropped,
+		Doc:    "a join loses rows that have no partner",
+		Advice: "Write LEFT JOIN to keep them, or say that they are left out.",
+		Topic:  "rows lost in joins",
+		Order:  140,
+		Check:  doubt.EachBlock(droppedRows),
 	})
 }
 
@@ -33,7 +31,7 @@ func droppedRows(p *doubt.Pass, b *shape.Block) rule.Verdict {
 		return rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict { return droppedFrom(p, b, m.Columns) })
 	}
 	first := b.From[0]
-	if holdsTotals := p.RepeatedBy != nil || first.Inner() != nil && first.Inner().Grouped; holdsTotals && p.IsRoot(b) {
+	if holdsTotals := p.Inputs != nil || first.Inner() != nil && first.Inner().Grouped; holdsTotals && p.IsRoot(b) {
 		return droppedOf(p, b, first)
 	}
 	return rule.Clear
@@ -51,7 +49,7 @@ func droppedFrom(p *doubt.Pass, b *shape.Block, columns []*shape.Expr) rule.Verd
 		}
 		return !slices.ContainsFunc(doubt.LinksBothWays(b), leadsOn)
 	}
-	finest := doubt.LargestFirst(lists.Filter(sources, isFinest))
+	finest := p.LargestFirst(lists.Filter(sources, isFinest))
 	if len(finest) == 0 {
 		return rule.Clear
 	}
@@ -145,56 +143,4 @@ func filtersItself(s *shape.Source) bool {
 	}
 	hasFilter := cmp.Or(inner.Where, inner.Having, inner.Qualify) != nil || inner.Query.Limit != 0
 	return hasFilter || len(inner.From) != 1 || filtersItself(inner.From[0])
-}
-
-// alwaysMatches reports whether each row of one whole table has a partner in the other. It asks only
-// where the answer is kept for other queries.
-func alwaysMatches(p *doubt.Pass, partner step) bool {
-	l := partner.links[0]
-	if !p.Driver.Immutable || len(partner.links) > 1 || l.From.Source.Table == nil || l.To.Source.Table == nil {
-		return false
-	}
-	from, to := p.HomeOf(l.From), p.HomeOf(l.To)
-	itsPartner := "SELECT 1 FROM " + to.From + " b WHERE b." + to.Column + " = a." + from.Column
-	return p.Ask("SELECT 1 FROM " + from.From + " a WHERE NOT EXISTS (" + itsPartner + ") LIMIT 1").IsEmpty()
-}
-
-// sql counts the rows before the join, those of them that find a partner, and those that have a key to look for.
-func (l lookup) sql(b *shape.Block) string {
-	from, leftOut := l.kept[0].source.SQL, lists.Without(b.From, l.kept[0].source)
-	for _, s := range l.kept[1:] {
-		from += " JOIN " + s.source.SQL + " ON " + strings.Join(probe.SQLOf(doubt.ConditionsOf(s.links)), " AND ")
-		leftOut = lists.Without(leftOut, s.source)
-	}
-	var items, on []string
-	for i, link := range l.partner.links {
-		name := fmt.Sprint("rowseal_key", i+1)
-		items, on = append(items, link.To.SQL()+" AS "+name), append(on, link.From.SQL()+" = "+name)
-	}
-	from += " LEFT JOIN (SELECT DISTINCT " + strings.Join(items, ", ") + " FROM " + l.partner.source.SQL + ") partners ON " + strings.Join(on, " AND ")
-	filters := lists.Filter(l.filters, func(e *shape.Expr) bool { return !doubt.MayRead(e, leftOut) })
-	return "SELECT count(*), count(rowseal_key1), count(" + l.partner.links[0].From.SQL() + ") FROM " + from + probe.Where(probe.SQLOf(filters)...)
-}
-
-// slightLoss is the share of rows below which a breakdown that lacks them is still a fair picture.
-const slightLoss = 0.05
-
-func countDropped(p *doubt.Pass, b *shape.Block, l lookup) rule.Verdict {
-	partner, links := l.partner.source, l.partner.links
-	a := p.AskIn(b, l.sql(b))
-	all := a.Count(0)
-	lost, keyless := all-a.Count(1), all-a.Count(2)
-	if lost == 0 || !p.IsUnique(partner, lists.Map(links, func(link doubt.Link) string { return link.To.Name })) {
-		return rule.Clear
-	}
-	// In a breakdown by the partner, a stray row, or rows that name no partner, leave each group's figure right.
-	isStray := (lost == 1 || lost == keyless) && float64(lost)/float64(all) < slightLoss
-	isMild := l.givesGroups(b) && (isStray || lost == keyless && p.IsUnique(partner, doubt.NamesIn(partner, b.Keys)))
-	own := lists.Map(links, func(link doubt.Link) string { return link.From.String() })
-	return rule.Found(rule.Finding{
-		At: links[0].Condition.Span, Probe: a.SQL, Mild: isMild,
-		Message: rule.Say("the join to %s loses %s of %s of %s, whose %s has no partner there",
-			doubt.LabelOf(partner), lost, all.Of("row"), doubt.LabelOf(l.kept[0].source), rule.Name(strings.Join(own, " with "))),
-		Hint: rule.Say("Write LEFT JOIN to keep them, or say that they are left out. To see them, add WHERE %s IS NULL to that.", links[0].To),
-	})
 }

@@ -15,11 +15,11 @@ import (
 
 func init() {
 	All.Add(&doubt.Rule{
-		Code:  "tie_at_limit",
-		Doc:   "the LIMIT cuts through a tie",
-		Topic: "ties at the limit",
-		Order: 180,
-		Check: doubt.EachBlock(tieAtLimit),
+		Code:   "tie_at_limit",
+		Doc:    "the LIMIT cuts through a tie",
+		IsNote: true,
+		Order:  180,
+		Check:  doubt.EachBlock(tieAtLimit),
 	})
 }
 

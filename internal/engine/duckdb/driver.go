@@ -11,7 +11,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "DuckDB", Dialect: dialect.Dialect(), Extensions: []string{".duckdb", ".ddb"},
-	Immutable: true, Journal: ".wal", RenamesRepeats: true, AlwaysLateral: true,
+	Immutable: true, Journal: ".wal", RenamesRepeats: true, AlwaysLateral: true, Columnar: true,
 	Open: func(_ context.Context, path string, options engine.Options) (engine.Engine, error) {
 		return OpenDatabase(path, options), nil
 	},

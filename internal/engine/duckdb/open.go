@@ -145,8 +145,9 @@ func (db *database) use(path string) error {
 
 func (db *database) describe(schema *engine.Schema, counts map[string]int64) error {
 	rows, err := db.rows(`SELECT c.database_name, c.schema_name, c.table_name, c.column_name, c.data_type, coalesce(t.estimated_size, -1),
-		coalesce(c.comment, ''), coalesce(t.comment, ''), t.table_name IS NULL
+		coalesce(c.comment, ''), coalesce(t.comment, ''), t.table_name IS NULL, coalesce(v.sql, '')
 		FROM duckdb_columns() c LEFT JOIN duckdb_tables() t USING (database_name, schema_name, table_name)
+		LEFT JOIN duckdb_views() v ON (v.database_oid, v.view_oid) = (c.database_oid, c.table_oid)
 		WHERE c.database_name = current_database() AND NOT c.internal ORDER BY 2, 3, c.column_index`)
 	for _, row := range rows {
 		schema.Database = row[0].(string)
@@ -154,7 +155,7 @@ func (db *database) describe(schema *engine.Schema, counts map[string]int64) err
 		if count, ok := counts[next.Name]; ok {
 			next.Rows, next.Zones = count, db.zones[next.Name]
 		} else {
-			next.Indirect = row[8].(bool)
+			next.Indirect, next.IsView, next.Definition = row[8].(bool), row[8].(bool), row[9].(string)
 		}
 		schema.AddColumn(next, table.Column{Name: row[3].(string), Type: row[4].(string)})
 		schema.AddComment(next.Schema, next.Name, row[3].(string), row[6].(string))

@@ -135,7 +135,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	defer hangUp()
 	var result *engine.Result
 	unfinished := false
-	rows, err := e.send(running, conn, query)
+	rows, err := e.send(running, conn, "", query)
 	if err == nil {
 		result, unfinished, err = collect(rows, query.MaxRows(), maxBytes, e.zone)
 		if unfinished {
@@ -177,8 +177,8 @@ func cutShort(ctx context.Context, conn *sql.Conn) error {
 	return warnings.Err()
 }
 
-// send binds values by the server's own PREPARE, whose results come as text like any other's.
-func (e *Engine) send(ctx context.Context, conn *sql.Conn, query *guard.Query) (*sql.Rows, error) {
+// send binds values by the server's own PREPARE, whose results come as text like any other's. verb is EXPLAIN, or nothing.
+func (e *Engine) send(ctx context.Context, conn *sql.Conn, verb string, query *guard.Query) (*sql.Rows, error) {
 	if strings.HasPrefix(e.version, "MariaDB") && query.SQL() != query.Logical() {
 		// It loses a condition where nested INs are joined on a subquery's computed column, as a mask is.
 		if _, err := conn.ExecContext(ctx, "SET optimizer_switch = 'semijoin=off'"); err != nil {
@@ -187,7 +187,7 @@ func (e *Engine) send(ctx context.Context, conn *sql.Conn, query *guard.Query) (
 	}
 	values := query.Values()
 	if len(values) == 0 {
-		return conn.QueryContext(ctx, query.SQL())
+		return conn.QueryContext(ctx, verb+query.SQL())
 	}
 	names, assignments := make([]string, len(values)), make([]string, len(values))
 	for i, value := range values {
@@ -198,7 +198,7 @@ func (e *Engine) send(ctx context.Context, conn *sql.Conn, query *guard.Query) (
 		}
 	}
 	for _, statement := range []string{
-		fmt.Sprintf("SET @rowseal = _utf8mb4 x'%x', %s", query.SQL(), strings.Join(assignments, ", ")), "PREPARE rowseal FROM @rowseal",
+		fmt.Sprintf("SET @rowseal = _utf8mb4 x'%x', %s", verb+query.SQL(), strings.Join(assignments, ", ")), "PREPARE rowseal FROM @rowseal",
 	} {
 		if _, err := conn.ExecContext(ctx, statement); err != nil {
 			return nil, err

@@ -68,16 +68,27 @@ func (e *Engine) describe(ctx context.Context, database string, schema *engine.S
 		return err
 	}
 	var column table.Column
-	err = e.each(ctx, `SELECT table_name, column_name, column_type, column_comment FROM information_schema.columns
+	var notNull bool
+	err = e.each(ctx, `SELECT table_name, column_name, column_type, column_comment, is_nullable = 'NO' FROM information_schema.columns
 		WHERE `+ofDatabase+` AND privileges LIKE '%select%' ORDER BY CAST(table_name AS BINARY), ordinal_position`, func() {
 		if !strings.Contains(column.Type, "'") { // the values of an enum keep their case
 			column.Type = strings.ToUpper(column.Type)
 		}
-		schema.AddColumn(engine.Table{Schema: database, Name: name, NeedsSchema: database != e.database, Indirect: views[name], Rows: estimates[name]}, column)
+		t := engine.Table{Schema: database, Name: name, NeedsSchema: database != e.database, Indirect: views[name], IsView: views[name], Rows: estimates[name]}
+		schema.AddColumn(t, column)
+		if added := schema.Find(database, name); notNull && !t.IsView {
+			added.NotNull = append(added.NotNull, column.Name)
+		}
 		schema.AddComment(database, name, column.Name, comment)
 		schema.AddComment(database, name, "", comments[name])
-	}, &name, &column.Name, &column.Type, &comment)
+	}, &name, &column.Name, &column.Type, &comment, &notNull)
 	if err != nil {
+		return err
+	}
+	if err := e.describeViews(ctx, database, ofDatabase, schema); err != nil {
+		return err
+	}
+	if err := e.describeIndexes(ctx, database, ofDatabase, schema); err != nil {
 		return err
 	}
 	key := engine.KeyColumn{Schema: database}
@@ -86,6 +97,28 @@ func (e *Engine) describe(ctx context.Context, database string, schema *engine.S
 		FROM information_schema.key_column_usage WHERE `+ofDatabase+` AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
 		ORDER BY table_name, constraint_name, ordinal_position`,
 		func() { schema.AddKeyColumn(key) }, &key.Table, &key.Key, &key.Column, &key.TargetSchema, &key.TargetTable, &key.Target)
+}
+
+// describeViews gets no definitions for an account that lacks SHOW VIEW.
+func (e *Engine) describeViews(ctx context.Context, database, ofDatabase string, schema *engine.Schema) error {
+	ownPrefix := e.dialect.Grammar().Quote(e.database) + "." // which the server puts before columns too, where no subquery could take their table's place
+	var name, definition string
+	return e.each(ctx, "SELECT table_name, coalesce(view_definition, '') FROM information_schema.views WHERE "+ofDatabase, func() {
+		if view := schema.Find(database, name); view != nil {
+			view.Definition = strings.ReplaceAll(definition, ownPrefix+"`", "`")
+		}
+	}, &name, &definition)
+}
+
+func (e *Engine) describeIndexes(ctx context.Context, database, ofDatabase string, schema *engine.Schema) error {
+	var name, index, column string
+	var unique bool
+	return e.each(ctx, `SELECT table_name, index_name, coalesce(column_name, ''), non_unique = 0 FROM information_schema.statistics
+		WHERE `+ofDatabase+` AND index_type IN ('BTREE', 'HASH') ORDER BY CAST(table_name AS BINARY), index_name, seq_in_index`, func() {
+		if t := schema.Find(database, name); t != nil {
+			t.AddIndexColumn(index, column, unique)
+		}
+	}, &name, &index, &column, &unique)
 }
 
 var (

@@ -22,6 +22,7 @@ import (
 	"github.com/rowseal/rowseal/guard"
 	dialect "github.com/rowseal/rowseal/guard/postgres"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
@@ -112,10 +113,6 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 	if err := engine.Screen(query, dialect.Dialect()); err != nil {
 		return nil, err
 	}
-	var values [][]byte
-	for _, value := range query.Values() {
-		values = append(values, engine.Text(value))
-	}
 	var fields []pgconn.FieldDescription
 	var rows *engine.Collector
 	err := e.transact(ctx, func(conn *pgconn.PgConn) error {
@@ -123,7 +120,7 @@ func (e *Engine) Query(ctx context.Context, query *guard.Query, maxBytes int64) 
 		defer conn.Frontend().SetMaxBodyLen(0)
 		// The extended protocol takes one statement at a time. The rollback comes along, to save a round trip.
 		var batch pgconn.Batch
-		batch.ExecParams(query.SQL(), values, nil, nil, nil)
+		batch.ExecParams(query.SQL(), lists.Map(query.Values(), engine.Text), nil, nil, nil)
 		batch.ExecParams(rollback, nil, nil, nil, nil)
 		results := conn.ExecBatch(ctx, &batch)
 		if !results.NextResult() {
@@ -196,9 +193,9 @@ func (e *Engine) transact(ctx context.Context, work func(*pgconn.PgConn) error) 
 }
 
 // rows runs this package's own SQL. No tool reaches it.
-func (e *Engine) rows(ctx context.Context, sql string) (rows [][]string, err error) {
+func (e *Engine) rows(ctx context.Context, sql string, values ...any) (rows [][]string, err error) {
 	err = e.transact(ctx, func(conn *pgconn.PgConn) error {
-		result := conn.ExecParams(ctx, sql, nil, nil, nil, nil).Read()
+		result := conn.ExecParams(ctx, sql, lists.Map(values, engine.Text), nil, nil, nil).Read()
 		for _, cells := range result.Rows {
 			row := make([]string, len(cells))
 			for i, cell := range cells {

@@ -28,7 +28,7 @@ totals AS MATERIALIZED (
 tables AS MATERIALIZED (
 	SELECT c.oid, n.nspname, c.relname, pg_table_is_visible(c.oid) AS visible,
 		c.relkind IN ('v', 'm') OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid) AS indirect,
-		c.relrowsecurity AND row_security_active(c.oid) AS secured, c.relkind <> 'p' AND c.relhassubclass AS inherited,
+		c.relrowsecurity AND row_security_active(c.oid) AS secured, c.relkind <> 'p' AND c.relhassubclass AS inherited, c.relkind,
 		CASE WHEN c.relrowsecurity AND row_security_active(c.oid) THEN -1
 			WHEN total > 0 THEN total
 			WHEN c.reltuples > 0 THEN c.reltuples::bigint
@@ -37,7 +37,9 @@ tables AS MATERIALIZED (
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace LEFT JOIN totals ON root = c.oid
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND ` + userSchemas + `
 		AND NOT (c.relname ~ '^pg_' AND EXISTS (SELECT FROM pg_depend d WHERE d.objid = c.oid AND d.deptype = 'e')))
-SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect, secured, inherited
+SELECT nspname, relname, visible, estimate, attname, format_type(atttypid, atttypmod), indirect, secured, inherited, relkind = 'v',
+	attnotnull AND relkind <> 'f' AND NOT inherited
+		AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = t.oid AND contype = 'n' AND NOT convalidated)
 FROM tables t JOIN pg_attribute a ON a.attrelid = t.oid
 WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(t.oid, attnum, 'SELECT')
 ORDER BY nspname, relname, attnum`
@@ -53,11 +55,20 @@ FROM parts JOIN pg_class p ON p.oid = part JOIN pg_namespace pn ON pn.oid = p.re
 JOIN pg_class w ON w.oid = whole JOIN pg_namespace wn ON wn.oid = w.relnamespace WHERE w.relkind IN ('r', 'p') AND NOT w.relispartition ORDER BY 1, 2, 3, 4`
 
 const keysSQL = `
-SELECT n.nspname, c.relname, k.conname, a.attname, tn.nspname, t.relname, ta.attname
+SELECT n.nspname, c.relname, k.conname, a.attname, tn.nspname, t.relname, ta.attname, k.convalidated
 FROM pg_constraint k CROSS JOIN unnest(k.conkey, k.confkey) WITH ORDINALITY u(own, target, place)
 JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, u.own)
 LEFT JOIN (pg_class t JOIN pg_namespace tn ON tn.oid = t.relnamespace JOIN pg_attribute ta ON ta.attrelid = t.oid) ON (t.oid, ta.attnum) = (k.confrelid, u.target)
 WHERE k.contype IN ('p', 'f') AND NOT coalesce(t.relispartition, false) AND ` + userSchemas + ` ORDER BY k.oid, u.place`
+
+// indexesSQL leaves out a partial index, and the columns that an index only carries along.
+const indexesSQL = `
+SELECT n.nspname, c.relname, i.indexrelid, a.attname, i.indisunique
+FROM pg_index i CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY u(own, place)
+JOIN pg_class c ON c.oid = i.indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_class ic ON ic.oid = i.indexrelid JOIN pg_am am ON am.oid = ic.relam AND am.amname IN ('btree', 'hash')
+LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, u.own)
+WHERE i.indisvalid AND i.indpred IS NULL AND u.place <= i.indnkeyatts AND ` + userSchemas + ` ORDER BY i.indexrelid, u.place`
 
 const commentsSQL = `
 SELECT n.nspname, c.relname, a.attname, d.description
@@ -95,8 +106,20 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	for _, row := range columns {
 		estimate, _ := strconv.ParseInt(row[3], 10, 64)
 		t := engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", RowSecurity: row[7] == "t", Rows: estimate}
-		t.HasChildren = row[8] == "t"
+		t.HasChildren, t.IsView = row[8] == "t", row[9] == "t"
 		schema.AddColumn(t, table.Column{Name: row[4], Type: typeName(row[5])})
+		if added := schema.Find(t.Schema, t.Name); row[10] == "t" {
+			added.NotNull = append(added.NotNull, row[4])
+		}
+	}
+	indexes, err := e.rows(ctx, indexesSQL)
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range indexes {
+		if t := schema.Find(row[0], row[1]); t != nil {
+			t.AddIndexColumn(row[2], row[3], row[4] == "t")
+		}
 	}
 	keys, err := e.rows(ctx, keysSQL)
 	if err != nil {
@@ -131,7 +154,7 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	for _, row := range keys {
 		schema.AddKeyColumn(engine.KeyColumn{
 			Schema: row[0], Table: row[1], Key: row[2], Column: row[3],
-			TargetSchema: row[4], TargetTable: row[5], Target: row[6],
+			TargetSchema: row[4], TargetTable: row[5], Target: row[6], Enforced: row[7] == "t",
 		})
 	}
 	for _, row := range comments {

@@ -26,7 +26,7 @@ const mostCounted = 20_000_000
 func (db *database) Schema() (engine.Schema, error) {
 	version, _, _ := sqlite3.Version()
 	schema := engine.Schema{Version: "SQLite " + version, Unreadable: map[string]*fault.Error{}}
-	tables, err := db.rows(`SELECT name, type = 'table' AND rootpage > 0 FROM sqlite_master
+	tables, err := db.rows(`SELECT name, type = 'table' AND rootpage > 0, type = 'view', sql FROM sqlite_master
 		WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`)
 	if err != nil {
 		return schema, unreadable(db.options.Path, err)
@@ -39,6 +39,9 @@ func (db *database) Schema() (engine.Schema, error) {
 	shadows := db.shadows()
 	for _, row := range tables {
 		t := engine.Table{Schema: "main", Name: fmt.Sprint(row[0]), Indirect: row[1] != int64(1), Rows: -1}
+		if row[2] == int64(1) {
+			t.IsView, t.Definition = true, fmt.Sprint(row[3])
+		}
 		columns, err := db.rows("SELECT name, type FROM pragma_table_xinfo(" + sqltext.QuoteString(t.Name) + ") WHERE hidden <> 1")
 		if whole := shadows[t.Name]; whole != "" {
 			t.Indirect, t.PartOf = true, whole

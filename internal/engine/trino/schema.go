@@ -58,6 +58,7 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	const columns = "SELECT table_schema, table_name, column_name, upper(data_type), coalesce(comment, '') FROM information_schema.columns"
 	err := e.each(ctx, columns+where+" ORDER BY 1, 2, ordinal_position", func() {
 		t.NeedsSchema, t.Indirect, t.Rows = t.Schema != e.schema, views[e.nameOf(t.Schema, t.Name)], -1
+		t.IsView = t.Indirect
 		schema.AddColumn(t, column)
 		schema.AddComment(t.Schema, t.Name, column.Name, comment)
 	}, &t.Schema, &t.Name, &column.Name, &column.Type, &comment)

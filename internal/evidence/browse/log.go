@@ -3,6 +3,7 @@ package browse
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -129,6 +130,11 @@ func (v *logViewer) shown(ctx context.Context, e evidence.Entry) evidence.Entry 
 	sameGrant := v.Principal == "" || v.Principal == e.Principal && v.grant != "" && v.grant == e.Grant
 	if foreign || !sameGrant {
 		e.Message = ""
+	}
+	for i, mark := range e.Marks {
+		if strings.HasPrefix(mark.Subject, evidence.SettledPrefix) { // which has the words of a doubt
+			e.Marks[i].Value = ""
+		}
 	}
 	if v.keptTo == "" {
 		return e

@@ -8,6 +8,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/settled"
 	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/report/render"
 )
@@ -31,13 +32,16 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 				WithHint("To get every row, export the artifact.")
 		}
 		shown = &Shown{}
+		read := c.Whole
 		if request.RecordOnly {
-			shown.Artifact, err = c.Record(ctx, request.Ref)
-			return shown, err
+			read = c.Record
 		}
-		shown.Artifact, err = c.Whole(ctx, request.Ref)
+		shown.Artifact, err = read(ctx, request.Ref)
 		if err != nil {
 			return nil, err
+		}
+		if err := settled.Update(ctx, c.Store, shown.Artifact, nil); err != nil || request.RecordOnly {
+			return shown, err
 		}
 		if shown.Kind != api.KindReport {
 			shown.Rows, err = shown.Artifact.Rows(ctx)

@@ -19,33 +19,59 @@ var worthNoting = []string{
 	fault.RowsDropped, fault.ComparedAsText, fault.OtherSpellings, string(fault.Retracted),
 }
 
-// noteDoubts gives the report a note for each doubt on a source, and marks the citations of it.
+// noteDoubts gives the report a note for each warning on a source that bears on a cited value.
+// It marks the citations of those that are in doubt, or could not be checked.
 func (r *Report) noteDoubts(source *Source) {
 	for _, warning := range source.Warnings {
-		if !warning.Doubt && !slices.Contains(worthNoting, warning.Code) {
+		isMarked := warning.Doubt || warning.Code == fault.Unchecked
+		bears := func(c Citation) bool { return c.Ref == source.Ref && c.isUnder(warning) }
+		if !isMarked && !slices.Contains(worthNoting, warning.Code) || !slices.ContainsFunc(r.Citations, bears) {
 			continue
 		}
-		warning = r.InLanguage(warning)
-		warning.From = cmp.Or(warning.From, source.Ref)
-		at := slices.IndexFunc(r.Notes, warning.Repeats)
-		if at < 0 {
-			at, r.Notes = len(r.Notes), append(r.Notes, warning)
-		}
+		note := r.InLanguage(warning)
+		note.From = cmp.Or(note.From, source.Ref)
+		r.Notes = fault.AddWarnings(r.Notes, note)
+		at := slices.IndexFunc(r.Notes, note.Repeats)
 		for _, e := range r.Explanations {
-			if concerns(e, source, warning) {
+			if concerns(e, source, note) {
 				r.Notes[at].Explanation = e.Reason
 			}
 		}
 		for i, c := range r.Citations {
-			if c.Ref == source.Ref && warning.Doubt {
+			if isMarked && bears(c) {
 				r.Citations[i].Doubts = append(r.Citations[i].Doubts, at)
 			}
 		}
 	}
 }
 
+// isUnder reports whether a warning on a citation's result bears on what it shows.
+func (c Citation) isUnder(w fault.Warning) bool {
+	switch n := c.Node; {
+	case n == nil, w.Columns == nil && w.Rows == nil:
+		return true
+	case n.Columns != nil:
+		return w.Columns == nil || slices.ContainsFunc(c.Table.Keys, func(key string) bool { return slices.Contains(w.Columns, key) })
+	case n.Keys != nil:
+		return n.isAmong(w.Rows)
+	case n.Row() == nil: // the number of rows
+		return w.Columns == nil
+	default:
+		return (w.Columns == nil || slices.Contains(w.Columns, n.Name())) && n.Row().isAmong(w.Rows)
+	}
+}
+
+func (n *Node) isAmong(rows map[string][]string) bool {
+	for column, labels := range rows {
+		if cell := n.Member(column); cell != nil && !slices.Contains(labels, cell.Text) {
+			return false
+		}
+	}
+	return true
+}
+
 func concerns(e api.Explanation, source *Source, warning fault.Warning) bool {
-	return e.Code == warning.Code && (e.Ref == source.Ref || e.Ref == warning.From)
+	return (e.Code == warning.Code || e.Code == warning.About && e.Code != "") && (e.Ref == source.Ref || e.Ref == warning.From)
 }
 
 // Explain sets the author's explanations, before [Report.Compose]. Each must be of a warning on a result that is cited.

@@ -13,6 +13,8 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/derive/rerun"
+	"github.com/rowseal/rowseal/internal/derive/settled"
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/engine/drivers"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -34,8 +36,8 @@ type Report struct {
 
 var publishReport = caller.NewAction("publish_report", caller.Acts)
 
-// Publish fills in a text's citations, checks it, and stores it.
-func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*Report, error) {
+// Publish fills in a text's citations, checks it, settles the doubts that are open on them, and stores it.
+func Publish(ctx context.Context, run *caller.Run, makers rerun.Makers, request api.ReportRequest) (*Report, error) {
 	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
 		text, err := cite.Parse(request.Markdown, request.Question)
 		if err != nil {
@@ -51,10 +53,8 @@ func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*
 				return nil, fault.From(err).At(text.Markdown, citation.Start, citation.End)
 			}
 		}
-		if err := text.Explain(request.Explanations, sources); err != nil {
-			return nil, err
-		}
-		if err := report.Compose(text, sources); err != nil {
+		text, err = composeSettled(ctx, c, makers, func() (*cite.Report, error) { return compose(request, sources) })
+		if err != nil {
 			return nil, err
 		}
 		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
@@ -62,6 +62,17 @@ func Publish(ctx context.Context, run *caller.Run, request api.ReportRequest) (*
 		}
 		return commit(ctx, c, text, sources, "")
 	})
+}
+
+func compose(request api.ReportRequest, sources map[string]*cite.Source) (*cite.Report, error) {
+	text, err := cite.Parse(request.Markdown, request.Question)
+	if err != nil {
+		return nil, err
+	}
+	if err := text.Explain(request.Explanations, sources); err != nil {
+		return nil, err
+	}
+	return text, report.Compose(text, sources)
 }
 
 func citable(ctx context.Context, c *caller.Call, ref string) (*cite.Source, error) {
@@ -80,6 +91,9 @@ func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*cite.
 	}
 	for _, step := range lineage {
 		outlineIfOld(step)
+	}
+	if err := settled.Update(ctx, c.Store, a, nil); err != nil {
+		return nil, err
 	}
 	source := &cite.Source{Artifact: a, Lineage: lineage}
 	if !a.Gone {

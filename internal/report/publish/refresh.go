@@ -50,12 +50,12 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 				return nil, err
 			}
 		}
-		var text *cite.Report
-		if isOpen {
-			text, err = report.Refresh(old.Text, &old.Record, before, byOldRef)
-		} else { // the old values are not for the readers of the new version
-			text, err = report.Remake(old.Text, byOldRef)
-		}
+		text, err := composeSettled(ctx, c, makers, func() (*cite.Report, error) {
+			if !isOpen { // the old values are not for the readers of the new version
+				return report.Remake(old.Text, byOldRef)
+			}
+			return report.Refresh(old.Text, &old.Record, before, byOldRef)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func Markdown(r *cite.Report) string {
 		end := min(r.Around(c.Span(), cite.ParagraphEnd).End, len(strings.TrimRight(r.Markdown, " \t\r\n")))
 		for _, at := range c.Doubts {
 			if !shown[at] {
-				doubt := quote(r, r.Say("In doubt (%s): %s", inert(r.Shown(c)), inert(r.Notes[at].Message)), r.Notes[at])
+				doubt := quote(r, wordsBeside(r, c, r.Notes[at]), r.Notes[at])
 				withDoubts.Citations = append(withDoubts.Citations, cite.Citation{Start: end, End: end, Text: doubt})
 			}
 			shown[at] = true
@@ -37,6 +38,18 @@ func Markdown(r *cite.Report) string {
 		}
 	}
 	return defuse(text)
+}
+
+// wordsBeside names the value that a note is about or, of a table, its columns and rows.
+func wordsBeside(r *cite.Report, c cite.Citation, note fault.Warning) string {
+	about := r.Shown(c)
+	if parts := slices.Concat(note.Columns, slices.Concat(slices.Collect(maps.Values(note.Rows))...)); c.Table != nil && parts != nil {
+		about = strings.Join(parts, ", ")
+	}
+	if note.Doubt {
+		return r.Say("In doubt (%s): %s", inert(about), inert(note.Message))
+	}
+	return r.Say("Not checked (%s): %s", inert(about), inert(note.Message))
 }
 
 // quote sets the words of a note apart, with the author's on it.

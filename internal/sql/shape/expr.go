@@ -188,12 +188,45 @@ func (e *Expr) Givers() []*Expr {
 	return query.Given(place)
 }
 
+// IsAverage reports whether the expression is one, or a total divided by a count.
+func (e *Expr) IsAverage() bool {
+	isRate := e.Is(Operator, "/") && e.Args[0].Has((*Expr).IsMeasure) && e.Args[1].Has(Of(Call, "count"))
+	return isRate || e.IsAggregate() && e.Does(facts.Averages)
+}
+
 // Home follows a column back through the subqueries and CTEs that merely pass it on.
 func (e *Expr) Home() *Expr {
 	for e.Source.Table == nil && e.Definition().Is(Column) {
 		e = e.Definition()
 	}
 	return e
+}
+
+// Stored is [Expr.Home], but goes on through views and datasets.
+func (e *Expr) Stored() *Expr {
+	for e.Definition().Is(Column) {
+		e = e.Definition()
+	}
+	return e
+}
+
+// IsIndexed reports whether the expression is a column by which the engine can find rows without a scan.
+func (e *Expr) IsIndexed() bool {
+	if !e.Is(Column) {
+		return false
+	}
+	stored := e.Stored()
+	return stored.Source.Table != nil && slices.Contains(stored.Source.Table.Indexed, stored.Name)
+}
+
+// IsPadded reports whether an outer join or a total may put a NULL into a column, on its way from [Expr.Stored].
+func (e *Expr) IsPadded() bool {
+	for ; e.Is(Column); e = e.Definition() {
+		if !e.Source.IsRequired() || e.Source.Block.Unsupported != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // Type returns the declared type of a table's column in upper case, or nothing.

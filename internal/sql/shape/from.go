@@ -67,7 +67,7 @@ func (p *parser) source(b *Block, first, end int, join string) {
 	switch {
 	case p.Is(first, "(") && p.startsQuery(first+1):
 		s.Query = p.query(first+1, next-1, b, b.Query.visible)
-		s.Columns = s.Query.outputs()
+		s.Columns, s.IsSubquery = s.Query.outputs(), true
 	case p.Is(first, "("):
 		if join != "inner" || next < end || prefix >= 0 {
 			b.Unsupported = "joins in brackets"
@@ -143,16 +143,18 @@ func (p *parser) lookUp(s *Source, path []string) {
 	if s.Table == nil {
 		return
 	}
-	p.names.tables = append(p.names.tables, strings.ToLower(s.Name))
+	if len(path) == 1 {
+		p.names.tables = append(p.names.tables, strings.ToLower(s.Name))
+	}
 	for _, column := range s.Table.Columns {
 		s.Columns = append(s.Columns, Output{Name: column.Name, Written: p.Grammar.Quote(column.Name)})
 	}
 	if s.Table.Definition != "" {
-		p.lookIntoDataset(s)
+		p.lookIntoDefinition(s)
 	}
 }
 
-func (p *parser) lookIntoDataset(s *Source) {
+func (p *parser) lookIntoDefinition(s *Source) {
 	definition := p.parser(s.Table.Definition, p.names)
 	whole := definition.Statements()[0]
 	q := definition.query(whole[0], whole[1], nil, nil)

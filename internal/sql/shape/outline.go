@@ -34,6 +34,9 @@ type Origin struct {
 	Expressions []string `json:"expressions,omitempty"`
 	// From has each table and column that is behind it.
 	From [][2]string `json:"from,omitempty"`
+	// IsAverage says that each row has the average of a group. IsCount says that it has the number of a group's rows.
+	IsAverage bool `json:"is_average,omitempty"`
+	IsCount   bool `json:"is_count,omitempty"`
 }
 
 // DateBound is a condition such as placed >= 2025-01-01.
@@ -116,6 +119,13 @@ const mostFollowed = 100
 // originOf follows the expressions that give a column, through aliases, subqueries and CTEs, to the tables.
 func originOf(name string, pending []*Expr) Origin {
 	origin := Origin{Name: name}
+	if len(pending) == 1 {
+		made := pending[0].Meant()
+		if made.Is(Column) {
+			made = made.Home().Definition()
+		}
+		origin.IsAverage, origin.IsCount = made.Has((*Expr).IsAverage), made.Is(Call, "count") && made.IsMeasure()
+	}
 	for i := 0; i < min(len(pending), mostFollowed); i++ {
 		e := pending[i]
 		if isAlias := e.Means != nil && e.Kind != Call; !isAlias && !e.Is(Column) {

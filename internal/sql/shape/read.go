@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -28,7 +29,7 @@ func (r Reader) Read(sql string) (statement *Statement) {
 	defer func() { _ = recover() }() // a fault here leaves the statement unread, and must not fail a sound query
 	statement.Query = p.query(statements[0][0], statements[0][1], nil, nil)
 	statement.Blocks = p.blocks
-	statement.Shadows = slices.ContainsFunc(p.names.tables, func(name string) bool { return slices.Contains(p.names.ctes, name) })
+	statement.Shadowed = lists.Filter(p.names.tables, func(name string) bool { return slices.Contains(p.names.ctes, name) })
 	return statement
 }
 

@@ -29,8 +29,9 @@ type Statement struct {
 	Text *sqltext.Text
 	// Blocks has every SELECT of the text, inner ones first.
 	Blocks []*Block
-	// Shadows says that a CTE has the name of a table that is read, so a block may mean something else in another place.
-	Shadows bool
+	// Shadowed has, in lower case, the names of the tables that are read and that a CTE has too.
+	// A block that reads one may mean something else in another place.
+	Shadowed []string
 }
 
 // Unread names what the reader passed over or did not understand, each once. It is nil for a query that was read whole.
@@ -146,11 +147,13 @@ type Source struct {
 	Name, Qualifier string
 	// SQL names it, with its alias.
 	SQL string
-	// Table is nil for a subquery or a CTE. Query is that, or the definition of a dataset.
+	// Table is nil for a subquery or a CTE. Query is that, or the definition of a dataset or a view.
 	// A table function has neither.
-	Table   *Table
-	Query   *Query
-	Columns []Output
+	Table *Table
+	Query *Query
+	// IsSubquery says that Query is written in this place.
+	IsSubquery bool
+	Columns    []Output
 	// Join is inner, left, right or full. On has the equalities of USING too.
 	Join string
 	On   []*Expr
@@ -172,8 +175,12 @@ type Table struct {
 	References map[string][2]string
 	// Rows is -1 where it is not known.
 	Rows int64
-	// Definition is a dataset's SQL, or empty.
+	// IsDerived marks a view or a dataset. Definition is its SQL, if the caller may know that.
+	IsDerived  bool
 	Definition string
+	// These go by what the engine enforces. Indexed are the columns by which it can find rows without a scan.
+	Indexed, NotNull []string
+	Unique           [][]string
 }
 
 // Label is what a message calls the source.

@@ -1,0 +1,45 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rowseal/rowseal/internal/engine"
+)
+
+// isWhole reports whether the principal has every row and value that the database has under the table's name.
+func (t *Table) isWhole() bool { return t.definition == nil && !t.pending && !t.RowSecurity }
+
+// Size is about how many rows a scan of a table reads, or zero if that is not known. It is rounded where rows are held back.
+func (v *View) Size(t *Table) float64 { return float64(t.forGuard().Rows) }
+
+// Work is the engine's estimate for a query, as in [engine.Estimator], or zero if it has none.
+// There is none where rows are held back, since it would tell of them.
+func (v *View) Work(ctx context.Context, sql string) float64 {
+	estimator, estimates := v.engine.(engine.Estimator)
+	if !estimates {
+		return 0
+	}
+	return lately(v, "work", sql, func() (float64, error) {
+		query, err := v.check(ctx, sql, true)
+		if err != nil || slices.ContainsFunc(v.Reads(query), func(t *Table) bool { return t.private || t.RowSecurity }) {
+			return 0, err
+		}
+		work, err := engine.Promptly(ctx, func() (float64, error) { return estimator.Work(ctx, query) })
+		if err != nil {
+			return 0, ctx.Err() // a refusal is worth remembering
+		}
+		return max(work, 1), nil
+	})
+}
+
+// Statistics returns the server's for a column, if the principal has the whole table. Otherwise it returns nil.
+func (v *View) Statistics(ctx context.Context, t *Table, column string) *engine.Statistics {
+	analyser, analyses := v.engine.(engine.Analyser)
+	if !analyses || !t.isWhole() {
+		return nil
+	}
+	return lately(v, "statistics", t.String()+"\x00"+column, func() (*engine.Statistics, error) {
+		return engine.Promptly(ctx, func() (*engine.Statistics, error) { return analyser.Statistics(ctx, t.Table, column) })
+	})
+}

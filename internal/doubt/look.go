@@ -1,0 +1,103 @@
+package doubt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+)
+
+// sampleRows is how many rows of a source a look takes.
+const sampleRows = 10_000
+
+// look runs a probe on the first rows of a source that can meet its conditions. If those are all, its answer is whole.
+// It has no answer where nothing bounds the work.
+func (p *prober) look(s Search) reply {
+	if s.Sampled == nil || s.In != nil && !lists.Every(s.In.From, p.isBoundable) {
+		return reply{}
+	}
+	statement := p.View.ShapeThroughViews(p.ctx, s.SQL)
+	sources := p.toSample(statement, s.Sampled)
+	if sources == nil {
+		return reply{}
+	}
+	mayScan := s.In != nil && !p.neverScans() && p.timeFor(p.scanOf(sources[0])) <= p.left
+	sql, samples := s.SQL, map[*shape.Source]string{}
+	for _, source := range slices.SortedFunc(slices.Values(sources), func(a, b *shape.Source) int { return cmp.Compare(b.Start, a.Start) }) {
+		samples[source] = "SELECT * FROM " + source.SQL + probe.Where(narrowing{byIndexAlone: !mayScan}.of(source)...) + probe.Limit(sampleRows)
+		sql = sql[:source.Start] + "(" + samples[source] + ") " + source.Qualifier + sql[source.End:]
+	}
+	if !p.isBounded(sql, sources[0]) {
+		return reply{}
+	}
+	r := p.send(sql, true)
+	if r.answer == nil {
+		return r
+	}
+	hasAllRows := func(source *shape.Source) bool {
+		return p.countUpToSample(source.Block.Query.With(), samples[source]) < sampleRows
+	}
+	if lists.Every(sources, hasAllRows) {
+		return reply{answer: &probe.Answer{Table: r.answer.Table, SQL: s.SQL}}
+	}
+	return reply{answer: &probe.Answer{Table: r.answer.Table, SQL: sql, Sample: sampleRows}}
+}
+
+func (p *prober) isBoundable(s *shape.Source) bool { return Streams(s) || p.sizeOf(s) <= p.small }
+
+// scanOf is the work of filtering a source.
+func (p *prober) scanOf(s *shape.Source) float64 {
+	if p.View.Source.Driver.Columnar {
+		return p.sizeOf(s) / columnsPerRow
+	}
+	return p.sizeOf(s)
+}
+
+// toSample finds the first large source of a probe among those that may be sampled. Where no scan is allowed, it finds them all.
+func (p *prober) toSample(statement *shape.Statement, written []string) (sources []*shape.Source) {
+	for _, text := range written {
+		s := sourceWritten(statement.Query, text)
+		if s == nil || !canBeReadAlone(s) || !Streams(s) || p.sizeOf(s) <= sampleRows {
+			continue
+		}
+		overlaps := func(other *shape.Source) bool { return other.Has(s.Span) || s.Has(other.Span) }
+		if sources == nil || p.neverScans() && !slices.ContainsFunc(sources, overlaps) {
+			sources = append(sources, s)
+		}
+	}
+	return sources
+}
+
+// sourceWritten looks through a probe's FROM clauses, the outer ones first. It does not enter a CTE, which others may read too.
+func sourceWritten(q *shape.Query, text string) *shape.Source {
+	for pending := []*shape.Query{q}; len(pending) > 0 && q != nil; pending = pending[1:] {
+		for _, b := range pending[0].Blocks {
+			for _, s := range b.From {
+				if s.SQL == text {
+					return s
+				}
+				if s.IsSubquery {
+					pending = append(pending, s.Query)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isBounded puts a look to the test where its text does not show that it stops early.
+func (p *prober) isBounded(look string, sampled *shape.Source) bool {
+	isUnseenView := sampled.Query == nil && sampled.Table.IsDerived
+	switch {
+	case p.neverScans():
+		const mostSamples = 10
+		return !isUnseenView && p.workOf(p.View.ShapeThroughViews(p.ctx, look)) <= mostSamples*sampleRows
+	case isUnseenView:
+		work := p.View.Work(p.ctx, look)
+		return work <= smallTable || p.timeFor(work) <= p.left
+	default:
+		return true
+	}
+}
