@@ -31,8 +31,9 @@ func joinResults(ctx context.Context, folder string) error {
 		check(os.WriteFile(path, stored.Content, 0o600))
 		must(plain.ExecContext(ctx, "CREATE VIEW "+name+" AS FROM "+sqltext.QuoteString(path)))
 	}
-	ours := func() error {
-		_, err := run.ExecuteSQL(ctx, request)
+	var joined *rowseal.QueryResult
+	ours := func() (err error) {
+		joined, err = run.ExecuteSQL(ctx, request)
 		return err
 	}
 	first := must(timed(ours))
@@ -40,5 +41,6 @@ func joinResults(ctx context.Context, folder string) error {
 	fmt.Print(besideAPeer)
 	printTimes("joining two results of a million rows, beside plain DuckDB", "%.0f ms", times[0], times[1])
 	printTimes("the first query over those two", "%.0f ms", 1000*first, times[1])
+	printTimes("a report on it, which settles its doubts", "%.0f ms", 1000*settling(ctx, run, "{{"+joined.Ref+"}}"), times[1])
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"log"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal"
@@ -57,14 +57,16 @@ func tpch(ctx context.Context, folder string) error {
 	queries := must(firstColumn(ctx, plain, "SELECT query FROM tpch_queries()"))
 	run := service.NewRun(rowseal.RunOptions{})
 	var first, usual struct{ ours, theirs float64 }
+	var open []string
 	for _, query := range queries {
-		ours, theirs := inTurn(6, func() error {
-			result, err := run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query.(string)})
-			if err == nil && len(result.Warnings) > 0 {
-				log.Printf("%.60q: %v", query, result.Warnings[0].Message)
-			}
+		var result *rowseal.QueryResult
+		ours, theirs := inTurn(6, func() (err error) {
+			result, err = run.ExecuteSQL(ctx, rowseal.SQLRequest{SQL: query.(string)})
 			return err
 		}, queryingPlain(ctx, plain, query.(string)))
+		if slices.ContainsFunc(result.Warnings, isUnchecked) {
+			open = append(open, "{{"+result.Ref+"}}")
+		}
 		first.ours += ours[0]
 		first.theirs += theirs[0]
 		usual.ours += median(ours[1:])
@@ -73,7 +75,20 @@ func tpch(ctx context.Context, folder string) error {
 	fmt.Print(besideAPeer)
 	printTimes(fmt.Sprintf("TPC-H at scale 1, %d queries, beside plain DuckDB", len(queries)), "%.2f s", usual.ours, usual.theirs)
 	printTimes("the first run of each, with its probes", "%.2f s", first.ours, first.theirs)
+	printTimes(fmt.Sprintf("a report on the %d that were left unchecked, beside all 22 in plain DuckDB", len(open)), "%.2f s",
+		settling(ctx, run, strings.Join(open, "\n\n")), usual.theirs)
 	return nil
+}
+
+// settling times the publishing of a report, which must leave no doubt open.
+func settling(ctx context.Context, run *rowseal.Run, markdown string) float64 {
+	return must(timed(func() error {
+		report, err := run.PublishReport(ctx, rowseal.ReportRequest{Markdown: "Results:\n\n" + markdown})
+		if err == nil && slices.ContainsFunc(report.Warnings, isUnchecked) {
+			return fmt.Errorf("the report is not settled: %v", report.Warnings)
+		}
+		return err
+	}))
 }
 
 //go:embed parquet_peer.py

@@ -33,6 +33,8 @@ func warehouse(ctx context.Context, folder string) error {
 			config := rowseal.Config{
 				Sources: map[string]rowseal.Source{"warehouse": {URL: address}}, Store: folder, Cache: folder,
 				Metrics: map[string]rowseal.Metric{"revenue": {Version: "1", Table: "orders", Expression: "sum(total)"}},
+				// The traps on keys need these two. The server enforces neither.
+				Datasets: map[string]rowseal.Dataset{"payments": {Key: []string{"id"}, References: map[string]string{"order_id": "orders.id"}}},
 			}
 			on := must(rowseal.Open(config)) // which remembers nothing of the part before
 			config.SQL.Doubts = new(false)
@@ -138,7 +140,7 @@ func (s *site) share(measure string, outcomes []outcome, is func(fault.Warning) 
 }
 
 func (s *site) sound() {
-	outcomes := lists.Map(linesOf("sound.txt"), s.try)
+	outcomes := lists.Map(slices.Concat(linesOf("sound.txt"), linesOf("joins.txt")), s.try)
 	s.share("sound queries unchecked", outcomes, isUnchecked)
 	s.share("sound queries doubted", outcomes, isDoubt)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // isWhole reports whether the principal has every row and value that the database has under the table's name.
@@ -21,6 +23,9 @@ func (v *View) Work(ctx context.Context, sql string) float64 {
 		return 0
 	}
 	return lately(v, "work", sql, func() (float64, error) {
+		if v.source.Driver.PlansByRunning && mayNestOneRow(v.ShapeThroughViews(ctx, sql).Query) {
+			return 0, nil
+		}
 		query, err := v.check(ctx, sql, true)
 		if err != nil || slices.ContainsFunc(v.Reads(query), func(t *Table) bool { return t.private || t.RowSecurity }) {
 			return 0, err
@@ -30,6 +35,25 @@ func (v *View) Work(ctx context.Context, sql string) float64 {
 			return 0, ctx.Err() // a refusal is worth remembering
 		}
 		return max(work, 1), nil
+	})
+}
+
+// mayNestOneRow reports whether a query has a subquery, at any depth, that gives one row.
+func mayNestOneRow(q *shape.Query) bool {
+	if q == nil {
+		return true
+	}
+	var nested []*shape.Query
+	for _, b := range q.Blocks {
+		for _, s := range b.From {
+			nested = append(nested, s.Query)
+		}
+		for _, e := range b.Find(shape.Of(shape.Subquery)) {
+			nested = append(nested, e.Query)
+		}
+	}
+	return slices.ContainsFunc(lists.Without(nested, nil), func(inner *shape.Query) bool {
+		return inner.Limit == 1 || slices.ContainsFunc(inner.Blocks, (*shape.Block).IsOneGroup) || mayNestOneRow(inner)
 	})
 }
 

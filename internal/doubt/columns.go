@@ -57,6 +57,9 @@ func (h *Home) Select(items string, conditions ...string) string {
 	return h.With + "SELECT " + items + " FROM " + h.From + probe.Where(conditions...)
 }
 
+// FirstNull is the probe for a row where the column has no value.
+func (h *Home) FirstNull() string { return h.Select("1", h.Column+" IS NULL") + probe.Limit(1) }
+
 // Profile returns one that is of the whole column, if it is at hand.
 func (p *Pass) Profile(h *Home) *catalog.ColumnProfile {
 	if h == nil || h.Source.Table == nil {
@@ -85,7 +88,7 @@ func (p *Pass) IsNeverNull(e *shape.Expr) bool {
 	if profile := p.Profile(base); profile != nil {
 		return profile.Nulls == 0
 	}
-	return slices.Contains(base.Source.Table.NotNull, base.Name) || p.Holds(base.From, base.Select("1", base.Column+" IS NULL")+probe.Limit(1))
+	return slices.Contains(base.Source.Table.NotNull, base.Name) || p.Holds(base.From, base.FirstNull())
 }
 
 // LabelOf is what a message calls a source.

@@ -36,7 +36,7 @@ const (
 	slack = 3 * time.Second
 
 	// No probe is taken to read a row faster than this, however fast the query was: a LIMIT may have ended that early.
-	fastestRow, fastestColumnarRow = 60 * time.Nanosecond, 20 * time.Nanosecond
+	fastestRow, fastestColumnarRow = 60 * time.Nanosecond, 50 * time.Nanosecond
 	// columnsPerRow is how many values of one column a columnar engine scans in the time that it joins a row.
 	columnsPerRow = 40
 
@@ -110,7 +110,7 @@ func (p *prober) costOf(s Search) time.Duration {
 	case planned > 0:
 		return free
 	case readsOwnRows:
-		return p.Took + 1
+		return p.Took*3/2 + 1 // since it also groups them
 	default:
 		return p.timeFor(work)
 	}

@@ -98,11 +98,15 @@ func (p *Pass) measureFanOut(b *shape.Block, columns []*shape.Expr, conditions [
 		}
 		return judge(marker.fanOut(a, by[0]))
 	}
-	return verdictOn(p.Seek(Search{
+	search := Search{
 		SQL: b.Query.With() + probe.Around("sum(joined_rows), sum(own_rows), count(*), max(spread)", byGroup),
 		In:  b, Sampled: slices.Concat(marker.marked, marker.beside),
 		Shows: func(a *probe.Answer) bool { return verdictOn(a).Found != nil },
-	}))
+	}
+	if p.HasLookedEnough(func(p *Pass) bool { return p.repeaters(b, columns, b.Keys) == nil }) {
+		search.Sampled = nil
+	}
+	return verdictOn(p.Seek(search))
 }
 
 func (m *marker) fanOut(a *probe.Answer, by *shape.Source) *FanOut {

@@ -26,7 +26,7 @@ func (p *prober) look(s Search) reply {
 	mayScan := s.In != nil && !p.neverScans() && p.timeFor(p.scanOf(sources[0])) <= p.left
 	sql, samples := s.SQL, map[*shape.Source]string{}
 	for _, source := range slices.SortedFunc(slices.Values(sources), func(a, b *shape.Source) int { return cmp.Compare(b.Start, a.Start) }) {
-		samples[source] = "SELECT * FROM " + source.SQL + probe.Where(narrowing{byIndexAlone: !mayScan}.of(source)...) + probe.Limit(sampleRows)
+		samples[source] = sampleOf(source, narrowing{byIndexAlone: !mayScan}.of(source)...)
 		sql = sql[:source.Start] + "(" + samples[source] + ") " + source.Qualifier + sql[source.End:]
 	}
 	if !p.isBounded(sql, sources[0]) {
@@ -36,13 +36,22 @@ func (p *prober) look(s Search) reply {
 	if r.answer == nil {
 		return r
 	}
-	hasAllRows := func(source *shape.Source) bool {
-		return p.countUpToSample(source.Block.Query.With(), samples[source]) < sampleRows
-	}
-	if lists.Every(sources, hasAllRows) {
+	if lists.Every(sources, func(source *shape.Source) bool { return p.hasAllRows(source, samples[source]) }) {
 		return reply{answer: &probe.Answer{Table: r.answer.Table, SQL: s.SQL}}
 	}
 	return reply{answer: &probe.Answer{Table: r.answer.Table, SQL: sql, Sample: sampleRows}}
+}
+
+// hasAllRows reports whether a sample has ended before its limit.
+func (p *prober) hasAllRows(s *shape.Source, sample string) bool {
+	if isUnfiltered := sample == sampleOf(s); isUnfiltered && s.Table != nil && s.Table.Rows > sampleRows {
+		return false
+	}
+	return p.countUpToSample(s.Block.Query.With(), sample) < sampleRows
+}
+
+func sampleOf(s *shape.Source, conditions ...string) string {
+	return "SELECT * FROM " + s.SQL + probe.Where(conditions...) + probe.Limit(sampleRows)
 }
 
 func (p *prober) isBoundable(s *shape.Source) bool { return Streams(s) || p.sizeOf(s) <= p.small }

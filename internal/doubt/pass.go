@@ -25,6 +25,8 @@ type Pass struct {
 	earlier []fault.Warning
 	// unanswered has the reasons for which this rule's probes got no answer.
 	unanswered []rule.Reason
+	// trustsLooks takes a fact to hold if a look finds nothing against it.
+	trustsLooks bool
 }
 
 // Search is a probe, with what a look at some of its rows could tell.
@@ -82,8 +84,21 @@ func (p *Pass) SeekAt(h *Home, sql string, shows func(*probe.Answer) bool) *prob
 // Holds reports whether a fact of whole tables is known to be true. sql gives a row of from that is against it.
 // The answer is remembered, so sql should be the same for every query.
 func (p *Pass) Holds(from, sql string) bool {
-	a := p.Seek(Search{SQL: sql, Sampled: []string{from}, Shows: (*probe.Answer).HasRow, Optional: true})
-	return a.IsEmpty() && !a.IsPartial()
+	a := p.SeekFact(from, sql)
+	return a.IsEmpty() && (!a.IsPartial() || p.trustsLooks)
+}
+
+// SeekFact returns the answer that [Pass.Holds] goes by, or nil.
+func (p *Pass) SeekFact(from, sql string) *probe.Answer {
+	return p.Seek(Search{SQL: sql, Sampled: []string{from}, Shows: (*probe.Answer).HasRow, Optional: true})
+}
+
+// HasLookedEnough reports whether the looks at some facts have found nothing, on an engine where a look at
+// the join itself would take as long as the query. The suspicion stays open all the same.
+func (p *Pass) HasLookedEnough(factsHold func(*Pass) bool) bool {
+	trusting := *p
+	trusting.trustsLooks = true
+	return p.Driver.Columnar && factsHold(&trusting)
 }
 
 // Required returns the sources that each of a block's rows has a row of, largest first, as SQL writes them.

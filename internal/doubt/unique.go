@@ -22,7 +22,14 @@ func (p *Pass) Undetermined(b *shape.Block, given []*shape.Source, keys []*shape
 	}
 	isFoundDetermined := func(s *shape.Source) bool {
 		fixed, joined := fixedColumns(b, s, isFixed)
-		return joined != nil && (p.isFoundUnique(s, joined, nil) || p.isFoundUnique(s, fixed, NamesIn(s, keys)))
+		from, sql := p.duplicates(s, joined, nil)
+		if sql == "" {
+			return false
+		}
+		if p.SeekFact(from, sql).HasRow() { // it may yet have one row for each date that a filter could pick, say
+			return p.isFoundUnique(s, fixed, NamesIn(s, keys))
+		}
+		return p.Holds(from, sql)
 	}
 	for {
 		i := slices.IndexFunc(open, isDetermined)

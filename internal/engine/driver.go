@@ -37,6 +37,8 @@ type Driver struct {
 	ZoneByValue bool
 	// NullsFirst is asc or desc, for the order in which NULL comes first unasked. It is empty if there is none.
 	NullsFirst string
+	// PlansByRunning says that it runs a subquery of one row just to plan the query around it, even for EXPLAIN.
+	PlansByRunning bool
 	// Columnar says that the scan of one column is far quicker than a join of its rows.
 	Columnar bool
 	// ScansCost says that even a small query may read much, and be paid for.

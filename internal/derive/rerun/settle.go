@@ -19,10 +19,10 @@ var settleDoubts = caller.NewAction("settle_doubts", caller.Acts)
 
 // The reasons for which publishing leaves a doubt open.
 var (
-	outOfTime  = rule.Reason{Why: "that did not finish within the time limit of a query", Hint: "Query fewer rows, or ask the operator to raise sql.timeout."}
-	changed    = rule.Reason{Why: "the source no longer gives this result", Hint: "Run the query again, and cite the new result."}
-	cannotRun  = rule.Reason{Why: "the query cannot be run again just now", Hint: "Publish again once its source answers."}
-	errChanged = fault.New(fault.InputChanged, "the source no longer gives the stored result, so its open doubts stay open")
+	outOfTime = rule.Reason{Why: "that did not finish within the time limit of a query", Hint: "Query fewer rows, or ask the operator to raise sql.timeout."}
+	changed   = rule.Reason{Why: "the source no longer gives this result", Hint: "Run the query again, and cite the new result."}
+	cannotRun = rule.Reason{Why: "the query cannot be run again just now", Hint: "Publish again once its source answers."}
+	otherRows = rule.Reason{Why: "the result was cut at a cap, and other rows come first now", Hint: "Filter or aggregate until the result is whole."}
 )
 
 // Settle runs the rules that a query has left open to their end, within one query's time. The caller has authorised the query.
@@ -49,10 +49,12 @@ func (m Makers) Settle(ctx context.Context, c *caller.Call, stored *evidence.Art
 		return open
 	}
 	reason := cannotRun
-	switch fault.From(err).Code {
-	case errChanged.Code:
+	switch code := fault.From(err).Code; {
+	case code == fault.InputChanged && stored.Truncated:
+		reason = otherRows
+	case code == fault.InputChanged:
 		reason = changed
-	case fault.Timeout:
+	case code == fault.Timeout:
 		reason = outOfTime
 	}
 	own := lists.Filter(stored.Warnings, func(w fault.Warning) bool { return w.From == "" })
@@ -86,7 +88,7 @@ func (m Makers) checkInFull(ctx context.Context, c *caller.Call, stored *evidenc
 		return nil, err
 	}
 	if again.Differences != nil || !slices.Equal(stored.Reads, again.product.Reads) {
-		return nil, new(*errChanged)
+		return nil, fault.New(fault.InputChanged, "the source no longer gives the stored result, so its open doubts stay open")
 	}
 	return m.Queries.Settle(ctx, c.Run, again.query, again.product, codes, stored.Created)
 }

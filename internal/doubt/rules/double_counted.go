@@ -6,7 +6,6 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -49,7 +48,10 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 		}
 		return countedPairs(p, b, m)
 	}
-	return rule.All(repeatedAlready(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+	if hasOneRowToAGroup(p, b, m) {
+		return repeatedAlready(p, b, m)
+	}
+	return rule.All(repeatedAlready(p, b, m), manyToMany(p, b, m), p.FanOutOf(b, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
 		if isHarmless(f, b, m) {
 			return rule.Clear
 		}
@@ -62,6 +64,13 @@ func repeatedMeasure(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdic
 		message := rule.Say("%s counts each %s row %s", m.Written, f.Of(), f.Told())
 		return rule.Found(rule.Finding{At: m.Written.Span, Probe: f.Probe, Message: message, Hint: hint})
 	}))
+}
+
+// hasOneRowToAGroup reports whether a count or an average is grouped by the key of its own table, so that repeats do no harm.
+func hasOneRowToAGroup(p *doubt.Pass, b *shape.Block, m doubt.Measure) bool {
+	s := m.Columns[0].Source
+	isOwn := len(doubt.SourcesOf(m.Columns)) == 1 && s.Query == nil && b.Keys != nil
+	return isOwn && (m.Is(shape.Call, "count") || m.Does(facts.Averages)) && p.IsDeclaredUnique(s, doubt.NamesIn(s, b.Keys))
 }
 
 // aboutOneEach is the most rows to a group, on average, at which a group still stands for one row. A few may be namesakes.
@@ -115,33 +124,4 @@ func distinctSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
 			Hint: rule.Say("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", f.By),
 		})
 	})
-}
-
-// countedPairs finds a count of rows that are no one table's, as when two joins each repeat the other's rows.
-func countedPairs(p *doubt.Pass, b *shape.Block, m doubt.Measure) rule.Verdict {
-	isSelfJoin := len(lists.Union(nil, lists.Map(b.From, (*shape.Source).Label)...)) < len(b.From)
-	isCrossJoin := len(doubt.LinksOf(b)) < len(b.From)-1
-	if len(b.From) < 2 || isSelfJoin || isCrossJoin { // pairs are then what is meant
-		return rule.Clear
-	}
-	sources := p.LargestFirst(b.From)
-	isNoTable := func(s *shape.Source) bool { return s.Table == nil }
-	givesTheRows := func(s *shape.Source) bool { return len(p.Undetermined(b, []*shape.Source{s}, b.Keys)) == 0 }
-	if slices.ContainsFunc(sources, isNoTable) || slices.ContainsFunc(sources, givesTheRows) {
-		return rule.Clear
-	}
-	var verdict rule.Verdict
-	for _, s := range slices.Backward(sources) {
-		verdict = p.FanOutOf(b, []*shape.Expr{s.Column(s.Columns[0].Name)}, m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
-			return rule.Found(rule.Finding{
-				At: m.Written.Span, Probe: f.Probe,
-				Message: rule.Say("%s counts the rows of no one table, since the joins repeat them all. Each %s row is counted %s", m.Written, f.Of(), f.Told()),
-				Hint:    rule.Say("Count the DISTINCT keys of the table that you mean, or aggregate each table before you join."),
-			})
-		})
-		if verdict.Found == nil {
-			break
-		}
-	}
-	return verdict
 }

@@ -82,40 +82,50 @@ func doubtfulLink(p *doubt.Pass, l doubt.Link, matches bool) rule.Verdict {
 	if !isOfTables(l) {
 		return rule.Clear
 	}
+	if against := objectionTo(p, l); against != nil {
+		return objectedLink(p, l, against)
+	}
+	if matches {
+		return rule.Clear
+	}
 	from, to := p.HomeOf(l.From), p.HomeOf(l.To)
-	against := objectionTo(p, l)
-	if against == nil && matches {
+	if p.IsLarge(to.Source) && p.LargestFirst([]*shape.Source{from.Source, to.Source})[0] == to.Source { // the one to take a sample of
+		from, to = to, from
+	}
+	a := countMatches(p, from, to)
+	if a == nil || a.Count(0) > 0 || !hasValue(p, from) || !hasValue(p, to) {
 		return rule.Clear
 	}
-	left, right, on := "("+from.Select(from.Column+" AS v")+") a", "("+to.Select(to.Column+" AS v")+") b", " ON a.v = b.v"
-	if against == nil && !p.SeekAt(from, "SELECT 1 FROM "+left+" JOIN "+right+on+" LIMIT 1", (*probe.Answer).HasRow).IsEmpty() {
+	return rule.Found(rule.Finding{
+		At: l.Condition.Span, Probe: a.SQL,
+		Message: a.Qualify(rule.Say("%s never matches %s", from.Label(), to.Label())),
+		Hint:    rule.Say("Look at the values of both columns with list_tables, and join on the ones that hold the same keys."),
+	})
+}
+
+// countMatches counts the rows of one column whose values the other has.
+func countMatches(p *doubt.Pass, from, to *doubt.Home) *probe.Answer {
+	sql := probe.Around("count(*)", from.Select(from.Column+" AS v")) + " WHERE v IN (" + to.Select(to.Column) + ")"
+	return p.SeekAt(from, sql, probe.Counts(0))
+}
+
+func hasValue(p *doubt.Pass, h *doubt.Home) bool {
+	return p.SeekAt(h, h.Select("1", h.Column+" IS NOT NULL")+probe.Limit(1), (*probe.Answer).HasRow).HasRow()
+}
+
+// objectedLink adds to an objection how many rows match all the same, where that is cheap to count.
+func objectedLink(p *doubt.Pass, l doubt.Link, against *objection) rule.Verdict {
+	from, to := p.HomeOf(l.From), p.HomeOf(l.To)
+	found := rule.Finding{At: l.Condition.Span, Hint: against.instead, Message: rule.Say("%s is matched with %s, but %s", from.Label(), to.Label(), against.reason)}
+	if p.IsLarge(from.Source) || p.IsLarge(to.Source) {
+		return rule.Found(found)
+	}
+	rows, a := p.Ask(from.Select("count("+from.Column+")")).Count(0), countMatches(p, from, to)
+	if rows == 0 || a == nil {
 		return rule.Clear
 	}
-	counts := "SELECT count(a.v), count(b.v) FROM " + left + " LEFT JOIN (" + to.Select("DISTINCT "+to.Column+" AS v") + ") b" + on
-	var isEnough func(*probe.Answer) bool
-	if against != nil { // the counts only go with the objection
-		isEnough = probe.Counts(0)
-	}
-	a := p.SeekAt(from, counts, isEnough)
-	rows, matched := a.Count(0), a.Count(1)
-	switch {
-	case rows == 0:
-		return rule.Clear
-	case against != nil:
-		return rule.Found(rule.Finding{
-			At: l.Condition.Span, Probe: a.SQL, Hint: against.instead,
-			Message: a.Qualify(rule.Say("%s is matched with %s, but %s. %s of its %s find a partner this way",
-				from.Label(), to.Label(), against.reason, matched, rows.Of("row"))),
-		})
-	case p.SeekAt(to, to.Select("1", to.Column+" IS NOT NULL")+" LIMIT 1", (*probe.Answer).HasRow).HasRow():
-		return rule.Found(rule.Finding{
-			At: l.Condition.Span, Probe: a.SQL,
-			Message: a.Qualify(rule.Say("%s never matches %s, in any of its %s", from.Label(), to.Label(), rows.Of("row"))),
-			Hint:    rule.Say("Look at the values of both columns with list_tables, and join on the ones that hold the same keys."),
-		})
-	default:
-		return rule.Clear
-	}
+	found.Probe, found.Message = a.SQL, rule.Say("%s. In the whole table, %s of %s find a partner this way", found.Message, a.Count(0), rows.Of("row"))
+	return rule.Found(found)
 }
 
 // objection says how the keys, or else the names, speak against a link, and what to write instead.

@@ -88,8 +88,8 @@ func eachFilter(p *doubt.Pass, b *shape.Block, check func(*valueFilter) rule.Ver
 	})
 }
 
-func (f *valueFilter) searchFor(value *shape.Expr) string {
-	return f.home.Select("1", f.subjectAs(f.home.Column)+" "+f.operator+" "+value.SQL()) + probe.Limit(1)
+func (f *valueFilter) searchFor(h *doubt.Home, value *shape.Expr) string {
+	return h.Select("1", f.subjectAs(h.Column)+" "+f.operator+" "+value.SQL()) + probe.Limit(1)
 }
 
 // isShownAbsent reports whether the result shows that no row has the filter's values, since nothing else can have emptied it.
@@ -104,17 +104,38 @@ const mostLookedFor = 20
 
 // absent returns those of some values that no row is known to have. Of a large table, that may rest on a sample.
 func (f *valueFilter) absent(p *doubt.Pass, values []*shape.Expr) []*shape.Expr {
-	profile := p.Profile(f.home)
-	return lists.Filter(values[:min(len(values), mostLookedFor)], func(value *shape.Expr) bool {
-		if profile != nil && f.subject.Is(shape.Column) && slices.Contains(profile.Values, any(value.Name)) {
-			return false
-		}
-		return f.isShownAbsent(p) || f.lookFor(p, value).IsEmpty()
+	values = values[:min(len(values), mostLookedFor)]
+	if f.isShownAbsent(p) {
+		return values
+	}
+	present := f.valuesAtHand(p, values)
+	return lists.Filter(values, func(value *shape.Expr) bool {
+		return !slices.Contains(present, value.Name) && f.lookFor(p, value).IsEmpty()
 	})
 }
 
+// valuesAtHand returns some that the column has. Those of a large table or of a file are remembered, whichever of them a query names.
+func (f *valueFilter) valuesAtHand(p *doubt.Pass, wanted []*shape.Expr) []string {
+	switch profile := p.Profile(f.home); {
+	case !f.subject.Is(shape.Column) || f.operator != "=":
+		return nil
+	case profile != nil:
+		return lists.Map(profile.Values, table.Text)
+	case (p.Driver.Immutable || p.IsLarge(f.home.Source)) && f.home.Source.Query == nil && doubt.IsText(f.column):
+		return valuesOf(p, f.home, func(stored []string) bool { return lists.Without(namesOf(wanted), stored...) == nil }).texts
+	default:
+		return nil
+	}
+}
+
+// lookFor finds a row that has a value. A view has none where the table beneath it has none, and that may be far smaller.
 func (f *valueFilter) lookFor(p *doubt.Pass, value *shape.Expr) *probe.Answer {
-	return p.SeekAt(f.home, f.searchFor(value), (*probe.Answer).HasRow)
+	if base := p.BaseOf(f.column); base.From != f.home.From && p.IsLarge(f.home.Source) {
+		if a := p.SeekFact(base.From, f.searchFor(base, value)); a.IsEmpty() && !a.IsPartial() {
+			return a
+		}
+	}
+	return p.SeekAt(f.home, f.searchFor(f.home, value), (*probe.Answer).HasRow)
 }
 
 // columnValues are distinct values of a column, in order.

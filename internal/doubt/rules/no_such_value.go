@@ -39,7 +39,7 @@ func noSuchValue(p *doubt.Pass, b *shape.Block, f *valueFilter, value *shape.Exp
 	if known.areAll && len(known.texts) == 0 {
 		return rule.Clear
 	}
-	message, probeSQL := rule.Say("no %s is %s", f.home.Label(), value), f.searchFor(value)
+	message, probeSQL := rule.Say("no %s is %s", f.home.Label(), value), f.searchFor(f.home, value)
 	if f.operator != "=" {
 		message = rule.Say("no %s is like %s", f.home.Label(), value)
 	}

@@ -96,14 +96,19 @@ func leftOutForNull(p *doubt.Pass, b *shape.Block, condition *shape.Expr) rule.V
 		found.Probe, found.Message = a.SQL, a.Qualify(rule.Say("%s also leaves out %s where %s is NULL", condition, a.Count(0).Of("row"), column))
 		return rule.Found(found)
 	}
-	takesWholeColumn := b.Where == condition && len(b.From) == 1 && column.Source.Table != nil && slices.Contains(condition.Args, column)
+	takesWholeColumn := b.Where == condition && len(b.From) == 1 && column.Source.Table != nil && column.Source.Query == nil && slices.Contains(condition.Args, column)
 	if isOpen := a == nil || a.IsPartial(); !isOpen || !takesWholeColumn {
 		return rule.Clear
 	}
-	if statistics := p.Statistics(p.HomeOf(column)); statistics == nil || statistics.NullShare == 0 {
+	h := p.HomeOf(column)
+	found.Message = rule.Say("%s also leaves out the rows where %s is NULL", condition, column)
+	if witness := p.SeekFact(h.From, h.FirstNull()); witness.HasRow() {
+		found.Probe = witness.SQL
+	} else if statistics := p.Statistics(h); statistics != nil && statistics.NullShare > 0 {
+		found.Message = rule.Say("by the server's statistics, %s", found.Message)
+	} else {
 		return rule.Clear
 	}
-	found.Message = rule.Say("by the server's statistics, %s also leaves out rows where %s is NULL", condition, column)
 	return rule.Found(found)
 }
 
@@ -135,8 +140,8 @@ func nullOnTop(p *doubt.Pass, b *shape.Block) rule.Verdict {
 		direction = "desc"
 	}
 	top, _ := topCell(p, b, order.Expr)
-	hasValue := top != nil || order.Does(facts.Counts) || order.Columns() == nil || order.Is(shape.Column) && doubt.IsKey(order.Expr)
-	if order.Nulls != "" || direction != p.Driver.NullsFirst || hasValue || p.IsNeverNull(order.Expr) {
+	isKnown := top != nil || order.Does(facts.Counts) || order.Columns() == nil || order.Is(shape.Column) && doubt.IsKey(order.Expr)
+	if order.Nulls != "" || direction != p.Driver.NullsFirst || isKnown || p.IsNeverNull(order.Expr) {
 		return rule.Clear
 	}
 	search := doubt.Search{SQL: b.Query.With() + probe.Around("count(*), count(v)", probe.OverOutput(b, order.SQL()+" AS v")), In: b}

@@ -44,7 +44,8 @@ func missedSpellings(p *doubt.Pass, f *valueFilter) rule.Verdict {
 		return slices.ContainsFunc(present, func(v *shape.Expr) bool { return stored != v.Name && plainly(stored) == plainly(v.Name) })
 	}
 	hasVariant := func(stored []string) bool { return slices.ContainsFunc(stored, isVariant) }
-	if known := valuesOf(p, p.BaseOf(f.column), hasVariant); known.areAll && !hasVariant(known.texts) {
+	known := valuesOf(p, p.BaseOf(f.column), hasVariant)
+	if known.areAll && !hasVariant(known.texts) {
 		return rule.Clear
 	}
 	if !f.wasMet {
@@ -55,7 +56,7 @@ func missedSpellings(p *doubt.Pass, f *valueFilter) rule.Verdict {
 	}
 	a := seekSpellings(p, f, present)
 	if !a.HasRow() && (a == nil || a.IsPartial()) {
-		return spellingsByStatistics(p, f, isVariant)
+		return uncountedSpellings(p, f, known.texts, isVariant)
 	}
 	if !a.HasRow() {
 		return rule.Clear
@@ -88,21 +89,25 @@ func seekSpellings(p *doubt.Pass, f *valueFilter, present []*shape.Expr) *probe.
 	return p.SeekIn(b, commonest(spellings), (*probe.Answer).HasRow)
 }
 
-// spellingsByStatistics finds a spelling that is common in rows which a look did not reach.
-func spellingsByStatistics(p *doubt.Pass, f *valueFilter, isVariant func(string) bool) rule.Verdict {
-	statistics := p.Statistics(f.home)
-	if statistics == nil || !f.subject.Is(shape.Column) {
+// uncountedSpellings is for a table whose rows cannot be counted. It goes by the values that were read, and by the server's statistics.
+func uncountedSpellings(p *doubt.Pass, f *valueFilter, values []string, isVariant func(string) bool) rule.Verdict {
+	if !f.subject.Is(shape.Column) || f.home.Source.Query != nil { // the values are of the table beneath
 		return rule.Clear
 	}
-	others := lists.Without(lists.Filter(statistics.Common, isVariant), namesOf(f.named)...)
-	if others == nil {
+	othersIn := func(values []string) []string {
+		return lists.Without(lists.Filter(values, isVariant), namesOf(f.named)...)
+	}
+	others, message := othersIn(values), rule.Say("%s misses values of %s that differ only in case or spaces", f.condition, f.home.Label())
+	if statistics := p.Statistics(f.home); others == nil && statistics != nil {
+		others, message = othersIn(statistics.Common), rule.Say("by the server's statistics, %s", message)
+	}
+	if others == nil || p.Driver.Lax && !slices.ContainsFunc(others, hasSpaces) { // whose comparisons may pass over case
 		return rule.Clear
 	}
-	return rule.Found(rule.Finding{
-		At: f.condition.Span, Hint: spellingsHint(f, others),
-		Message: rule.Say("by the server's statistics, %s misses rows of %s that differ only in case or spaces", f.condition, f.home.Label()),
-	})
+	return rule.Found(rule.Finding{At: f.condition.Span, Message: message, Hint: spellingsHint(f, others)})
 }
+
+func hasSpaces(value string) bool { return value != strings.TrimSpace(value) }
 
 // namesKey reports whether a filter picks rows by a key, whose other spellings are not worth a scan of the table.
 func namesKey(p *doubt.Pass, f *valueFilter) bool {

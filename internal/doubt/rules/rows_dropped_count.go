@@ -26,8 +26,9 @@ func alwaysMatches(p *doubt.Pass, partner step) bool {
 	if p.View.EnforcesReference(p.View.Granted(from.Source.Table.Name), from.Name, p.View.Granted(to.Source.Table.Name), to.Name) {
 		return p.IsNeverNull(l.From)
 	}
+	// With LIMIT 1 in the place of the count, a server may plan a loop within a loop, in the hope of an early row.
 	itsPartner := "SELECT 1 FROM " + to.From + " b WHERE b." + to.Column + " = a." + from.Column
-	return p.Holds(from.From+" a", "SELECT 1 FROM "+from.From+" a WHERE NOT EXISTS ("+itsPartner+") LIMIT 1")
+	return p.Holds(from.From+" a", "SELECT 1 FROM "+from.From+" a WHERE NOT EXISTS ("+itsPartner+") HAVING count(*) > 0")
 }
 
 // over selects items from the rows before the join, each with its partner or with none.
@@ -94,6 +95,9 @@ func countDropped(p *doubt.Pass, b *shape.Block, l lookup) rule.Verdict {
 		SQL: l.over(b, "count(*), count("+links[0].To.SQL()+"), count("+links[0].From.SQL()+")"), In: b,
 		Sampled: lists.Map(l.kept, func(s step) string { return s.source.SQL }),
 		Shows:   func(a *probe.Answer) bool { return probe.Differ(a) && !isMild(a) },
+	}
+	if p.HasLookedEnough(func(p *doubt.Pass) bool { return alwaysMatches(p, l.partner) }) {
+		search.Sampled = nil
 	}
 	a := p.Seek(search)
 	if !probe.Differ(a) || !p.IsUnique(partner, lists.Map(links, func(link doubt.Link) string { return link.To.Name })) {

@@ -10,7 +10,7 @@ import (
 // Driver is this engine's entry in package drivers.
 var Driver = &engine.Driver{
 	Title: "MySQL", Dialect: dialect.Dialect(), Schemes: []string{"mysql", "mariadb"},
-	Lax: true, NullsFirst: "asc",
+	Lax: true, PlansByRunning: true, NullsFirst: "asc",
 	Open: func(ctx context.Context, url string, options engine.Options) (engine.Engine, error) {
 		e, err := Open(ctx, url, options.Zone)
 		if err != nil {
