@@ -81,7 +81,7 @@ func (w Warning) At(text string, start, end int) Warning {
 
 // Repeats reports whether two warnings say the same of the same result.
 func (w Warning) Repeats(other Warning) bool {
-	return w.Code == other.Code && w.Message == other.Message && w.From == other.From
+	return w.Code == other.Code && w.About == other.About && w.Message == other.Message && w.From == other.From
 }
 
 // AddWarnings appends those that no earlier one repeats. One that is repeated about other values then bears on all.

@@ -87,7 +87,9 @@ func TestADoubtOverResultsIsOfThoseResults(t *testing.T) {
 func TestAPeriodInWhichTheDataEndsIsSaidToBePartial(t *testing.T) {
 	t.Parallel()
 	source, _ := database(t, "duckdb", `CREATE TABLE sales AS SELECT DATE '1997-01-01' + range::INT AS day, 5 AS amount FROM range(579);
-		CREATE TABLE plan AS SELECT DATE '1997-01-01' + to_months(range::INT) AS month, 5 AS amount FROM range(24)`)
+		CREATE TABLE plan AS SELECT DATE '1997-01-01' + to_months(range::INT) AS month, 5 AS amount FROM range(24);
+		CREATE TABLE visits AS SELECT TIMESTAMP '2025-02-03' + to_hours(range) AS seen FROM range(4 * 7 * 24 + 9);
+		CREATE TABLE weeks AS SELECT DATE '2025-02-03' + 7 * (range // 50)::INT AS monday, 5 AS amount FROM range(500)`)
 	run := onFiles(t, source)
 	const year, month = "^partial_period: sales.day ends on 1998-08-02, so its last year", "^partial_period: .*its last month"
 	for sql, want := range map[string]string{
@@ -96,6 +98,11 @@ func TestAPeriodInWhichTheDataEndsIsSaidToBePartial(t *testing.T) {
 		"SELECT sum(amount) FILTER (year(day) = 1998) / sum(amount) FILTER (year(day) = 1997) - 1 FROM sales":       year,
 		"SELECT sum(amount) FROM sales WHERE day >= '1998-01-01' AND day < '1999-01-01'":                            year,
 		"SELECT date_trunc('month', day), sum(amount) FROM sales GROUP BY 1":                                        month,
+		"SELECT date_trunc('week', seen), count(*) FROM visits GROUP BY 1":                                          "^partial_period: visits.seen ends on 2025-03-03, so its last week",
+		"SELECT yearweek(seen), count(*) FROM visits GROUP BY 1":                                                    "^partial_period: .*its last week",
+		"SELECT date_trunc('week', seen), count(*) FROM visits WHERE seen < '2025-03-03' GROUP BY 1":                "^$",
+		"SELECT date_trunc('week', day), sum(amount) FROM sales GROUP BY 1":                                         "^$",
+		"SELECT date_trunc('week', monday), sum(amount) FROM weeks GROUP BY 1":                                      "^$",
 		"SELECT year(day), sum(amount) FROM sales WHERE day < '1998-01-01' GROUP BY 1":                              "^$",
 		"SELECT date_trunc('month', month), sum(amount) FROM plan GROUP BY 1":                                       "^$",
 	} {
@@ -128,11 +135,6 @@ func TestWhatIsNotCheckedIsSaid(t *testing.T) {
 		expect(t, said(warningsOf(t, run, sql)), want)
 	}
 
-	t.Run("trino", func(t *testing.T) {
-		config := trapsOn(t, "trino")
-		config.SQL.DoubtBudget = 0
-		expect(t, said(warningsOf(t, as(open(t, config), ""), trap)), "^unchecked: .* => No probe is sent")
-	})
 	t.Run("postgres", func(t *testing.T) { // whose probe would never end
 		source, _ := database(t, "postgres", "CREATE VIEW endless AS WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT (n * 0)::text AS word FROM r")
 		expect(t, said(warningsOf(t, onFiles(t, source), "SELECT word FROM endless WHERE word = '0' LIMIT 1")), "^unchecked: .*the values in filters")

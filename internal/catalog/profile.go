@@ -27,6 +27,17 @@ type Profile struct {
 	taken time.Time
 }
 
+// LacksTexts reports whether the table is large, and a column may have texts that are not among its Values.
+func (p *Profile) LacksTexts() bool {
+	for _, c := range p.Columns {
+		hasTexts := lists.Without(c.Folded, "") != nil
+		if hasTexts && (!p.Whole || p.Rows > smallTable && int(c.Distinct) > len(c.Values)) {
+			return true
+		}
+	}
+	return false
+}
+
 // ColumnProfile describes one column. Of one that looks like a secret, it has only the counts.
 type ColumnProfile struct {
 	Nulls, Distinct int64

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rowseal/rowseal/api"
@@ -91,20 +92,40 @@ func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, 
 	ctx, cancel := context.WithTimeout(ctx, valuesTime)
 	defer cancel()
 	seen, missed := map[*candidate]bool{}, 0
+	var inPart []string
 	for _, c := range tables {
 		if seen[c] || c.table.IsDeferred {
 			continue
 		}
 		seen[c] = true
-		if profile := c.view.Profile(ctx, c.table, valuesAge); profile != nil {
-			c.values = c.valuesNamed(phrase, profile)
-		} else {
+		profile := c.view.Profile(ctx, c.table, valuesAge)
+		if profile == nil {
 			missed++
+			continue
 		}
+		c.values = c.valuesNamed(phrase, profile)
+		if profile.LacksTexts() {
+			inPart = append(inPart, c.table.String())
+		}
+	}
+	if inPart != nil {
+		list.Warnings = append(list.Warnings, searchedInPart(inPart))
 	}
 	if missed > 0 {
 		message := fmt.Sprintf("the stored values of %d tables were not searched, for lack of time; another search goes further", missed)
-		list.Warnings = append(list.Warnings, fault.Warning{Code: "unchecked", Message: message})
+		list.Warnings = append(list.Warnings, fault.Warning{Code: fault.Unchecked, Message: message})
+	}
+}
+
+func searchedInPart(tables []string) fault.Warning {
+	const mostNamed = 3
+	names := strings.Join(tables[:min(len(tables), mostNamed)], ", ")
+	if len(tables) > mostNamed {
+		names += fmt.Sprintf(" and %d more", len(tables)-mostNamed)
+	}
+	return fault.Warning{
+		Code: fault.Unchecked, Message: "the search has seen only part of the values of " + names + ", because of their size",
+		Hint: "A value that it did not find may still be there. Look for it with a query.",
 	}
 }
 

@@ -57,7 +57,8 @@ func Update(ctx context.Context, store *evidence.Store, a *evidence.Artifact, mo
 			a.Settled = o.At
 		}
 	}
-	if outcomes = append(outcomes, more...); outcomes != nil {
+	outcomes = append(outcomes, more...)
+	if outcomes != nil {
 		a.Warnings = updater{lineage, outcomes, map[string]*api.Record{}}.record(a.Ref).Warnings
 	}
 	return nil

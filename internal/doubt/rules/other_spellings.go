@@ -18,7 +18,7 @@ func init() {
 		Code:   fault.OtherSpellings,
 		Doc:    "some values differ only in case or spaces",
 		Advice: "Compare lower(trim(…)) with the value in lower case.",
-		Topic:  "other spellings of a filter's values",
+		Topic:  "other spellings of the values in filters",
 		Order:  25,
 		Check:  doubt.EachBlock(otherSpellings),
 	})

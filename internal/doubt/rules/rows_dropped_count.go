@@ -18,16 +18,23 @@ import (
 
 // alwaysMatches reports whether each row of one whole table is known to have a partner in the other.
 func alwaysMatches(p *doubt.Pass, partner step) bool {
-	l := partner.links[0]
-	from, to := p.BaseOf(l.From), p.BaseOf(l.To)
-	if len(partner.links) > 1 || l.From.IsPadded() || from == nil || to == nil || from.Source.Table == nil || to.Source.Table == nil {
+	first := partner.links[0]
+	from, to := p.BaseOf(first.From), p.BaseOf(first.To)
+	if from == nil || to == nil || from.Source.Table == nil || to.Source.Table == nil {
 		return false
 	}
-	if p.View.EnforcesReference(p.View.Granted(from.Source.Table.Name), from.Name, p.View.Granted(to.Source.Table.Name), to.Name) {
-		return p.IsNeverNull(l.From)
+	var matches []string
+	for _, l := range partner.links {
+		if l.From.IsPadded() || l.From.Stored().Source != from.Source || l.To.Stored().Source != to.Source {
+			return false
+		}
+		matches = append(matches, "b."+p.BaseOf(l.To).Column+" = a."+p.BaseOf(l.From).Column)
 	}
+	if len(matches) == 1 && p.View.EnforcesReference(p.View.Granted(from.Source.Table.Name), from.Name, p.View.Granted(to.Source.Table.Name), to.Name) {
+		return p.IsNeverNull(first.From)
+	}
+	itsPartner := "SELECT 1 FROM " + to.From + " b" + probe.Where(matches...)
 	// With LIMIT 1 in the place of the count, a server may plan a loop within a loop, in the hope of an early row.
-	itsPartner := "SELECT 1 FROM " + to.From + " b WHERE b." + to.Column + " = a." + from.Column
 	return p.Holds(from.From+" a", "SELECT 1 FROM "+from.From+" a WHERE NOT EXISTS ("+itsPartner+") HAVING count(*) > 0")
 }
 

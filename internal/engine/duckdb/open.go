@@ -155,7 +155,10 @@ func (db *database) describe(schema *engine.Schema, counts map[string]int64) err
 		if count, ok := counts[next.Name]; ok {
 			next.Rows, next.Zones = count, db.zones[next.Name]
 		} else {
-			next.Indirect, next.IsView, next.Definition = row[8].(bool), row[8].(bool), row[9].(string)
+			next.Indirect, next.IsView = row[8].(bool), row[8].(bool)
+		}
+		if next.IsView && !next.NeedsSchema { // in another schema, its names would mean other tables than in a query
+			next.Definition = row[9].(string)
 		}
 		schema.AddColumn(next, table.Column{Name: row[3].(string), Type: row[4].(string)})
 		schema.AddComment(next.Schema, next.Name, row[3].(string), row[6].(string))

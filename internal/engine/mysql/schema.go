@@ -136,6 +136,6 @@ func (e *Engine) Excess(ctx context.Context) (privileges []string, remedy string
 		}
 	}, &grant)
 	privileges = slices.DeleteFunc(privileges, func(p string) bool { return slices.Contains(reading, p) })
-	return privileges, fmt.Sprintf("CREATE USER rowseal_reader IDENTIFIED BY 'choose one';\nGRANT SELECT ON %s.* TO rowseal_reader;",
+	return privileges, fmt.Sprintf("CREATE USER rowseal_reader IDENTIFIED BY 'choose one';\nGRANT SELECT, SHOW VIEW ON %s.* TO rowseal_reader;",
 		e.dialect.Grammar().Spell(e.database)), err
 }

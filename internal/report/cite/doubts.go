@@ -48,7 +48,7 @@ func (r *Report) noteDoubts(source *Source) {
 // isUnder reports whether a warning on a citation's result bears on what it shows.
 func (c Citation) isUnder(w fault.Warning) bool {
 	switch n := c.Node; {
-	case n == nil, w.Columns == nil && w.Rows == nil:
+	case n == nil, !n.IsSingle() && c.Table == nil, w.Columns == nil && w.Rows == nil:
 		return true
 	case n.Columns != nil:
 		return w.Columns == nil || slices.ContainsFunc(c.Table.Keys, func(key string) bool { return slices.Contains(w.Columns, key) })
