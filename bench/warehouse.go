@@ -100,12 +100,13 @@ func (s *site) joins() {
 type outcome struct {
 	returned, published []fault.Warning
 	querying, settling  float64
+	// timedOut says that the query itself gave no result.
+	timedOut bool
 }
 
 func isDoubt(w fault.Warning) bool     { return w.Doubt }
 func isUnchecked(w fault.Warning) bool { return w.Code == "unchecked" }
 
-// try gives a query that fails no warning, and so counts it as a trap that was missed.
 func (s *site) try(query string) (o outcome) {
 	var result *rowseal.QueryResult
 	var err error
@@ -113,10 +114,11 @@ func (s *site) try(query string) (o outcome) {
 		result, err = s.on.ExecuteSQL(s.ctx, rowseal.SQLRequest{SQL: query})
 		return err
 	})
-	if err != nil {
+	if err != nil && fault.From(err).Code == fault.Timeout {
 		log.Printf("FAILS %s: %v", query, err)
-		return o
+		return outcome{timedOut: true}
 	}
+	check(err)
 	o.returned = result.Warnings
 	o.settling = must(timed(func() error {
 		report, err := s.on.PublishReport(s.ctx, rowseal.ReportRequest{Markdown: "{{" + result.Ref + "}}"})
@@ -134,15 +136,17 @@ func (s *site) try(query string) (o outcome) {
 
 // share counts the outcomes that have a warning of some kind, when the query returns and once it is published.
 func (s *site) share(measure string, outcomes []outcome, is func(fault.Warning) bool) {
-	returned := lists.Filter(outcomes, func(o outcome) bool { return slices.ContainsFunc(o.returned, is) })
-	published := lists.Filter(outcomes, func(o outcome) bool { return slices.ContainsFunc(o.published, is) })
-	s.print(measure+": on return, and when published", "%d and %d of %d", len(returned), len(published), len(outcomes))
+	ran := lists.Filter(outcomes, func(o outcome) bool { return !o.timedOut })
+	returned := lists.Filter(ran, func(o outcome) bool { return slices.ContainsFunc(o.returned, is) })
+	published := lists.Filter(ran, func(o outcome) bool { return slices.ContainsFunc(o.published, is) })
+	s.print(measure+": on return, and when published", "%d and %d of %d; %d more ran out of time", len(returned), len(published), len(ran), len(outcomes)-len(ran))
 }
 
 func (s *site) sound() {
 	outcomes := lists.Map(slices.Concat(linesOf("sound.txt"), linesOf("joins.txt")), s.try)
 	s.share("sound queries unchecked", outcomes, isUnchecked)
 	s.share("sound queries doubted", outcomes, isDoubt)
+	s.settling("the sound queries", outcomes)
 }
 
 // trapAndTwin is a pair in the files of package rules.
@@ -163,9 +167,13 @@ func (s *site) traps() {
 	s.share("twins doubted", twins, isDoubt)
 	s.share("twins unchecked", twins, isUnchecked)
 	open := lists.Filter(slices.Concat(traps, twins), func(o outcome) bool { return slices.ContainsFunc(o.returned, isUnchecked) })
+	s.settling(fmt.Sprintf("the %d traps and twins that were unchecked", len(open)), open)
+}
+
+func (s *site) settling(what string, outcomes []outcome) {
 	var querying, settling float64
-	for _, o := range open {
+	for _, o := range outcomes {
 		querying, settling = querying+o.querying, settling+o.settling
 	}
-	s.print(fmt.Sprintf("publishing the %d that were unchecked, and querying them", len(open)), "%.1f s, %.1f s: %.2fx", settling, querying, settling/querying)
+	s.print("publishing "+what+", and querying them", "%.1f s, %.1f s: %.2fx", settling, querying, settling/querying)
 }

@@ -44,12 +44,18 @@ func TestADoubtBearsOnTheValuesThatDependOnIt(t *testing.T) {
 		"SELECT sum(total) AS x, max(total) AS x" + orderLines:                                  onAll,
 		"SELECT count(*) AS n, 1234.5 AS a, 6789.5 AS b FROM orders":                            "[a b] map[]",
 		twoBranches: "[n] map[what:[revenue]]",
-		"SELECT n * 2 AS twice, what AS kind FROM (" + twoBranches + ")":     "[twice] map[kind:[revenue]]",
-		"SELECT sum(n) AS n, count(*) AS c FROM (" + twoBranches + ")":       "[n] map[]",
-		"SELECT what, n / sum(n) OVER () AS part FROM (" + twoBranches + ")": "[part] map[]",
-		"SELECT n FROM (" + twoBranches + ") WHERE what = 'orders'":          "",
-		twoBranches + " ORDER BY n LIMIT 1":                                  onAll,
-		strings.Replace(twoBranches, "'orders'", "'revenue'", 1):             "[n] map[]",
+		"SELECT n * 2 AS twice, what AS kind FROM (" + twoBranches + ")":                                      "[twice] map[kind:[revenue]]",
+		"SELECT sum(n) AS n, count(*) AS c FROM (" + twoBranches + ")":                                        "[n] map[]",
+		"SELECT what, n / sum(n) OVER () AS part FROM (" + twoBranches + ")":                                  "[part] map[]",
+		"SELECT n FROM (" + twoBranches + ") WHERE what = 'orders'":                                           "",
+		twoBranches + " ORDER BY n":                                                                           onAll,
+		twoBranches + " ORDER BY what":                                                                        "[n] map[what:[revenue]]",
+		"SELECT what, n FROM (" + twoBranches + ") ORDER BY n":                                                onAll,
+		"SELECT count(*) AS c FROM (SELECT sum(total)" + orderLines + " UNION SELECT sum(total) FROM orders)": onAll,
+		"SELECT (SELECT sum(amount * rate) FROM payments JOIN rates USING (currency)) AS a, " +
+			"(SELECT count(*) FROM customers c JOIN orders o ON c.id = o.id) AS b": "[b] map[] [a] map[]",
+		twoBranches + " ORDER BY n LIMIT 1":                      onAll,
+		strings.Replace(twoBranches, "'orders'", "'revenue'", 1): "[n] map[]",
 	} {
 		if got := bearingOf(warningsOf(t, run, sql)); got != want {
 			t.Errorf("%s\ngot %s, want %s", sql, got, want)
@@ -76,7 +82,8 @@ func TestADoubtBearsOnTheValuesThatDependOnIt(t *testing.T) {
 
 	for citation, isMarked := range map[string]bool{
 		columns + "#status=paid.revenue": true, columns + "#status=paid.units": false, columns + "#row_count": false,
-		columns: true, columns + "|status; units": false,
+		columns + "#revenue=10.status": true,
+		columns:                        true, columns + "|status; units": false,
 		branches + "#what=revenue.n": true, branches + "#what=orders.n": false,
 	} {
 		report := must(run.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: "{{" + citation + "}}"}))(t)
@@ -104,7 +111,7 @@ func TestLostRowsAreNamedUnlessTheirTimeHasNotCome(t *testing.T) {
 	source, _ := database(t, "duckdb", `CREATE TABLE budget AS SELECT DATE '2025-01-01' + to_months(range::INT) AS month, 100 AS amount FROM range(12);
 		CREATE TABLE actuals AS SELECT month, 90 AS spent FROM budget WHERE month < '2025-08-01';
 		CREATE TABLE gappy AS FROM actuals WHERE month <> '2025-03-01';
-		CREATE TABLE sales AS FROM budget; CREATE TABLE rates AS SELECT month, 1.1 AS rate FROM actuals;
+		CREATE TABLE sales AS SELECT *, 'gold' AS plan, 7 AS target FROM budget; CREATE TABLE rates AS SELECT month, 1.1 AS rate FROM actuals;
 		CREATE TABLE bookings AS SELECT month + INTERVAL 100 YEAR AS month, amount FROM budget WHERE month >= '2025-08-01' UNION ALL FROM budget WHERE month < '2025-08-01'`)
 	run := onFiles(t, source)
 	for sql, want := range map[string]string{

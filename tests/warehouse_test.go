@@ -32,6 +32,10 @@ func mart(orders int) string {
 		CREATE VIEW order_lines AS SELECT o.id AS order_id, o.customer_id, o.total, o.status, i.quantity FROM orders o JOIN items i ON i.order_id = o.id;
 		CREATE VIEW paid_lines AS SELECT order_id, total, quantity FROM order_lines WHERE status = 'paid';
 		CREATE VIEW by_status AS SELECT o.status, sum(o.total) AS revenue, sum(i.quantity) AS units FROM orders o JOIN items i ON i.order_id = o.id GROUP BY o.status;
+		CREATE VIEW both_ways AS SELECT total AS amount FROM order_lines UNION ALL SELECT quantity FROM items;
+		CREATE TABLE regions (region VARCHAR(20), boss VARCHAR(20)); INSERT INTO regions VALUES ('east', 'a');
+		CREATE VIEW managed AS SELECT o.id, o.total, r.boss FROM orders o JOIN regions r ON r.region = o.region;
+		CREATE VIEW invoiced AS SELECT order_id AS invoice_no, total FROM order_lines;
 		CREATE VIEW means AS SELECT status, avg(total) AS mean FROM orders GROUP BY status`
 }
 
@@ -43,7 +47,7 @@ func TestAViewIsLookedIntoWithinTheGrantAndElseByItsOwnRows(t *testing.T) {
 			service := open(t, rowseal.Config{
 				Sources: map[string]rowseal.Source{"db": source}, SQL: rowseal.SQLConfig{DoubtBudget: time.Minute},
 				Roles: map[string]rowseal.Role{
-					"views": {Tables: []string{"order_lines", "by_status"}},
+					"views": {Tables: []string{"order_lines", "by_status", "invoiced"}},
 					"east":  {Tables: []string{"order_lines", "orders", "items"}, Rows: map[string]string{"orders": "region = 'east'"}},
 				},
 				Principals: map[string]rowseal.Principal{"views": {Role: "views"}, "east": {Role: "east"}},
@@ -51,9 +55,13 @@ func TestAViewIsLookedIntoWithinTheGrantAndElseByItsOwnRows(t *testing.T) {
 			for sql, want := range map[string]string{
 				"SELECT sum(total) FROM order_lines":                    "^!double_counted: .*3.0 times on average: 60 rows became 180 in the join to a table within order_lines",
 				"SELECT sum(total) FROM paid_lines":                     "^!double_counted: .*40 rows became 120",
-				"SELECT revenue FROM by_status":                         "^!double_counted: by_status.revenue counts each underlying row 3.0 times",
+				"SELECT revenue FROM by_status":                         "^!double_counted: by_status.revenue counts some rows more than once",
 				"SELECT avg(mean) FROM means":                           "^!average_of_averages: .*from 20 to 40 rows",
 				"SELECT sum(quantity) FROM paid_lines":                  "^$",
+				"SELECT sum(total) FROM managed":                        "^!rows_dropped: a join within managed loses rows",
+				"SELECT sum(total) FROM managed WHERE id IN (2, 4)":     "^$",
+				"SELECT sum(total) FROM managed WHERE boss = 'a'":       "^$",
+				"SELECT sum(amount) FROM both_ways":                     "^unchecked: .*a join within a UNION",
 				"SELECT units FROM by_status":                           "^$",
 				"SELECT sum(total) FROM order_lines WHERE quantity = 1": "^$",
 			} {
@@ -63,6 +71,7 @@ func TestAViewIsLookedIntoWithinTheGrantAndElseByItsOwnRows(t *testing.T) {
 					t.Error(told)
 				}
 			}
+			expect(t, said(warningsOf(t, as(service, "views"), "SELECT sum(total) FROM invoiced")), "^!double_counted: .*each invoice_no")
 			for _, who := range []string{"views", "east"} {
 				for sql, want := range map[string]string{
 					"SELECT sum(total) FROM order_lines":                    "^!double_counted: .*each order_id more than once: .*60 rows became 180",
@@ -108,6 +117,8 @@ func TestALookupByAnIndexCausesNoScan(t *testing.T) {
 			before := read()
 			service := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"db": source}})
 			for sql, want := range map[string]string{
+				"SELECT sum(total) FROM orders WHERE (id = 1 OR id = 2) AND status = 'paid'":  "^$",
+				"SELECT sum(total) FROM orders WHERE id IN (1, 2) AND status <> 'void'":       "^unchecked: [^!]*$",
 				"SELECT * FROM orders WHERE id = 77":                                          "^$",
 				"SELECT sum(total) FROM orders WHERE customer_id = 7 AND status = 'paid'":     "^$",
 				"SELECT sum(total) FROM orders WHERE customer_id = 8 AND region <> 'west'":    "^$",
@@ -168,4 +179,27 @@ func TestTrinoGetsTheTestsThatNeedNoScan(t *testing.T) {
 	sound := stored(t, run, "SELECT sum(l_quantity) AS n"+lines)
 	report := must(run.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: "It is {{" + sound + "#n}}."}))(t)
 	expect(t, said(report.Warnings), "^unchecked: .*rows counted twice, since a scan of this source may be costly")
+}
+
+func TestAnIndexDoesNotHideOtherSpellingsNorAViewItsDivision(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "postgres", `CREATE TABLE sales (channel TEXT, amount INTEGER); CREATE INDEX ON sales (channel);
+		INSERT INTO sales VALUES ('web', 10), ('Web', 500), ('shop', 3); CREATE VIEW summary AS SELECT sum(amount) / count(*) AS mean, count(*) AS n FROM sales`)
+	run := onFiles(t, source)
+	expect(t, said(warningsOf(t, run, "SELECT sum(amount) FROM sales WHERE channel = 'web'")), "^!other_spellings: ")
+	expect(t, said(warningsOf(t, run, "SELECT mean FROM summary")), "^!integer_division: summary.mean divides integers")
+	expect(t, said(warningsOf(t, run, "SELECT n FROM summary")), "^$")
+}
+
+func TestPublishingDoesNotTrustARememberedFact(t *testing.T) {
+	t.Parallel()
+	source, db := largeMart(t, "postgres")
+	config := rowseal.Config{Sources: map[string]rowseal.Source{"db": source}, SQL: rowseal.SQLConfig{DoubtBudget: time.Minute}}
+	run := as(open(t, config), "")
+	expect(t, said(warningsOf(t, run, soundJoin)), "^$")
+	must(db.Exec("INSERT INTO orders TABLE orders"))(t)
+	twice := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: soundJoin}))(t)
+	expect(t, said(twice.Warnings), "^$") // which shows that the key is remembered
+	derived := must(over(t, run, "SELECT units + 1 AS more FROM r", "r", twice.Ref))(t)
+	expect(t, said(citing(t, run, derived.Ref, "more").Warnings), "^!double_counted: .*2.0 times")
 }

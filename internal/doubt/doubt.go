@@ -44,14 +44,15 @@ type Input struct {
 // mostFound keeps a reply short. The rest show once these are mended.
 const mostFound = 8
 
-// Raise returns what the rules find, and then what they left unchecked.
+// Raise returns what the rules find, and then what they left unchecked. trusted has the codes of those that
+// went by an earlier query's answers, where the data can change.
 // It sets the RepeatedBy of the subject's rows. The caller holds a place in the source's queue.
-func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort Effort) []fault.Warning {
+func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort Effort) (warnings []fault.Warning, trusted []string) {
 	if subject.Query == nil || len(subject.Query.Blocks) == 0 {
 		if facts.Called(subject.Text, subject.View.Grammar().Functions.IsMeasure) == nil {
-			return nil
+			return nil, nil
 		}
-		return []fault.Warning{Unchecked(&Rule{Topic: "any doubt"}, whyUnread(subject.Statement))}
+		return []fault.Warning{Unchecked(&Rule{Topic: "any doubt"}, whyUnread(subject.Statement))}, nil
 	}
 	if subject.readsView() {
 		subject.Statement = subject.View.ShapeThroughViews(ctx, subject.SQL)
@@ -63,7 +64,11 @@ func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort E
 
 	var found, open placedWarnings
 	for _, r := range rules {
-		verdict := judge(&Pass{Subject: subject, Driver: subject.View.Source.Driver, rule: r, prober: prober, hasRows: hasRows, earlier: found.warnings})
+		prober.usedMemory = false
+		verdict := judge(&Pass{Subject: subject, Driver: subject.View.Source.Driver, rule: r, prober: prober, hasRows: hasRows, earlier: found})
+		if prober.usedMemory && !r.IsNote && verdict.Found == nil && !subject.View.Source.Driver.Immutable && !prober.neverScans() {
+			trusted = append(trusted, r.Code)
+		}
 		for _, finding := range verdict.Found {
 			found.add(r.Warning(finding, subject.SQL), append(finding.Also, finding.At)...)
 		}
@@ -74,7 +79,7 @@ func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort E
 		}
 	}
 	result := bearing.Result{Statement: subject.Statement, Columns: subject.Rows.Columns}
-	return append(firstFew(found.narrowed(result)), open.narrowed(result)...)
+	return append(firstFew(found.narrowed(result)), open.narrowed(result)...), trusted
 }
 
 func (s Subject) readsView() bool {

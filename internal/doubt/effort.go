@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
@@ -26,12 +27,12 @@ const (
 	// A probe of up to smallTable rows is sent without more thought. For a lookup, one of up to a sample's rows is.
 	smallTable = 250_000
 	// A query that is quick has read few rows, so a probe of the same rows is quick too.
-	quick = 100 * time.Millisecond
+	// A range of an index is a lookup only if it is read in an instant.
+	quick, instant = 100 * time.Millisecond, 10 * time.Millisecond
 
 	// The probes of large tables may take a share of the query's time. On a server, a query that scans may also learn
-	// facts of its tables, which later ones reuse: for leastAllowance, or twice its own time up to mostForFacts.
-	share                        = 0.2
-	leastAllowance, mostForFacts = 250 * time.Millisecond, 4 * time.Second
+	// facts of its tables, which later ones reuse: for twice its own time, up to mostForFacts.
+	share, mostForFacts = 0.2, 4 * time.Second
 	// slack is how long after thrice the allowance a probe is stopped, since its estimate was wrong.
 	slack = 3 * time.Second
 
@@ -47,7 +48,7 @@ const (
 func (p *prober) allot() (limit time.Duration) {
 	p.small, p.left = smallTable, time.Duration(share*float64(p.Took))
 	if !p.View.Source.Driver.Columnar {
-		p.left = max(p.left, leastAllowance, min(2*p.Took, mostForFacts))
+		p.left = max(p.left, min(2*p.Took, mostForFacts))
 	}
 	limit = 3*p.left + slack
 	if p.Budget > 0 {
@@ -57,7 +58,7 @@ func (p *prober) allot() (limit time.Duration) {
 		p.left = forever
 		return forever
 	}
-	p.isLookup = p.Took < quick && picksByIndex(p.Query)
+	p.isLookup = p.Took < quick && p.picksByIndex(p.Query)
 	if p.isLookup || p.neverScans() {
 		p.small, p.left = sampleRows, 0
 	}
@@ -74,12 +75,13 @@ func (p *prober) since() time.Time {
 	return p.Settles
 }
 
-// picksByIndex reports whether a query, or a subquery that it reads, names the values of an indexed column.
-func picksByIndex(q *shape.Query) bool {
+// picksByIndex reports whether a query, or a subquery that it reads, names some rows by an indexed column.
+func (p *prober) picksByIndex(q *shape.Query) bool {
+	picks := func(e *shape.Expr) bool { return usesIndex(e) && (p.Took < instant || e.Is(shape.Operator, "=", "in")) }
+	picksEitherWay := func(condition *shape.Expr) bool { return lists.Every(condition.Split("or"), picks) }
+	readsLookup := func(s *shape.Source) bool { return s.Table == nil && s.Query != nil && p.picksByIndex(s.Query) }
 	return slices.ContainsFunc(q.Blocks, func(b *shape.Block) bool {
-		namesValues := func(e *shape.Expr) bool { return e.Is(shape.Operator, "=", "in") && usesIndex(e) }
-		readsLookup := func(s *shape.Source) bool { return s.Table == nil && s.Query != nil && picksByIndex(s.Query) }
-		return slices.ContainsFunc(b.Conditions(), namesValues) || slices.ContainsFunc(b.From, readsLookup)
+		return slices.ContainsFunc(b.Conditions(), picksEitherWay) || slices.ContainsFunc(b.From, readsLookup)
 	})
 }
 
@@ -118,7 +120,7 @@ func (p *prober) costOf(s Search) time.Duration {
 
 // readAllOf reports whether the query has read all the rows of a block, so that its time says what they cost.
 func (p *prober) readAllOf(b *shape.Block) bool {
-	endedByItself := !p.IsTruncated && (p.Query.Limit == 0 && !p.WantsNoRows || p.Rows.Len() < p.Query.Limit)
+	endedByItself := !p.IsTruncated && (p.Limit == 0 && !p.WantsNoRows || p.Rows.Len() < p.Limit)
 	if b.IsOneGroup() {
 		endedByItself = b.Find((*shape.Expr).IsMeasure) != nil // an index gives a min or a max at once
 	}

@@ -3,6 +3,7 @@ package doubt
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,28 +32,47 @@ func (f *FanOut) Of() rule.Name { return rule.Name(strings.Join(f.Tables, " and 
 
 // Told ends a sentence such as "it counts each row …".
 func (f *FanOut) Told() rule.Text {
-	times := fmt.Sprintf("%.1f times on average", float64(f.Joined)/float64(f.Own))
-	if strings.HasPrefix(times, "1.0 ") {
-		times = "once or more"
-	}
+	excess := float64(f.Joined-f.Own) / float64(f.Own)
+	digits := max(1, int(math.Ceil(-math.Log10(excess)))) // enough to show that it is over 1
+	times := fmt.Sprintf("%.*f times on average", digits, 1+excess)
 	own := f.Own.Of("row")
 	if f.Groups > 1 {
 		own = rule.Say("%s, counted group by group,", own)
 	}
-	return f.answer.Qualify(rule.Say("%s: %s became %s in the join to %s", rule.Name(times), own, f.Joined, f.By))
+	return f.Qualify(rule.Say("%s: %s became %s in the join to %s", rule.Name(times), own, f.Joined, f.By))
 }
 
-// IsPartial reports whether its counts are of a sample.
-func (f *FanOut) IsPartial() bool { return f.answer.IsPartial() }
+// Qualify adds to a message that its counts are of a sample, if they are.
+func (f *FanOut) Qualify(message rule.Text) rule.Text { return f.answer.Qualify(message) }
 
 // FanOutOf measures whether a block repeats the rows that some columns are of, among those that meet some conditions.
 // If it does, judge gives the verdict.
 func (p *Pass) FanOutOf(b *shape.Block, columns []*shape.Expr, conditions []string, judge func(*FanOut) rule.Verdict) rule.Verdict {
 	verdict := p.measureFanOut(b, columns, conditions, judge)
+	if slices.ContainsFunc(columns, p.mayRepeatInBranch) {
+		return rule.All(CannotFollow("a join within a UNION"), verdict)
+	}
 	if part := unreadJoinBehind(columns); part != "" {
 		return rule.All(CannotFollow(part), verdict)
 	}
 	return verdict
+}
+
+// mayRepeatInBranch reports whether a column comes from a UNION, and a join in one of its branches may repeat its rows.
+func (p *Pass) mayRepeatInBranch(column *shape.Expr) bool {
+	stored := column.Stored()
+	union := stored.Source.Query
+	if union == nil || len(union.Blocks) < 2 || union.Merges {
+		return false
+	}
+	place := slices.IndexFunc(stored.Source.Columns, func(o shape.Output) bool { return o.Name == stored.Name })
+	return slices.ContainsFunc(union.Blocks, func(b *shape.Block) bool {
+		if b.Grouped || b.Distinct || place >= len(b.Outputs) {
+			return false
+		}
+		own := ValueColumns(b.Outputs[place].Expr)
+		return own != nil && p.repeaters(b, own, nil) != nil
+	})
 }
 
 // unreadJoinBehind names what keeps a subquery with a join from being looked into, if some columns take their rows from one.

@@ -1,6 +1,7 @@
 package doubt
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,10 +28,18 @@ func equalities(b *shape.Block) []*shape.Expr {
 	return lists.Filter(conditions, shape.Of(shape.Operator, "="))
 }
 
+// uncast passes over a cast of a VARCHAR column to text, which PostgreSQL writes into the definition of a view.
+func uncast(e *shape.Expr) *shape.Expr {
+	if e.Is(shape.Cast, "text") && TypeHas(e.Args[0], "VARCHAR", "VARYING") && IsText(e.Args[0]) {
+		return e.Args[0]
+	}
+	return e
+}
+
 // LinksOf returns a block's links, those to an outer block included.
 func LinksOf(b *shape.Block) (links []Link) {
 	for _, e := range equalities(b) {
-		if from, to := e.Args[0], e.Args[1]; from.Is(shape.Column) && to.Is(shape.Column) && from.Source != to.Source {
+		if from, to := uncast(e.Args[0]), uncast(e.Args[1]); from.Is(shape.Column) && to.Is(shape.Column) && from.Source != to.Source {
 			links = append(links, Link{e, from, to})
 		}
 	}
@@ -76,6 +85,13 @@ func IsIdentity(column *shape.Expr) bool {
 	}
 	entity := catalog.Entity(home.Name)
 	return catalog.LooksLikeKey(home.Name) && (entity == "" || entity == EntityOf(home.Source.Table))
+}
+
+var identifierEnding = regexp.MustCompile(`(?i)(no|nr|num|number|ref|reference|email|号)$`)
+
+// NamesIdentifier reports whether a column is named as a key, or as a number or a reference that stands for one.
+func NamesIdentifier(name string) bool {
+	return catalog.LooksLikeKey(name) || identifierEnding.MatchString(name)
 }
 
 // EntityOf is [catalog.Entity] of a table's own name.

@@ -19,14 +19,14 @@ func (p *prober) look(s Search) reply {
 		return reply{}
 	}
 	statement := p.View.ShapeThroughViews(p.ctx, s.SQL)
-	sources := p.toSample(statement, s.Sampled)
+	sources, around := p.toSample(statement, s.Sampled)
 	if sources == nil {
 		return reply{}
 	}
 	mayScan := s.In != nil && !p.neverScans() && p.timeFor(p.scanOf(sources[0])) <= p.left
 	sql, samples := s.SQL, map[*shape.Source]string{}
 	for _, source := range slices.SortedFunc(slices.Values(sources), func(a, b *shape.Source) int { return cmp.Compare(b.Start, a.Start) }) {
-		samples[source] = sampleOf(source, narrowing{byIndexAlone: !mayScan}.of(source)...)
+		samples[source] = sampleOf(source, narrowing{byIndexAlone: !mayScan, around: around[source]}.of(source)...)
 		sql = sql[:source.Start] + "(" + samples[source] + ") " + source.Qualifier + sql[source.End:]
 	}
 	if !p.isBounded(sql, sources[0]) {
@@ -65,10 +65,16 @@ func (p *prober) scanOf(s *shape.Source) float64 {
 }
 
 // toSample finds the first large source of a probe among those that may be sampled. Where no scan is allowed, it finds them all.
-func (p *prober) toSample(statement *shape.Statement, written []string) (sources []*shape.Source) {
+func (p *prober) toSample(statement *shape.Statement, written []string) (sources []*shape.Source, around map[*shape.Source][]*shape.Source) {
+	around = map[*shape.Source][]*shape.Source{}
+	all := sourcesIn(statement.Query, around)
 	for _, text := range written {
-		s := sourceWritten(statement.Query, text)
-		if s == nil || !canBeReadAlone(s) || !Streams(s) || p.sizeOf(s) <= sampleRows {
+		i := slices.IndexFunc(all, func(s *shape.Source) bool { return s.SQL == text })
+		if i < 0 {
+			continue
+		}
+		s := all[i]
+		if !canBeReadAlone(s) || !Streams(s) || p.sizeOf(s) <= sampleRows {
 			continue
 		}
 		overlaps := func(other *shape.Source) bool { return other.Has(s.Span) || s.Has(other.Span) }
@@ -76,24 +82,31 @@ func (p *prober) toSample(statement *shape.Statement, written []string) (sources
 			sources = append(sources, s)
 		}
 	}
-	return sources
+	return sources, around
 }
 
-// sourceWritten looks through a probe's FROM clauses, the outer ones first. It does not enter a CTE, which others may read too.
-func sourceWritten(q *shape.Query, text string) *shape.Source {
-	for pending := []*shape.Query{q}; len(pending) > 0 && q != nil; pending = pending[1:] {
-		for _, b := range pending[0].Blocks {
-			for _, s := range b.From {
-				if s.SQL == text {
-					return s
-				}
-				if s.IsSubquery {
-					pending = append(pending, s.Query)
-				}
+// sourcesIn lists those of a probe's FROM clauses, the outer ones first. It does not enter a CTE, which others may read too.
+// It fills around with the subqueries that each is within, as far out as their conditions hold for it.
+func sourcesIn(q *shape.Query, around map[*shape.Source][]*shape.Source) (all []*shape.Source) {
+	if q == nil {
+		return nil
+	}
+	for _, b := range q.Blocks {
+		all = append(all, b.From...)
+	}
+	for i := 0; i < len(all); i++ {
+		outer := all[i]
+		if !outer.IsSubquery || outer.Inner() == nil {
+			continue
+		}
+		for _, s := range outer.Inner().From {
+			all = append(all, s)
+			if outer.IsRequired() && outer.Query.Limit == 0 {
+				around[s] = append(slices.Clip(around[outer]), outer)
 			}
 		}
 	}
-	return nil
+	return all
 }
 
 // isBounded puts a look to the test where its text does not show that it stops early.

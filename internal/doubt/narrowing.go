@@ -24,7 +24,7 @@ func (n narrowing) of(s *shape.Source) (conditions []string) {
 	all := n.conditionsOn(s)
 	for _, condition := range all {
 		if n.isOnlyOf(s, condition) && (!n.byIndexAlone || usesIndex(condition)) {
-			conditions = append(conditions, condition.Rewrite(func(column *shape.Expr) string { return n.within(column).SQL() }))
+			conditions = lists.Union(conditions, condition.Rewrite(func(column *shape.Expr) string { return Within(n.around, column).SQL() }))
 		}
 	}
 	n.passed = append(slices.Clip(n.passed), s)
@@ -58,9 +58,9 @@ func (n narrowing) conditionsOn(s *shape.Source) (all []*shape.Expr) {
 	}
 }
 
-// within follows a column into the sources that were entered.
-func (n narrowing) within(column *shape.Expr) *shape.Expr {
-	for slices.Contains(n.around, column.Source) && column.Definition().Is(shape.Column) {
+// Within follows a column into some sources, for as long as they merely pass it on.
+func Within(entered []*shape.Source, column *shape.Expr) *shape.Expr {
+	for slices.Contains(entered, column.Source) && column.Definition().Is(shape.Column) {
 		column = column.Definition()
 	}
 	return column
@@ -68,7 +68,7 @@ func (n narrowing) within(column *shape.Expr) *shape.Expr {
 
 func (n narrowing) isOnlyOf(s *shape.Source, condition *shape.Expr) bool {
 	columns := condition.Columns()
-	isOwn := func(column *shape.Expr) bool { return n.within(column).Source == s }
+	isOwn := func(column *shape.Expr) bool { return Within(n.around, column).Source == s }
 	isSteady := !condition.Has(func(e *shape.Expr) bool { return IsBeyondRow(e) || e.Unread || e.Does(facts.IsRandom) })
 	return columns != nil && isSteady && lists.Every(columns, isOwn)
 }

@@ -22,7 +22,7 @@ type Pass struct {
 	// hasRows has the blocks whose joins and filters the result shows to leave a row.
 	hasRows map[*shape.Block]bool
 	// earlier is what the rules before this one have found.
-	earlier []fault.Warning
+	earlier placedWarnings
 	// unanswered has the reasons for which this rule's probes got no answer.
 	unanswered []rule.Reason
 	// trustsLooks takes a fact to hold if a look finds nothing against it.
@@ -128,7 +128,18 @@ func (p *Pass) EachExpr(b *shape.Block, exprs []*shape.Expr, check func(*shape.E
 
 // HasFound reports whether an earlier rule has found something, so that its effects need not be told too.
 func (p *Pass) HasFound(code string) bool {
-	return slices.ContainsFunc(p.earlier, func(w fault.Warning) bool { return w.Code == code })
+	return slices.ContainsFunc(p.earlier.warnings, func(w fault.Warning) bool { return w.Code == code })
+}
+
+// HasFoundIn is [Pass.HasFound] for a finding on one of a block's own conditions.
+func (p *Pass) HasFoundIn(b *shape.Block, code string) bool {
+	for i, w := range p.earlier.warnings {
+		isFound := func(condition *shape.Expr) bool { return slices.Contains(p.earlier.places[i], condition.Span) }
+		if w.Code == code && slices.ContainsFunc(b.Conditions(), isFound) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsLookup reports whether the query found its rows by an index. It then never causes a scan.

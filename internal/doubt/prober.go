@@ -21,6 +21,9 @@ type prober struct {
 	small    float64
 	isLookup bool
 
+	// usedMemory says that an answer has come from an earlier query.
+	usedMemory bool
+
 	asked map[string]reply
 	sizes map[*shape.Query]float64
 }
@@ -81,6 +84,7 @@ func (p *prober) recall(sql string) (_ reply, isKnown bool) {
 		return r, true
 	}
 	if rows := p.View.Remembered(sql, p.since()); rows != nil {
+		p.usedMemory = true
 		return reply{answer: &probe.Answer{Table: rows, SQL: sql}}, true
 	}
 	return reply{}, false

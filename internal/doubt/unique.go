@@ -46,8 +46,8 @@ func (p *Pass) Undetermined(b *shape.Block, given []*shape.Source, keys []*shape
 // fixedColumns names a source's columns that must equal something fixed, and those of them for which that is another column.
 func fixedColumns(b *shape.Block, s *shape.Source, isFixed func(*shape.Expr) bool) (fixed, joined []string) {
 	for _, e := range equalities(b) {
-		for side, own := range e.Args {
-			other := e.Args[1-side]
+		for side := range e.Args {
+			own, other := uncast(e.Args[side]), e.Args[1-side]
 			if !own.Is(shape.Column) || own.Source != s || !isFixed(other) {
 				continue
 			}

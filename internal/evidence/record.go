@@ -20,6 +20,8 @@ type Record struct {
 	Reads []Read `json:"reads,omitempty"`
 	// Outline is that of a query. A record of an earlier release has none.
 	Outline *shape.Outline `json:"outline,omitempty"`
+	// Trusted has the codes of the doubts that a query judged by remembered facts. The data may have changed since those were learnt.
+	Trusted []string `json:"trusted,omitempty"`
 }
 
 // Public leaves out what only serves to authorise, since a guess could be tested against that.

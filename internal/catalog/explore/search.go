@@ -112,7 +112,7 @@ func findValues(ctx context.Context, phrase search.Phrase, tables []*candidate, 
 		list.Warnings = append(list.Warnings, searchedInPart(inPart))
 	}
 	if missed > 0 {
-		message := fmt.Sprintf("the stored values of %d tables were not searched, for lack of time; another search goes further", missed)
+		message := fmt.Sprintf("the stored values of %d of the tables were not searched, for lack of time; another search goes further", missed)
 		list.Warnings = append(list.Warnings, fault.Warning{Code: fault.Unchecked, Message: message})
 	}
 }

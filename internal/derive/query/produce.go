@@ -42,6 +42,7 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	a.Outline = q.Shape.Outline(lists.Map(a.Columns, func(c table.Column) string { return c.Name }))
 	result.Table.Filtered = a.Outline.Filters != nil || a.Outline.Limited
 	a.Warnings = append(append(a.Warnings, result.notices...), result.doubts...)
+	a.Trusted = result.trusted
 	if q.chosen != nil {
 		describeReading(a, q)
 	}
@@ -61,6 +62,7 @@ type fetched struct {
 	*engine.Result
 	took            time.Duration
 	doubts, notices []fault.Warning
+	trusted         []string
 }
 
 // fetch runs a query and its probes in one turn. If a file changes beneath it, q becomes the review of the new version.
@@ -84,7 +86,7 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 			}
 			result.notices = m.notices(ctx, q, result.Table.Columns)
 			if m.Doubts {
-				result.doubts = m.raise(ctx, q, result.Result, rules.All, doubt.Effort{Took: result.took})
+				result.doubts, result.trusted = m.raise(ctx, q, result.Result, rules.All, doubt.Effort{Took: result.took})
 			}
 			return nil
 		})
@@ -101,7 +103,7 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 }
 
 // raise tests a query that has given its rows. The caller holds a place in the source's queue.
-func (m *Maker) raise(ctx context.Context, q *Reviewed, result *engine.Result, set rule.Set[*doubt.Pass], effort doubt.Effort) []fault.Warning {
+func (m *Maker) raise(ctx context.Context, q *Reviewed, result *engine.Result, set rule.Set[*doubt.Pass], effort doubt.Effort) (_ []fault.Warning, trusted []string) {
 	effort.Budget = m.DoubtBudget
 	subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, IsTruncated: result.Truncated, Inputs: q.inputs}
 	return doubt.Raise(ctx, set, subject, effort)
@@ -112,7 +114,7 @@ func (m *Maker) Settle(ctx context.Context, run *caller.Run, q *Reviewed, again 
 	open := lists.Filter(rules.All, func(r *doubt.Rule) bool { return slices.Contains(codes, r.Code) })
 	effort := doubt.Effort{Took: time.Duration(again.Usage.WallSeconds * float64(time.Second)), Settles: made}
 	err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) error {
-		warnings = m.raise(ctx, q, &engine.Result{Table: again.Rows, Truncated: again.Truncated}, open, effort)
+		warnings, _ = m.raise(ctx, q, &engine.Result{Table: again.Rows, Truncated: again.Truncated}, open, effort)
 		return nil
 	})
 	return warnings, err

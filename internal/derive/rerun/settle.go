@@ -2,6 +2,7 @@ package rerun
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/rowseal/rowseal/api"
@@ -13,23 +14,30 @@ import (
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/rule"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 )
 
 var settleDoubts = caller.NewAction("settle_doubts", caller.Acts)
 
 // The reasons for which publishing leaves a doubt open.
 var (
-	outOfTime = rule.Reason{Why: "that did not finish within the time limit of a query", Hint: "Query fewer rows, or ask the operator to raise sql.timeout."}
-	changed   = rule.Reason{Why: "the source no longer gives this result", Hint: "Run the query again, and cite the new result."}
-	cannotRun = rule.Reason{Why: "the query cannot be run again just now", Hint: "Publish again once its source answers."}
-	otherRows = rule.Reason{Why: "the result was cut at a cap, and other rows come first now", Hint: "Filter or aggregate until the result is whole."}
+	outOfTime  = rule.Reason{Why: "that did not finish within the time limit of a query", Hint: "Query fewer rows, or ask the operator to raise sql.timeout."}
+	changed    = rule.Reason{Why: "the source no longer gives this result", Hint: "Run the query again, and cite the new result."}
+	cannotRun  = rule.Reason{Why: "the query cannot be run again just now", Hint: "Publish again once its source answers."}
+	readsClock = rule.Reason{Why: "the query reads the clock, and gives another result now", Hint: "Write the date or the time in the place of the clock."}
+	otherRows  = rule.Reason{Why: "the result was cut at a cap, and other rows come first now", Hint: "Filter or aggregate until the result is whole."}
 )
 
 // Settle runs the rules that a query has left open to their end, within one query's time. The caller has authorised the query.
 // It stores each outcome that is final, and returns those that are still open.
 func (m Makers) Settle(ctx context.Context, c *caller.Call, stored *evidence.Artifact, codes []string) (open []settled.Outcome) {
+	reason := cannotRun
 	open, err := caller.Logged(ctx, c.Run, settleDoubts, caller.ByRef{Ref: stored.Ref}, func(c *caller.Call) (open []settled.Outcome, _ error) {
 		warnings, err := m.checkInFull(ctx, c, stored, codes)
+		if other, isOther := errors.AsType[otherResult](err); isOther {
+			reason = rule.Reason(other)
+			return nil, fault.New(fault.InputChanged, "%s", reason.Why)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -48,13 +56,7 @@ func (m Makers) Settle(ctx context.Context, c *caller.Call, stored *evidence.Art
 	if err == nil {
 		return open
 	}
-	reason := cannotRun
-	switch code := fault.From(err).Code; {
-	case code == fault.InputChanged && stored.Truncated:
-		reason = otherRows
-	case code == fault.InputChanged:
-		reason = changed
-	case code == fault.Timeout:
+	if fault.From(err).Code == fault.Timeout {
 		reason = outOfTime
 	}
 	own := lists.Filter(stored.Warnings, func(w fault.Warning) bool { return w.From == "" })
@@ -88,7 +90,23 @@ func (m Makers) checkInFull(ctx context.Context, c *caller.Call, stored *evidenc
 		return nil, err
 	}
 	if again.Differences != nil || !slices.Equal(stored.Reads, again.product.Reads) {
-		return nil, fault.New(fault.InputChanged, "the source no longer gives the stored result, so its open doubts stay open")
+		return nil, otherResult(whyOther(stored, again))
 	}
 	return m.Queries.Settle(ctx, c.Run, again.query, again.product, codes, stored.Created)
+}
+
+// otherResult says why a query has not given its stored result again.
+type otherResult rule.Reason
+
+func (o otherResult) Error() string { return o.Why }
+
+func whyOther(stored *evidence.Artifact, again replayed) rule.Reason {
+	switch {
+	case again.query != nil && facts.ReadsClock(again.query.Shape.Text):
+		return readsClock
+	case stored.Truncated:
+		return otherRows
+	default:
+		return changed
+	}
 }

@@ -37,11 +37,23 @@ func (o Outcome) Mark() api.Mark {
 // IsOf reports whether a warning comes from the rule that has a code.
 func IsOf(w fault.Warning, code string) bool { return w.Code == code || w.About == code }
 
-func isOpen(w fault.Warning) bool { return w.About != "" }
+// mayHaveOutcome reports whether an artifact is a query that left something to be settled.
+func mayHaveOutcome(a *evidence.Artifact) bool {
+	return a.Trusted != nil || slices.ContainsFunc(a.Warnings, func(w fault.Warning) bool { return w.About != "" && w.From == "" })
+}
+
+// Trusted returns the codes that a query judged by remembered facts, and that have not been settled since.
+func Trusted(ctx context.Context, store *evidence.Store, a *evidence.Artifact) ([]string, error) {
+	if a.Trusted == nil {
+		return nil, nil
+	}
+	outcomes, err := outcomesOn(ctx, store, []*evidence.Artifact{a})
+	return lists.Without(a.Trusted, lists.Map(outcomes, func(o Outcome) string { return o.Code })...), err
+}
 
 // Update puts the stored outcomes, and some more, into the warnings of an artifact that has been authorised.
 func Update(ctx context.Context, store *evidence.Store, a *evidence.Artifact, more []Outcome) error {
-	if a.Kind == api.KindReport || !slices.ContainsFunc(a.Warnings, isOpen) { // a report stays as it was published
+	if a.Kind == api.KindReport || a.Parents() == nil && !mayHaveOutcome(a) { // a report stays as it was published
 		return nil
 	}
 	lineage, err := store.Ancestry(ctx, a)
@@ -66,7 +78,7 @@ func Update(ctx context.Context, store *evidence.Store, a *evidence.Artifact, mo
 
 func outcomesOn(ctx context.Context, store *evidence.Store, lineage []*evidence.Artifact) (outcomes []Outcome, _ error) {
 	for _, a := range lineage {
-		if !slices.ContainsFunc(a.Warnings, func(w fault.Warning) bool { return isOpen(w) && w.From == "" }) {
+		if !mayHaveOutcome(a) {
 			continue
 		}
 		marks, err := store.MarksOn(ctx, evidence.SettledPrefix+a.Ref)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt"
-	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -104,23 +103,21 @@ func windowSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
 
 // distinctSum finds sum(DISTINCT …) as a cure for a join's repeats. It also drops rows that merely have the same value.
 func distinctSum(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {
-	columns := doubt.ValueColumns(e.Args[0])
+	value := e.Args[0]
+	columns := doubt.ValueColumns(value)
 	if !e.Distinct || e.Window || columns == nil || len(b.From) < 2 {
 		return rule.Clear
 	}
-	return p.FanOutOf(b, columns, nil, func(f *doubt.FanOut) rule.Verdict {
-		a := p.AskIn(b, probe.Around("sum(n)", probe.OverGroups(b, "count(DISTINCT "+e.Args[0].SQL()+") AS n")))
-		if a == nil || a.Count(0) >= f.Own {
+	byValue := *b
+	byValue.Keys = append(slices.Clip(b.Keys), value)
+	return p.FanOutOf(&byValue, columns, []string{"(" + value.SQL() + ") IS NOT NULL"}, func(f *doubt.FanOut) rule.Verdict {
+		if f.Groups >= f.Own {
 			return rule.Clear
 		}
-		rows := f.Own.Of("row")
-		if f.IsPartial() {
-			rows = rule.Say("at least %s", rows)
-		}
 		return rule.Found(rule.Finding{
-			At: e.Span, Probe: a.SQL,
-			Message: rule.Say("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s",
-				e, f.By, a.Count(0).Of("value"), rows, f.Of()),
+			At: e.Span, Probe: f.Probe,
+			Message: f.Qualify(rule.Say("%s undoes the repeats of the join to %s, but also merges rows with equal values: it takes %s for %s of %s",
+				e, f.By, f.Groups.Of("value"), f.Own.Of("row"), f.Of())),
 			Hint: rule.Say("Leave DISTINCT out, and aggregate %s first or test for it with EXISTS.", f.By),
 		})
 	})

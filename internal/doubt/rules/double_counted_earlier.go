@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/rule"
@@ -60,7 +59,7 @@ func keyOfRepeats(p *doubt.Pass, m doubt.Measure) *shape.Expr {
 	}
 	for _, output := range source.Columns {
 		key := source.Column(output.Name)
-		if key.Stored().Source == column.Stored().Source && catalog.LooksLikeKey(key.Stored().Name) && hasOneValueFor(p, column, key) {
+		if key.Stored().Source == column.Stored().Source && doubt.NamesIdentifier(key.Stored().Name) && hasOneValueFor(p, column, key) {
 			return key
 		}
 	}
@@ -72,7 +71,7 @@ var perUnit = regexp.MustCompile(`(?i)price|rate|unit|单价`)
 
 func isAmountOfUnseenView(column *shape.Expr) bool {
 	s := column.Source
-	return s.Table != nil && s.Table.IsDerived && s.Query == nil && !catalog.LooksLikeKey(column.Name) && !perUnit.MatchString(column.Name)
+	return s.Table != nil && s.Table.IsDerived && s.Query == nil && !doubt.NamesIdentifier(column.Name) && !perUnit.MatchString(column.Name)
 }
 
 // It is no chance if this many keys each have one value on several rows, and they have this many values between them.
@@ -92,38 +91,17 @@ func hasOneValueFor(p *doubt.Pass, column, key *shape.Expr) bool {
 
 // totalsOfViews tests the totals that a view or a dataset works out itself, as far as the block uses them.
 func totalsOfViews(p *doubt.Pass, b *shape.Block) rule.Verdict {
-	isDefined := func(e *shape.Expr) bool { return e.Is(shape.Column) && e.Source.Table != nil && e.Definition() != nil }
-	return rule.Each(b.Find(isDefined), func(column *shape.Expr) rule.Verdict {
-		at := column.Span
-		if at == (shape.Span{}) || b.MetricOf(column) != nil { // it is not written in the query
-			at = column.Source.Span
-		}
-		return p.About(at, func() rule.Verdict { return totalsBehind(p, column, column, at) })
-	})
-}
-
-// totalsBehind follows a column into the blocks that work it out. used is the view's column that the query names.
-func totalsBehind(p *doubt.Pass, column, used *shape.Expr, at shape.Span) rule.Verdict {
-	inner, definition := column.Source.Inner(), column.Definition()
-	if inner == nil || definition == nil {
-		return rule.Clear
-	}
-	own := rule.Each(doubt.MeasuresOf(inner), func(m doubt.Measure) rule.Verdict {
-		if m.Columns == nil || !definition.Contains(m.Expr) {
-			return rule.Clear
-		}
-		return p.FanOutOf(inner, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
-			if isHarmless(f, inner, m) {
+	return p.EachDefinition(b, func(d doubt.Definition) rule.Verdict {
+		return rule.Each(doubt.MeasuresOf(d.Block), func(m doubt.Measure) rule.Verdict {
+			if m.Columns == nil || !d.Contains(m.Expr) {
 				return rule.Clear
 			}
-			view := doubt.LabelOf(used.Source)
-			f.By = "a table within " + view
-			return rule.Found(rule.Finding{
-				At:      at,
-				Message: rule.Say("%s.%s counts each underlying row %s", view, rule.Name(used.Name), f.Told()),
-				Hint:    rule.Say("Work it out from the tables themselves, and tell whoever keeps %s.", view),
+			return p.FanOutOf(d.Block, m.Base(), m.Contributes(), func(f *doubt.FanOut) rule.Verdict {
+				if isHarmless(f, d.Block, m) {
+					return rule.Clear
+				}
+				return d.Found(rule.Say("counts some rows more than once, since a join within it repeats them"))
 			})
 		})
 	})
-	return rule.All(own, rule.Each(definition.Columns(), func(next *shape.Expr) rule.Verdict { return totalsBehind(p, next, used, at) }))
 }

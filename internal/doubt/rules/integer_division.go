@@ -27,7 +27,19 @@ func integerDivisions(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	if !p.Driver.DividesIntegers || b.Correlated || b.Unsupported != "" {
 		return rule.Clear
 	}
-	return p.EachExpr(b, b.Find(shape.Of(shape.Operator, "/")), func(e *shape.Expr) rule.Verdict { return integerDivision(p, b, e) })
+	own := p.EachExpr(b, b.Find(shape.Of(shape.Operator, "/")), func(e *shape.Expr) rule.Verdict { return integerDivision(p, b, e) })
+	return rule.All(own, p.EachDefinition(b, dividesTotals))
+}
+
+// dividesTotals doubts a view's ratio of whole totals. Its other divisions may well be meant to round.
+func dividesTotals(d doubt.Definition) rule.Verdict {
+	isRatio := func(e *shape.Expr) bool {
+		return e.Is(shape.Operator, "/") && e.Args[1].Has((*shape.Expr).IsMeasure) && isInteger(e) && !isRoundedOnPurpose(d.Block, e)
+	}
+	if !d.Has(isRatio) {
+		return rule.Clear
+	}
+	return d.Found(rule.Say("divides integers, which drops any fraction"))
 }
 
 func integerDivision(p *doubt.Pass, b *shape.Block, e *shape.Expr) rule.Verdict {

@@ -76,8 +76,15 @@ func isLikelyAbsent(p *doubt.Pass, f *valueFilter, value *shape.Expr, known colu
 	isNamed := func(stored string) bool {
 		return stored == value.Name || !f.subject.Is(shape.Column) && plainly(stored) == plainly(value.Name)
 	}
-	mayHaveRows := f.isPositive() && p.HasRows(f.block) && f.block.Where.Contains(f.condition) // so the value may be among them
-	return f.operator == "=" && values != nil && len(values) <= fewValues && !slices.ContainsFunc(values, isNamed) && !mayHaveRows
+	if f.operator != "=" || values == nil || len(values) > fewValues || slices.ContainsFunc(values, isNamed) {
+		return false
+	}
+	choosesRows := f.isPositive() && f.block.Where.Contains(f.condition)
+	if choosesRows && p.HasRows(f.block) { // the value may be among them
+		return false
+	}
+	// A rare value may well be left out, or be missing from a few rows.
+	return choosesRows && !p.IsLookup() || suggest.Respellings(value.Name, values) != nil
 }
 
 // mostlyRight is the share of a list's values that must be there, for the rest to pass as values that have not come up yet.

@@ -111,12 +111,11 @@ func hasSpaces(value string) bool { return value != strings.TrimSpace(value) }
 
 // namesKey reports whether a filter picks rows by a key, whose other spellings are not worth a scan of the table.
 func namesKey(p *doubt.Pass, f *valueFilter) bool {
-	h := f.home
-	if p.IsLookup() && f.column.IsIndexed() {
-		statistics := p.Statistics(p.BaseOf(f.column))
-		return statistics == nil || !statistics.AreAll
+	h, isList := f.home, !slices.ContainsFunc(p.Blocks, func(b *shape.Block) bool { return b.Grouped })
+	if p.IsLookup() && f.column.IsIndexed() && p.IsLarge(h.Source) && (isList || doubt.NamesIdentifier(h.Name)) {
+		return true
 	}
-	gaveOneRow := p.Rows.Len() == 1 && !p.Query.Blocks[0].Grouped
+	gaveOneRow := p.Rows.Len() == 1 && isList
 	return f.wasMet && (doubt.IsIdentity(h.Expr) || gaveOneRow && h.Source.Table != nil && h.Source.Table.Rows > slowToScan)
 }
 

@@ -25,20 +25,21 @@ func init() {
 // droppedRows finds an inner join that only looks something up, and yet loses rows of what is measured.
 func droppedRows(p *doubt.Pass, b *shape.Block) rule.Verdict {
 	switch {
-	case p.HasFound(fault.DoubtfulJoin), b.From == nil:
+	case b.From == nil:
 		return rule.Clear
 	case b.Grouped:
-		return rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict { return droppedFrom(p, b, m.Columns) })
+		return rule.Each(doubt.MeasuresOf(b), func(m doubt.Measure) rule.Verdict { return droppedFrom(p, b, m.Columns, nil) })
 	}
 	first := b.From[0]
 	if holdsTotals := p.Inputs != nil || first.Inner() != nil && first.Inner().Grouped; holdsTotals && p.IsRoot(b) {
-		return droppedOf(p, b, first)
+		return droppedOf(p, b, first, nil)
 	}
 	return rule.Clear
 }
 
 // droppedFrom tests the joins of the rows that some columns are of or, for none, of those that are counted.
-func droppedFrom(p *doubt.Pass, b *shape.Block, columns []*shape.Expr) rule.Verdict {
+// around are the subqueries and views through which the block was entered.
+func droppedFrom(p *doubt.Pass, b *shape.Block, columns []*shape.Expr, around []*shape.Source) rule.Verdict {
 	sources := doubt.SourcesOf(columns)
 	if columns == nil {
 		sources = b.From
@@ -53,9 +54,11 @@ func droppedFrom(p *doubt.Pass, b *shape.Block, columns []*shape.Expr) rule.Verd
 	if len(finest) == 0 {
 		return rule.Clear
 	}
-	verdict := droppedOf(p, b, finest[0])
-	if inner, innerColumns := p.Inside(finest[0], columns); inner != nil && finest[0].Table == nil {
-		return rule.All(verdict, droppedFrom(p, inner, innerColumns))
+	s := finest[0]
+	verdict := droppedOf(p, b, s, around)
+	isDataset := s.Table != nil && !p.View.Granted(s.Table.Name).IsView // whose rows are those that the operator means
+	if inner, innerColumns := p.Inside(s, columns); inner != nil && !isDataset {
+		return rule.All(verdict, droppedFrom(p, inner, innerColumns, append(slices.Clip(around), s)))
 	}
 	return verdict
 }
@@ -93,10 +96,34 @@ type lookup struct {
 	beyond []*shape.Source
 	// filters are the block's conditions that join nothing.
 	filters []*shape.Expr
+	around  []*shape.Source
 }
 
-func droppedOf(p *doubt.Pass, b *shape.Block, measured *shape.Source) rule.Verdict {
-	if !b.RunsAlone() || !measured.IsRequired() {
+// outerFilters returns the conditions that the blocks around put on the block's own columns, in its own words.
+// chooses says that some condition of theirs is about the partner.
+func (l lookup) outerFilters(leftOut []*shape.Source) (filters []string, chooses bool) {
+	own := func(column *shape.Expr) *shape.Expr { return doubt.Within(l.around, column) }
+	for _, s := range l.around {
+		for _, condition := range s.Block.Conditions() {
+			columns := lists.Map(condition.Columns(), own)
+			isKept := func(column *shape.Expr) bool {
+				return column.Source.Block == l.partner.source.Block && !slices.Contains(leftOut, column.Source)
+			}
+			isOfPartner := func(column *shape.Expr) bool {
+				return doubt.MayRead(column, l.beyond) || slices.Contains(l.around, column.Source) && doubt.MayRead(column.Definition(), l.beyond)
+			}
+			isJoin := len(doubt.SourcesOf(condition.Columns())) > 1
+			chooses = chooses || !isJoin && slices.ContainsFunc(columns, isOfPartner)
+			if len(columns) > 0 && lists.Every(columns, isKept) && !condition.Has(doubt.IsBeyondRow) {
+				filters = append(filters, condition.Rewrite(func(column *shape.Expr) string { return own(column).SQL() }))
+			}
+		}
+	}
+	return filters, chooses
+}
+
+func droppedOf(p *doubt.Pass, b *shape.Block, measured *shape.Source, around []*shape.Source) rule.Verdict {
+	if p.HasFoundIn(b, fault.DoubtfulJoin) || !b.RunsAlone() || !measured.IsRequired() {
 		return rule.Clear
 	}
 	steps, filters := walk(b, measured), b.Conditions()
@@ -105,6 +132,7 @@ func droppedOf(p *doubt.Pass, b *shape.Block, measured *shape.Source) rule.Verdi
 	}
 	return rule.Each(steps[1:], func(partner step) rule.Verdict {
 		l := lookupOf(steps, partner, filters)
+		l.around = around
 		if l.isMeantToChoose(b) || alwaysMatches(p, partner) {
 			return rule.Clear
 		}
@@ -132,7 +160,8 @@ func (l lookup) givesGroups(b *shape.Block) bool {
 func (l lookup) isMeantToChoose(b *shape.Block) bool {
 	isFiltered := slices.ContainsFunc(l.beyond, filtersItself) || doubt.MayRead(&shape.Expr{Args: l.filters}, l.beyond)
 	picksPartners := l.givesGroups(b) && (b.Having != nil || b.Query.Limit != 0)
-	return isFiltered || picksPartners || l.partner.links[0].LeadsToChild()
+	_, isFilteredOutside := l.outerFilters(nil)
+	return isFiltered || isFilteredOutside || picksPartners || l.partner.links[0].LeadsToChild()
 }
 
 // filtersItself reports whether a source may be a choice of rows.

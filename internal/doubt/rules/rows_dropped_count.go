@@ -39,7 +39,7 @@ func alwaysMatches(p *doubt.Pass, partner step) bool {
 }
 
 // over selects items from the rows before the join, each with its partner or with none.
-func (l lookup) over(b *shape.Block, items string, conditions ...string) string {
+func (l lookup) over(p *doubt.Pass, b *shape.Block, items string, conditions ...string) string {
 	joinOn := func(s step) string {
 		return s.source.SQL + " ON " + probe.And(probe.SQLOf(doubt.ConditionsOf(s.links))...)
 	}
@@ -49,7 +49,8 @@ func (l lookup) over(b *shape.Block, items string, conditions ...string) string 
 		leftOut = lists.Without(leftOut, s.source)
 	}
 	filters := lists.Filter(l.filters, func(e *shape.Expr) bool { return !doubt.MayRead(e, leftOut) })
-	where := probe.Where(slices.Concat(probe.SQLOf(filters), l.hasCome(), conditions)...)
+	outer, _ := l.outerFilters(leftOut)
+	where := probe.Where(slices.Concat(probe.SQLOf(filters), outer, l.hasCome(p), conditions)...)
 	return b.Query.With() + "SELECT " + items + " FROM " + from + " LEFT JOIN " + joinOn(l.partner) + where
 }
 
@@ -60,12 +61,12 @@ var (
 
 // hasCome returns the condition that a row is not of a period still to come, if the join is by period.
 // Such a period lies after the partner's last one, and is either in the future or a plan's. A sale after the last rate is neither.
-func (l lookup) hasCome() (conditions []string) {
+func (l lookup) hasCome(p *doubt.Pass) (conditions []string) {
 	for _, link := range l.partner.links {
 		isDate := doubt.TypeHas(link.From, "DATE", "TIMESTAMP")
 		toCome := link.From.SQL() + " > (SELECT max(" + link.To.SQL() + ") FROM " + link.To.Source.SQL + ")"
 		switch {
-		case isPlan(link.From) && (isDate || namesPeriodUnit.MatchString(link.From.Name)):
+		case isPlan(p, link.From) && (isDate || namesPeriodUnit.MatchString(link.From.Name)):
 		case isDate:
 			toCome += " AND " + link.From.SQL() + " > CURRENT_DATE"
 		default:
@@ -76,11 +77,12 @@ func (l lookup) hasCome() (conditions []string) {
 	return conditions
 }
 
-// isPlan goes by the names of a column's source, of its table, and of the columns beside it.
-func isPlan(column *shape.Expr) bool {
+// isPlan goes by the names of a column's source and table. A result or a subquery may have any name, so there its figures' names count too.
+func isPlan(p *doubt.Pass, column *shape.Expr) bool {
 	names := []string{column.Source.Name, column.Stored().Source.Label()}
-	for _, output := range column.Source.Columns {
-		if !catalog.LooksLikeKey(output.Name) {
+	for _, output := range lists.Filter(column.Source.Columns, func(o shape.Output) bool { return o.Name != "" }) {
+		isFigure := !catalog.LooksLikeKey(output.Name) && !doubt.IsText(column.Source.Column(output.Name))
+		if isFigure && (p.Inputs != nil || column.Source.Table == nil) {
 			names = append(names, output.Name)
 		}
 	}
@@ -99,7 +101,7 @@ func countDropped(p *doubt.Pass, b *shape.Block, l lookup) rule.Verdict {
 		return l.givesGroups(b) && (isStray || lost == keyless && p.IsUnique(partner, doubt.NamesIn(partner, b.Keys)))
 	}
 	search := doubt.Search{
-		SQL: l.over(b, "count(*), count("+links[0].To.SQL()+"), count("+links[0].From.SQL()+")"), In: b,
+		SQL: l.over(p, b, "count(*), count("+links[0].To.SQL()+"), count("+links[0].From.SQL()+")"), In: b,
 		Sampled: lists.Map(l.kept, func(s step) string { return s.source.SQL }),
 		Shows:   func(a *probe.Answer) bool { return probe.Differ(a) && !isMild(a) },
 	}
@@ -109,6 +111,9 @@ func countDropped(p *doubt.Pass, b *shape.Block, l lookup) rule.Verdict {
 	a := p.Seek(search)
 	if !probe.Differ(a) || !p.IsUnique(partner, lists.Map(links, func(link doubt.Link) string { return link.To.Name })) {
 		return rule.Clear
+	}
+	if i := slices.IndexFunc(l.around, func(s *shape.Source) bool { return s.Table != nil }); i >= 0 {
+		return droppedInView(l.around[i], a)
 	}
 	hint := rule.Say("Write LEFT JOIN to keep them, or say that they are left out. To see them, add WHERE %s IS NULL to that.", links[0].To)
 	if keys := l.lostKeys(p, search); keys != nil {
@@ -122,12 +127,22 @@ func countDropped(p *doubt.Pass, b *shape.Block, l lookup) rule.Verdict {
 	})
 }
 
+// droppedInView gives no name or count from beneath the view, which not every reader of the result may know.
+func droppedInView(view *shape.Source, a *probe.Answer) rule.Verdict {
+	name := doubt.LabelOf(view)
+	return rule.Found(rule.Finding{
+		At: view.Span, Mild: float64(a.Count(0)-a.Count(1))/float64(a.Count(0)) < slightLoss && a.Count(1) == a.Count(2),
+		Message: rule.Say("a join within %s loses rows that have no partner", name),
+		Hint:    rule.Say("Compare its total with that of the table which it comes from, or say that such rows are left out."),
+	})
+}
+
 // lostKeys returns a few, from the rows of a search that has found some.
 func (l lookup) lostKeys(p *doubt.Pass, search doubt.Search) (keys []string) {
 	const mostNamed = 3
 	links := l.partner.links
 	columns := strings.Join(lists.Map(links, func(link doubt.Link) string { return link.From.SQL() }), ", ")
-	search.SQL = l.over(search.In, "DISTINCT "+columns, links[0].To.SQL()+" IS NULL", links[0].From.SQL()+" IS NOT NULL") +
+	search.SQL = l.over(p, search.In, "DISTINCT "+columns, links[0].To.SQL()+" IS NULL", links[0].From.SQL()+" IS NOT NULL") +
 		" ORDER BY " + columns + probe.Limit(mostNamed)
 	search.Shows, search.Optional = func(*probe.Answer) bool { return true }, true
 	a := p.Seek(search)

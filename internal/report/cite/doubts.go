@@ -57,7 +57,8 @@ func (c Citation) isUnder(w fault.Warning) bool {
 	case n.Row() == nil: // the number of rows
 		return w.Columns == nil
 	default:
-		return (w.Columns == nil || slices.Contains(w.Columns, n.Name())) && n.Row().isAmong(w.Rows)
+		isUsed := func(column string) bool { return column == n.Name() || strings.Contains(c.Path, column+"=") } // as a key that picks the row
+		return (w.Columns == nil || slices.ContainsFunc(w.Columns, isUsed)) && n.Row().isAmong(w.Rows)
 	}
 }
 

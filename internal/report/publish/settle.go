@@ -13,8 +13,8 @@ import (
 	"github.com/rowseal/rowseal/internal/report/cite"
 )
 
-// composeSettled makes a report's text. If that shows doubts to be open on cited values, it settles them and makes the text again.
-// So a text that is refused, and a value that is not cited, cost no probe.
+// composeSettled makes a report's text. It then settles the doubts that are open on cited values, and those that were
+// judged by remembered facts, and makes the text again. So a text that is refused costs no probe.
 func composeSettled(ctx context.Context, c *caller.Call, makers rerun.Makers, compose func() (*cite.Report, error)) (*cite.Report, error) {
 	text, err := compose()
 	if err != nil {
@@ -23,6 +23,17 @@ func composeSettled(ctx context.Context, c *caller.Call, makers rerun.Makers, co
 	codes := map[string][]string{}
 	for _, note := range lists.Filter(text.Notes, doubt.CanBeSettled) {
 		codes[note.From] = lists.Union(codes[note.From], note.About)
+	}
+	for _, source := range text.Sources {
+		for _, a := range source.Lineage {
+			trusted, err := settled.Trusted(ctx, c.Store, a)
+			if err != nil {
+				return nil, err
+			}
+			if trusted != nil {
+				codes[a.Ref] = lists.Union(codes[a.Ref], trusted...)
+			}
+		}
 	}
 	if len(codes) == 0 {
 		return text, nil

@@ -31,7 +31,7 @@ func (p *parser) query(first, end int, outer *Block, visible []*cte) *Query {
 		q.Blocks = append(q.Blocks, p.branch(q, first, operator, outer))
 		first = operator + 1
 		if operator < ending {
-			q.Operators = append(q.Operators, p.lower(operator))
+			q.Operators, q.Merges = append(q.Operators, p.lower(operator)), q.Merges || !p.Is(first, "all")
 		}
 		for p.Is(first, "all", "distinct", "by", "name") {
 			first++
@@ -41,12 +41,17 @@ func (p *parser) query(first, end int, outer *Block, visible []*cte) *Query {
 	return q
 }
 
-// branch reads one operand of a set operation. One in brackets has an order and a limit of its own, and is not looked into from outside.
+// branch reads one operand of a set operation. One in brackets may have an order and a limit of its own, and is then not looked into from outside.
 func (p *parser) branch(q *Query, first, end int, outer *Block) *Block {
 	if !p.Is(first, "(") {
 		return p.block(q, first, end, outer)
 	}
-	inner := p.query(first+1, p.after(first)-1, outer, q.visible)
+	closer := p.after(first) - 1
+	hasMore := func(i int) bool { return p.startsEnding(i) || p.Keyword(i, "union", "intersect", "except") }
+	if p.Is(first+1, "select") && closer+1 == end && p.find(first+2, closer, hasMore) == closer {
+		return p.block(q, first+1, closer, outer)
+	}
+	inner := p.query(first+1, closer, outer, q.visible)
 	b := &Block{Query: q, Unsupported: "a SELECT in brackets"}
 	for _, output := range inner.outputs() {
 		b.Outputs = append(b.Outputs, Output{Name: output.Name, Written: output.Written})

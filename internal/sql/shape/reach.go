@@ -2,6 +2,7 @@ package shape
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
@@ -90,7 +91,11 @@ func (t *tracer) branches(q *Query) (all Reach) {
 	if reached == nil {
 		return Reach{}
 	}
-	if q.Limit != 0 || lists.Without(q.Operators, "union") != nil {
+	isOrderedBy := slices.ContainsFunc(q.Order, func(o Order) bool {
+		place := q.placeOf(o)
+		return place < 0 || slices.Contains(all.Columns, place)
+	})
+	if q.Limit != 0 || isOrderedBy || lists.Without(q.Operators, "union") != nil {
 		return everything(q.Blocks[0])
 	}
 	for place := range q.Blocks[0].Outputs {
@@ -100,7 +105,19 @@ func (t *tracer) branches(q *Query) (all Reach) {
 			break
 		}
 	}
+	staysApart := len(all.Labels) == len(reached) && lists.Every(reached, (*Block).IsOneGroup)
+	all.ChoosesRows = all.ChoosesRows || q.Merges && !staysApart
 	return all
+}
+
+// placeOf finds the column that a UNION is ordered by, or returns -1.
+func (q *Query) placeOf(o Order) int {
+	for place, output := range q.Blocks[0].Outputs {
+		if written := o.Written(); strings.EqualFold(written, output.Written) || written == strconv.Itoa(place+1) {
+			return place
+		}
+	}
+	return -1
 }
 
 // labelsAt returns nil unless each block has a text there.
@@ -176,7 +193,7 @@ func (t *tracer) block(b *Block) Reach {
 		if own.Labels == nil || reach.IsNone() || !t.blockBut(b, s).IsNone() {
 			continue
 		}
-		if place := slices.IndexFunc(b.Outputs, func(o Output) bool { return o.Expr.isAt(s, own.LabelAt) }); place >= 0 && keepsRowsApart(b, s) {
+		if place := slices.IndexFunc(b.Outputs, func(o Output) bool { return o.Expr.isAt(s, own.LabelAt) }); place >= 0 && t.keepsRowsApart(b, s, own) {
 			reach.Labels, reach.LabelAt = own.Labels, place
 		}
 	}
@@ -184,9 +201,10 @@ func (t *tracer) block(b *Block) Reach {
 }
 
 // keepsRowsApart reports whether each of a block's rows rests only on the rows of a source that have its label.
-func keepsRowsApart(b *Block, s *Source) bool {
+func (t *tracer) keepsRowsApart(b *Block, s *Source, own Reach) bool {
+	ranksRows := slices.ContainsFunc(b.Order(), func(o Order) bool { return !o.Meant().isAt(s, own.LabelAt) && t.touches(o.Expr, nil) })
 	crossesRows := b.Find(func(e *Expr) bool { return e.Window }) != nil
-	return s.IsRequired() && !crossesRows && b.Query.Limit == 0 && !b.IsOneGroup()
+	return s.IsRequired() && !crossesRows && !ranksRows && b.Query.Limit == 0 && !b.IsOneGroup()
 }
 
 func (t *tracer) blockBut(b *Block, but *Source) (reach Reach) {

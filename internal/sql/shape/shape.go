@@ -84,7 +84,9 @@ type Query struct {
 	Blocks []*Block
 	// Operators stand between the blocks: union, intersect or except.
 	Operators []string
-	Order     []Order
+	// Merges says that one of them lacks ALL, so that equal rows become one.
+	Merges bool
+	Order  []Order
 	// Limit is zero for none, and -1 for one that is not a plain number or has an offset.
 	Limit int
 	// WantsNoRows marks LIMIT 0.
