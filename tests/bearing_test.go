@@ -115,10 +115,12 @@ func TestLostRowsAreNamedUnlessTheirTimeHasNotCome(t *testing.T) {
 		CREATE TABLE bookings AS SELECT month + INTERVAL 100 YEAR AS month, amount FROM budget WHERE month >= '2025-08-01' UNION ALL FROM budget WHERE month < '2025-08-01'`)
 	run := onFiles(t, source)
 	for sql, want := range map[string]string{
-		"SELECT sum(amount) - sum(spent) FROM budget JOIN actuals USING (month)":   "^$",
-		"SELECT sum(amount) - sum(spent) FROM bookings JOIN actuals USING (month)": "^$",
-		"SELECT sum(amount) FROM budget JOIN gappy USING (month)":                  "^!rows_dropped: .*loses 1 of 7 rows .* => Among the lost keys: '2025-03-01[^,]*'\\.",
-		"SELECT sum(amount * rate) FROM sales JOIN rates USING (month)":            "^!rows_dropped: .*loses 5 of 12 rows .*'2025-08-01.*'2025-10-01[^,]*'\\.",
+		"SELECT sum(amount) - sum(spent) FROM budget JOIN actuals USING (month)":                                        "^$",
+		"SELECT sum(amount) - sum(spent) FROM bookings JOIN actuals USING (month)":                                      "^$",
+		"SELECT sum(amount * rate) FROM sales s JOIN rates USING (month) WHERE s.month IN ('2025-01-01', '2025-02-01')": "^$",
+		"SELECT sum(amount * rate) FROM sales s JOIN rates USING (month) WHERE s.month IN ('2025-01-01', '2025-09-01')": "^!rows_dropped: .*loses 1 of 2 rows",
+		"SELECT sum(amount) FROM budget JOIN gappy USING (month)":                                                       "^!rows_dropped: .*loses 1 of 7 rows .* => Among the lost keys: '2025-03-01[^,]*'\\.",
+		"SELECT sum(amount * rate) FROM sales JOIN rates USING (month)":                                                 "^!rows_dropped: .*loses 5 of 12 rows .*'2025-08-01.*'2025-10-01[^,]*'\\.",
 	} {
 		expect(t, said(warningsOf(t, run, sql)), want)
 	}

@@ -133,7 +133,7 @@ func droppedOf(p *doubt.Pass, b *shape.Block, measured *shape.Source, around []*
 	return rule.Each(steps[1:], func(partner step) rule.Verdict {
 		l := lookupOf(steps, partner, filters)
 		l.around = around
-		if l.isMeantToChoose(b) || alwaysMatches(p, partner) {
+		if l.isMeantToChoose(b) || l.namesKeysThatMatch(p) || alwaysMatches(p, partner) {
 			return rule.Clear
 		}
 		return countDropped(p, b, l)

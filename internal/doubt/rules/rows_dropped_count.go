@@ -38,6 +38,21 @@ func alwaysMatches(p *doubt.Pass, partner step) bool {
 	return p.Holds(from.From+" a", "SELECT 1 FROM "+from.From+" a WHERE NOT EXISTS ("+itsPartner+") HAVING count(*) > 0")
 }
 
+// namesKeysThatMatch reports whether a filter keeps to a few keys, and a small partner has each of them.
+func (l lookup) namesKeysThatMatch(p *doubt.Pass) bool {
+	link := l.partner.links[0]
+	if len(l.partner.links) > 1 || link.To.Source.Table == nil || p.IsLarge(link.To.Source) || link.From.Type() != link.To.Type() {
+		return false
+	}
+	to := p.HomeOf(link.To)
+	hasPartner := func(key *shape.Expr) bool {
+		return key.Literal() == key && p.SeekFact(to.From, to.Select("1", to.Column+" = "+key.SQL())+probe.Limit(1)).HasRow()
+	}
+	return slices.ContainsFunc(l.filters, func(e *shape.Expr) bool {
+		return e.Is(shape.Operator, "=", "in") && e.Args[0].Same(link.From) && len(e.Args) <= mostLookedFor && lists.Every(e.Args[1:], hasPartner)
+	})
+}
+
 // over selects items from the rows before the join, each with its partner or with none.
 func (l lookup) over(p *doubt.Pass, b *shape.Block, items string, conditions ...string) string {
 	joinOn := func(s step) string {

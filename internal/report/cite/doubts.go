@@ -113,5 +113,6 @@ func (r *Report) RequireExplanations() error {
 		return nil
 	}
 	return fault.New(fault.Doubted, "the data casts doubt on what the answer cites: %s", strings.Join(bare, ", ")).
-		WithHint("Correct the query by the doubt's hint, and cite the new result. If it is right as it is, call publish_report with explanations. The reader sees any doubt that stays.")
+		WithHint("Correct the query by the doubt's hint, which read_artifact shows, and cite the new result. " +
+			"If it is right as it is, call publish_report with explanations. The reader sees any doubt that stays.")
 }
