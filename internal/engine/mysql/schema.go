@@ -136,6 +136,7 @@ func (e *Engine) Excess(ctx context.Context) (privileges []string, remedy string
 		}
 	}, &grant)
 	privileges = slices.DeleteFunc(privileges, func(p string) bool { return slices.Contains(reading, p) })
-	return privileges, fmt.Sprintf("CREATE USER rowseal_reader IDENTIFIED BY 'choose one';\nGRANT SELECT, SHOW VIEW ON %s.* TO rowseal_reader;",
+	return privileges, fmt.Sprintf("CREATE USER rowseal_reader IDENTIFIED BY 'choose one';\n"+
+		"GRANT SELECT ON %s.* TO rowseal_reader;\nGRANT SHOW VIEW ON %[1]s.* TO rowseal_reader;",
 		e.dialect.Grammar().Spell(e.database)), err
 }
