@@ -30,8 +30,7 @@ type Profile struct {
 // LacksTexts reports whether the table is large, and a column may have texts that are not among its Values.
 func (p *Profile) LacksTexts() bool {
 	for _, c := range p.Columns {
-		hasTexts := lists.Without(c.Folded, "") != nil
-		if hasTexts && (!p.Whole || p.Rows > smallTable && int(c.Distinct) > len(c.Values)) {
+		if c.hasTexts() && (!p.Whole || p.Rows > smallTable && int(c.Distinct) > len(c.Values)) {
 			return true
 		}
 	}
@@ -118,6 +117,8 @@ func (p *prober) profile(ctx context.Context, t *Table) *Profile {
 	return profile
 }
 
+func (c *ColumnProfile) hasTexts() bool { return lists.Without(c.Folded, "") != nil }
+
 // showsSecret judges every value that could be shown, from whichever row it came.
 func (c *ColumnProfile) showsSecret() bool {
 	return slices.ContainsFunc(slices.Concat(c.cut, c.Values, c.Samples, []any{c.Min, c.Max}), func(value any) bool { return HoldsSecret(table.Text(value)) })
@@ -184,8 +185,7 @@ func (p *prober) countWhole(ctx context.Context, t *Table, profile *Profile) {
 		} else {
 			c.Min, c.Max = nil, nil
 		}
-		hasTexts := c.Samples != nil && lists.Without(c.Folded, "") != nil
-		if hasTexts && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) {
+		if c.Samples != nil && c.hasTexts() && c.Distinct <= sampledRows && int(c.Distinct) > len(c.Values) {
 			p.completeValues(ctx, t, name, c)
 		}
 	}

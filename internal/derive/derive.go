@@ -91,7 +91,7 @@ func (d *Derivation) Authorise(ctx context.Context, refs []api.NamedRef, holdFor
 			return fault.New(fault.InvalidArgument, "%s is not a table", given.Ref).
 				WithHint("An input is the result of a query, or of a step whose result is a dataframe, a number, a string or a dict.")
 		}
-		if err := settled.Update(ctx, d.Store, a, nil); err != nil {
+		if err := settled.Update(ctx, d.Store, a); err != nil {
 			return err
 		}
 		release, err := d.Store.Lease(ctx, a.Ref, time.Now().Add(holdFor+time.Hour))

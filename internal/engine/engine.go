@@ -60,9 +60,8 @@ type Analyser interface {
 type Statistics struct {
 	// NullShare is from 0 to 1.
 	NullShare float64
-	// Common are its most frequent values. AreAll says that the sample had no others.
+	// Common are its most frequent values.
 	Common []string
-	AreAll bool
 }
 
 // Result is the rows of a query, up to a cap.

@@ -100,8 +100,8 @@ func (s *Schema) AddColumn(t Table, column table.Column) {
 
 // AddComment describes a column or, for none, its table. It passes over a table that was not added.
 func (s *Schema) AddComment(schema, name, column, comment string) {
-	if i, known := s.index[[2]string{schema, name}]; known && comment != "" {
-		s.Tables[i].Comments[column] = comment
+	if t := s.Find(schema, name); t != nil && comment != "" {
+		t.Comments[column] = comment
 	}
 }
 
@@ -139,11 +139,10 @@ type KeyColumn struct {
 
 // AddKeyColumn takes each key's columns in order. It passes over a table that was not added.
 func (s *Schema) AddKeyColumn(c KeyColumn) {
-	i, known := s.index[[2]string{c.Schema, c.Table}]
-	if !known {
+	t := s.Find(c.Schema, c.Table)
+	if t == nil {
 		return
 	}
-	t := &s.Tables[i]
 	if c.TargetTable == "" {
 		t.PrimaryKey, t.KeyEnforced = append(t.PrimaryKey, c.Column), !t.HasChildren
 		return

@@ -51,14 +51,23 @@ func Trusted(ctx context.Context, store *evidence.Store, a *evidence.Artifact) (
 	return lists.Without(a.Trusted, lists.Map(outcomes, func(o Outcome) string { return o.Code })...), err
 }
 
-// Update puts the stored outcomes, and some more, into the warnings of an artifact that has been authorised.
-func Update(ctx context.Context, store *evidence.Store, a *evidence.Artifact, more []Outcome) error {
+// Update puts the stored outcomes into the warnings of an artifact that has been authorised.
+func Update(ctx context.Context, store *evidence.Store, a *evidence.Artifact) error {
 	if a.Kind == api.KindReport || a.Parents() == nil && !mayHaveOutcome(a) { // a report stays as it was published
 		return nil
 	}
 	lineage, err := store.Ancestry(ctx, a)
 	if err != nil {
 		return err
+	}
+	return UpdateIn(ctx, store, lineage, nil)
+}
+
+// UpdateIn is [Update] for a result whose ancestry is at hand, with some more outcomes. The result is the first of its lineage.
+func UpdateIn(ctx context.Context, store *evidence.Store, lineage []*evidence.Artifact, more []Outcome) error {
+	a := lineage[0]
+	if a.Kind == api.KindReport {
+		return nil
 	}
 	outcomes, err := outcomesOn(ctx, store, lineage)
 	if err != nil {

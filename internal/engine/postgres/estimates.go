@@ -56,16 +56,15 @@ func (e *Engine) ViewSQL(ctx context.Context, view engine.Table) (string, error)
 
 // Statistics implements [engine.Analyser]. The server shows them only for rows and columns that the account may read.
 func (e *Engine) Statistics(ctx context.Context, t engine.Table, column string) (*engine.Statistics, error) {
-	rows, err := e.rows(ctx, `SELECT null_frac, n_distinct, coalesce(array_to_json(most_common_vals::text::text[]), '[]') FROM pg_stats
+	rows, err := e.rows(ctx, `SELECT null_frac, coalesce(array_to_json(most_common_vals::text::text[]), '[]') FROM pg_stats
 		WHERE schemaname = $1 AND tablename = $2 AND attname = $3 ORDER BY inherited DESC`, t.Schema, t.Name, column)
 	if len(rows) == 0 {
 		return nil, err
 	}
 	known := &engine.Statistics{}
 	known.NullShare, _ = strconv.ParseFloat(rows[0][0], 64) // the server has written a number
-	if err := json.Unmarshal([]byte(rows[0][2]), &known.Common); err != nil {
+	if err := json.Unmarshal([]byte(rows[0][1]), &known.Common); err != nil {
 		return nil, err
 	}
-	known.AreAll = rows[0][1] == strconv.Itoa(len(known.Common))
 	return known, nil
 }

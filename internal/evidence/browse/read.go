@@ -40,7 +40,7 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 		if err != nil {
 			return nil, err
 		}
-		if err := settled.Update(ctx, c.Store, shown.Artifact, nil); err != nil || request.RecordOnly {
+		if err := settled.Update(ctx, c.Store, shown.Artifact); err != nil || request.RecordOnly {
 			return shown, err
 		}
 		if shown.Kind != api.KindReport {

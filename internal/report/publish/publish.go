@@ -92,7 +92,7 @@ func sourceOf(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*cite.
 	for _, step := range lineage {
 		outlineIfOld(step)
 	}
-	if err := settled.Update(ctx, c.Store, a, nil); err != nil {
+	if err := settled.UpdateIn(ctx, c.Store, lineage, nil); err != nil {
 		return nil, err
 	}
 	source := &cite.Source{Artifact: a, Lineage: lineage}

@@ -47,7 +47,7 @@ func composeSettled(ctx context.Context, c *caller.Call, makers rerun.Makers, co
 		open = append(open, makers.Settle(ctx, c, origin, codes[origin.Ref])...)
 	}
 	for _, source := range text.Sources {
-		if err := settled.Update(ctx, c.Store, source.Artifact, open); err != nil {
+		if err := settled.UpdateIn(ctx, c.Store, source.Lineage, open); err != nil {
 			return nil, err
 		}
 	}
