@@ -80,6 +80,16 @@ linters:
             - github.com/rowseal/rowseal/internal/ingest
             - github.com/rowseal/rowseal/internal/catalog/dbt
             - github.com/rowseal/rowseal/internal/catalog/rowfilter
+        knowledge:
+          list-mode: lax
+          files: ["**/internal/knowledge/**", "!$test"]
+          deny: *own
+          allow:
+            - github.com/rowseal/rowseal/fault
+            - github.com/rowseal/rowseal/api
+            - github.com/rowseal/rowseal/internal/plumbing
+            - github.com/rowseal/rowseal/internal/sql
+            - github.com/rowseal/rowseal/internal/catalog/search
         doubt:
           list-mode: lax
           files: ["**/internal/doubt/**", "!$test"]
@@ -110,6 +120,7 @@ linters:
             - github.com/rowseal/rowseal/internal/report/cite
             - github.com/rowseal/rowseal/internal/report/format
             - github.com/rowseal/rowseal/internal/report/prose
+            - github.com/rowseal/rowseal/internal/report/words
             - github.com/rowseal/rowseal/internal/derive/checks
             - github.com/rowseal/rowseal/internal/derive/replay
         # This holds for the calls, for the root package, and for any package that is new.

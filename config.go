@@ -13,6 +13,10 @@ type Config struct {
 	// Roles, once there is one, leaves a principal only what its own role grants.
 	Roles      map[string]Role      `yaml:"roles"`
 	Principals map[string]Principal `yaml:"principals"`
+	// Guide is a Markdown file, or a folder of them, that a model gets with each list of tables. Every caller may see it.
+	Guide string `yaml:"guide"`
+	// Conventions are checked on each query's rows.
+	Conventions map[string]Convention `yaml:"conventions"`
 	// Terms says what the words of the business mean. Every caller may see them.
 	Terms map[string]string `yaml:"terms"`
 	// Examples are shown to the callers that could run them.
@@ -20,6 +24,8 @@ type Config struct {
 	// Timezone, such as Europe/Berlin or +05:30, is the zone that queries run in and that instants are shown in.
 	// Without it, that is a server's own, or the one that the files name, or else UTC.
 	Timezone string `yaml:"timezone"`
+	// FiscalYearStart is the month, from 1, in which the fiscal year starts.
+	FiscalYearStart int `yaml:"fiscal_year_start"`
 	// MaskKey is the secret of the hash mask. Without it, the store makes one.
 	MaskKey string `yaml:"mask_key"`
 	// Profile is empty, "default" or "strict".

@@ -2,6 +2,7 @@ package rowseal
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/evidence/upkeep"
 	"github.com/rowseal/rowseal/internal/ingest"
+	"github.com/rowseal/rowseal/internal/knowledge/guide"
 	"github.com/rowseal/rowseal/internal/playbook/library"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/queue"
@@ -33,6 +35,9 @@ func open(config Config, earlier *Service) (*Service, error) {
 	}
 	functions, err := skills.Load(config.Python.Skills)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := guide.Read(config.guides()...); err != nil {
 		return nil, err
 	}
 	s := &Service{config: config}
@@ -140,6 +145,7 @@ func (c Config) specOf(s Source) catalog.Spec {
 // ownPaths are the files and folders that configure rowseal, or that it writes. They are no data, even among data.
 func (c Config) ownPaths() []string {
 	paths := []string{c.file, c.Store, c.Cache, c.Playbooks, c.Python.Skills, c.Serve.TLSCert, c.Serve.TLSKey}
+	paths = append(paths, c.guides()...)
 	if file, isScripted := strings.CutPrefix(c.Ask.Model, "script:"); isScripted {
 		paths = append(paths, file)
 	}
@@ -150,8 +156,13 @@ func (c Config) ownPaths() []string {
 }
 
 func (c Config) rules() catalog.Rules {
-	return catalog.Rules{Terms: c.Terms, Examples: c.Examples, Datasets: c.Datasets, Metrics: c.Metrics, Roles: c.Roles, Principals: c.Principals}
+	return catalog.Rules{
+		Guide: c.Guide, Terms: c.Terms, Examples: c.Examples, Conventions: c.Conventions,
+		Datasets: c.Datasets, Metrics: c.Metrics, Roles: c.Roles, Principals: c.Principals,
+	}
 }
+
+func (c Config) guides() []string { return c.rules().GuidesOf(slices.Sorted(maps.Keys(c.Roles))...) }
 
 // pages is in the store, or in the cache if the store is shared.
 func (c Config) pages() string {

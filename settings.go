@@ -67,6 +67,11 @@ func (c Config) relativeTo(path string) Config {
 		c.Ask.Model = "script:" + relative(file)
 	}
 	c.Serve.TLSCert, c.Serve.TLSKey = relative(c.Serve.TLSCert), relative(c.Serve.TLSKey)
+	c.Guide = relative(c.Guide)
+	for name, role := range c.Roles {
+		role.Guide = relative(role.Guide)
+		c.Roles[name] = role
+	}
 	c.Playbooks = relative(cmp.Or(c.Playbooks, "playbooks"))
 	if strings.ContainsRune(c.Python.Interpreter, filepath.Separator) {
 		c.Python.Interpreter, _ = filepath.Abs(relative(c.Python.Interpreter)) // running it reports a bad one
@@ -120,6 +125,9 @@ func (c Config) complete() (Config, error) {
 		if err != nil {
 			return c, err
 		}
+	}
+	if c.FiscalYearStart < 0 || c.FiscalYearStart > 12 {
+		return c, fault.New(fault.InvalidConfig, "fiscal_year_start is %d, and must be a month from 1 to 12", c.FiscalYearStart)
 	}
 	if c.Profile != "" && c.Profile != "default" && c.Profile != "strict" {
 		return c, fault.New(fault.InvalidConfig, "there is no profile called %q", c.Profile).WithHint("Use default or strict.")

@@ -44,8 +44,9 @@ type Preview struct {
 
 // ListTables describes the tables that may be queried.
 func (r *Run) ListTables(ctx context.Context, request TablesRequest) (*TableList, error) {
-	limits := r.service.config.SQL
-	return explore.Explorer{Timeout: limits.Timeout, Samples: *limits.Samples}.Tables(ctx, r.run, request)
+	c := r.service.config
+	explorer := explore.Explorer{Timeout: c.SQL.Timeout, Samples: *c.SQL.Samples, Zone: c.Timezone, FiscalYearStart: c.FiscalYearStart}
+	return explorer.Tables(ctx, r.run, request)
 }
 
 // ExecuteSQL reviews a query, runs it and stores its result.

@@ -15,6 +15,7 @@ type (
 	PlaybookRequest = api.PlaybookRequest
 	ReportRequest   = api.ReportRequest
 	Explanation     = api.Explanation
+	Reading         = api.Reading
 	FileRequest     = api.FileRequest
 	TableSettings   = api.TableSettings
 	Rendering       = api.Rendering
@@ -31,6 +32,9 @@ type (
 	Table           = api.Table
 	TableColumn     = api.TableColumn
 	StoredValue     = api.StoredValue
+	TableConvention = api.TableConvention
+	Calendar        = api.Calendar
+	CalendarPeriod  = api.CalendarPeriod
 	TableMetric     = api.TableMetric
 	ArtifactSummary = api.ArtifactSummary
 	ArtifactList    = api.ArtifactList
@@ -58,22 +62,30 @@ type (
 	Dataset    = api.Dataset
 	Example    = api.Example
 	Metric     = api.Metric
+	Convention = api.Convention
 	Role       = api.Role
 	Principal  = api.Principal
 	Attributes = api.Attributes
 
-	Status        = api.Status
-	Record        = api.Record
-	RefusedQuery  = api.RefusedQuery
-	PlaybookUse   = api.PlaybookUse
-	TableRead     = api.TableRead
-	MetricVersion = api.MetricVersion
-	Input         = api.Input
-	FileRead      = api.FileRead
-	Output        = api.Output
-	FittedModel   = api.FittedModel
-	Environment   = api.Environment
-	Usage         = api.Usage
+	Status            = api.Status
+	Record            = api.Record
+	Counted           = api.Counted
+	Selection         = api.Selection
+	Period            = api.Period
+	Condition         = api.Condition
+	CountedMetric     = api.CountedMetric
+	CountedConvention = api.CountedConvention
+	Definition        = api.Definition
+	RefusedQuery      = api.RefusedQuery
+	PlaybookUse       = api.PlaybookUse
+	TableRead         = api.TableRead
+	MetricVersion     = api.MetricVersion
+	Input             = api.Input
+	FileRead          = api.FileRead
+	Output            = api.Output
+	FittedModel       = api.FittedModel
+	Environment       = api.Environment
+	Usage             = api.Usage
 )
 
 // Package [api] describes these values.
@@ -102,6 +114,11 @@ const (
 	KindSource  = api.KindSource
 	KindFailure = api.KindFailure
 	KindReport  = api.KindReport
+
+	ConventionMet      = api.ConventionMet
+	ConventionBroken   = api.ConventionBroken
+	ConventionSetAside = api.ConventionSetAside
+	ConventionOpen     = api.ConventionOpen
 
 	StateRetracted = api.StateRetracted
 	StateExpired   = api.StateExpired

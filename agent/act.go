@@ -8,6 +8,9 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/report"
+	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/render"
 	"github.com/rowseal/rowseal/internal/tools"
 	"github.com/rowseal/rowseal/internal/tools/reply"
 )
@@ -18,6 +21,10 @@ func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error
 	for _, call := range calls {
 		if l.answer.Report != nil {
 			results = append(results, Result{CallID: call.ID, Text: "Not run: the answer has been published.", Failed: true})
+			continue
+		}
+		if l.takeAsQuestion(call) {
+			results = append(results, Result{CallID: call.ID, Text: "The question has been put to the user."})
 			continue
 		}
 		got, failure, err := l.step(ctx, call)
@@ -39,6 +46,22 @@ func (l *loop) act(ctx context.Context, calls []Call) (results []Result, _ error
 		}
 	}
 	return results, nil
+}
+
+// takeAsQuestion reports whether a call would publish a question to the asker. That is a turn of the conversation, and no report.
+// One with a figure of its own is left to be refused as an answer would be.
+func (l *loop) takeAsQuestion(call Call) bool {
+	var request rowseal.ReportRequest
+	if call.Tool != tools.Publish || json.Unmarshal(call.Arguments, &request) != nil || len(request.Readings) > 0 {
+		return false
+	}
+	text, err := cite.Parse(request.Markdown, l.asking.Question)
+	if err != nil || !text.AsksBack() || report.Compose(text, nil) != nil {
+		return false
+	}
+	l.answer.Report = &rowseal.Report{Text: render.Markdown(text), Cites: []string{}, Warnings: []fault.Warning{}}
+	l.answer.AsksBack, l.answer.Written = true, request.Markdown
+	return true
 }
 
 // step makes one call. failure is for the model to mend, and err ends the question.
@@ -73,10 +96,14 @@ func (l *loop) step(ctx context.Context, call Call) (got tools.Reply, failure *f
 }
 
 // keep takes the report that a call has published, if it has, for the answer.
-func (l *loop) keep(call Call, report *rowseal.Report) {
-	var written struct{ Markdown string }
-	if report != nil && json.Unmarshal(call.Arguments, &written) == nil {
-		l.answer.Report, l.answer.Written = report, written.Markdown
+func (l *loop) keep(call Call, published *rowseal.Report) {
+	var written rowseal.ReportRequest
+	if published == nil || json.Unmarshal(call.Arguments, &written) != nil {
+		return
+	}
+	l.answer.Report, l.answer.Written = published, written.Markdown
+	for _, reading := range written.Readings { // for a follow-up that asks for the other
+		l.answer.Written += "\n\nTaken: " + reading.Taken + "\nOtherwise: " + reading.Otherwise
 	}
 }
 

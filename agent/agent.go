@@ -57,9 +57,12 @@ func New(service *rowseal.Service, model Model, options Options) *Conversation {
 type Answer struct {
 	// Report is nil if there is no answer.
 	*rowseal.Report
-	Model  string `json:"model"`
-	Steps  []Step `json:"steps"`
-	Tokens int64  `json:"tokens"`
+	// AsksBack says that the model has a question for the asker, which the next one should answer.
+	// Report then has only its Text, and nothing is stored.
+	AsksBack bool   `json:"asks_back,omitempty"`
+	Model    string `json:"model"`
+	Steps    []Step `json:"steps"`
+	Tokens   int64  `json:"tokens"`
 	// Written is the report's Markdown as the model wrote it, with its citations.
 	Written string `json:"-"`
 }
@@ -122,7 +125,8 @@ func (c *Conversation) system(config rowseal.AskConfig) string {
 		"Start each query or script with a comment that tells a business reader, in a few words and without figures, what you are working out.\n" +
 		"Write comments and the answer in the language of the question. Lead with the finding, keep it short, and add a table or chart where it helps.\n" +
 		"A reply that calls no tool is published as the answer, by the rules of publish_report. " +
-		"If the data cannot answer the question, say so, and say what is missing.\n" +
+		"If the data cannot answer the question, say so, and say what is missing. " +
+		"Where you cannot choose a reading, and cannot give both, reply with a short question and nothing else.\n" +
 		fmt.Sprintf("You have %d calls, the answer included. Today is %s.\n", config.MaxSteps, c.today())
 	if config.HideValues {
 		text += "You are not shown any values. Order and filter in SQL, and cite labels as well as numbers, by row and column.\n"

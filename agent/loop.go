@@ -71,7 +71,7 @@ func (l *loop) work(ctx context.Context) error {
 			l.prompt.Turns = append(l.prompt.Turns, Turn{Text: "That answer was refused. Correct it, using the tools if you need to.\n" + results[0].Text})
 		}
 	}
-	if len(l.answer.Cites) == 0 {
+	if len(l.answer.Cites) == 0 && !l.answer.AsksBack {
 		const message = "this answer cites no result, so nothing in it has been checked against the data"
 		l.answer.Warnings = append(l.answer.Warnings, fault.Warning{Code: "no_evidence", Message: message})
 	}

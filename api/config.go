@@ -66,6 +66,19 @@ type Metric struct {
 	Table       string `yaml:"table"`
 	Expression  string `yaml:"expression"`
 	Description string `yaml:"description"`
+	// Synonyms are its other names. A column of a result that has one must be computed as the metric is.
+	Synonyms []string `yaml:"synonyms"`
+}
+
+// Convention is what the company has agreed about a table. It raises a doubt, and never changes a query.
+type Convention struct {
+	// Source is needed only where several have the table, and it holds for one.
+	Source string `yaml:"source"`
+	Table  string `yaml:"table"`
+	// Require is a condition that each counted row must meet. Avoid, in its place, marks a table that should not be used.
+	Require string `yaml:"require"`
+	Avoid   bool   `yaml:"avoid"`
+	Reason  string `yaml:"reason"`
 }
 
 // Role says what its principals see. A name that starts with SOURCE: holds in that source alone.
@@ -81,6 +94,8 @@ type Role struct {
 	Mask map[string]string `yaml:"mask"`
 	// Rows gives a table's filter: a condition in which :name is one of the principal's attributes.
 	Rows map[string]string `yaml:"rows"`
+	// Guide is a Markdown file, or a folder of them, that its principals get after the one for all.
+	Guide string `yaml:"guide" json:"-"`
 	// Within names other roles. A table is granted only if each of them grants it too. A file cannot set it.
 	Within []string `yaml:"-"`
 }

@@ -86,6 +86,7 @@ type Record struct {
 	// SentSQL is set where it differs from SafeSQL. It has parameters, and never their values.
 	SentSQL string   `json:"sent_sql,omitempty"`
 	Tables  []string `json:"tables,omitempty"`
+	Counted *Counted `json:"counted,omitempty"`
 
 	// A table that read_file made has Reading in place of SQL, and Files. A step that was given files has Files, and the patterns that it named.
 	Reading      *FileRequest `json:"reading,omitempty"`

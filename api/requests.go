@@ -1,6 +1,8 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+)
 
 // TablesRequest asks what may be queried.
 type TablesRequest struct {
@@ -116,8 +118,15 @@ type ReportRequest struct {
 	// Question is what a person asked. Its numbers may be repeated, so a model must not be the one to set it.
 	Question     string        `json:"-"`
 	Explanations []Explanation `json:"explanations,omitempty" jsonschema_description:"Why a cited result is right despite a doubt. The reader sees both."`
+	Readings     []Reading     `json:"readings,omitempty" jsonschema_description:"Wherever two fair readings of the question give different answers: the one taken, and the other with its cited number."`
 	// HoldDoubted refuses, with [fault.Doubted], a report that has a doubt and no explanation of it.
 	HoldDoubted bool `json:"-"`
+}
+
+// Reading says how the author has read the question, and how else it could be read. Both are Markdown with citations.
+type Reading struct {
+	Taken     string `json:"taken"`
+	Otherwise string `json:"otherwise"`
 }
 
 // Explanation is what an author says of the doubt with a Code on the result Ref.
@@ -135,6 +144,8 @@ type Rendering struct {
 	Prefix string
 	// Language is en or zh, for the words around the report. The default is the report's own.
 	Language string
+	// FollowUp, if it is set, is the address to which a button beside each other reading posts a question.
+	FollowUp string
 }
 
 // ReadRequest asks for an artifact, and for a table, a page of its rows.

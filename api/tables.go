@@ -13,7 +13,11 @@ type TableList struct {
 	MoreFiles []string     `json:"more_files,omitempty"`
 	// Notes are the passages of documents that fit the search.
 	Notes []Note `json:"notes,omitempty"`
-	// Values are the stored values that the search names. Terms and Examples are those of the operator's that fit it.
+	// Guide is the operator's, in Markdown. Of a long one it has the opening, the headings and the sections that fit the search.
+	Guide    string    `json:"guide,omitempty"`
+	Calendar *Calendar `json:"calendar,omitempty"`
+	// Values are the stored values that the search names. Terms are all of the operator's while they are few.
+	// Otherwise they are those that fit the search, as Examples are.
 	Values   []StoredValue     `json:"values,omitempty"`
 	Terms    map[string]string `json:"terms,omitempty"`
 	Examples []Example         `json:"examples,omitempty"`
@@ -32,8 +36,39 @@ type Table struct {
 	// RowCount may be an estimate. It is nil where a server has none, or the rows are filtered there.
 	RowCount *int64 `json:"row_count,omitempty"`
 	Keys
-	Metrics []TableMetric `json:"metrics,omitempty"`
-	File    *FileReport   `json:"file,omitempty"`
+	Metrics     []TableMetric     `json:"metrics,omitempty"`
+	Conventions []TableConvention `json:"conventions,omitempty"`
+	File        *FileReport       `json:"file,omitempty"`
+}
+
+// TableConvention is a [Convention] that holds for a [Table].
+type TableConvention struct {
+	Name    string `json:"name"`
+	Require string `json:"require,omitempty"`
+	Avoid   bool   `json:"avoid,omitempty"`
+	Reason  string `json:"reason"`
+}
+
+// Calendar says what this year and last quarter mean. Its quarters and years are fiscal if FiscalYearStart is set.
+type Calendar struct {
+	Today    string `json:"today"`
+	Timezone string `json:"timezone"`
+	// FiscalYearStart is a month, from 1.
+	FiscalYearStart int            `json:"fiscal_year_start,omitempty"`
+	ThisQuarter     CalendarPeriod `json:"this_quarter"`
+	LastQuarter     CalendarPeriod `json:"last_quarter"`
+	ThisYear        CalendarPeriod `json:"this_year"`
+	LastYear        CalendarPeriod `json:"last_year"`
+}
+
+// CalendarPeriod has the days From and To, and all between them.
+type CalendarPeriod struct {
+	// Quarter is the number of one within its year.
+	Quarter int    `json:"quarter,omitempty"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	// Quarters are those of a fiscal year.
+	Quarters []CalendarPeriod `json:"quarters,omitempty"`
 }
 
 // TableColumn is a column of a [Table].
@@ -57,8 +92,9 @@ type StoredValue struct {
 // TableMetric is a metric that a query of a [Table] may use, as metric('id').
 type TableMetric struct {
 	MetricVersion
-	Expression  string `json:"expression"`
-	Description string `json:"description,omitempty"`
+	Expression  string   `json:"expression"`
+	Description string   `json:"description,omitempty"`
+	Synonyms    []string `json:"synonyms,omitempty"`
 }
 
 // Profile describes a column's values, as far as the caller may see them.

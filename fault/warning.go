@@ -48,6 +48,9 @@ func (w Warning) WithoutValues() (_ Warning, has bool) {
 // Sampled is the code of the warning that a result is from a sample of the rows.
 const Sampled = "sampled"
 
+// MetricChanged is the code of the warning that a view beneath a metric is not as it was under that version.
+const MetricChanged = "metric_changed"
+
 // Unchecked is the code of the warning that a test did not run or did not finish.
 const Unchecked = "unchecked"
 
@@ -69,6 +72,8 @@ const (
 	DoubtfulGroups    = "doubtful_groups"
 	DoubtfulZone      = "doubtful_zone"
 	LooseFilter       = "loose_filter"
+	AgainstConvention = "against_convention"
+	NotTheMetric      = "not_the_metric"
 )
 
 // At returns the warning, placed on the bytes text[start:end]. A range outside the text is ignored.

@@ -258,8 +258,8 @@ func (c *Catalog) Review(ctx context.Context, source *Source, principal, sql str
 		if mayBeOld {
 			source.connection.suspect()
 		}
-	case mayBeOld, err == nil && view.files.Outdated(engine.StoredTables(query)):
-		want := source.needs(principal, source.tablesIn(ctx, principal, sql))
+	case mayBeOld, err == nil && view.files.Outdated(append(engine.StoredTables(query), view.storedFor(source.tablesOfKnowledge(sql))...)):
+		want := source.needs(principal, append(source.tablesIn(ctx, principal, sql), source.tablesOfKnowledge(sql)...))
 		return review(func(ctx context.Context) (*reading, error) { return source.connection.loadOnly(ctx, want) })
 	}
 	return view, query, err

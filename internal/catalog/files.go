@@ -85,11 +85,11 @@ func (s *Source) readingFor(ctx context.Context, principal, sql string) (*readin
 	if !s.spec.isDataFiles() {
 		return s.connection.lastGood(ctx)
 	}
-	last := s.connection.use()
-	if last != nil && (last.files.IsWhole() || !last.lacks(s.needs(principal, s.namesIn(sql)))) {
+	last, forChecks := s.connection.use(), s.tablesOfKnowledge(sql)
+	if last != nil && (last.files.IsWhole() || !last.lacks(s.needs(principal, append(s.namesIn(sql), forChecks...)))) {
 		return last, nil
 	}
-	return s.connection.loadOnly(ctx, s.needs(principal, s.tablesIn(ctx, principal, sql)))
+	return s.connection.loadOnly(ctx, s.needs(principal, append(s.tablesIn(ctx, principal, sql), forChecks...)))
 }
 
 // namesIn returns each word, name and string of a text once, in lower case.
@@ -183,6 +183,10 @@ func (s *Source) wantedForList() ingest.Want {
 	for _, metric := range s.options.Metrics {
 		names = append(names, metric.Table)
 	}
+	for _, c := range s.options.Conventions {
+		names = append(names, c.Table)
+	}
+	names = append(names, s.tablesOfKnowledge("")...)
 	for _, role := range roles {
 		names = slices.Concat(names, role.Tables, s.restrictedBy(role))
 	}

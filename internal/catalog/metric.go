@@ -10,6 +10,9 @@ import (
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
 // metric is one of the source's. Unless it has a failure, it works and means what its version first did.
@@ -150,4 +153,54 @@ func (snap *snapshot) pin(ctx context.Context, m *metric, config api.Metric, t *
 	m.failure = invalid("the metric %s has changed, and its version is still %s", m.ID, config.Version).
 		WithHint("Give it a new version, so that stored results keep their meaning, or put its expression, its table and any dataset beneath it back.")
 	return nil
+}
+
+// MetricsCalled returns those that have a name as their ID or a synonym, whatever its case and separators, and with or without "total".
+func (r Rules) MetricsCalled(name string) (ids []string) {
+	if len(r.Metrics) == 0 {
+		return nil
+	}
+	bare := func(name string) string { return strings.ReplaceAll(suggest.Fold(name), " ", "") }
+	wanted := bare(name)
+	isWanted := func(own string) bool {
+		return wanted != "" && slices.Contains([]string{bare(own), "total" + bare(own)}, wanted)
+	}
+	for _, id := range sorted(r.Metrics) {
+		if isWanted(id) || slices.ContainsFunc(r.Metrics[id].Synonyms, isWanted) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// NamedMetric is a metric that a principal may use. Expr is its expression over its Table.
+type NamedMetric struct {
+	ID, Table string
+	Expr      *shape.Expr
+}
+
+// MetricsCalled is [Rules.MetricsCalled] for those that the principal may use in this source.
+func (v *View) MetricsCalled(ctx context.Context, name string) (named []NamedMetric) {
+	for _, id := range v.usableMetrics(ctx, name) {
+		e, _ := v.metricTable(id)
+		if call := v.ShapeThroughViews(ctx, "SELECT metric('"+id+"') FROM "+v.quoted(e.Table)); call.Query != nil {
+			named = append(named, NamedMetric{id, e.String(), call.Query.Blocks[0].OnlyOutput().Meant()})
+		}
+	}
+	return named
+}
+
+func (v *View) usableMetrics(ctx context.Context, name string) []string {
+	return lists.Filter(v.source.options.MetricsCalled(name), func(id string) bool {
+		e, here := v.metricTable(id)
+		if !here || v.access.outlined[e] == nil {
+			return false
+		}
+		m, err := v.metric(ctx, id)
+		if err != nil {
+			return false
+		}
+		t, err := v.define(ctx, e, nil)
+		return err == nil && m.fits(t)
+	})
 }

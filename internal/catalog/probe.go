@@ -67,6 +67,17 @@ func (v *View) probe(ctx context.Context, sql string, keep bool) (*table.Table, 
 	return result.Table, nil
 }
 
+// Repeat is [View.Probe] for a whole query, whose result may be as large as one that it has given. Nothing is remembered.
+func (v *View) Repeat(ctx context.Context, sql string, like *table.Table) (*engine.Result, error) {
+	query, err := v.check(ctx, sql, true)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Within(ctx, 0, func() (*engine.Result, error) {
+		return v.Run(ctx, query, engine.Limits{Timeout: v.source.options.Timeout, MaxBytes: 2*bytesOf(like) + probeBytes})
+	})
+}
+
 func (v *View) wouldBeSlow(ctx context.Context, sql string) bool {
 	slow, isKnown := recall[slowProbe](v, "slow", sql, time.Time{})
 	deadline, hasDeadline := ctx.Deadline()

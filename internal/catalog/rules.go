@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 )
 
@@ -37,12 +38,31 @@ func bindable(value any, inList bool) any {
 
 // Rules is all that the operator says of meaning and of access.
 type Rules struct {
-	Datasets   map[string]api.Dataset
-	Metrics    map[string]api.Metric
-	Roles      map[string]api.Role
-	Principals map[string]api.Principal
-	Terms      map[string]string
-	Examples   []api.Example
+	Datasets    map[string]api.Dataset
+	Metrics     map[string]api.Metric
+	Roles       map[string]api.Role
+	Principals  map[string]api.Principal
+	Guide       string
+	Terms       map[string]string
+	Examples    []api.Example
+	Conventions map[string]api.Convention
+}
+
+// GuidesOf returns the paths of the guide for all, and of some roles' own.
+func (r Rules) GuidesOf(roles ...string) []string {
+	paths := []string{r.Guide}
+	for _, role := range roles {
+		paths = lists.Union(paths, r.Roles[role].Guide)
+	}
+	return lists.Without(paths, "")
+}
+
+// DescribeMetric gives one as a caller is shown it.
+func (r Rules) DescribeMetric(id string) api.TableMetric {
+	m := r.Metrics[id]
+	return api.TableMetric{
+		MetricVersion: api.MetricVersion{MetricID: id, Version: m.Version}, Expression: m.Expression, Description: m.Description, Synonyms: m.Synonyms,
+	}
 }
 
 func invalid(format string, args ...any) *fault.Error {
@@ -75,6 +95,16 @@ func (r Rules) check(sources []string) error {
 			return invalid("the metric %s needs a version, a table and an expression", id)
 		case stray(m.Source):
 			return invalid("the metric %s names the source %s, and there is none such", id, m.Source)
+		}
+	}
+	for _, name := range sorted(r.Conventions) {
+		switch c := r.Conventions[name]; {
+		case !metricID.MatchString(name) || utf8.RuneCountInString(name) > 63:
+			return invalid("%q cannot be a convention's name", name).WithHint("Use up to 63 letters, digits, dots, hyphens and underscores.")
+		case c.Table == "" || c.Reason == "" || c.Avoid == (strings.TrimSpace(c.Require) != ""):
+			return invalid("the convention %s needs a table, a reason, and either require or avoid", name)
+		case stray(c.Source):
+			return invalid("the convention %s names the source %s, and there is none such", name, c.Source)
 		}
 	}
 	for i, e := range r.Examples {

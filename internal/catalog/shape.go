@@ -28,20 +28,30 @@ func (v *View) ShapeThroughViews(ctx context.Context, sql string) *shape.Stateme
 	return shape.Reader{Grammar: v.Grammar(), Table: withDefinition, Metric: v.metricSQL}.Read(sql)
 }
 
+// Unshadowed is [shape.Reader.Unshadowed] for the principal's tables.
+func (v *View) Unshadowed(sql string) string {
+	return shape.Reader{Grammar: v.Grammar(), Table: v.shapeAt}.Unshadowed(sql)
+}
+
+// storedViewSQL returns the SELECT of a view, for the host's own use. It is empty for a table, and where the account may not read it.
+func (snap *snapshot) storedViewSQL(ctx context.Context, t *Table) (definition string, err error) {
+	definition = t.Definition
+	if reader, reads := snap.engine.(engine.ViewReader); reads && t.IsView {
+		definition, err = engine.Promptly(ctx, func() (string, error) { return reader.ViewSQL(ctx, t.Table) })
+	}
+	return strings.Trim(selectIn(snap.scan(definition)), "; \t\r\n"), err
+}
+
 // viewSQL returns a view's SELECT, if the principal could send it and get the view's rows.
 func (v *View) viewSQL(ctx context.Context, view *Table) string {
 	if !view.IsView || !view.isWhole() {
 		return ""
 	}
-	return lately(v, "view", view.String(), func() (definition string, err error) {
-		definition = view.Definition
-		if reader, reads := v.engine.(engine.ViewReader); reads {
-			definition, err = engine.Promptly(ctx, func() (string, error) { return reader.ViewSQL(ctx, view.Table) })
-		}
+	return lately(v, "view", view.String(), func() (string, error) {
+		definition, err := v.storedViewSQL(ctx, view)
 		if err != nil {
 			return "", err
 		}
-		definition = selectIn(v.scan(definition))
 		query, err := v.check(ctx, definition, true)
 		if err != nil || !lists.Every(v.Reads(query), (*Table).isWhole) {
 			return "", ctx.Err() // a refusal is worth remembering

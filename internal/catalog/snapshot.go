@@ -36,6 +36,8 @@ type snapshot struct {
 	operator *View
 	// roles holds each role's *access, views each principal's *View, and metrics each *metric that has been defined.
 	roles, views, metrics sync.Map
+	// conventions holds each *Convention that works, as the operator has it, and firstViews the pin of the views beneath each metric.
+	conventions, firstViews sync.Map
 	// profiles holds a *Profile for each table and grant.
 	profiles sync.Map
 	memory   *memory

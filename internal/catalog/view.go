@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // View is what one principal sees of a source at one moment. It is safe for concurrent use.
@@ -163,7 +165,7 @@ func (v *View) Mistakes(ctx context.Context) (mistakes []*fault.Error, _ error) 
 			mistakes = append(mistakes, t.Reason())
 		}
 	}
-	for _, failure := range slices.Concat(v.BrokenMetrics(ctx), v.unmatched(ctx)) {
+	for _, failure := range slices.Concat(v.BrokenMetrics(ctx), v.brokenConventions(ctx), v.unmatched(ctx)) {
 		if !slices.ContainsFunc(mistakes, func(known *fault.Error) bool { return known.Message == failure.Message }) {
 			mistakes = append(mistakes, failure)
 		}
@@ -173,3 +175,6 @@ func (v *View) Mistakes(ctx context.Context) (mistakes []*fault.Error, _ error) 
 
 // Spell returns a table's name as a query should write it.
 func (v *View) Spell(t *Table) string { return t.writtenWith(v.Grammar().Spell) }
+
+// Zone is the time zone that the source's queries run in, unless their files name one.
+func (v *View) Zone() string { return cmp.Or(v.source.Zone(), v.schema.Zone, timezone.UTC) }

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/report/format"
+	"github.com/rowseal/rowseal/internal/report/words"
 )
 
 func (a *app) artifact() *cobra.Command {
@@ -56,6 +58,9 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 	add("tables", strings.Join(artifact.Tables, ", "))
 	for _, m := range artifact.MetricContext {
 		add("metric", m.MetricID+", version "+m.Version)
+	}
+	if artifact.Counted != nil {
+		add("counted", words.Speaker(format.English.Say).Brief(*artifact.Counted))
 	}
 	add("name", artifact.Name)
 	add("saved by", artifact.Step)

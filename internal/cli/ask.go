@@ -55,14 +55,17 @@ func (a *app) printAnswer(answer *agent.Answer, err error, showCode bool) {
 		return
 	}
 	fmt.Fprintln(a.log)
-	if err != nil {
+	switch {
+	case err != nil:
 		fmt.Fprintln(a.out, "The question could not be answered.")
 		printError(a.log, fault.From(err))
-	} else {
+	case answer.AsksBack:
+		fmt.Fprintln(a.out, printableLines(answer.Text))
+	default:
 		a.printReport(answer.Report)
 		printWarnings(a.log, answer.Warnings)
 	}
-	if showCode || err != nil || len(answer.Cites) == 0 {
+	if showCode || err != nil || len(answer.Cites) == 0 && !answer.AsksBack {
 		a.printSteps(answer.Steps, showCode)
 	}
 }

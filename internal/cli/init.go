@@ -16,7 +16,8 @@ import (
 )
 
 type initialized struct {
-	Path string `json:"path"`
+	Path  string `json:"path"`
+	Guide string `json:"guide"`
 	starter.Advice
 }
 
@@ -44,14 +45,21 @@ func (a *app) initialize() *cobra.Command {
 			if err := atomicfile.Write(schemaFile, []byte(rowseal.ConfigSchema()), 0o666); err != nil {
 				return unwritable(schemaFile, err)
 			}
+			guideFile := filepath.Join(folder, starter.GuideFile)
+			if _, err := os.Lstat(guideFile); errors.Is(err, fs.ErrNotExist) { // one that is there has been written by someone
+				if err := atomicfile.Write(guideFile, []byte(starter.Guide(list.Tables)), 0o666); err != nil {
+					return unwritable(guideFile, err)
+				}
+			}
 			if err := atomicfile.Write(a.configFile, []byte(text), 0o666); err != nil {
 				return unwritable(a.configFile, err)
 			}
-			return answer(a, initialized{a.configFile, advice}, nil, func(initialized) {
+			return answer(a, initialized{a.configFile, guideFile, advice}, nil, func(initialized) {
 				fmt.Fprintf(a.out, "Wrote %s. Tables: %d. Columns that look personal: %d.\n", printable(a.configFile), list.Total, len(advice.Masks))
 				for _, name := range advice.Variables {
 					fmt.Fprintf(a.out, "Set %s to the database's URL; its password was kept out of the file.\n", name)
 				}
+				fmt.Fprintf(a.out, "Write in %s what a new analyst would need to be told. Every model gets it.\n", printable(guideFile))
 				fmt.Fprintln(a.out, "No mask holds until you switch on the role in the file.")
 				printWarnings(a.log, warningsIn(list))
 			})

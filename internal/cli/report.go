@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
 )
 
 func (a *app) report() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) report() *cobra.Command {
 
 func (a *app) publish() *cobra.Command {
 	var request rowseal.ReportRequest
-	var explanations []string
+	var explanations, taken, otherwise []string
 	command := &cobra.Command{
 		Use: "publish FILE.md", Short: "Fill in each {{REF#PATH}}, refuse any number that was typed, and store the text", Args: cobra.ExactArgs(1),
 		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) (err error) {
@@ -38,11 +39,19 @@ func (a *app) publish() *cobra.Command {
 				ref, code, _ := strings.Cut(doubt, "#")
 				request.Explanations = append(request.Explanations, rowseal.Explanation{Ref: ref, Code: code, Reason: reason})
 			}
+			if len(taken) != len(otherwise) {
+				return fault.New(fault.InvalidArgument, "each --taken needs one --otherwise")
+			}
+			for i := range taken {
+				request.Readings = append(request.Readings, rowseal.Reading{Taken: taken[i], Otherwise: otherwise[i]})
+			}
 			report, err := s.PublishReport(cmd.Context(), request)
 			return answer(a, report, err, a.printReport)
 		}),
 	}
 	command.Flags().StringArrayVar(&explanations, "explain", nil, "REF#CODE=REASON: why a cited result is right despite a doubt; repeatable")
+	command.Flags().StringArrayVar(&taken, "taken", nil, "how the question was read, where it could be read in another way; repeatable")
+	command.Flags().StringArrayVar(&otherwise, "otherwise", nil, "the other reading, with its number cited; one for each --taken")
 	command.Flags().StringVar(&request.Question, "question", "", "the question that it answers, whose numbers it may repeat")
 	return command
 }

@@ -49,6 +49,10 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 	for _, v := range list.Values {
 		found = append(found, []string{"value:", fmt.Sprintf("%s, in %s.%s", v.Value, v.Table, v.Column)})
 	}
+	if c := list.Calendar; c != nil && c.FiscalYearStart != 0 {
+		const fiscal = "today is %s in %s; the fiscal year is %s to %s, and its quarter %d is %s to %s"
+		found = append(found, []string{"calendar:", fmt.Sprintf(fiscal, c.Today, c.Timezone, c.ThisYear.From, c.ThisYear.To, c.ThisQuarter.Quarter, c.ThisQuarter.From, c.ThisQuarter.To)})
+	}
 	for _, term := range slices.Sorted(maps.Keys(list.Terms)) {
 		found = append(found, []string{"term:", term + ": " + list.Terms[term]})
 	}
@@ -72,6 +76,9 @@ func (a *app) printTables(list *rowseal.TableList, several bool) {
 	if found != nil {
 		fmt.Fprintln(a.out)
 		printPairs(a.out, "", found)
+	}
+	if list.Guide != "" {
+		fmt.Fprintf(a.out, "\nGuide:\n%s\n", indent(list.Guide))
 	}
 	printWarnings(a.log, warningsIn(list))
 }
@@ -148,6 +155,9 @@ func printTable(w io.Writer, t rowseal.Table) {
 	for _, m := range t.Metrics {
 		definition := fmt.Sprintf("%s, version %s = %s; %s", m.MetricID, m.Version, m.Expression, m.Description)
 		notes = append(notes, []string{"metric:", strings.TrimSuffix(definition, "; ")})
+	}
+	for _, c := range t.Conventions {
+		notes = append(notes, []string{"convention:", c.Name + ": " + cmp.Or(c.Require, "avoid this table") + "; " + c.Reason})
 	}
 	if t.File != nil && len(t.File.Inferred) > 0 {
 		notes = append(notes, []string{"read as:", t.File.Name + ": " + strings.Join(t.File.Inferred, "; ")})

@@ -166,6 +166,7 @@ func Inherit(child, parent *evidence.Artifact) { inherit(child, Input{Artifact: 
 func inherit(child *evidence.Artifact, parent Input, query *bearing.Result) {
 	child.Truncated = child.Truncated || parent.Truncated
 	child.Reads = lists.Union(child.Reads, parent.Reads...)
+	child.Consulted = lists.Union(child.Consulted, parent.Consulted...)
 	child.MetricContext = lists.Union(child.MetricContext, parent.MetricContext...)
 	child.Warnings = fault.AddWarnings(child.Warnings, bearing.Inherit(query, bearing.Input{Name: parent.Name, Record: &parent.Record.Record})...)
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt/bearing"
@@ -33,6 +34,21 @@ type Subject struct {
 	IsTruncated bool
 	// Inputs is set if its tables are stored results. It has each by its name.
 	Inputs map[string]Input
+	// Tables are those that the guard has found it to read.
+	Tables []*catalog.Table
+	// MetricsCalled finds those that the caller may use under a name.
+	MetricsCalled func(ctx context.Context, name string) []catalog.NamedMetric
+}
+
+// Outcome is what the rules have said of a query.
+type Outcome struct {
+	// Warnings has what they found, and then what they left unchecked.
+	Warnings []fault.Warning
+	// Trusted has the codes of those that went by an earlier query's answers, where the data can change.
+	Trusted     []string
+	Conventions []api.CountedConvention
+	// Consulted has the tables and columns that the conventions were evaluated on.
+	Consulted [][2]string
 }
 
 // Input is what the record of a stored result says of its columns.
@@ -44,15 +60,13 @@ type Input struct {
 // mostFound keeps a reply short. The rest show once these are mended.
 const mostFound = 8
 
-// Raise returns what the rules find, and then what they left unchecked. trusted has the codes of those that
-// went by an earlier query's answers, where the data can change.
-// It sets the RepeatedBy of the subject's rows. The caller holds a place in the source's queue.
-func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort Effort) (warnings []fault.Warning, trusted []string) {
+// Raise runs the rules. It sets the RepeatedBy of the subject's rows. The caller holds a place in the source's queue.
+func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort Effort) (outcome Outcome) {
 	if subject.Query == nil || len(subject.Query.Blocks) == 0 {
-		if facts.Called(subject.Text, subject.View.Grammar().Functions.IsMeasure) == nil {
-			return nil, nil
+		if subject.mayBeDoubted(ctx) {
+			outcome.Warnings = []fault.Warning{Unchecked(&Rule{Topic: "any doubt"}, whyUnread(subject.Statement))}
 		}
-		return []fault.Warning{Unchecked(&Rule{Topic: "any doubt"}, whyUnread(subject.Statement))}, nil
+		return outcome
 	}
 	if subject.readsView() {
 		subject.Statement = subject.View.ShapeThroughViews(ctx, subject.SQL)
@@ -65,9 +79,9 @@ func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort E
 	var found, open placedWarnings
 	for _, r := range rules {
 		prober.usedMemory = false
-		verdict := judge(&Pass{Subject: subject, Driver: subject.View.Source.Driver, rule: r, prober: prober, hasRows: hasRows, earlier: found})
+		verdict := judge(&Pass{Subject: subject, Driver: subject.View.Source.Driver, Outcome: &outcome, rule: r, prober: prober, hasRows: hasRows, earlier: found})
 		if prober.usedMemory && !r.IsNote && verdict.Found == nil && !subject.View.Source.Driver.Immutable && !prober.neverScans() {
-			trusted = append(trusted, r.Code)
+			outcome.Trusted = append(outcome.Trusted, r.Code)
 		}
 		for _, finding := range verdict.Found {
 			found.add(r.Warning(finding, subject.SQL), append(finding.Also, finding.At)...)
@@ -79,7 +93,17 @@ func Raise(ctx context.Context, rules rule.Set[*Pass], subject Subject, effort E
 		}
 	}
 	result := bearing.Result{Statement: subject.Statement, Columns: subject.Rows.Columns}
-	return append(firstFew(found.narrowed(result)), open.narrowed(result)...), trusted
+	outcome.Warnings = append(firstFew(found.narrowed(result)), open.narrowed(result)...)
+	return outcome
+}
+
+// mayBeDoubted is for a statement that has no shape, such as PIVOT or TABLE orders.
+func (s Subject) mayBeDoubted(ctx context.Context) bool {
+	hasConvention := func(t *catalog.Table) bool {
+		return s.View.Conventions(ctx, t) != nil || s.View.HidesConvention(ctx, t)
+	}
+	readsRows := !s.Text.Is(0, "describe", "desc", "show")
+	return facts.Called(s.Text, s.View.Grammar().Functions.IsMeasure) != nil || readsRows && slices.ContainsFunc(s.Tables, hasConvention)
 }
 
 func (s Subject) readsView() bool {

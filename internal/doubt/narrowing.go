@@ -24,7 +24,7 @@ func (n narrowing) of(s *shape.Source) (conditions []string) {
 	all := n.conditionsOn(s)
 	for _, condition := range all {
 		if n.isOnlyOf(s, condition) && (!n.byIndexAlone || usesIndex(condition)) {
-			conditions = lists.Union(conditions, condition.Rewrite(func(column *shape.Expr) string { return Within(n.around, column).SQL() }))
+			conditions = lists.Union(conditions, condition.Rewrite(func(column *shape.Expr) string { return shape.Within(n.around, column).SQL() }))
 		}
 	}
 	n.passed = append(slices.Clip(n.passed), s)
@@ -58,17 +58,9 @@ func (n narrowing) conditionsOn(s *shape.Source) (all []*shape.Expr) {
 	}
 }
 
-// Within follows a column into some sources, for as long as they merely pass it on.
-func Within(entered []*shape.Source, column *shape.Expr) *shape.Expr {
-	for slices.Contains(entered, column.Source) && column.Definition().Is(shape.Column) {
-		column = column.Definition()
-	}
-	return column
-}
-
 func (n narrowing) isOnlyOf(s *shape.Source, condition *shape.Expr) bool {
 	columns := condition.Columns()
-	isOwn := func(column *shape.Expr) bool { return Within(n.around, column).Source == s }
+	isOwn := func(column *shape.Expr) bool { return shape.Within(n.around, column).Source == s }
 	isSteady := !condition.Has(func(e *shape.Expr) bool { return IsBeyondRow(e) || e.Unread || e.Does(facts.IsRandom) })
 	return columns != nil && isSteady && lists.Every(columns, isOwn)
 }

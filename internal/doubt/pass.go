@@ -2,6 +2,7 @@ package doubt
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/rowseal/rowseal/fault"
@@ -16,6 +17,8 @@ import (
 type Pass struct {
 	Subject
 	Driver *engine.Driver
+	// Outcome takes what a rule has learnt for the record.
+	Outcome *Outcome
 
 	rule   *Rule
 	prober *prober
@@ -53,6 +56,18 @@ func (p *Pass) Seek(s Search) *probe.Answer {
 		p.unanswered = lists.Union(p.unanswered, r.reason)
 	}
 	return r.answer
+}
+
+// Context ends with the time for the probes.
+func (p *Pass) Context() context.Context { return p.prober.ctx }
+
+// Repeat runs the query again, in some other form. Without an answer it returns nil and, unless that isOptional, the rule counts as unchecked.
+func (p *Pass) Repeat(sql string, isOptional bool) *engine.Result {
+	result, reason := p.prober.repeat(sql)
+	if result == nil && !isOptional {
+		p.unanswered = lists.Union(p.unanswered, reason)
+	}
+	return result
 }
 
 // Ask runs a probe of whole tables. If there is no answer it returns nil, and the rule counts as unchecked.

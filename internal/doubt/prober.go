@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
+	"github.com/rowseal/rowseal/internal/engine"
 	"github.com/rowseal/rowseal/internal/rule"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
@@ -105,16 +106,37 @@ func (p *prober) send(sql string, isOfLarge bool) reply {
 		defer func(began time.Time) { p.left -= time.Since(began) }(time.Now())
 	}
 	rows, err := run(p.ctx, sql)
-	switch {
-	case err == nil:
+	if err == nil {
 		r.answer = &probe.Answer{Table: rows, SQL: sql}
-	case p.ctx.Err() != nil || fault.From(err).Code == fault.Timeout:
-		r.reason = p.whyNoScan()
-	default:
-		r.reason = probeFailed
+	} else {
+		r.reason = p.whyFailed(err)
 	}
 	p.asked[sql] = r
 	return r
+}
+
+// repeat is [Pass.Repeat].
+func (p *prober) repeat(sql string) (*engine.Result, rule.Reason) {
+	cost := p.costOf(Search{SQL: sql, In: p.Query.Blocks[0]})
+	if cost > max(p.left, free) {
+		return nil, p.whyNoScan()
+	}
+	began := time.Now()
+	result, err := p.View.Repeat(p.ctx, sql, p.Rows)
+	if cost != free {
+		p.left -= time.Since(began)
+	}
+	if err != nil {
+		return nil, p.whyFailed(err)
+	}
+	return result, rule.Reason{}
+}
+
+func (p *prober) whyFailed(err error) rule.Reason {
+	if p.ctx.Err() != nil || fault.From(err).Code == fault.Timeout {
+		return p.whyNoScan()
+	}
+	return probeFailed
 }
 
 func (p *prober) whyNoScan() rule.Reason {

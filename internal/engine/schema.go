@@ -13,7 +13,9 @@ type Schema struct {
 	Version string
 	// Database is the first part of a three-part table name.
 	Database string
-	Tables   []Table
+	// Zone is the one that a server's queries run in, if it has a name.
+	Zone   string
+	Tables []Table
 	// OwnFunctions and Types are those of [guard.Policy].
 	OwnFunctions, Types []string
 	// Enums are its named types that have labels, or are made of one that has.

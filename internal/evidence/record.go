@@ -22,6 +22,10 @@ type Record struct {
 	Outline *shape.Outline `json:"outline,omitempty"`
 	// Trusted has the codes of the doubts that a query judged by remembered facts. The data may have changed since those were learnt.
 	Trusted []string `json:"trusted,omitempty"`
+	// Consulted has the columns beyond Reads that conventions were evaluated on, through the whole lineage. A reader needs those too.
+	Consulted []Read `json:"consulted,omitempty"`
+	// Beneath has the datasets and views beneath each of a query's metrics, by its ID. Not every reader may be shown them.
+	Beneath map[string][]api.Definition `json:"beneath,omitempty"`
 }
 
 // Public leaves out what only serves to authorise, since a guess could be tested against that.
@@ -50,6 +54,8 @@ func PlaybookKey(name, version string) string { return "playbook " + name + " " 
 type Read struct {
 	SourceID string `json:"source_id"`
 	Table    string `json:"table,omitempty"`
+	// Column is set for one that was only consulted.
+	Column string `json:"column,omitempty"`
 	// Sheet is empty where the whole of File was read.
 	File  string `json:"file,omitempty"`
 	Sheet string `json:"sheet,omitempty"`

@@ -43,11 +43,7 @@ func Remake(r *cite.Report, renewed map[string]*cite.Source) (*cite.Report, erro
 }
 
 func filledFrom(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Report, followed map[int]bool, _ error) {
-	markdown, followed, err := rewritten(r, renewed)
-	if err != nil {
-		return nil, nil, err
-	}
-	next, err = cite.Parse(markdown, r.Question)
+	next, followed, err := rewritten(r, renewed)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,10 +62,10 @@ func filledFrom(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Rep
 	return next, followed, nil
 }
 
-// rewritten returns the Markdown with the new refs. A row that the words name is followed to its new place.
-func rewritten(r *cite.Report, renewed map[string]*cite.Source) (markdown string, followed map[int]bool, lost error) {
+// rewritten returns the text with the new refs. A row that the words name is followed to its new place.
+func rewritten(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Report, followed map[int]bool, lost error) {
 	followed = map[int]bool{}
-	markdown = r.Replaced(func(i int, c cite.Citation) string {
+	answer, readings := r.Rewritten(func(i int, c cite.Citation) string {
 		if c.Given {
 			return r.Markdown[c.Start:c.End]
 		}
@@ -86,7 +82,11 @@ func rewritten(r *cite.Report, renewed map[string]*cite.Source) (markdown string
 		c.Ref = source.Ref
 		return c.Written()
 	})
-	return markdown, followed, lost
+	if lost != nil {
+		return nil, nil, lost
+	}
+	next, err := cite.Parse(answer, r.Question, readings...)
+	return next, followed, err
 }
 
 // compare says how a citation has moved, and notes a change that its text does not show.

@@ -38,7 +38,8 @@ func (d describer) dialect() string {
 func (d describer) listTables() string {
 	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. "+
 		"Call it before writing SQL, with the question as search. "+
-		"That describes the best matches and the tables that join them, and gives the stored values, terms and example queries that fit. "+
+		"That describes the best matches and the tables that join them, and gives the stored values and example queries that fit. "+
+		"guide, terms and calendar say what the company means: go by them. Count only rows that meet a table's conventions. "+
 		"With no search it describes up to %d, and gives the columns of the rest if they are few. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
 		"with sample, it is of that many rows only. A long list loses details, and a search for a table's name gives them. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }
@@ -147,5 +148,6 @@ func (d describer) publishReport() string {
 		"{{REF|country; total=Revenue:$,.0f; share:.1%}} chooses, names and formats columns. " +
 		"There is no arithmetic: compute differences, shares and counts first. " +
 		"You may type years, dates, and facts of the cited code, such as top 3, 90 days or 95% CI. " +
-		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them."
+		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them. " +
+		"If the question can be read in two ways whose answers differ, compute both, and give readings."
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 
@@ -15,7 +16,7 @@ import (
 // A list has all of a column's values if there are at most fewValues, of valuesBytes together.
 const fewValues, valuesBytes = 25, 300
 
-func (e Explorer) describe(rules catalog.Rules, v *catalog.View, t *catalog.Table, details *catalog.Details) api.Table {
+func (e Explorer) describe(ctx context.Context, rules catalog.Rules, v *catalog.View, t *catalog.Table, details *catalog.Details) api.Table {
 	described := api.Table{
 		Name: t.String(), Source: v.Source.Name, Dialect: v.Source.Driver.Name(), Description: t.Comments[""],
 		Keys: details.Keys,
@@ -35,10 +36,12 @@ func (e Explorer) describe(rules catalog.Rules, v *catalog.View, t *catalog.Tabl
 		column.Samples, column.Profile = e.valuesOf(details.Profile, c.Name)
 		return column
 	})
-	described.Metrics = lists.Map(t.Metrics, func(id string) api.TableMetric {
-		m := rules.Metrics[id]
-		return api.TableMetric{MetricVersion: api.MetricVersion{MetricID: id, Version: m.Version}, Expression: m.Expression, Description: m.Description}
-	})
+	described.Metrics = lists.Map(t.Metrics, rules.DescribeMetric)
+	for _, c := range v.Conventions(ctx, t) {
+		if !c.IsWithheld {
+			described.Conventions = append(described.Conventions, api.TableConvention{Name: c.Name, Require: c.Require, Avoid: c.Avoid, Reason: c.Reason})
+		}
+	}
 	return described
 }
 
@@ -50,12 +53,12 @@ func (e Explorer) warningOf(n ingest.Notice) fault.Warning {
 }
 
 // outline gives a table with what is known of it without a query, less how its file was read.
-func (e Explorer) outline(rules catalog.Rules, v *catalog.View, t *catalog.Table) api.Table {
+func (e Explorer) outline(ctx context.Context, rules catalog.Rules, v *catalog.View, t *catalog.Table) api.Table {
 	details := &catalog.Details{Rows: t.Rows, Keys: v.DeclaredKeys(t)}
 	if t.Estimated {
 		details.Rows = -1
 	}
-	outlined := e.describe(rules, v, t, details)
+	outlined := e.describe(ctx, rules, v, t, details)
 	if t.File != nil {
 		outlined.File = &api.FileReport{Name: t.File.Name}
 	}

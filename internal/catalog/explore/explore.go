@@ -12,6 +12,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/knowledge/calendar"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -20,6 +21,9 @@ type Explorer struct {
 	Timeout time.Duration
 	// Samples is how many values of each column are shown. With none, no value is searched either.
 	Samples int
+	// Zone and FiscalYearStart are the settings for the calendar.
+	Zone            string
+	FiscalYearStart int
 	// isBrief leaves the hint about a column to the results that use it. It is set for a model, which gets outlines.
 	isBrief     bool
 	withMembers bool
@@ -63,6 +67,8 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		}
 		rules, list := run.Catalog.Rules(), found.list
 		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, found.views, request.Search)
+		list.Calendar = calendar.On(time.Now(), e.zoneOf(found.views), e.FiscalYearStart)
+		addGuide(run, request.Search, list)
 		e.describeAll(timed, rules, found)
 		list.Files, list.MoreFiles = firstFiles(list.Files, request.Search, list.Tables)
 		if e.Samples > 0 {
@@ -142,7 +148,7 @@ func (e Explorer) describeAll(ctx context.Context, rules catalog.Rules, f found)
 		case fits && !m.table.IsDeferred:
 			e.addDescribed(ctx, rules, m, list)
 		case f.outline > 0 && !m.table.IsDeferred && columns <= mostOutlinedColumns:
-			list.Tables, f.outline = append(list.Tables, e.outline(rules, m.view, m.table)), f.outline-1
+			list.Tables, f.outline = append(list.Tables, e.outline(ctx, rules, m.view, m.table)), f.outline-1
 		case len(list.More) < namesBeyondLimit:
 			list.More = append(list.More, m.table.String())
 		}
@@ -155,7 +161,7 @@ func (e Explorer) addDescribed(ctx context.Context, rules catalog.Rules, m *cand
 		list.Total--
 		return
 	}
-	list.Tables = append(list.Tables, e.describe(rules, m.view, m.table, m.view.Describe(ctx, m.table)))
+	list.Tables = append(list.Tables, e.describe(ctx, rules, m.view, m.table, m.view.Describe(ctx, m.table)))
 	list.Warnings = fault.AddWarnings(list.Warnings, m.table.Warnings...)
 	if m.table.File == nil {
 		list.Warnings = fault.AddWarnings(list.Warnings, lists.Map(m.view.Notices(m.table), e.warningOf)...)

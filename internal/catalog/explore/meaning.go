@@ -7,23 +7,58 @@ import (
 	"slices"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/catalog/search"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/knowledge/guide"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
-// A reply has this many terms and examples at most.
-const mostTerms, mostExamples = 20, 3
+// A reply has about termBytes of terms, and mostExamples.
+const termBytes, mostExamples = 4000, 3
 
-// termsFor returns the terms that a search names or, for no search, the first of all.
+// termsFor returns all the terms while they are few. Of many, it returns those that a search names or, for no search, the first.
 func termsFor(terms map[string]string, text string) map[string]string {
-	words, chosen := search.Words(text), map[string]string{}
+	words, chosen, size := search.Words(text), map[string]string{}, 0
+	for term, meaning := range terms {
+		size += len(term) + len(meaning)
+	}
+	if size <= termBytes {
+		return maps.Clone(terms)
+	}
+	room := termBytes
 	for _, term := range slices.Sorted(maps.Keys(terms)) {
 		share, _ := search.Share(words, term)
-		if (share >= 0.5 || len(words) == 0) && len(chosen) < mostTerms {
-			chosen[term] = terms[term]
+		if (share >= 0.5 || len(words) == 0) && room > 0 {
+			chosen[term], room = terms[term], room-len(term)-len(terms[term])
 		}
 	}
 	return chosen
+}
+
+// addGuide reads the caller's guides anew, so that an edit holds at once.
+func addGuide(run *caller.Run, text string, list *api.TableList) {
+	principal, _ := run.Catalog.Principal(run.Grantee())
+	g, err := guide.Read(run.Catalog.Rules().GuidesOf(principal.Role)...)
+	switch {
+	case err == nil:
+		list.Guide = g.For(text)
+	case run.Principal == "":
+		warn(list, fault.From(err))
+	default: // it names a path
+		warn(list, fault.New(fault.InvalidConfig, "the company's guide to this data cannot be read").WithHint("Tell the operator."))
+	}
+}
+
+// zoneOf is the zone that the queries of some sources run in or, if they differ, the setting.
+func (e Explorer) zoneOf(views []*catalog.View) string {
+	zones := lists.Union(nil, lists.Map(views, (*catalog.View).Zone)...)
+	if len(zones) == 1 {
+		return zones[0]
+	}
+	return cmp.Or(e.Zone, timezone.UTC)
 }
 
 // examplesFor returns the examples that fit a search best, of those that the caller could run.

@@ -80,7 +80,7 @@ func (c *candidate) searchable(rules catalog.Rules) search.Table {
 		t.About = append(t.About, c.table.File.LeftOut...) // which has its title
 	}
 	for _, id := range c.table.Metrics {
-		t.Names, t.About = append(t.Names, id), append(t.About, rules.Metrics[id].Description)
+		t.Names, t.About = slices.Concat(t.Names, []string{id}, rules.Metrics[id].Synonyms), append(t.About, rules.Metrics[id].Description)
 	}
 	t.Values = lists.Map(c.values, func(v named) string { return v.Value })
 	t.Refers = lists.Map(c.view.DeclaredKeys(c.table).ForeignKeys, func(key api.ForeignKey) string { return key.Table })

@@ -53,6 +53,7 @@ func (d *Doctor) Examine(ctx context.Context, setup bool) {
 	for _, name := range slices.Sorted(maps.Keys(d.Catalog.Sources)) {
 		d.checkSource(ctx, d.Catalog.Sources[name])
 	}
+	d.checkGuides()
 	d.checkExamples(ctx)
 }
 

@@ -70,6 +70,8 @@ func (d *Doctor) checkSource(ctx context.Context, source *catalog.Source) {
 	}
 	d.noteMistakes(ctx, check, view)
 	d.checkTables(ctx, check, view)
+	d.checkMetricViews(ctx, check, view)
+	d.checkWithheld(ctx, source)
 	for _, principal := range slices.Sorted(maps.Keys(d.Catalog.Rules().Principals)) {
 		bounded, cancel := context.WithTimeout(ctx, d.Timeout)
 		theirs, err := d.Catalog.View(bounded, source, principal)

@@ -73,7 +73,7 @@ func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder st
 	}
 	var out strings.Builder
 	_ = draft.Execute(&out, map[string]any{ // a builder takes all that it is given
-		"Schema": SchemaFile, "Sources": sources, "Tables": drafted, "First": tables[:min(len(tables), 1)], "Masks": advice.Masks,
+		"Schema": SchemaFile, "Guide": GuideFile, "Sources": sources, "Tables": drafted, "First": tables[:min(len(tables), 1)], "Masks": advice.Masks,
 	})
 	return out.String(), advice
 }

@@ -2,6 +2,7 @@ package caller
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/api"
@@ -31,7 +32,7 @@ func (c *Call) accessTo(ctx context.Context, a *evidence.Artifact, patience time
 		return forbidden, nil
 	}
 	least := open
-	for _, read := range a.Reads {
+	for _, read := range slices.Concat(a.Reads, a.Consulted) {
 		granted, err := c.accessToRead(ctx, a, read, patience)
 		if granted == forbidden {
 			return forbidden, err
@@ -61,7 +62,7 @@ func (c *Call) accessToRead(ctx context.Context, a *evidence.Artifact, read evid
 
 // standing takes a read whose grant is the caller's.
 func (c *Call) standing(ctx context.Context, mine lookup, read evidence.Read, patience time.Duration) (access, error) {
-	if read.Table == "" || mine.principal == "" {
+	if read.Table == "" || read.Column != "" || mine.principal == "" {
 		return open, nil
 	}
 	ctx, done := c.waitFor(ctx, patience)
@@ -109,6 +110,8 @@ func (c *Call) covers(ctx context.Context, mine lookup, a *evidence.Artifact, re
 		return false, err
 	case t.Grant.Hash == read.Grant || mine.principal == "":
 		return true, nil
+	case read.Column != "":
+		return t.ShowsWhole(read.Column), nil
 	case t.Grant.MayHaveBeen(read.Grant):
 		return c.coversOld(ctx, mine, a, read, patience)
 	default:
@@ -147,4 +150,16 @@ func (c *Call) lookUp(ctx context.Context, wanted lookup, patience time.Duration
 	}
 	c.lookups[wanted] = f
 	return f.table, f.err
+}
+
+// MayKnow reports whether the caller may be shown a definition beneath one of a query's metrics. It may not if that cannot be told.
+func (c *Call) MayKnow(ctx context.Context, query *evidence.Artifact, d api.Definition) bool {
+	return c.IsOperator() || slices.ContainsFunc(c.Sources(), func(source *catalog.Source) bool {
+		if source.ID != query.Reads[0].SourceID {
+			return false
+		}
+		mine := lookup{source, c.Grantee(), d.Name}
+		t, _ := c.lookUp(ctx, mine, listPatience)
+		return t != nil && c.lookups[mine].view.MayKnow(ctx, d)
+	})
 }

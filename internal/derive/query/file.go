@@ -114,6 +114,7 @@ func (m *Maker) reviewReading(ctx context.Context, run *caller.Run, request Requ
 // describeReading takes the place of all that a record says of SQL.
 func describeReading(a *evidence.Artifact, q *Reviewed) {
 	a.SQL, a.SafeSQL, a.SentSQL, a.Tables, a.Outline, a.Reads = "", "", "", nil, nil, nil
+	a.Counted = &api.Counted{Selections: []api.Selection{{Tables: []string{q.Reading.Path}}}}
 	settings := *q.Reading.AsTable
 	settings.Sheet = q.found.sheet.Name // the first may be another one day
 	a.Reading = &api.FileRequest{Path: q.Reading.Path, AsTable: &settings, Numbered: q.Reading.Numbered}

@@ -60,7 +60,11 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 	if err != nil {
 		return nil, err
 	}
-	return &Reviewed{Request: request, View: view, Query: query, OverInputs: true, inputs: recorded, spent: time.Since(began)}, nil
+	q := &Reviewed{Request: request, View: view, Query: query, OverInputs: true, inputs: recorded, spent: time.Since(began)}
+	q.metricsBehind = func(ctx context.Context, name string) []catalog.NamedMetric {
+		return metricsBehind(ctx, c.Run, inputs, name)
+	}
+	return q, nil
 }
 
 // pointElsewhere says which source has a table that was named on another, if the caller may query it there.

@@ -41,14 +41,13 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	m.describe(a, q)
 	a.Outline = q.Shape.Outline(lists.Map(a.Columns, func(c table.Column) string { return c.Name }))
 	result.Table.Filtered = a.Outline.Filters != nil || a.Outline.Limited
-	a.Warnings = append(append(a.Warnings, result.notices...), result.doubts...)
-	a.Trusted = result.trusted
+	a.Warnings = append(append(a.Warnings, result.notices...), result.doubts.Warnings...)
+	a.Trusted = result.doubts.Trusted
+	if err := describeMeaning(ctx, run, a, q, result.doubts); err != nil {
+		return nil, err
+	}
 	if q.chosen != nil {
 		describeReading(a, q)
-	}
-	for _, metric := range q.Query.Metrics() {
-		version := run.Catalog.Rules().Metrics[metric.ID].Version
-		a.MetricContext = append(a.MetricContext, api.MetricVersion{MetricID: metric.ID, Version: version})
 	}
 	if result.Truncated {
 		a.Truncated = true
@@ -60,9 +59,9 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 // fetched is a query's rows, and what the data says against them.
 type fetched struct {
 	*engine.Result
-	took            time.Duration
-	doubts, notices []fault.Warning
-	trusted         []string
+	took    time.Duration
+	doubts  doubt.Outcome
+	notices []fault.Warning
 }
 
 // fetch runs a query and its probes in one turn. If a file changes beneath it, q becomes the review of the new version.
@@ -72,6 +71,9 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 	limits := engine.Limits{Timeout: m.Timeout, MaxBytes: m.MaxResultMB << 20}
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
+		if m.Doubts && !q.Replayed {
+			q.View.PrepareChecks(ctx, q.Query)
+		}
 		err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) (err error) {
 			began := time.Now()
 			if q.Replayed {
@@ -86,7 +88,7 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 			}
 			result.notices = m.notices(ctx, q, result.Table.Columns)
 			if m.Doubts {
-				result.doubts, result.trusted = m.raise(ctx, q, result.Result, rules.All, doubt.Effort{Took: result.took})
+				result.doubts = m.raise(ctx, q, result.Result, rules.All, doubt.Effort{Took: result.took})
 			}
 			return nil
 		})
@@ -103,21 +105,28 @@ func (m *Maker) fetch(ctx context.Context, run *caller.Run, q *Reviewed) (result
 }
 
 // raise tests a query that has given its rows. The caller holds a place in the source's queue.
-func (m *Maker) raise(ctx context.Context, q *Reviewed, result *engine.Result, set rule.Set[*doubt.Pass], effort doubt.Effort) (_ []fault.Warning, trusted []string) {
+func (m *Maker) raise(ctx context.Context, q *Reviewed, result *engine.Result, set rule.Set[*doubt.Pass], effort doubt.Effort) doubt.Outcome {
 	effort.Budget = m.DoubtBudget
-	subject := doubt.Subject{Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, IsTruncated: result.Truncated, Inputs: q.inputs}
+	subject := doubt.Subject{
+		Statement: q.Shape, View: q.View, SQL: q.SQL, Rows: result.Table, IsTruncated: result.Truncated,
+		Inputs: q.inputs, Tables: q.View.Reads(q.Query), MetricsCalled: q.View.MetricsCalled,
+	}
+	if q.OverInputs {
+		subject.MetricsCalled = q.metricsBehind
+	}
 	return doubt.Raise(ctx, set, subject, effort)
 }
 
 // Settle runs some rules to their end, on a query that has just given again what it gave at an earlier time.
-func (m *Maker) Settle(ctx context.Context, run *caller.Run, q *Reviewed, again *derive.Product, codes []string, made time.Time) (warnings []fault.Warning, _ error) {
+func (m *Maker) Settle(ctx context.Context, run *caller.Run, q *Reviewed, again *derive.Product, codes []string, made time.Time) (outcome doubt.Outcome, _ error) {
 	open := lists.Filter(rules.All, func(r *doubt.Rule) bool { return slices.Contains(codes, r.Code) })
 	effort := doubt.Effort{Took: time.Duration(again.Usage.WallSeconds * float64(time.Second)), Settles: made}
+	q.View.PrepareChecks(ctx, q.Query)
 	err := q.View.Source.Queue.Do(ctx, run.Caller, run.MaxWait, func(ctx context.Context) error {
-		warnings, _ = m.raise(ctx, q, &engine.Result{Table: again.Rows, Truncated: again.Truncated}, open, effort)
+		outcome = m.raise(ctx, q, &engine.Result{Table: again.Rows, Truncated: again.Truncated}, open, effort)
 		return nil
 	})
-	return warnings, err
+	return outcome, err
 }
 
 func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {

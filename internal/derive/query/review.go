@@ -27,6 +27,8 @@ type Reviewed struct {
 	OverInputs bool
 	// inputs has what is recorded of each, by its name.
 	inputs map[string]doubt.Input
+	// metricsBehind finds the metrics of the sources that those came from.
+	metricsBehind func(ctx context.Context, name string) []catalog.NamedMetric
 	// Replayed says that its rows are only to be compared, so that no doubt is sought.
 	Replayed bool
 	// Bases is set once the query has run, whether or not it failed.

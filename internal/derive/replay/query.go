@@ -2,11 +2,13 @@ package replay
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
@@ -17,7 +19,7 @@ type Reading struct {
 	// Written is the caller's text, and Sent is that with its datasets, filters and metrics written out.
 	Written, Sent *shape.Statement
 	Functions     *facts.Functions
-	// Views are those that it reads. They may add floats up unseen, and no record has their definitions.
+	// Views are those that it reads. They may add floats up unseen, and a record has the definitions only of those beneath a metric.
 	Views []string
 }
 
@@ -52,7 +54,11 @@ func Query(was, now *evidence.Record, before, after *table.Table, query Reading)
 	}
 	var causes Verdict
 	causes.explain(was, now, query)
-	if query.Views != nil {
+	changedViews := viewsChanged(was, now)
+	for _, id := range changedViews {
+		v.note("a view or a dataset beneath the metric %s is not defined as it was", id)
+	}
+	if query.Views != nil && changedViews == nil {
 		causes.note("it reads the view %s, whose definition may have changed as well as the data", strings.Join(query.Views, ", "))
 	}
 	changed := "the result has changed"
@@ -88,6 +94,11 @@ func Query(was, now *evidence.Record, before, after *table.Table, query Reading)
 		v.Notes = append(v.Notes, causes.Notes...)
 	}
 	return v
+}
+
+// viewsChanged returns the metrics whose record has other definitions beneath them than they have now.
+func viewsChanged(was, now *evidence.Record) []string {
+	return lists.Filter(slices.Sorted(maps.Keys(was.Beneath)), func(id string) bool { return !slices.Equal(was.Beneath[id], now.Beneath[id]) })
 }
 
 // mostShown is how many rows of each side are quoted.

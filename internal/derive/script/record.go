@@ -25,6 +25,11 @@ func (s *step) commit(ctx context.Context, outcome *sandbox.Outcome) (*derive.Pr
 		return nil, err
 	}
 	result.Warnings = append(result.Warnings, outcome.Warnings...)
+	if result.Playbook == nil && result.Chart == nil { // whose names are not the caller's
+		for _, a := range made {
+			a.Warnings = append(a.Warnings, s.maker.Queries.MisnamedValues(ctx, s.Run, s.Inputs, a)...)
+		}
+	}
 	fault.PutDoubtsFirst(result.Warnings)
 	for _, output := range made[1:] {
 		derive.Inherit(output, result)

@@ -27,6 +27,8 @@ type Outcome struct {
 	At time.Time `json:"at"`
 	// Warnings take the place of all that the rule had said. There are none if it is cleared.
 	Warnings []fault.Warning `json:"warnings,omitempty"`
+	// Conventions, from the rule that checks those, take the place of the record's.
+	Conventions []api.CountedConvention `json:"conventions,omitempty"`
 }
 
 // Mark is its stored form.
@@ -79,6 +81,15 @@ func UpdateIn(ctx context.Context, store *evidence.Store, lineage []*evidence.Ar
 		}
 	}
 	outcomes = append(outcomes, more...)
+	for _, o := range lists.Filter(outcomes, func(o Outcome) bool {
+		return o.Code == fault.AgainstConvention && (o.Conventions != nil || !o.At.IsZero())
+	}) {
+		for _, query := range lineage {
+			if query.Ref == o.Ref && query.Counted != nil {
+				query.Counted.Conventions = o.Conventions
+			}
+		}
+	}
 	if outcomes != nil {
 		a.Warnings = updater{lineage, outcomes, map[string]*api.Record{}}.record(a.Ref).Warnings
 	}

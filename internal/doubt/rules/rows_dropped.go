@@ -102,7 +102,7 @@ type lookup struct {
 // outerFilters returns the conditions that the blocks around put on the block's own columns, in its own words.
 // chooses says that some condition of theirs is about the partner.
 func (l lookup) outerFilters(leftOut []*shape.Source) (filters []string, chooses bool) {
-	own := func(column *shape.Expr) *shape.Expr { return doubt.Within(l.around, column) }
+	own := func(column *shape.Expr) *shape.Expr { return shape.Within(l.around, column) }
 	for _, s := range l.around {
 		for _, condition := range s.Block.Conditions() {
 			columns := lists.Map(condition.Columns(), own)

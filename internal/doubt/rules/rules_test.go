@@ -18,13 +18,18 @@ import (
 // In a rule's file, - starts a trap that must get its code as a doubt, and ~ one that must get it as a plain warning.
 // The + after it is a corrected twin, which must get neither that nor any doubt.
 // Engines in brackets are the only ones that a pair is for. The tables are those of testenv/shop.sql, or for [files] those in testdata.
+// The rules that need to know what a company has agreed run on testenv/company.sql.
 // The cases are model-labelled.
 var pair = regexp.MustCompile(`(?m)^([-~]) (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
 
-func open(t *testing.T, engine string) *rowseal.Service {
+func open(t *testing.T, engine string, isCompany bool) *rowseal.Service {
 	config := rowseal.Config{Store: t.TempDir(), Cache: t.TempDir(), SQL: rowseal.SQLConfig{DoubtBudget: time.Minute, Timeout: 2 * time.Minute}}
 	source := rowseal.Source{Path: "testdata"}
-	if engine != "files" {
+	switch {
+	case isCompany:
+		source.URL, source.Path = testenv.Company(t, engine)
+		config.Metrics, config.Datasets, config.Conventions = testenv.CompanyMetrics, testenv.CompanyDatasets, testenv.CompanyConventions
+	case engine != "files":
 		source.URL, source.Path = testenv.Shop(t, engine)
 		config.Metrics, config.Datasets = testenv.ShopMetrics, testenv.ShopDatasets
 	}
@@ -44,8 +49,12 @@ func TestEachTrapIsFoundAndNoTwin(t *testing.T) {
 				testenv.Slow(t)
 			}
 			t.Parallel()
-			service := open(t, engine)
+			shop, company := open(t, engine, false), open(t, engine, engine != "files")
 			for _, r := range rules.All {
+				service := shop
+				if r.Code == fault.AgainstConvention || r.Code == fault.NotTheMetric {
+					service = company
+				}
 				t.Run(r.Code, func(t *testing.T) {
 					t.Parallel()
 					try(t, service.NewRun(rowseal.RunOptions{}), engine, r.Code)

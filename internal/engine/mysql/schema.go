@@ -41,7 +41,7 @@ func (e *Engine) each(ctx context.Context, sql string, use func(), into ...any) 
 
 // Schema implements [engine.Engine]. It lists the URL's own database, and the others that are named.
 func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
-	schema := &engine.Schema{Dialect: e.dialect, Version: e.version}
+	schema := &engine.Schema{Dialect: e.dialect, Version: e.version, Zone: e.zone}
 	for _, database := range lists.Union([]string{e.database}, e.others...) {
 		if slices.Contains(systemDatabases, strings.ToLower(database)) {
 			continue

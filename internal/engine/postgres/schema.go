@@ -102,7 +102,7 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema := &engine.Schema{Dialect: dialect.Dialect()}
+	schema := &engine.Schema{Dialect: dialect.Dialect(), Zone: e.zone}
 	for _, row := range columns {
 		estimate, _ := strconv.ParseInt(row[3], 10, 64)
 		t := engine.Table{Schema: row[0], Name: row[1], NeedsSchema: row[2] != "t", Indirect: row[6] == "t", RowSecurity: row[7] == "t", Rows: estimate}

@@ -51,14 +51,21 @@ func (e *Engine) Schema(ctx context.Context) (*engine.Schema, error) {
 	if err := e.each(ctx, "SELECT 'Trino ' || version()", func() {}, &schema.Version); err != nil {
 		return nil, err
 	}
-	noteView := func() { views[e.nameOf(t.Schema, t.Name)] = true }
-	if err := e.each(ctx, "SELECT table_schema, table_name FROM information_schema.views"+where, noteView, &t.Schema, &t.Name); err != nil {
+	definitions := map[tableName]string{}
+	noteView := func() {
+		views[e.nameOf(t.Schema, t.Name)] = true
+		if t.Schema == e.schema { // a bare name in another schema's view is not the table that it is here
+			definitions[e.nameOf(t.Schema, t.Name)] = t.Definition
+		}
+	}
+	const viewsSQL = "SELECT table_schema, table_name, coalesce(view_definition, '') FROM information_schema.views"
+	if err := e.each(ctx, viewsSQL+where, noteView, &t.Schema, &t.Name, &t.Definition); err != nil {
 		return nil, err
 	}
 	const columns = "SELECT table_schema, table_name, column_name, upper(data_type), coalesce(comment, '') FROM information_schema.columns"
 	err := e.each(ctx, columns+where+" ORDER BY 1, 2, ordinal_position", func() {
 		t.NeedsSchema, t.Indirect, t.Rows = t.Schema != e.schema, views[e.nameOf(t.Schema, t.Name)], -1
-		t.IsView = t.Indirect
+		t.IsView, t.Definition = t.Indirect, definitions[e.nameOf(t.Schema, t.Name)]
 		schema.AddColumn(t, column)
 		schema.AddComment(t.Schema, t.Name, column.Name, comment)
 	}, &t.Schema, &t.Name, &column.Name, &column.Type, &comment)

@@ -26,7 +26,7 @@ func filled(text string) string {
 	if err != nil {
 		return err.Error() + " " + fault.From(err).Hint
 	}
-	return r.Filled(func(_ int, c Citation) string {
+	return r.Filled(r.Answer(), func(_ int, c Citation) string {
 		if c.Table != nil {
 			return fmt.Sprint(c.Table.Columns, c.Table.Rows)
 		}

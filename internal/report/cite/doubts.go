@@ -16,7 +16,7 @@ const longestReason = 2000
 // worthNoting are the plain warnings of a result that its reader should see too.
 var worthNoting = []string{
 	"partial_period", "tie_at_limit", "row_security", "files_differ",
-	fault.RowsDropped, fault.ComparedAsText, fault.OtherSpellings, string(fault.Retracted),
+	fault.RowsDropped, fault.ComparedAsText, fault.OtherSpellings, fault.MetricChanged, string(fault.Retracted),
 }
 
 // noteDoubts gives the report a note for each warning on a source that bears on a cited value.

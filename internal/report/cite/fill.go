@@ -39,6 +39,7 @@ func (r *Report) Fill(sources map[string]*Source) {
 	for _, ref := range r.Refs() {
 		r.noteDoubts(sources[ref])
 		r.annotate(sources[ref])
+		r.noteCounted(sources[ref])
 	}
 }
 

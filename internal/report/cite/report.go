@@ -31,6 +31,12 @@ type Report struct {
 	Question  string     `json:"question,omitempty"`
 	Markdown  string     `json:"markdown"`
 	Citations []Citation `json:"citations"`
+	// Readings are the parts of the Markdown that follow the answer.
+	Readings []Reading `json:"readings,omitempty"`
+	// Counted has that of each query behind the cited results. A report of an earlier release has none.
+	Counted []api.Counted `json:"counted,omitempty"`
+	// IsScripted says that a script has worked on those rows, and may have left some out.
+	IsScripted bool `json:"is_scripted,omitempty"`
 	// Notes say what a reader must know of the cited values.
 	Notes []fault.Warning `json:"notes"`
 	// Explanations are by the refs that are cited.
@@ -69,6 +75,8 @@ type Citation struct {
 	Table   *Grid  `json:"table,omitempty"`
 	Picture bool   `json:"picture,omitempty"`
 	File    string `json:"file,omitempty"`
+	// Metrics gives the agreed metric that a value is, under no key, or that each column of a table is, under its key.
+	Metrics map[string]string `json:"metrics,omitempty"`
 	// Given says that Text is the author's own figure. It then has no Ref.
 	Given bool `json:"given,omitempty"`
 
@@ -104,21 +112,20 @@ var (
 // HowToCite is a hint for an author.
 const HowToCite = "Write {{REF#value}} for a single value, {{REF#0.column}} or {{REF#country=Peru.column}} for a cell, {{REF#key}} for a named value, and {{REF}} for a table or a chart; REF is a whole ref, artifact://…."
 
-// Parse finds the citations.
-func Parse(markdown, question string) (*Report, error) {
+// Parse finds the citations in an answer and its readings.
+func Parse(answer, question string, readings ...api.Reading) (*Report, error) {
+	markdown, places, err := withReadings(answer, readings)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(markdown)+len(question) > MaxBytes:
 		return nil, fault.New(fault.InputTooLarge, "a report may be %d bytes long", MaxBytes).WithHint("Embed a table with {{REF}} instead of writing it out.")
-	case strings.TrimSpace(markdown) == "" || !utf8.ValidString(markdown) || strings.ContainsRune(markdown, 0):
+	case strings.TrimSpace(answer) == "" || !utf8.ValidString(markdown) || strings.ContainsRune(markdown, 0):
 		return nil, fault.New(fault.InvalidArgument, "the report is empty, or is not UTF-8 text")
 	}
-	r := &Report{Question: question, Markdown: markdown, Citations: []Citation{}, Notes: []fault.Warning{}}
-	for _, at := range citation.FindAllStringSubmatchIndex(markdown, MaxCitations+1) {
-		group := func(n int) string { return strings.TrimSpace(markdown[max(at[2*n], 0):max(at[2*n+1], 0)]) }
-		r.Citations = append(r.Citations, Citation{
-			Start: at[0], End: at[1], Ref: group(1) + group(4), Path: group(2), Format: group(3),
-			Text: group(5), Given: at[10] >= 0,
-		})
+	r := &Report{Question: question, Markdown: markdown, Readings: places, Citations: []Citation{}, Notes: []fault.Warning{}}
+	for _, part := range r.parts() {
+		r.findCitations(part)
 	}
 	if len(r.Citations) > MaxCitations || len(r.Refs()) > MaxCited {
 		return nil, fault.New(fault.InputTooLarge, "a report may have %d citations of %d artifacts", MaxCitations, MaxCited).
@@ -132,6 +139,17 @@ func Parse(markdown, question string) (*Report, error) {
 		}
 	}
 	return r, nil
+}
+
+func (r *Report) findCitations(part Span) {
+	text := r.Markdown[part.Start:part.End]
+	for _, at := range citation.FindAllStringSubmatchIndex(text, MaxCitations+1) {
+		group := func(n int) string { return strings.TrimSpace(text[max(at[2*n], 0):max(at[2*n+1], 0)]) }
+		r.Citations = append(r.Citations, Citation{
+			Start: part.Start + at[0], End: part.Start + at[1], Ref: group(1) + group(4), Path: group(2), Format: group(3),
+			Text: group(5), Given: at[10] >= 0,
+		})
+	}
 }
 
 // Decode reads a stored report.
@@ -150,15 +168,17 @@ func (r *Report) Refs() (refs []string) {
 	return refs
 }
 
-// Replaced is the Markdown with each citation written as by fill.
-func (r *Report) Replaced(fill func(i int, c Citation) string) string {
+// Replaced is a part of the Markdown, with each citation written as by fill.
+func (r *Report) Replaced(part Span, fill func(i int, c Citation) string) string {
 	var out strings.Builder
-	from := 0
+	from := part.Start
 	for i, c := range r.Citations {
-		out.WriteString(r.Markdown[from:c.Start] + fill(i, c))
-		from = c.End
+		if part.Has(c.Span()) {
+			out.WriteString(r.Markdown[from:c.Start] + fill(i, c))
+			from = c.End
+		}
 	}
-	return out.String() + r.Markdown[from:]
+	return out.String() + r.Markdown[from:part.End]
 }
 
 // relation matches the sign before a p-value, which "< 0.001" has for itself.
@@ -167,9 +187,9 @@ var relation = regexp.MustCompile(`[=<＝] ?\x00`)
 // IsBoundOnP reports whether it is a p-value that is written as a bound.
 func (c Citation) IsBoundOnP() bool { return c.Text == format.BelowP && format.IsNumber(c.Value) }
 
-// Filled is [Report.replaced] for a reader.
-func (r *Report) Filled(fill func(i int, c Citation) string) string {
-	text := r.Replaced(func(i int, c Citation) string {
+// Filled is [Report.Replaced] for a reader.
+func (r *Report) Filled(part Span, fill func(i int, c Citation) string) string {
+	text := r.Replaced(part, func(i int, c Citation) string {
 		if c.IsBoundOnP() {
 			return "\x00" + fill(i, c)
 		}
@@ -181,14 +201,14 @@ func (r *Report) Filled(fill func(i int, c Citation) string) string {
 // Prose is the Markdown with NUL over the citations, so that all else keeps its place.
 func (r *Report) Prose() string {
 	if r.blanked == "" {
-		r.blanked = r.Replaced(func(_ int, c Citation) string { return strings.Repeat("\x00", c.End-c.Start) })
+		r.blanked = r.Replaced(Span{End: len(r.Markdown)}, func(_ int, c Citation) string { return strings.Repeat("\x00", c.End-c.Start) })
 	}
 	return r.blanked
 }
 
 // Title is the first line of the text.
 func (r *Report) Title() string {
-	first := append(title.FindStringSubmatch(r.Filled(func(_ int, c Citation) string { return c.Text })), "", "")[1]
+	first := append(title.FindStringSubmatch(r.Filled(r.Answer(), func(_ int, c Citation) string { return c.Text })), "", "")[1]
 	line := []rune(cmp.Or(strings.TrimSpace(marks.ReplaceAllString(first, "")), r.titleOfEmbedded()))
 	if len(line) > 120 {
 		return string(line[:120]) + "…"

@@ -17,13 +17,15 @@ import (
 
 // deliver gives a new report its page: an address on the server that the caller came through, or else a file.
 // The report is stored already, so a page that cannot be written is only a warning.
-func (r *Report) deliver(c *caller.Call) {
+func (r *Report) deliver(ctx context.Context, c *caller.Call) {
 	if c.ServerURL != "" {
 		r.Page = strings.TrimSuffix(c.ServerURL, "/") + "/a/" + strings.TrimPrefix(r.Ref, "artifact://")
 		return
 	}
 	path := pagePath(c, r.Ref)
-	if err := writePage(path, &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Ref}); err != nil {
+	view := &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Ref}
+	addDefinitions(ctx, c, view)
+	if err := writePage(path, view); err != nil {
 		r.Warnings = append(slices.Clip(r.Warnings), fault.Warning{Code: "no_page", Message: "the report's page could not be written: " + err.Error()})
 		return
 	}

@@ -39,7 +39,7 @@ var publishReport = caller.NewAction("publish_report", caller.Acts)
 // Publish fills in a text's citations, checks it, settles the doubts that are open on them, and stores it.
 func Publish(ctx context.Context, run *caller.Run, makers rerun.Makers, request api.ReportRequest) (*Report, error) {
 	return caller.Logged(ctx, run, publishReport, request, func(c *caller.Call) (*Report, error) {
-		text, err := cite.Parse(request.Markdown, request.Question)
+		text, err := cite.Parse(request.Markdown, request.Question, request.Readings...)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func Publish(ctx context.Context, run *caller.Run, makers rerun.Makers, request 
 }
 
 func compose(request api.ReportRequest, sources map[string]*cite.Source) (*cite.Report, error) {
-	text, err := cite.Parse(request.Markdown, request.Question)
+	text, err := cite.Parse(request.Markdown, request.Question, request.Readings...)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +130,6 @@ func commit(ctx context.Context, c *caller.Call, text *cite.Report, sources map[
 		return nil, err
 	}
 	published := &Report{Artifact: a, Text: text, Latest: a.Ref}
-	published.deliver(c)
+	published.deliver(ctx, c)
 	return published, nil
 }

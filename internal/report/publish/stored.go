@@ -6,13 +6,16 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
+	"maps"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/report/render"
 )
@@ -93,7 +96,23 @@ func viewOf(ctx context.Context, c *caller.Call, r *Report) (*render.View, error
 			return nil, err
 		}
 	}
+	addDefinitions(ctx, c, view)
 	return view, nil
+}
+
+// addDefinitions adds those beneath the metrics that the reader may be shown.
+func addDefinitions(ctx context.Context, c *caller.Call, view *render.View) {
+	for _, ref := range view.Refs() {
+		for _, query := range view.Sources[ref].Lineage {
+			for _, id := range slices.Sorted(maps.Keys(query.Beneath)) {
+				for _, d := range query.Beneath[id] {
+					if c.MayKnow(ctx, query, d) {
+						view.Beneath = lists.Union(view.Beneath, render.Beneath{Ref: ref, Metric: id, Definition: d})
+					}
+				}
+			}
+		}
+	}
 }
 
 func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*render.View, error) {
@@ -117,13 +136,14 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 		return view.WriteWorkbook(w)
 	case format == "md":
 		_, err = io.WriteString(w, view.Document())
-	case a.Status == api.Status{}:
+	case a.Status == api.Status{} && view.Beneath == nil:
 		_, err = w.Write(a.Content) // which has the record's hash
 	default:
 		err = json.NewEncoder(w).Encode(struct {
 			api.Status
 			*cite.Report
-		}{a.Status, view.Report})
+			Beneath []render.Beneath `json:"beneath,omitempty"`
+		}{a.Status, view.Report, view.Beneath})
 	}
 	return err
 }

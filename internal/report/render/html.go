@@ -40,6 +40,8 @@ type View struct {
 	// Stored is the report's own artifact, and Latest the ref of its newest version.
 	Stored *evidence.Artifact
 	Latest string
+	// Beneath has what the reader may be shown of the datasets and views beneath its metrics.
+	Beneath []Beneath
 	api.Rendering
 }
 
@@ -59,9 +61,10 @@ type (
 		Body            template.HTML
 	}
 	article struct {
-		View   *View
-		Prose  template.HTML
-		Panels []panel
+		View    *View
+		Prose   template.HTML
+		Counted []string
+		Panels  []panel
 	}
 )
 
@@ -83,9 +86,19 @@ type place struct {
 // Caption says how much of a table is shown.
 func (p place) Caption() string { return p.View.Caption(p.Table) }
 
+// Metric is the agreed metric that a single value is, or nothing. MetricOf is that of a table's column.
+func (p place) Metric() string { return p.Metrics[""] }
+
+func (p place) MetricOf(column int) string {
+	if column >= len(p.Table.Keys) {
+		return ""
+	}
+	return p.Metrics[p.Table.Keys[column]]
+}
+
 // cell is a measure in an embedded table, with what its evidence shows.
 type cell struct {
-	ID, Text, Value, Column, Row, Whole string
+	ID, Text, Value, Column, Row, Whole, Metric string
 }
 
 // Cells returns a table's measures.
@@ -103,6 +116,7 @@ func (p place) Cells() (cells []cell) {
 			}
 			one := cell{ID: fmt.Sprint(p.ID, "-", r, "-", c), Text: text, Value: text, Column: p.Table.Columns[c], Row: strings.Join(labels, ", ")}
 			if p.Table.Values != nil {
+				one.Metric = p.MetricOf(c)
 				one.Value, one.Column = p.Table.Values[r][c], fmt.Sprint(r, ".", p.Table.Keys[c])
 			}
 			one.Whole = p.Whole
@@ -193,7 +207,7 @@ func (v *View) HTML() (template.HTML, error) {
 	prose, err := v.render(places)
 	var out strings.Builder
 	if err == nil {
-		err = page.ExecuteTemplate(&out, "report", article{View: v, Prose: prose, Panels: panels})
+		err = page.ExecuteTemplate(&out, "report", article{View: v, Prose: prose, Counted: briefOf(v.Report, v.Say), Panels: panels})
 	}
 	return template.HTML(out.String()), err
 }

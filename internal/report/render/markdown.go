@@ -17,11 +17,16 @@ func inert(text string) string {
 	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
 }
 
-// Markdown is the text with the values filled in. Each doubt follows the first paragraph that it concerns, and other notes come last.
+// Markdown is the text with the values filled in. Each doubt follows the first paragraph that it concerns.
+// Then come the readings, the other notes, and what was counted.
 func Markdown(r *cite.Report) string {
 	withDoubts, shown := &cite.Report{Markdown: r.Markdown, Citations: slices.Clone(r.Citations)}, map[int]bool{}
+	answer := r.Answer()
 	for _, c := range r.Citations {
-		end := min(r.Around(c.Span(), cite.ParagraphEnd).End, len(strings.TrimRight(r.Markdown, " \t\r\n")))
+		end := r.Around(c.Span(), cite.ParagraphEnd).End
+		if answer.Has(c.Span()) {
+			end = min(end, len(strings.TrimRight(r.Markdown[:answer.End], " \t\r\n")))
+		}
 		for _, at := range c.Doubts {
 			if !shown[at] {
 				doubt := quote(r, wordsBeside(r, c, r.Notes[at]), r.Notes[at])
@@ -31,13 +36,22 @@ func Markdown(r *cite.Report) string {
 		}
 	}
 	slices.SortStableFunc(withDoubts.Citations, func(a, b cite.Citation) int { return a.Start - b.Start })
-	text := strings.TrimSpace(withDoubts.Filled(func(_ int, c cite.Citation) string { return markdownOf(r, c) }))
+	filled := func(part cite.Span) string {
+		return strings.TrimSpace(withDoubts.Filled(part, func(_ int, c cite.Citation) string { return markdownOf(r, c) }))
+	}
+	text := filled(answer)
+	if len(r.Readings) > 0 {
+		text += "\n\n**" + r.Say("How the question was read") + "**"
+	}
+	for _, reading := range r.Readings {
+		text += "\n\n" + r.Say("Taken:") + " " + filled(reading.Taken) + "\n\n" + r.Say("Otherwise:") + " " + filled(reading.Otherwise)
+	}
 	for at, note := range r.Notes {
 		if !shown[at] {
 			text += quote(r, r.Say("Note: %s", inert(note.Message)), note)
 		}
 	}
-	return defuse(text)
+	return defuse(text + listUnder(r.Say("What was counted"), briefOf(r, r.Say)))
 }
 
 // wordsBeside names the value that a note is about or, of a table, its columns and rows.
@@ -90,7 +104,7 @@ func (v *View) Document() string {
 	if notice := v.Notice(); notice != "" {
 		text = "> " + defuse(inert(notice)) + "\n\n" + text
 	}
-	return text + "\n"
+	return text + v.definitionsMarkdown() + "\n"
 }
 
 var (

@@ -1,7 +1,7 @@
 package render
 
 import (
-	"bytes"
+	"cmp"
 	"crypto/rand"
 	"html/template"
 	"regexp"
@@ -34,13 +34,6 @@ func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedVa
 // render puts the values in after the Markdown has been read, so that none can be taken for markup.
 func (v *View) render(places []place) (template.HTML, error) {
 	stand := rand.Text()
-	source := []byte(v.Filled(func(i int, _ cite.Citation) string { return stand + strconv.Itoa(i) + "x" }))
-	document := markdown.Parser().Parse(text.NewReader(source))
-	dropImages(document)
-	var rendered bytes.Buffer
-	if err := markdown.Renderer().Render(&rendered, source, document); err != nil {
-		return "", err
-	}
 	var failure error
 	write := func(name string, data any) string {
 		var out strings.Builder
@@ -60,7 +53,7 @@ func (v *View) render(places []place) (template.HTML, error) {
 	}
 	// A tag is matched whole, so that a citation in one of its attributes is left alone.
 	standIn := regexp.MustCompile(`<p>` + stand + `(\d+)x</p>|<[^>]*>|` + stand + `(\d+)x`)
-	html := standIn.ReplaceAllStringFunc(rendered.String(), func(found string) string {
+	fill := func(found string) string {
 		groups := standIn.FindStringSubmatch(found)
 		i, err := strconv.Atoi(groups[1] + groups[2])
 		if err != nil && endsBlock.MatchString(found) {
@@ -77,14 +70,53 @@ func (v *View) render(places []place) (template.HTML, error) {
 		default:
 			return cited + newDoubts()
 		}
-	})
-	html += newDoubts()
+	}
+	htmlOf := func(part cite.Span) template.HTML {
+		rendered, err := toHTML(v.Filled(part, func(i int, _ cite.Citation) string { return stand + strconv.Itoa(i) + "x" }))
+		failure = cmp.Or(failure, err)
+		return template.HTML(standIn.ReplaceAllStringFunc(rendered, fill) + newDoubts())
+	}
+	html := string(htmlOf(v.Answer()))
+	if len(v.Readings) > 0 {
+		html += write("readings", readings{v, lists.Map(v.Readings, func(r cite.Reading) shownReading {
+			return shownReading{htmlOf(r.Taken), htmlOf(r.Otherwise), v.followUp(r)}
+		})})
+	}
 	for at, note := range v.Notes {
 		if !slices.Contains(doubts, at) {
 			html += write("note", shownNote{note, v})
 		}
 	}
 	return template.HTML(html), failure
+}
+
+// readings is what the template of that name shows.
+type readings struct {
+	View *View
+	All  []shownReading
+}
+
+// shownReading has the Question that asks for the other reading.
+type shownReading struct {
+	Taken, Otherwise template.HTML
+	Question         string
+}
+
+// followUp repeats the question, unless the page is the conversation that has it.
+func (v *View) followUp(r cite.Reading) string {
+	if v.Prefix != "" {
+		return v.Report.FollowUp(r)
+	}
+	return strings.TrimSpace(cmp.Or(v.Question, v.Title()) + "\n" + v.Report.FollowUp(r))
+}
+
+func toHTML(written string) (string, error) {
+	source := []byte(written)
+	document := markdown.Parser().Parse(text.NewReader(source))
+	dropImages(document)
+	var rendered strings.Builder
+	err := markdown.Renderer().Render(&rendered, source, document)
+	return rendered.String(), err
 }
 
 var endsBlock = regexp.MustCompile(`^</(p|ul|ol|table|pre|h\d)>$`)

@@ -10,6 +10,7 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report/cite"
+	"github.com/rowseal/rowseal/internal/report/words"
 	"github.com/rowseal/rowseal/internal/table"
 )
 
@@ -27,6 +28,15 @@ func (v *View) WriteWorkbook(w io.Writer) error {
 		origins = append(origins, v.originOf(name, source))
 	}
 	about := [][]string{{"Report", v.Title()}, {"Question", v.Question}, {"Ref", v.Stored.Ref}, {"Version", strconv.Itoa(v.Stored.Version)}, {"Status", v.Notice()}}
+	plain := func(part cite.Span) string {
+		return v.Filled(part, func(_ int, c cite.Citation) string { return v.Shown(c) })
+	}
+	for _, reading := range v.Readings {
+		about = append(about, []string{"Reading taken", plain(reading.Taken)}, []string{"Otherwise", plain(reading.Otherwise)})
+	}
+	for _, line := range briefOf(v.Report, v.Say) {
+		about = append(about, []string{"Counted", line})
+	}
 	for _, note := range v.Notes {
 		about = append(about, []string{"Note", strings.TrimSpace(note.Message + " " + note.Explanation)})
 	}
@@ -59,7 +69,7 @@ func (v *View) sheetOf(source *cite.Source) (sheet table.Sheet, has bool) {
 	return sheet, true
 }
 
-var originColumns = []string{"Sheet", "Result", "Tables", "Computed", "Status", "Warnings", "SQL or code", "Hash"}
+var originColumns = []string{"Sheet", "Result", "Tables", "Computed", "Status", "Warnings", "SQL or code", "Hash", "What was counted"}
 
 func (v *View) originOf(sheet string, source *cite.Source) []string {
 	var code []string
@@ -69,9 +79,11 @@ func (v *View) originOf(sheet string, source *cite.Source) []string {
 		}
 	}
 	warnings := lists.Map(source.Warnings, func(w fault.Warning) string { return w.Message })
+	counted := lists.Map(v.countedIn(source), func(line words.Line) string { return strings.TrimSpace(line.Label + ": " + line.Text + " " + line.SQL) })
 	const longest = 16_000 // half of what a cell holds, since a character may take two places
 	return []string{
 		sheet, source.Ref, strings.Join(source.NamesRead(), ", "), source.Created.Format("2006-01-02 15:04 UTC"), strings.TrimSuffix(source.State+": "+source.Reason, ": "),
 		fmt.Sprintf("%.*s", longest, strings.Join(warnings, "\n")), fmt.Sprintf("%.*s", longest, strings.Join(code, "\n\n")), source.ContentHash,
+		fmt.Sprintf("%.*s", longest, strings.Join(counted, "\n")),
 	}
 }

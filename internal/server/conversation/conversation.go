@@ -38,10 +38,12 @@ type Exchange struct {
 	Doings []string     `json:"doings,omitempty"`
 	Steps  []agent.Step `json:"steps,omitempty"`
 	// Report is the answer's ref, and Written its Markdown as the model wrote it.
-	Report  string       `json:"report,omitempty"`
-	Written string       `json:"written,omitempty"`
-	Cites   int          `json:"cites,omitempty"`
-	Error   *fault.Error `json:"error,omitempty"`
+	Report  string `json:"report,omitempty"`
+	Written string `json:"written,omitempty"`
+	Cites   int    `json:"cites,omitempty"`
+	// AsksBack says that Written is a question to the asker. There is no Report then.
+	AsksBack bool         `json:"asks_back,omitempty"`
+	Error    *fault.Error `json:"error,omitempty"`
 }
 
 // Running reports whether a server is working on it.
@@ -49,6 +51,17 @@ func (e Exchange) Running() bool { return e.Ended.IsZero() }
 
 // WasUnder reports whether it was worked on under the grant with a fingerprint.
 func (e Exchange) WasUnder(grant string) bool { return grant != "" && grant == e.Grant }
+
+// shownFor is how long a question back is shown under a grant that can narrow by itself.
+const shownFor = 10 * time.Minute
+
+// QuestionBack returns the model's question, if it has asked one and that may still be shown. It may quote a value, and no report guards it.
+func (e Exchange) QuestionBack(grant string) string {
+	if e.AsksBack && (e.WasUnder(grant) || grant+e.Grant == "" && time.Since(e.Ended) < shownFor) {
+		return e.Written
+	}
+	return ""
+}
 
 // CitesResults reports whether the answer rests on any.
 func (e Exchange) CitesResults() bool { return e.Cites > 0 }

@@ -52,6 +52,9 @@ func (d *Store) hidesValues() bool { return d.caller.Generation.Config().Ask.Hid
 // retold is what a model may now be told of an exchange. Its answer and its code may quote values, so
 // they go only as far as its report does, and never to a model that is to see none.
 func (d *Store) retold(ctx context.Context, e Exchange) agent.Exchange {
+	if asked := e.QuestionBack(d.caller.Run().Fingerprint()); asked != "" && (e.Blind || !d.hidesValues()) {
+		return agent.Exchange{Question: e.Question, Written: asked, Steps: e.Steps}
+	}
 	if e.Report == "" {
 		return agent.Exchange{Question: e.Question}
 	}
@@ -132,7 +135,7 @@ func (w *work) do(life context.Context, earlier []agent.Exchange) {
 			e.Steps = append(e.Steps, step)
 		}
 		if answer.Report != nil {
-			e.Report, e.Cites = answer.Ref, len(answer.Cites)
+			e.Report, e.Cites, e.AsksBack = answer.Ref, len(answer.Cites), answer.AsksBack
 		} else if life.Err() != nil {
 			e.Error = interrupted()
 		}

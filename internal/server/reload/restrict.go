@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/knowledge/guide"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
@@ -25,9 +26,16 @@ func Config(c, draft rowseal.Config) rowseal.Config {
 	c.Examples = slices.DeleteFunc(slices.Clone(c.Examples), func(e rowseal.Example) bool {
 		return lacksSource(c, e.Source) || !slices.Contains(draft.Examples, e)
 	})
+	c.Conventions = maps.Clone(c.Conventions)
+	maps.DeleteFunc(c.Conventions, func(_ string, convention rowseal.Convention) bool { return lacksSource(c, convention.Source) })
+	c.Guide = keptGuide(c.Guide, draft.Guide)
 	inForce := c.Roles
 	c.Roles, c.Principals = narrowPrincipals(c, draft)
 	c.Serve.OIDC = narrowSignOn(c, inForce, draft)
+	for name, role := range c.Roles { // so that one which has gone does not keep this from going into force
+		role.Guide = keptGuide(role.Guide, role.Guide)
+		c.Roles[name] = role
+	}
 
 	c.SQL.AllowFunctions = common(c.SQL.AllowFunctions, draft.SQL.AllowFunctions)
 	c.Python.AllowedImports = common(c.Python.AllowedImports, draft.Python.AllowedImports)
@@ -43,6 +51,14 @@ func Config(c, draft rowseal.Config) rowseal.Config {
 		c.SQL.MaxRows = rows
 	}
 	return c
+}
+
+// keptGuide is empty unless the draft names the same guide, and that can still be read.
+func keptGuide(inForce, draft string) string {
+	if _, err := guide.Read(inForce); err != nil || inForce != draft {
+		return ""
+	}
+	return inForce
 }
 
 // common is never nil.
@@ -159,6 +175,7 @@ func narrowRole(a, b rowseal.Role) rowseal.Role {
 		return a
 	}
 	role := rowseal.Role{Tables: a.Tables, Files: a.Files, Hide: lists.Union(slices.Clone(a.Hide), b.Hide...)}
+	role.Guide = keptGuide(a.Guide, b.Guide)
 	role.Columns = merged(a.Columns, b.Columns, common)
 	role.Rows = merged(a.Rows, b.Rows, func(x, y string) string { return "(" + x + "\n) AND (" + y + "\n)" })
 	role.Mask = merged(a.Mask, b.Mask, func(string, string) string { return "redact" })

@@ -83,6 +83,8 @@ type exchangeView struct {
 	// Answer is the report, unless the caller may no longer read it, and Withheld then says why.
 	Answer   template.HTML
 	Withheld *fault.Error
+	// AskedBack is the model's question, in the place of an answer.
+	AskedBack string
 }
 
 func showConversation(r *http.Request, _ *conversation.Store, c *conversation.Conversation) (page, error) {
@@ -90,9 +92,10 @@ func showConversation(r *http.Request, _ *conversation.Store, c *conversation.Co
 	for i, e := range c.Exchanges {
 		shown := exchangeView{Exchange: e, Seconds: int(cmp.Or(e.Ended, time.Now()).Sub(e.Asked).Seconds())}
 		if e.Report != "" && !r.URL.Query().Has("progress") { // the script asks only for the steps
-			answer, err := run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i)))
+			answer, err := run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i), "/c/"+c.ID))
 			shown.Answer, shown.Withheld = answer, fault.From(err)
 		}
+		shown.AskedBack = e.QuestionBack(run.Fingerprint())
 		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.
 		if shown.Withheld != nil || e.Report == "" && !e.Running() && !e.WasUnder(run.Fingerprint()) {
 			shown.Steps, shown.Doings = nil, nil

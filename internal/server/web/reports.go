@@ -25,8 +25,11 @@ func reports(r *http.Request) (_ page, err error) {
 	return page{name: "reports", Title: "Reports", Section: "reports", Data: view}, err
 }
 
-func rendering(r *http.Request, prefix string) rowseal.Rendering {
-	return rowseal.Rendering{Link: link, Prefix: prefix, Language: languageOf(r)}
+func rendering(r *http.Request, prefix, followUp string) rowseal.Rendering {
+	if auth.From(r).Model == nil {
+		followUp = ""
+	}
+	return rowseal.Rendering{Link: link, Prefix: prefix, Language: languageOf(r), FollowUp: followUp}
 }
 
 type reportView struct {
@@ -38,7 +41,7 @@ type reportView struct {
 }
 
 func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
-	body, err := run.RenderReport(r.Context(), a.Ref, rendering(r, ""))
+	body, err := run.RenderReport(r.Context(), a.Ref, rendering(r, "", "/ask"))
 	if err != nil {
 		return page{}, err
 	}

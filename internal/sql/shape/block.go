@@ -148,7 +148,7 @@ func (b *Block) star(source string) {
 }
 
 func (p *parser) groupBy(b *Block, first, end int) {
-	b.Grouped = true
+	b.Grouped, b.keysAt = true, p.span(first, end).Start
 	if p.Is(first, "all") && end == first+1 {
 		for _, output := range b.Outputs {
 			if !output.Expr.Has((*Expr).IsAggregate) && output.Expr.Has(Of(Column)) {

@@ -77,7 +77,7 @@ func (p *parser) source(b *Block, first, end int, join string) {
 	default:
 		path := p.Dotted(first)
 		next = first + max(2*len(path)-1, 1)
-		s.Name, s.Qualifier = p.Name(next-1), p.Word(next-1)
+		s.Name, s.Qualifier, s.nameSpan = p.Name(next-1), p.Word(next-1), p.span(first, next)
 		if p.Is(next, "(") {
 			next = p.after(next)
 			s.Call = p.expr(b, first, next)
@@ -132,6 +132,7 @@ func (p *parser) lookUp(s *Source, path []string) {
 			if c.query != nil {
 				s.Query, s.Columns = c.query, c.query.outputs()
 			}
+			s.cte = c
 			s.rename(c.columns)
 			return
 		}
@@ -155,7 +156,7 @@ func (p *parser) lookUp(s *Source, path []string) {
 }
 
 func (p *parser) lookIntoDefinition(s *Source) {
-	definition := p.parser(s.Table.Definition, p.names)
+	definition := p.parser(p.Unshadowed(s.Table.Definition), p.names)
 	whole := definition.Statements()[0]
 	q := definition.query(whole[0], whole[1], nil, nil)
 	if outputs := q.outputs(); len(outputs) == len(s.Columns) {

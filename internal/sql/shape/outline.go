@@ -37,6 +37,8 @@ type Origin struct {
 	// IsAverage says that each row has the average of a group. IsCount says that it has the number of a group's rows.
 	IsAverage bool `json:"is_average,omitempty"`
 	IsCount   bool `json:"is_count,omitempty"`
+	// Metric is the ID of the one that it is, perhaps rounded.
+	Metric string `json:"metric,omitempty"`
 }
 
 // DateBound is a condition such as placed >= 2025-01-01.
@@ -118,7 +120,7 @@ const mostFollowed = 100
 
 // originOf follows the expressions that give a column, through aliases, subqueries and CTEs, to the tables.
 func originOf(name string, pending []*Expr) Origin {
-	origin := Origin{Name: name}
+	origin := Origin{Name: name, Metric: metricIn(pending)}
 	if len(pending) == 1 {
 		made := pending[0].Meant()
 		if made.Is(Column) {
@@ -143,4 +145,24 @@ func originOf(name string, pending []*Expr) Origin {
 		}
 	}
 	return origin
+}
+
+// metricIn returns the ID of the metric that all of some expressions are, or nothing.
+func metricIn(given []*Expr) string {
+	given = slices.Clone(given)
+	var ids []string
+	for i := 0; i < len(given); i++ {
+		switch e := given[i].Unwrapped(); {
+		case e.Is(Call, "metric") && e.Means != nil:
+			ids = lists.Union(ids, e.Args[0].Name)
+		case e.Givers() != nil && i < mostFollowed:
+			given = append(given, e.Givers()...)
+		default:
+			return ""
+		}
+	}
+	if len(ids) != 1 {
+		return ""
+	}
+	return ids[0]
 }

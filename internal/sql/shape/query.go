@@ -8,6 +8,7 @@ import (
 // cte is an item of WITH.
 type cte struct {
 	name, sql string
+	nameSpan  Span
 	recursive bool
 	// columns are the tokens of its own list of names. query is nil while it is being read.
 	columns []Output
@@ -18,7 +19,7 @@ func (p *parser) query(first, end int, outer *Block, visible []*cte) *Query {
 	for p.Is(first, "(") && p.after(first) == end {
 		first, end = first+1, end-1
 	}
-	q := &Query{SQL: p.written(first, end), visible: slices.Clip(visible)}
+	q := &Query{SQL: p.written(first, end), visible: slices.Clip(visible), span: p.span(first, end), text: p.SQL}
 	if p.Is(first, "with") {
 		first = p.with(q, first+1, end, outer)
 	}
@@ -52,7 +53,7 @@ func (p *parser) branch(q *Query, first, end int, outer *Block) *Block {
 		return p.block(q, first+1, closer, outer)
 	}
 	inner := p.query(first+1, closer, outer, q.visible)
-	b := &Block{Query: q, Unsupported: "a SELECT in brackets"}
+	b := &Block{Query: q, Unsupported: "a SELECT in brackets", bracketed: inner}
 	for _, output := range inner.outputs() {
 		b.Outputs = append(b.Outputs, Output{Name: output.Name, Written: output.Written})
 	}
@@ -70,6 +71,7 @@ func (p *parser) with(q *Query, first, end int, outer *Block) int {
 		open := p.find(as, end, func(i int) bool { return p.Is(i, "(") })
 		next := min(p.after(open), end)
 		c := &cte{name: p.lower(first), sql: p.written(first, next), recursive: recursive, columns: p.nameList(first + 1)}
+		c.nameSpan = p.span(first, first+1)
 		visible := q.visible
 		if recursive {
 			visible = append(slices.Clip(visible), c)

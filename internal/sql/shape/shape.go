@@ -95,6 +95,9 @@ type Query struct {
 	// visible are the CTEs that its blocks can name. The last own of them are in its own WITH.
 	visible []*cte
 	own     int
+	// span is its place in text.
+	span Span
+	text string
 }
 
 // Order is one key of ORDER BY.
@@ -127,6 +130,9 @@ type Block struct {
 	outer *Block
 	text  string
 	from  Span
+	// keysAt is where the first key of GROUP BY starts. bracketed is the query of a branch that stands in brackets.
+	keysAt    int
+	bracketed *Query
 	// laterRows are the items of VALUES after its first row.
 	laterRows []*Expr
 	// all has every expression, once it has been asked for.
@@ -166,6 +172,9 @@ type Source struct {
 
 	// renames says that its columns have names from a list.
 	renames bool
+	// cte is the one that it names, with the bytes nameSpan.
+	cte      *cte
+	nameSpan Span
 }
 
 // Table is what a caller may know of a table or a dataset.

@@ -13,7 +13,7 @@ import (
 // leading are the fields that a model must see even if its client shows only the start of a reply.
 var leading = []string{
 	"ok", "error", "dataframe_ref", "artifact_ref", "report_ref", "ref", "row_count",
-	"total", "truncated", "partial_preview", "shortened", "status", "warnings",
+	"total", "truncated", "partial_preview", "shortened", "status", "warnings", "guide", "calendar", "terms",
 }
 
 // ownFields are written by Fit. Once one of them is the largest, there is nothing left to shorten.

@@ -21,6 +21,9 @@ type layer struct {
 // A list of up to shortList bytes is sent as it is. One of over usualList or longList costs a model more than its least needed parts tell it.
 const shortList, usualList, longList = 4000, 6000, 10_000
 
+// knowledgeFields have what the company has written. They take no room from the tables while the reply fits.
+var knowledgeFields = []string{"guide", "calendar", "terms"}
+
 // layers are what a long list of tables does without, the least needed first. The names of tables and columns go last of all.
 var layers = []layer{
 	{name: "notes on files", file: []string{"inferred"}, room: usualList},
@@ -46,11 +49,14 @@ func thin(list *part, limit int) (touched []string) {
 	}
 	dropRepeats(list)
 	const roomToSay = 100
-	size := list.size() + roomToSay
+	size, knowledge := list.size()+roomToSay, 0
+	for _, key := range knowledgeFields {
+		knowledge += list.within(key).size()
+	}
 	for _, l := range layers {
 		for i, table := range slices.Backward(list.within("tables").parts) {
 			isSpared := i == 0 && size <= limit // so that a search for a table gives all of it
-			if size <= min(limit, cmp.Or(l.room, limit)) || isSpared {
+			if size <= min(limit, cmp.Or(l.room, limit)+knowledge) || isSpared {
 				break
 			}
 			if taken := l.takeFrom(table); taken > 0 {

@@ -1,0 +1,62 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/knowledge/guide"
+)
+
+func (d *Doctor) checkGuides() {
+	rules := d.Catalog.Rules()
+	for _, path := range rules.GuidesOf(slices.Sorted(maps.Keys(rules.Roles))...) {
+		switch g, err := guide.Read(path); {
+		case err != nil:
+			d.failed("guide", err)
+		case g.IsEmpty():
+			d.note("guide", api.FindingWarning, path+" has only headings, so no model gets it", "Write under them what a new analyst would need to be told.")
+		default:
+			d.note("guide", api.FindingOK, path, "")
+		}
+	}
+}
+
+// checkMetricViews takes the operator's view.
+func (d *Doctor) checkMetricViews(ctx context.Context, check string, view *catalog.View) {
+	for _, t := range view.Tables(ctx) {
+		for _, id := range t.Metrics {
+			beneath, err := view.BeneathMetric(ctx, id)
+			if err != nil {
+				d.failed(check, err)
+			}
+			if beneath.Changed != nil {
+				detail := "the view " + strings.Join(beneath.Changed, ", ") + " has changed beneath the metric " + id + ", whose version is still " + d.Catalog.Rules().Metrics[id].Version
+				d.note(check, api.FindingWarning, detail, "Give the metric a new version, or put the view back.")
+			}
+		}
+	}
+}
+
+// checkWithheld names each role that a convention cannot be checked for, those that only people who sign on have included.
+func (d *Doctor) checkWithheld(ctx context.Context, source *catalog.Source) {
+	rules := d.Catalog.Rules()
+	if len(rules.Conventions) == 0 {
+		return
+	}
+	for _, role := range slices.Sorted(maps.Keys(rules.Roles)) {
+		principal := cmp.Or(rules.OneOfEachRole()[role], d.Catalog.Enrol("doctor of "+role, api.Principal{Role: role}))
+		bounded, cancel := context.WithTimeout(ctx, d.Timeout)
+		if view, err := d.Catalog.View(bounded, source, principal); err == nil { // a failure has been reported
+			for _, detail := range view.WithheldConventions(bounded) {
+				d.note("source "+source.Name+", role "+role, api.FindingWarning, detail+", so its results there are marked as unchecked",
+					"Grant the role what the convention reads, or give it a dataset that has the convention's condition in its WHERE.")
+			}
+		}
+		cancel()
+	}
+}

@@ -1,0 +1,172 @@
+// Package counted reads from a query which rows it has counted. Start with [Of]. Package cite puts that into words.
+//
+// It reads only the caller's own text, and so never a role's filter or the definition of a view.
+// It names a column as its table does, whatever alias the author gave it.
+package counted
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/facts"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+)
+
+// These bound a record. Beyond them it says that it is partial.
+const mostSelections, mostConditions = 20, 30
+
+// Query is what must be known of one.
+type Query struct {
+	*shape.Statement
+	// OverResults says that its tables are stored results. Zone is the one that it ran in.
+	OverResults bool
+	Zone        string
+	// IsInstant reports whether a column's type has a time zone.
+	IsInstant func(declared string) bool
+}
+
+type reader struct {
+	Query
+	counted *api.Counted
+	seen    map[*shape.Query]bool
+}
+
+// Of returns the selections of a query, those within others first.
+func Of(q Query) *api.Counted {
+	r := &reader{Query: q, counted: &api.Counted{IsPartial: q.Unread() != nil}, seen: map[*shape.Query]bool{}}
+	r.query(q.Statement.Query)
+	if len(r.counted.Selections) > mostSelections {
+		r.counted.Selections, r.counted.IsPartial = r.counted.Selections[:mostSelections], true
+	}
+	if slices.ContainsFunc(r.counted.Selections, func(s api.Selection) bool { return s.Periods != nil }) {
+		r.counted.Timezone = q.Zone
+	}
+	return r.counted
+}
+
+func (r *reader) query(q *shape.Query) {
+	if q == nil || r.seen[q] {
+		return
+	}
+	r.seen[q] = true
+	r.counted.IsPartial = r.counted.IsPartial || lists.Without(q.Operators, "union") != nil
+	for _, b := range q.Blocks {
+		r.block(b)
+	}
+	if len(q.Blocks) > 1 && q.Limit != 0 {
+		r.add(api.Selection{OfResults: true, Limit: q.Limit})
+	}
+}
+
+// block makes one selection of a SELECT and the subqueries that only pass rows on to it.
+func (r *reader) block(b *shape.Block) {
+	blocks := []*shape.Block{b}
+	s := selection{reader: r}
+	for i := 0; i < min(len(blocks), mostSelections); i++ {
+		for _, source := range blocks[i].From {
+			switch inner := source.Plain(); {
+			case source.Path != nil && !r.OverResults:
+				s.Tables = lists.Union(s.Tables, tableName(source))
+			case source.Path != nil:
+			case inner != nil && source.IsRequired() && !isOneOfSeveral(source):
+				blocks = lists.Union(blocks, inner)
+			default:
+				r.query(source.Query)
+			}
+		}
+		for _, subquery := range (&shape.Expr{Args: outputsOf(blocks[i])}).Find(shape.Of(shape.Subquery)) {
+			r.query(subquery.Query)
+		}
+	}
+	s.OfResults = s.Tables == nil
+	for _, each := range slices.Backward(blocks) {
+		s.addFilters(each)
+	}
+	s.addChoices(b)
+	if len(b.Query.Blocks) == 1 && !b.IsOneGroup() {
+		s.Limit = b.Query.Limit
+	}
+	r.add(s.Selection)
+}
+
+// isOneOfSeveral is true of a subquery that is joined to another. They may read one table, each under its own conditions.
+func isOneOfSeveral(s *shape.Source) bool {
+	return slices.ContainsFunc(s.Block.From, func(other *shape.Source) bool { return other != s && other.Path == nil })
+}
+
+func tableName(s *shape.Source) string {
+	if s.Table != nil {
+		return s.Table.Name
+	}
+	return strings.Join(s.Path, ".")
+}
+
+func outputsOf(b *shape.Block) []*shape.Expr {
+	return lists.Without(lists.Map(b.Outputs, func(o shape.Output) *shape.Expr { return o.Expr }), nil)
+}
+
+func (r *reader) add(s api.Selection) {
+	if len(s.Conditions) > mostConditions {
+		s.Conditions, r.counted.IsPartial = s.Conditions[:mostConditions], true
+	}
+	choosesNothing := s.OfResults && s.Periods == nil && s.Conditions == nil && s.Limit == 0
+	if !choosesNothing && !slices.ContainsFunc(r.counted.Selections, func(other api.Selection) bool { return reflect.DeepEqual(s, other) }) {
+		r.counted.Selections = append(r.counted.Selections, s)
+	}
+}
+
+// selection is one in the making.
+type selection struct {
+	*reader
+	api.Selection
+	// dated has the column of each of the Periods.
+	dated []*shape.Expr
+}
+
+func (s *selection) addFilters(b *shape.Block) {
+	comparisons := b.Comparisons()
+	for _, e := range slices.Concat(b.Conditions(), b.Having.Split("and"), b.Qualify.Split("and")) {
+		if !e.IsLink() && !s.addPeriod(e, comparisons) {
+			s.Conditions = append(s.Conditions, s.condition(e))
+		}
+	}
+	for _, source := range b.From {
+		for _, e := range source.On {
+			if source.Join != "inner" && !e.IsLink() {
+				s.addFor(source.Label(), s.condition(e))
+			}
+		}
+	}
+}
+
+// addChoices adds the conditions of each FILTER and CASE within an aggregate. Those of a metric are part of its meaning.
+func (s *selection) addChoices(b *shape.Block) {
+	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") }
+	for _, output := range b.Outputs {
+		for _, e := range output.Expr.Find(func(e *shape.Expr) bool { return e.IsAggregate() && b.MetricOf(e) == nil }) {
+			name := cmp.Or(output.Name, e.Name)
+			if e.Filter != nil {
+				s.addFor(name, s.condition(e.Filter))
+			}
+			for _, value := range e.Args {
+				switch condition, _ := value.Choice(); {
+				case e.Is(shape.Call, "count_if", "countif"):
+					s.addFor(name, s.condition(value))
+				case condition != nil && (e.Does(facts.Sums) || len(value.Args) == 2):
+					s.addFor(name, s.condition(condition))
+				case value.Has(isChoice):
+					s.addFor(name, unworded(e))
+				}
+			}
+		}
+	}
+}
+
+func (s *selection) addFor(name string, c api.Condition) {
+	c.For = name
+	s.Conditions = append(s.Conditions, c)
+}
