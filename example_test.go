@@ -177,5 +177,10 @@ func ExampleRun_PublishReport() {
 		log.Fatal(err)
 	}
 	fmt.Println(report.Text)
-	// Output: We sell 18 products.
+	// Output:
+	// We sell 18 products.
+	//
+	// **What was counted**
+	//
+	// - products: no filter in the query.
 }

@@ -82,7 +82,8 @@ func outcome(answer *agent.Answer, err error) (text string) {
 	if err != nil {
 		return text + "=> " + string(fault.From(err).Code)
 	}
-	return text + "=> " + answer.Text
+	shown, _, _ := strings.Cut(answer.Text, "\n\n**What was counted**")
+	return text + "=> " + shown
 }
 
 func TestAResultIsNotShownTwice(t *testing.T) {
@@ -242,7 +243,7 @@ func TestHiddenValuesReachTheReaderAndNotTheModel(t *testing.T) {
 	for _, hidden := range []bool{false, true} {
 		model := scripted(t, turns...)
 		answer, err := agent.New(open(t, rowseal.AskConfig{HideValues: hidden}), model, agent.Options{}).Ask(t.Context(), "Which?")
-		if err != nil || answer.Text != "Zanzibar has 5281." {
+		if err != nil || !strings.HasPrefix(answer.Text, "Zanzibar has 5281.\n\n**What was counted") {
 			t.Fatal(outcome(answer, err))
 		}
 		for _, value := range []string{"Zanzibar", "DROP TABLE", "4173", "9454"} {
@@ -316,5 +317,27 @@ func TestADoubtedAnswerIsSentBackOnce(t *testing.T) {
 				t.Errorf("hidden: %v: %s\n%s", hidden, got, model.told)
 			}
 		}
+	}
+}
+
+func TestAQuestionBackIsATurnAndNoReport(t *testing.T) {
+	t.Parallel()
+	service := open(t, rowseal.AskConfig{})
+	for text, asksBack := range map[string]bool{
+		"Do you mean all notes? Some are empty.": true, "There are two kinds. Which do you mean?\n- all\n- the long ones": true, "你指的是哪一年？": true,
+		"The data cannot say.": false, "Sales are up. Why? Nobody knows.": false,
+	} {
+		answer, err := agent.New(service, scripted(t, say(text)), agent.Options{}).Ask(t.Context(), "How many?")
+		if err != nil || answer.Text != text || answer.AsksBack != asksBack || (answer.Ref == "") != asksBack || (len(answer.Warnings) == 0) != asksBack {
+			t.Errorf("%s: %+v, %v", text, answer.Report, err)
+		}
+	}
+	model := scripted(t, say("There are 4,173 of them. Shall I list them?"), say("Which notes?"), sql("SELECT count(*) FROM notes"), say("There are {{$ref1#value}}."))
+	talk := agent.New(service, model, agent.Options{})
+	if got := outcome(talk.Ask(t.Context(), "How many?")); got != "unsupported_number => Which notes?" {
+		t.Error(got)
+	}
+	if got := outcome(talk.Ask(t.Context(), "All")); got != "ok ok => There are 2." {
+		t.Error(got, model.told)
 	}
 }

@@ -178,7 +178,7 @@ func TestAFaultStaysWithItsSourceRoleOrTable(t *testing.T) {
 			return err.Error()
 		}
 		report := must(as(service, principal).PublishReport(t.Context(), rowseal.ReportRequest{Markdown: "# From " + source + "\n\n{{" + result.Ref + "#value}}"}))(t)
-		return report.Text
+		return answerIn(report)
 	}
 
 	must(cluster.Admin.Exec("DROP TABLE gone"))(t)

@@ -59,7 +59,7 @@ func TestTheSchemaHasJustTheSettings(t *testing.T) {
 	if validate("sql: {max_rowz: 1}") == nil || validate("roles: {a: {tables: [], mask: {a.b: blur}}}") == nil {
 		t.Error("the schema admits mistakes")
 	}
-	for _, page := range []string{"configuration", "catalog", "files", "serve", "deploy"} {
+	for _, page := range []string{"configuration", "catalog", "knowledge", "files", "serve", "deploy"} {
 		text, err := os.ReadFile("docs/" + page + ".md")
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1)
 		if err != nil || examples == nil {

@@ -191,7 +191,7 @@ func TestADoubtFollowsItsResultIntoAReport(t *testing.T) {
 	request.Explanations = []rowseal.Explanation{{Ref: doubted, Code: "double_counted", Reason: "Each <item> is billed the whole."}}
 	first := must(run.PublishReport(ctx, request))(t)
 	for _, report := range []*rowseal.Report{first, must(run.RefreshReport(ctx, first.Ref))(t).Report} {
-		expect(t, report.Text, `(?s)^It is 302.5.\n\n> In doubt \(302.5\): sum\(o.total\) counts.*The author says: Each.*That is all.$`)
+		expect(t, answerIn(report), `(?s)^It is 302.5.\n\n> In doubt \(302.5\): sum\(o.total\) counts.*The author says: Each.*That is all.$`)
 		expect(t, asJSON(report.Warnings), `"doubt":true.*"explanation":"Each`)
 		page := must(run.RenderReport(ctx, report.Ref, rowseal.Rendering{}))(t)
 		expect(t, string(page), `(?s)cited doubtful.*302.5</a>.</p><p class="notice doubt">.*Each &lt;item&gt;.*That is all`)

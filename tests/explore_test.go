@@ -90,7 +90,7 @@ func TestASearchFindsTablesValuesTermsAndExamples(t *testing.T) {
 	}
 	const question = "How many invoices do active customers have, by country, and what are their tax numbers?"
 	expect(t, listed(t, as(service, ""), question), `"primary_key":\["InvoiceId"\],"foreign_keys":\[\{"columns":\["buyer"\],"table":"people".*`+
-		`"terms":\{"active customer":"[^"]*"\},"examples":\[\{"question":"Invoices by country"[^}]*"source":"db"\},\{"question":"Tax numbers[^}]*\}\]`)
+		`"terms":\{"active customer":"[^"]*","dry day":"[^"]*"\},"examples":\[\{"question":"Invoices by country"[^}]*"source":"db"\},\{"question":"Tax numbers[^}]*\}\]`)
 	if theirs := listed(t, as(service, "p"), question); strings.Contains(theirs, "tax_id") || !strings.Contains(theirs, "Invoices by country") {
 		t.Error(theirs)
 	}

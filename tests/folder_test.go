@@ -213,7 +213,7 @@ func TestAnUnknownFormatIsNamedUntilTheOperatorOpensIt(t *testing.T) {
 	}
 	folder := folderOf(t, files)
 	run := onFiles(t, rowseal.Source{Path: folder})
-	expect(t, listed(t, run, "2024"), `add .sounding to the source's extensions"\},\{"path":"tides/day\*.dat","reason":"9 files \(day0.dat[^}]*\}"\}\],"warnings"`)
+	expect(t, listed(t, run, "2024"), `add .sounding to the source's extensions"\},\{"path":"tides/day\*.dat","reason":"9 files \(day0.dat[^}]*\}"\}\],"calendar"`)
 	expect(t, lines(t, run, `{"path": "quay.sounding"}`), "^unreadable_file.*extensions")
 	expect(t, lines(t, run, `{"path": "b.chart"}`), "xml version")
 	expect(t, listed(t, run, "day7"), `"files":\[\{"path":"tides/day7.dat".*"c.chart","reason":"XML in gzip`)

@@ -89,7 +89,7 @@ func TestARefreshKeepsToTheRowThatIsMeant(t *testing.T) {
 			if refresh, err := run.RefreshReport(t.Context(), ref); err != nil {
 				got = err.Error()
 			} else {
-				got, ref = refresh.Text, refresh.Ref
+				got, ref = answerIn(refresh.Report), refresh.Ref
 			}
 			if !regexp.MustCompile(want).MatchString(got) {
 				t.Errorf("%s: %s", markdown, got)
@@ -107,7 +107,7 @@ func TestADecimalInADictIsAMeasureAndNoLabel(t *testing.T) {
 	}))(t)
 	report := must(run.PublishReport(t.Context(), rowseal.ReportRequest{Markdown: "It is {{" + step.Ref + "#a}}."}))(t)
 	stored := must(run.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: report.Ref}))(t)
-	if report.Text != "It is 3.75." || !bytes.Contains(stored.Content, []byte(`"labels":["East"]`)) {
+	if answerIn(report) != "It is 3.75." || !bytes.Contains(stored.Content, []byte(`"labels":["East"]`)) {
 		t.Errorf("%s", stored.Content)
 	}
 }
@@ -131,7 +131,7 @@ func TestARefreshHoldsTheWordsToTodaysValues(t *testing.T) {
 			continue
 		}
 		again := must(run.ReadReport(t.Context(), refresh.Ref))(t)
-		expect(t, again.Text+" "+asJSON(again.Moved), "(?s)"+want)
+		expect(t, answerIn(again)+" "+asJSON(again.Moved), "(?s)"+want)
 	}
 }
 

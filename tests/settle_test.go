@@ -35,10 +35,10 @@ func TestPublishingSettlesWhatIsOpen(t *testing.T) {
 			expect(t, asJSON(trap.Warnings), `"code":"unchecked".*"columns":\["revenue"\],"about":"double_counted"`)
 			derived := must(over(t, run, "SELECT revenue / 2 AS half, largest FROM r", "r", trap.Ref))(t).Ref
 
-			expect(t, citing(t, run, derived, "half").Text, `^It is 1161.\n\n> In doubt \(1161\): sum\(o.total\) counts each orders row 3.0 times[^>]*$`)
-			expect(t, citing(t, run, derived, "largest").Text, `^It is 16.$`)
+			expect(t, answerIn(citing(t, run, derived, "half")), `^It is 1161.\n\n> In doubt \(1161\): sum\(o.total\) counts each orders row 3.0 times[^>]*$`)
+			expect(t, answerIn(citing(t, run, derived, "largest")), `^It is 16.$`)
 			report := citing(t, run, sound, "units")
-			expect(t, report.Text+said(report.Warnings), `^It is 420.$`)
+			expect(t, answerIn(report)+said(report.Warnings), `^It is 420.$`)
 			expect(t, string(must(run.RenderReport(ctx, report.Ref, rowseal.Rendering{}))(t)), "Checks finished")
 			expect(t, said(must(run.RefreshReport(ctx, report.Ref))(t).Warnings), "^$")
 

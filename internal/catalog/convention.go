@@ -180,8 +180,8 @@ func (t *Table) ShowsWhole(column string) bool {
 	return t.Failure == nil && !t.filtered && (column == "" || t.showsAsStored(column))
 }
 
-// HidesConvention reports whether a view or a dataset has rows that a convention holds for, and does not spell its condition out.
-// Nobody can check that who cannot look into it.
+// HidesConvention reports whether a view or a dataset has rows that a convention holds for, and spells its condition out
+// neither in its SQL nor in a convention of its own. Nobody can check that who cannot look into it.
 func (v *View) HidesConvention(ctx context.Context, t *Table) bool {
 	return v.conventionsBeneath(ctx, t) != nil
 }
@@ -196,7 +196,14 @@ func (v *View) conventionsBeneath(ctx context.Context, t *Table) (names []string
 		}
 		return v.operator.Conventions(ctx, v.operator.Granted(s.Table.Name))
 	}
-	routes, areAll := v.operator.ShapeThroughViews(ctx, "SELECT 1 FROM "+v.quoted(t)).Routes(func(s *shape.Source) bool { return conventionsOf(s) != nil })
+	own := []string{"1 = 1"} // which are checked on the view's own rows
+	for _, c := range v.operator.Conventions(ctx, v.operator.Granted(t.String())) {
+		if c.condition != "" && c.failure == nil {
+			own = append(own, c.condition)
+		}
+	}
+	sql := "SELECT 1 FROM " + v.quoted(t) + " WHERE (" + strings.Join(own, ") AND (") + ")"
+	routes, areAll := v.operator.ShapeThroughViews(ctx, sql).Routes(func(s *shape.Source) bool { return conventionsOf(s) != nil })
 	for _, r := range lists.Filter(routes, func(r shape.Route) bool { return len(r) > 1 }) {
 		for _, c := range conventionsOf(r.End()) {
 			if !c.Avoid && (c.IsWithheld || !areAll || !r.Requires(c.Conditions())) {

@@ -25,6 +25,8 @@ func TestTheCommandsInTheDocs(t *testing.T) {
 	commandsInDocs(t, "../..")
 }
 
+var counted = regexp.MustCompile(`\n\*\*What was counted\*\*\n\n(- .*\n)+`)
+
 // commandsInDocs takes the root of a checkout.
 func commandsInDocs(t *testing.T, root string) {
 	testenv.Slow(t)
@@ -55,6 +57,9 @@ func commandsInDocs(t *testing.T, root string) {
 		out, err := cmd.CombinedOutput()
 		for _, ref := range aRef.FindAllStringSubmatch(string(out), -1) {
 			refs[ref[1]] = ref[0]
+		}
+		if !strings.Contains(want, "What was counted") { // with which a report of the release did not end
+			out = counted.ReplaceAll(out, nil)
 		}
 		if (err != nil) != strings.HasPrefix(want, "error") || !strings.Contains(string(out), actual(want)) {
 			t.Errorf("%s: %v\n%s", command, err, out)

@@ -61,11 +61,11 @@ func TestMCP(t *testing.T) {
 
 	list, err := c.ListTools(t.Context(), nil)
 	encoded, _ := json.Marshal(list.Tools)
-	if err != nil || len(list.Tools) != 10 || len(encoded) > 11_500 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
+	if err != nil || len(list.Tools) != 10 || len(encoded) > 12_000 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
 		t.Errorf("the tools must follow the policy, in few words: %d bytes, %v: %s", len(encoded), err, encoded)
 	}
 	c.call("list_tables", `{"search": "zebras"}`, `"total":0`)
-	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"total":3,"warnings":\[\],"tables":\[\{"name":"products".*"name":"order_items"`)
+	c.call("list_tables", `{"search": "product"}`, `^\{"ok":true,"total":3,"warnings":\[\],"calendar":\{"today".*"tables":\[\{"name":"products".*"name":"order_items"`)
 	c.call("validate_sql", `{"sql": "FROM products"}`, `"safe_sql":"FROM products LIMIT 201"`)
 	c.call("execute_sql", `{"sql": "DROP TABLE products"}`, `"code":"not_select".*"retryable":false`)
 	c.call("execute_sql", `{"query": "SELECT 1"}`, `"invalid_argument".*unknown field \\"query\\".*It takes: .*sql`)

@@ -35,7 +35,10 @@ func standIn(t *testing.T) string {
 		case ref == nil:
 			message = `"tool_calls":[{"id":"c","function":{"name":"execute_sql","arguments":"{\"sql\":\"SELECT count(*) FROM products\"}"}}]`
 		case question == "Yes" && strings.Contains(string(body), "Did you mean"):
-			message = `"content":"There are {{` + ref[1] + `#value}} products."`
+			message = `"tool_calls":[{"id":"p","function":{"name":"publish_report","arguments":"{\"markdown\":\"There are {{` + ref[1] + `#value}} products.\",` +
+				`\"readings\":[{\"taken\":\"All that are listed.\",\"otherwise\":\"Those on sale, also {{` + ref[1] + `#value}}.\"}]}"}}]`
+		case question == "Answer with the other reading: Those on sale, also …." && strings.Contains(string(body), "All that are listed"):
+			message = `"content":"On sale are {{` + ref[1] + `#value}}."`
 		case question == "Quota":
 			w.WriteHeader(http.StatusTooManyRequests)
 		case question == "Key":
@@ -55,9 +58,11 @@ func TestAConversationInThePages(t *testing.T) {
 	b, s := browse(t), serve(t, config)
 	b.signIn(s, "boss")
 	b.types("[name=question]", "How many?\r")
-	b.sees("asked-back", "Did you mean the number")
+	b.sees("asked-back", `The model asks:\s+Did you mean the number of products\?\s+Ask\s`)
 	b.types("[name=question]", "Yes\r")
-	b.seesEverywhere("conversation", "Did you mean.*Yes.*There are 18 products")
+	b.seesEverywhere("conversation", "Did you mean.*Yes.*There are 18 products.*All that are listed.*Those on sale, also 18.*What was counted.*products: no filter in the query")
+	b.clicks(".readings button")
+	b.sees("other-reading", "Answer with the other reading.*On sale are 18")
 	conversation := b.says("location.pathname")
 
 	for question, want := range map[string]string{"Quota": "over its limit or quota.*How far it got", "Key": "service refused the request", "Refuse": "declined to answer"} {
@@ -88,7 +93,7 @@ func TestAConversationInThePages(t *testing.T) {
 	b.opens(s, "/runs")
 	b.sees("answered", `Question Done\s+Yes`)
 	b.opens(s, "/operations?period=hour")
-	b.sees("across-restarts", `0 of 5 queries.*model_failed\s+3`)
+	b.sees("across-restarts", `0 of 6 queries.*model_failed\s+3`)
 
 	chinese := emulation.SetUserAgentOverrideParams{UserAgent: "test", AcceptLanguage: "zh-CN,zh,en"}
 	if _, err := chromedp.Call(b.ctx, emulation.SetUserAgentOverride, chinese); err != nil {

@@ -54,7 +54,7 @@ func (d *Doctor) checkWithheld(ctx context.Context, source *catalog.Source) {
 		if view, err := d.Catalog.View(bounded, source, principal); err == nil { // a failure has been reported
 			for _, detail := range view.WithheldConventions(bounded) {
 				d.note("source "+source.Name+", role "+role, api.FindingWarning, detail+", so its results there are marked as unchecked",
-					"Grant the role what the convention reads, or give it a dataset that has the convention's condition in its WHERE.")
+					"Grant the role what the convention reads, or give it a dataset that has the condition in its WHERE or as a convention of its own.")
 			}
 		}
 		cancel()

@@ -130,7 +130,8 @@ func isOfGroups(e *shape.Expr) bool {
 
 // addsUp reports whether a metric's value for some groups together is the sum of theirs.
 func addsUp(m *shape.Expr) bool {
-	switch m = m.Unwrapped(); {
+	m = m.Unwrapped()
+	switch {
 	case m.Is(shape.Operator, "+", "-", "sign"):
 		return lists.Every(m.Args, addsUp)
 	case m.Is(shape.Operator, "*", "/") && m.Args[1].Literal() != nil:
@@ -150,7 +151,8 @@ func (t metricTest) readsTable(b *shape.Block) bool {
 
 // isSpelledAs lets an aggregate choose its rows with a FILTER or a CASE, where the metric's own does not.
 func isSpelledAs(e, m *shape.Expr) bool {
-	switch e = e.Meant(); {
+	e = e.Meant()
+	switch {
 	case e.Normal() == m.Normal():
 		return true
 	case e.Kind != m.Kind || e.Name != m.Name || len(e.Args) != len(m.Args):

@@ -73,7 +73,9 @@ func (v *View) render(places []place) (template.HTML, error) {
 	}
 	htmlOf := func(part cite.Span) template.HTML {
 		rendered, err := toHTML(v.Filled(part, func(i int, _ cite.Citation) string { return stand + strconv.Itoa(i) + "x" }))
-		failure = cmp.Or(failure, err)
+		if err != nil {
+			failure = err
+		}
 		return template.HTML(standIn.ReplaceAllStringFunc(rendered, fill) + newDoubts())
 	}
 	html := string(htmlOf(v.Answer()))

@@ -70,7 +70,7 @@ func (say Speaker) Brief(c api.Counted) string {
 			parts = append(parts, say.limit(s.Limit))
 		}
 		if parts == nil && !c.IsPartial {
-			parts = []string{say("all rows")}
+			parts = []string{say("no filter in the query")}
 		}
 		sentences = append(sentences, strings.TrimSuffix(say("%s: %s", say.tables(s), strings.Join(parts, say("%s; %s", "", ""))), say("%s: %s", "", "")))
 	}

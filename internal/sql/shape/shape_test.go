@@ -64,7 +64,7 @@ func TestAnOutlineHasWhatOthersNeed(t *testing.T) {
 	const sql = `WITH t AS (SELECT id, 100 * a_x /* 77 */ AS pct FROM a WHERE a_x >= '2025-01-01' AND id > 1.5e3)
 		SELECT id, pct / 2 AS half, metric('m') AS m FROM t, a ORDER BY random() LIMIT 7`
 	const want = `{"columns":[{"name":"id","from":[["a","id"]]},{"name":"half","expressions":["pct / 2","100 * a_x"],"from":[["a","a_x"]]},` +
-		`{"name":"m","expressions":["metric('m')"],"from":[["a","a_x"]]}],"filters":["a_x >= '2025-01-01'","id > 1.5e3"],"limited":true,` +
+		`{"name":"m","expressions":["metric('m')"],"from":[["a","a_x"]],"metric":"m"}],"filters":["a_x >= '2025-01-01'","id > 1.5e3"],"limited":true,` +
 		`"literals":["1.5e3","100","2","2025-01-01","7","m"],"bounds":["1.5e3"],` +
 		`"period":[{"subject":"a_x","operator":">=","date":"2025-01-01"}],"drawn":true}`
 	if got := string(jsontext.Of(reader.Read(sql).Outline(nil))); got != want {
