@@ -24,22 +24,27 @@ func warehouse(ctx context.Context, folder string) error {
 		}
 		return names
 	}
-	parts := map[string]func(*site){"lookups": (*site).lookups, "joins": (*site).joins, "sound": (*site).sound, "traps": (*site).traps}
+	parts := map[string]func(*site){
+		"lookups": (*site).lookups, "joins": (*site).joins, "sound": (*site).sound, "traps": (*site).traps, "kept": (*site).costs, "broken": (*site).costs,
+	}
 	fmt.Println("| Engine | Measure | Figure |\n|---|---|---|")
 	for _, engine := range chosen("postgres", "mysql") {
 		address, db := openWarehouse(ctx, engine)
 		defer db.Close()
-		for _, name := range chosen("lookups", "joins", "sound", "traps") {
+		for _, name := range chosen("lookups", "joins", "sound", "traps", "kept", "broken") {
 			config := rowseal.Config{
 				Sources: map[string]rowseal.Source{"warehouse": {URL: address}}, Store: folder, Cache: folder,
 				Metrics: map[string]rowseal.Metric{"revenue": {Version: "1", Table: "orders", Expression: "sum(total)"}},
 				// The traps on keys need these two. The server enforces neither.
 				Datasets: map[string]rowseal.Dataset{"payments": {Key: []string{"id"}, References: map[string]string{"order_id": "orders.id"}}},
 			}
+			if require := conventions[name]; require != "" {
+				config.Conventions = map[string]rowseal.Convention{name: {Table: "orders", Require: require, Reason: "It is agreed"}}
+			}
 			on := must(rowseal.Open(config)) // which remembers nothing of the part before
 			config.SQL.Doubts = new(false)
 			off := must(rowseal.Open(config))
-			s := &site{ctx: ctx, engine: engine, on: on.NewRun(rowseal.RunOptions{}), off: off.NewRun(rowseal.RunOptions{})}
+			s := &site{ctx: ctx, engine: engine, part: name, on: on.NewRun(rowseal.RunOptions{}), off: off.NewRun(rowseal.RunOptions{})}
 			s.cancelled = func() int { return cancelledStatements(ctx, engine, db) }
 			before := s.cancelled()
 			parts[name](s)
@@ -51,15 +56,26 @@ func warehouse(ctx context.Context, folder string) error {
 	return nil
 }
 
+// conventions has one that every row meets, and one that a few fail. No query spells either out.
+var conventions = map[string]string{"kept": "id > 0", "broken": "id % 1000 <> 0"}
+
+func (s *site) costs() {
+	s.lookups()
+	s.joins()
+}
+
 // site is the warehouse on one engine, with doubts on and off.
 type site struct {
-	ctx       context.Context
-	engine    string
-	on, off   *rowseal.Run
-	cancelled func() int
+	ctx          context.Context
+	engine, part string
+	on, off      *rowseal.Run
+	cancelled    func() int
 }
 
 func (s *site) print(measure, format string, figures ...any) {
+	if conventions[s.part] != "" {
+		measure = "under a convention that is " + s.part + ", " + measure
+	}
 	fmt.Printf("| %s | %s | %s |\n", s.engine, measure, fmt.Sprintf(format, figures...))
 }
 
@@ -155,7 +171,9 @@ var trapAndTwin = regexp.MustCompile(`(?m)^- (?:\[(.*)\] )?(.*)\n\+ (.*)$`)
 func (s *site) traps() {
 	cases := warehouseFile("traps.txt")
 	for _, path := range must(filepath.Glob("internal/doubt/rules/*.txt")) {
-		cases += string(must(os.ReadFile(path)))
+		if code := strings.TrimSuffix(filepath.Base(path), ".txt"); code != fault.AgainstConvention && code != fault.NotTheMetric { // whose tables are others
+			cases += string(must(os.ReadFile(path)))
+		}
 	}
 	var traps, twins []outcome
 	for _, pair := range trapAndTwin.FindAllStringSubmatch(cases, -1) {

@@ -178,8 +178,8 @@ func TestPublishingSettlesAConvention(t *testing.T) {
 	run := as(open(t, config), "")
 	trap, sound := stored(t, run, "SELECT sum(gross) FROM payments"), stored(t, run, "SELECT sum(gross) FROM payments WHERE account_id < 8")
 	expect(t, asJSON(recordOf(t, run, sound).Record), `"about":"against_convention".*"outcome":"unchecked"`)
-	expect(t, citing(t, run, trap, "value").Text, `(?s)In doubt.*3 such rows.*Conventions not met: no_test_accounts`)
-	expect(t, citing(t, run, sound, "value").Text, `^It is 1105.\n\n\*\*What was counted.*\n\n.*Conventions met: no_test_accounts.$`)
+	expect(t, citing(t, run, trap, "value").Text, `(?s)In doubt.*3 such rows.*Convention not met: Test accounts`)
+	expect(t, citing(t, run, sound, "value").Text, `^It is 1105.\n\n\*\*What was counted.*\n\n.*\n- Convention met: Test accounts are not revenue \(no_test_accounts\).$`)
 	expect(t, asJSON(recordOf(t, run, sound).Counted), `"outcome":"met"`)
 }
 

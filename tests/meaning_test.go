@@ -55,7 +55,7 @@ func TestTheGuideTheTermsAndTheCalendarComeUnasked(t *testing.T) {
 func TestWhatWasCountedIsSaidInWords(t *testing.T) {
 	t.Parallel()
 	run := as(open(t, company(t, "duckdb")), "")
-	const met = " Conventions met: no_test_accounts."
+	const met = "\n- Convention met: Test accounts are not revenue (no_test_accounts)."
 	for sql, want := range map[string]string{
 		"SELECT sum(gross) FROM payments WHERE NOT is_test AND paid >= '2025-07-01' AND paid < DATE '2025-10-01'":                      "payments: paid from 2025-07-01 to 2025-09-30; is_test is false." + met,
 		"SELECT sum(gross) FROM payments WHERE year(paid) = 2025 AND 8 > account_id AND method IN ('card', 'wire')":                    `payments: paid from 2025-01-01 to 2025-12-31; account_id is below 8; method is one of "card", "wire".` + met,
@@ -63,11 +63,12 @@ func TestWhatWasCountedIsSaidInWords(t *testing.T) {
 		"WITH p AS (SELECT gross, refund AS is_real, is_test AS t FROM payments) SELECT sum(gross) FROM p WHERE is_real > 0 AND NOT t": "payments: refund is above 0; is_test is false." + met,
 		"SELECT sum(gross) FROM payments WHERE gross % 7 = 1 AND NOT is_test":                                                          "payments: a condition holds that cannot be put into words; is_test is false." + met,
 		"SELECT sum(gross) FILTER (WHERE NOT is_test) AS s FROM payments":                                                              `payments: for "s", only where is_test is false.` + met,
-		"SELECT sum(amount) FROM invoices WHERE account_id NOT IN (SELECT id FROM accounts WHERE is_test)":                             "invoices: account_id is none of the values of accounts.id where is_test is true. Conventions met: real_invoices.",
-		"SELECT sum(gross) FROM real_payments": "real_payments: no filter in the query. Conventions met: no_test_accounts, real_accounts.",
-		"SELECT max(s) FROM (SELECT sum(hours) AS s FROM tickets WHERE deleted_at IS NULL GROUP BY topic ORDER BY 1 LIMIT 2) WHERE s > 1": "tickets: deleted_at is empty; at most 2 rows of the result. Of that result: a condition holds that cannot be put into words. Conventions met: not_deleted.",
-		"SELECT (SELECT count(*) FROM history WHERE id = 1) + (SELECT count(*) FROM history WHERE id <> 1)":                               "history: id is 1. history: id is not 1.",
-		"SELECT count(*) FROM (SELECT id FROM history EXCEPT SELECT 1)":                                                                   "history. a part of the query cannot be put into words, and may choose rows too.",
+		"SELECT sum(amount) FROM invoices WHERE account_id NOT IN (SELECT id FROM accounts WHERE is_test)":                             "invoices: account_id is none of the values of accounts.id where is_test is true.\n- Convention met: Test accounts are not billed (real_invoices).",
+		"SELECT sum(gross) FROM real_payments": "real_payments: no filter in the query." + met + "\n- Convention met: Test accounts are no customers (real_accounts).",
+		"WITH p AS (SELECT * FROM payments WHERE account_id NOT IN (SELECT id FROM accounts WHERE is_test)) SELECT sum((paid < '2025-08-01')::INT) AS n FROM p": `payments: account_id is none of the values of accounts.id where is_test is true; for "n", only where paid is before 2025-08-01.` + met,
+		"SELECT max(s) FROM (SELECT sum(hours) AS s FROM tickets WHERE deleted_at IS NULL GROUP BY topic ORDER BY 1 LIMIT 2) WHERE s > 1":                       "tickets: deleted_at is empty; at most 2 rows of the result. Of that result: a condition holds that cannot be put into words.\n- Convention met: Deleted tickets are spam (not_deleted).",
+		"SELECT (SELECT count(*) FROM history WHERE id = 1) + (SELECT count(*) FROM history WHERE id <> 1)":                                                     "history: id is 1. history: id is not 1.",
+		"SELECT count(*) FROM (SELECT id FROM history EXCEPT SELECT 1)":                                                                                         "history. a part of the query cannot be put into words, and may choose rows too.",
 	} {
 		_, got, _ := strings.Cut(citing(t, run, stored(t, run, sql), "value").Text, "**What was counted**\n\n- ")
 		if got != want {
@@ -82,7 +83,7 @@ func TestWhatWasCountedHasTheZoneAndNeverARolesFilter(t *testing.T) {
 	run := as(open(t, withRoles(rowseal.Config{Sources: map[string]rowseal.Source{"db": source}, Timezone: "Europe/Berlin"},
 		map[string]rowseal.Role{"r": {Tables: []string{"sales"}, Rows: map[string]string{"sales": "region = :region"}}})), "r")
 	ref := stored(t, run, "SELECT sum(amount) FROM sales WHERE at BETWEEN '2025-07-01' AND '2025-09-30' AND amount % 2 = 1")
-	expect(t, citing(t, run, ref, "value").Text, `sales: at from 2025-07-01 on \(Europe/Berlin time\); at is at most 2025-09-30 00:00;`)
+	expect(t, citing(t, run, ref, "value").Text, `sales: at from 2025-07-01 on \(Europe/Berlin time\); at is no later than 2025-09-30 00:00;`)
 	report := publish(t, run, "销售额为 {{"+ref+"#value}} 元。")
 	expect(t, report.Text, `统计口径\*\*\n\n- sales：at 自 2025-07-01 起（Europe/Berlin 时间）；.*有一个条件无法用文字说明。$`)
 	for format, text := range exported(t, run, report.Ref) {
@@ -103,7 +104,7 @@ func TestAReportShowsItsMetricsAndWhatItsReaderMaySeeBeneath(t *testing.T) {
 	ref := stored(t, run, "WITH m AS (SELECT metric('card_takings') AS t, count(*) AS n FROM card_payments WHERE NOT is_test) SELECT round(t, 2) AS takings, n, t * 2 AS twice FROM m")
 	passed := must(over(t, run, "SELECT takings AS card_takings FROM r", "r", ref))(t)
 	report := publish(t, run, fmt.Sprintf("Cards took {{%[1]s#takings}} in {{%[1]s#n}}, or {{%[1]s#twice}} doubled.\n\n{{%s}}", ref, passed.Ref))
-	expect(t, said(passed.Warnings)+report.Text, `(?s)^Cards.*\n- Agreed metric card_takings, version 1: 5.05; card_takings.$`)
+	expect(t, said(passed.Warnings)+report.Text, `(?s)^Cards.*\n- Agreed metric card_takings, version 1: 5.05; the column "card_takings".\n`)
 	expect(t, said(must(over(t, run, "SELECT twice AS card_takings FROM r", "r", ref))(t).Warnings), `^!not_the_metric: .*metric\('card_takings'\)`)
 	if marks := strings.Count(string(must(os.ReadFile(report.Page))(t)), `class="agreed"`); marks != 2 {
 		t.Error("values marked as agreed:", marks)

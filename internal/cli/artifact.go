@@ -60,7 +60,11 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 		add("metric", m.MetricID+", version "+m.Version)
 	}
 	if artifact.Counted != nil {
-		add("counted", words.Speaker(format.English.Say).Brief(*artifact.Counted))
+		say := words.Speaker(format.English.Say)
+		add("counted", say.Brief(*artifact.Counted))
+		for _, convention := range artifact.Counted.Conventions {
+			add("agreed", say.Convention(convention))
+		}
 	}
 	add("name", artifact.Name)
 	add("saved by", artifact.Step)

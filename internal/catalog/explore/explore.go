@@ -98,6 +98,8 @@ func (e Explorer) find(ctx context.Context, run *caller.Run, sources []*catalog.
 		var fit int
 		f.matches, fit = e.search(ctx, run.Catalog.Rules(), f.matches, request.Search, f.list)
 		f.limit, f.outline = min(f.limit, fit), 0
+	} else {
+		f.matches = avoidedLast(run.Catalog.Rules(), f.matches)
 	}
 	if len(f.matches)-f.outline > f.limit { // among so many, a search serves better
 		f.outline = 0

@@ -82,3 +82,13 @@ func examplesFor(ctx context.Context, examples []api.Example, views []*catalog.V
 	}
 	return chosen
 }
+
+// avoidedLast lets the tables that should not be used be the first to lose their details in a long list.
+func avoidedLast(rules catalog.Rules, all []*candidate) []*candidate {
+	avoided := map[string]bool{}
+	for _, c := range rules.Conventions {
+		avoided[c.Table] = avoided[c.Table] || c.Avoid
+	}
+	last := lists.Filter(all, func(c *candidate) bool { return avoided[c.table.String()] })
+	return append(lists.Without(all, last...), last...)
+}

@@ -47,6 +47,9 @@ func (p *place) examine() rule.Verdict {
 		return doubt.CannotFollow(obstacle)
 	}
 	p.consult()
+	if p.hasNoFailingRow() {
+		return rule.Clear
+	}
 	p.rows = newRowsProbe(p)
 	p.failing = p.rows.seek(p.convention.FailingRows, probe.Counts(0))
 	if p.failing.Count(0) == 0 || p.addsNothing() {
@@ -55,6 +58,12 @@ func (p *place) examine() rule.Verdict {
 	p.suspects = lists.Filter(p.rows.aggregates, func(e *shape.Expr) bool { return p.rows.valueOf(p.failing, e) != nil })
 	p.standing = p.standingOfFailing()
 	return rule.Clear
+}
+
+// hasNoFailingRow asks of a large table as a whole, since that answer serves later queries too.
+func (p *place) hasNoFailingRow() bool {
+	name := p.route.End().Table.SQLName
+	return p.IsLarge(p.route.End()) && p.Holds(p.convention.From(name), probe.Around("1", p.convention.FailingRows(name))+probe.Limit(1))
 }
 
 // consult notes what the outcome depends on, so that nobody reads it who may not read those columns.
@@ -144,7 +153,7 @@ func (p *place) isRoot() bool {
 
 // isShown is false of a place that only serves to choose other rows, as in NOT IN (SELECT id FROM accounts WHERE is_test).
 func (p *place) isShown() bool {
-	return p.route[0].Block.Query == p.statement.Query && lists.Every(p.route, (*shape.Source).IsRequired) || p.rows.block.Grouped
+	return p.rows.block.Query == p.statement.Query && p.route.End().IsRequired() || p.rows.block.Grouped
 }
 
 func (p *place) finding() rule.Finding {

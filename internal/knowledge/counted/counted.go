@@ -38,7 +38,7 @@ type reader struct {
 // Of returns the selections of a query, those within others first.
 func Of(q Query) *api.Counted {
 	r := &reader{Query: q, counted: &api.Counted{IsPartial: q.Unread() != nil}, seen: map[*shape.Query]bool{}}
-	r.query(q.Statement.Query)
+	r.query(q.Query)
 	if len(r.counted.Selections) > mostSelections {
 		r.counted.Selections, r.counted.IsPartial = r.counted.Selections[:mostSelections], true
 	}
@@ -145,7 +145,7 @@ func (s *selection) addFilters(b *shape.Block) {
 
 // addChoices adds the conditions of each FILTER and CASE within an aggregate. Those of a metric are part of its meaning.
 func (s *selection) addChoices(b *shape.Block) {
-	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") }
+	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") || isTest(e) }
 	for _, output := range b.Outputs {
 		for _, e := range output.Expr.Find(func(e *shape.Expr) bool { return e.IsAggregate() && b.MetricOf(e) == nil }) {
 			name := cmp.Or(output.Name, e.Name)
@@ -154,8 +154,8 @@ func (s *selection) addChoices(b *shape.Block) {
 			}
 			for _, value := range e.Args {
 				switch condition, _ := value.Choice(); {
-				case e.Is(shape.Call, "count_if", "countif"):
-					s.addFor(name, s.condition(value))
+				case e.Is(shape.Call, "count_if", "countif"), e.Does(facts.Sums) && isTest(value.Unwrapped()):
+					s.addFor(name, s.condition(value.Unwrapped()))
 				case condition != nil && (e.Does(facts.Sums) || len(value.Args) == 2):
 					s.addFor(name, s.condition(condition))
 				case value.Has(isChoice):
@@ -164,6 +164,11 @@ func (s *selection) addChoices(b *shape.Block) {
 			}
 		}
 	}
+}
+
+// isTest is true of a condition, which some engines let a query add up as 0 or 1.
+func isTest(e *shape.Expr) bool {
+	return e.Is(shape.Operator) && !e.Is(shape.Operator, "+", "-", "*", "/", "//", "%", "div", "mod", "sign", "||", ",")
 }
 
 func (s *selection) addFor(name string, c api.Condition) {

@@ -3,6 +3,7 @@ package cite
 import (
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -70,14 +71,14 @@ func (s *Source) metricsIn(c Citation) map[string]string {
 }
 
 // ValuesOf returns the texts of the cited values, and the headings of the cited columns, that are a metric.
-func (r *Report) ValuesOf(metric string) (values []string) {
+func (r *Report) ValuesOf(metric string, say func(string, ...any) string) (values []string) {
 	for _, c := range r.Citations {
 		if c.Metrics[""] == metric {
 			values = lists.Union(values, c.Text)
 		}
 		for i := 0; c.Table != nil && i < len(c.Table.Keys); i++ {
 			if c.Metrics[c.Table.Keys[i]] == metric {
-				values = lists.Union(values, c.Table.Columns[i])
+				values = lists.Union(values, say("the column %s", strconv.Quote(c.Table.Columns[i])))
 			}
 		}
 	}

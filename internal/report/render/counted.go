@@ -19,18 +19,21 @@ type Beneath struct {
 // mostBriefs is how many queries a report's ending describes.
 const mostBriefs = 8
 
-// briefOf says what was counted, with a line for each query and one for each metric.
+// briefOf says what was counted, with a line for each query and one for each metric and convention.
 func briefOf(r *cite.Report, say words.Speaker) (lines []string) {
 	lines = lists.Without(lists.Union(nil, lists.Map(r.Counted, say.Brief)...), "")
 	if len(lines) > mostBriefs+1 {
 		lines = append(lines[:mostBriefs], say("%s.", say("%d more, which the evidence has", len(lines)-mostBriefs)))
 	}
 	for _, m := range metricsOf(r.Counted) {
-		line := say("Agreed metric %s, version %s", m.MetricID, m.Version)
-		if values := r.ValuesOf(m.MetricID); values != nil {
-			line = say("%s: %s", line, strings.Join(values, say("%s; %s", "", "")))
+		line := say("Computed with the agreed metric %s, version %s", m.MetricID, m.Version)
+		if values := r.ValuesOf(m.MetricID, say); values != nil {
+			line = say("%s: %s", say("Agreed metric %s, version %s", m.MetricID, m.Version), strings.Join(values, say("%s; %s", "", "")))
 		}
 		lines = lists.Union(lines, say("%s.", line))
+	}
+	for _, counted := range r.Counted {
+		lines = lists.Union(lines, lists.Map(counted.Conventions, say.Convention)...)
 	}
 	if r.IsScripted {
 		lines = append(lines, say(words.Scripted))

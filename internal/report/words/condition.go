@@ -17,6 +17,11 @@ var comparisons = map[string]string{
 	"not contains": "%s does not contain %s", "not starts with": "%s does not start with %s", "not ends with": "%s does not end with %s",
 }
 
+var (
+	ofDates = map[string]string{"<": "%s is before %s", "<=": "%s is no later than %s", ">": "%s is after %s", ">=": "%s is no earlier than %s"}
+	isDate  = regexp.MustCompile(`^\d{4}-\d\d`)
+)
+
 // scoped says which value a condition is for, unless it is for all.
 func (say Speaker) scoped(c api.Condition) string {
 	if c.For == "" {
@@ -44,6 +49,8 @@ func (say Speaker) condition(c api.Condition) string {
 		return say("%s is from %s to %s", c.Column, values[0], values[1])
 	case c.Operator == "not between":
 		return say("%s is outside %s to %s", c.Column, values[0], values[1])
+	case ofDates[c.Operator] != "" && isDate.MatchString(c.Values[0]):
+		return say(ofDates[c.Operator], c.Column, values[0])
 	default:
 		return say(comparisons[c.Operator], c.Column, strings.Join(values, say("%s, %s", "", "")))
 	}

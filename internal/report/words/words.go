@@ -43,7 +43,7 @@ func (say Speaker) Lines(c api.Counted) (lines []Line) {
 		lines = append(lines, Line{Label: say("Metric"), Text: text, SQL: m.Expression})
 	}
 	for _, convention := range c.Conventions {
-		lines = append(lines, Line{Label: say("Convention"), Text: say(outcomes[convention.Outcome], say("%s (%s)", convention.Name, convention.Reason))})
+		lines = append(lines, Line{Label: say("Agreed"), Text: say.Convention(convention)})
 	}
 	return lines
 }
@@ -54,13 +54,18 @@ const partial = "a part of the query cannot be put into words, and may choose ro
 const Scripted = "A Python step then worked on these rows. What it left out cannot be put into words."
 
 var outcomes = map[string]string{
-	api.ConventionMet:      "met: %s",
-	api.ConventionBroken:   "not met: %s",
-	api.ConventionSetAside: "set aside, since the query looks at the rows that it leaves out: %s",
-	api.ConventionOpen:     "not checked: %s",
+	api.ConventionMet:      "Convention met: %s (%s).",
+	api.ConventionBroken:   "Convention not met: %s (%s).",
+	api.ConventionSetAside: "Convention not applied, since such rows were asked for: %s (%s).",
+	api.ConventionOpen:     "Convention not checked: %s (%s).",
 }
 
-// Brief says it in one line, without SQL. The metrics are left to a line of their own.
+// Convention says what became of one. Its reason comes first, since that is what a reader can follow.
+func (say Speaker) Convention(c api.CountedConvention) string {
+	return say(outcomes[c.Outcome], strings.TrimRight(c.Reason, ".。 \n"), c.Name)
+}
+
+// Brief says it in one line, without SQL. The metrics and the conventions are left to lines of their own.
 func (say Speaker) Brief(c api.Counted) string {
 	var sentences []string
 	for _, s := range c.Selections {
@@ -76,12 +81,6 @@ func (say Speaker) Brief(c api.Counted) string {
 	}
 	if c.IsPartial {
 		sentences = append(sentences, say(partial))
-	}
-	for _, outcome := range []string{api.ConventionMet, api.ConventionSetAside, api.ConventionOpen, api.ConventionBroken} {
-		having := lists.Filter(c.Conventions, func(convention api.CountedConvention) bool { return convention.Outcome == outcome })
-		if names := lists.Map(having, func(convention api.CountedConvention) string { return convention.Name }); names != nil {
-			sentences = append(sentences, say("Conventions %s", say(outcomes[outcome], strings.Join(names, say("%s, %s", "", "")))))
-		}
 	}
 	return strings.Join(lists.Map(sentences, func(sentence string) string { return say("%s.", sentence) }), " ")
 }

@@ -16,7 +16,7 @@ func TestEveryPhraseHasItsChinese(t *testing.T) {
 			phrases = append(phrases, found[1])
 		}
 	}
-	for _, table := range []map[string]string{outcomes, comparisons} {
+	for _, table := range []map[string]string{outcomes, comparisons, ofDates} {
 		for _, phrase := range table {
 			phrases = append(phrases, phrase)
 		}
