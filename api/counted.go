@@ -41,8 +41,9 @@ type Condition struct {
 	// Among takes the place of Values. It is a column of a table, in the rows that meet all the Parts.
 	Among string `json:"among,omitempty"`
 	SQL   string `json:"sql,omitempty"`
-	// For names the one value that it holds for, as a FILTER or a CASE does.
-	For string `json:"for,omitempty"`
+	// For names the one value that it holds for, as a FILTER or a CASE does. IsPart says that it holds only for a term of that, such as a numerator.
+	For    string `json:"for,omitempty"`
+	IsPart bool   `json:"is_part,omitempty"`
 }
 
 // CountedMetric is a metric that a query has used.

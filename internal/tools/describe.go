@@ -39,7 +39,7 @@ func (d describer) listTables() string {
 	return fmt.Sprintf("Find the tables that you may query, with their columns, keys, descriptions and row counts. "+
 		"Call it before writing SQL, with the question as search. "+
 		"That describes the best matches and the tables that join them, and gives the stored values and example queries that fit. "+
-		"guide, terms and calendar say what the company means: go by them. Count only rows that meet a table's conventions. "+
+		"Go by its calendar, and by any guide and terms: they say what the company means. If a table has conventions, count only rows that meet them. "+
 		"With no search it describes up to %d, and gives the columns of the rest if they are few. more names other tables. A column's profile has its nulls, distinct count, range and, if few, all its values; "+
 		"with sample, it is of that many rows only. A long list loses details, and a search for a table's name gives them. Spell values as they are stored. Where a table has sql_name, write it that way.", tablesDescribed)
 }

@@ -137,7 +137,9 @@ func (s *selection) addFilters(b *shape.Block) {
 	for _, source := range b.From {
 		for _, e := range source.On {
 			if source.Join != "inner" && !e.IsLink() {
-				s.addFor(source.Label(), s.condition(e))
+				c := s.condition(e)
+				c.For = source.Label()
+				s.Conditions = append(s.Conditions, c)
 			}
 		}
 	}
@@ -145,33 +147,35 @@ func (s *selection) addFilters(b *shape.Block) {
 
 // addChoices adds the conditions of each FILTER and CASE within an aggregate. Those of a metric are part of its meaning.
 func (s *selection) addChoices(b *shape.Block) {
-	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") || isTest(e) }
 	for _, output := range b.Outputs {
 		for _, e := range output.Expr.Find(func(e *shape.Expr) bool { return e.IsAggregate() && b.MetricOf(e) == nil }) {
-			name := cmp.Or(output.Name, e.Name)
-			if e.Filter != nil {
-				s.addFor(name, s.condition(e.Filter))
-			}
-			for _, value := range e.Args {
-				switch condition, _ := value.Choice(); {
-				case e.Is(shape.Call, "count_if", "countif"), e.Does(facts.Sums) && isTest(value.Unwrapped()):
-					s.addFor(name, s.condition(value.Unwrapped()))
-				case condition != nil && (e.Does(facts.Sums) || len(value.Args) == 2):
-					s.addFor(name, s.condition(condition))
-				case value.Has(isChoice):
-					s.addFor(name, unworded(e))
-				}
+			for _, c := range s.choicesOf(e) {
+				c.For, c.IsPart = cmp.Or(output.Name, e.Name), len(output.Expr.Find((*shape.Expr).IsAggregate)) > 1
+				s.Conditions = append(s.Conditions, c)
 			}
 		}
 	}
 }
 
+func (s *selection) choicesOf(aggregate *shape.Expr) (all []api.Condition) {
+	if aggregate.Filter != nil {
+		all = append(all, s.condition(aggregate.Filter))
+	}
+	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") || isTest(e) }
+	for _, value := range aggregate.Args {
+		switch condition, _ := value.Choice(); {
+		case aggregate.Is(shape.Call, "count_if", "countif"), aggregate.Does(facts.Sums) && isTest(value.Unwrapped()):
+			all = append(all, s.condition(value.Unwrapped()))
+		case condition != nil && (aggregate.Does(facts.Sums) || len(value.Args) == 2):
+			all = append(all, s.condition(condition))
+		case value.Has(isChoice):
+			all = append(all, unworded(aggregate))
+		}
+	}
+	return all
+}
+
 // isTest is true of a condition, which some engines let a query add up as 0 or 1.
 func isTest(e *shape.Expr) bool {
 	return e.Is(shape.Operator) && !e.Is(shape.Operator, "+", "-", "*", "/", "//", "%", "div", "mod", "sign", "||", ",")
-}
-
-func (s *selection) addFor(name string, c api.Condition) {
-	c.For = name
-	s.Conditions = append(s.Conditions, c)
 }

@@ -24,10 +24,16 @@ var (
 
 // scoped says which value a condition is for, unless it is for all.
 func (say Speaker) scoped(c api.Condition) string {
-	if c.For == "" {
+	switch {
+	case c.For == "":
 		return say.condition(c)
+	case c.Operator == "":
+		return say("%s depends on a condition that cannot be put into words", value(c.For))
+	case c.IsPart:
+		return say("for a part of %s, only where %s", value(c.For), say.condition(c))
+	default:
+		return say("for %s, only where %s", value(c.For), say.condition(c))
 	}
-	return say("for %s, only where %s", value(c.For), say.condition(c))
 }
 
 func (say Speaker) condition(c api.Condition) string {
