@@ -76,7 +76,7 @@ func TestMCP(t *testing.T) {
 
 	ref, _ := c.call("execute_sql", `{"sql": "SELECT category, count(*) AS n FROM products GROUP BY 1 ORDER BY 1"}`, `"dataframe_ref":"(.*?)"`)
 	c.call("read_artifact", `{"ref": "`+ref+`", "offset": 5}`, `"rows":\[\["Home",3\]\]`)
-	c.call("publish_report", `{"markdown": "Home has {{`+ref+`#5.n}} products."}`, `"text":"Home has 3 products."`)
+	c.call("publish_report", `{"markdown": "Home has {{`+ref+`#5.n}} products."}`, `"text":"Home has 3 products.\\n\\n\*\*What was counted`)
 	c.call("publish_report", `{"markdown": "Home has 3 products."}`, `"unsupported_number".*"retryable":true`)
 	c.call("publish_report", `{"markdown": "It has 3.", "question": "Is it 3?"}`, `"invalid_argument"`)
 	change, _ := c.call("execute_sql", `{"sql": "SELECT 'a' AS category, 4 AS before, 5 AS after"}`, `"dataframe_ref":"(.*?)"`)
