@@ -126,7 +126,7 @@ func (c *Conversation) system(config rowseal.AskConfig) string {
 		"Write comments and the answer in the language of the question. Lead with the finding, keep it short, and add a table or chart where it helps.\n" +
 		"A reply that calls no tool is published as the answer, by the rules of publish_report. " +
 		"If the data cannot answer the question, say so, and say what is missing. " +
-		"Where you cannot choose a reading, and cannot give both, reply with a short question and nothing else.\n" +
+		"Where you cannot choose a reading, and cannot give both, reply with a short question as your first sentence.\n" +
 		fmt.Sprintf("You have %d calls, the answer included. Today is %s.\n", config.MaxSteps, c.today())
 	if config.HideValues {
 		text += "You are not shown any values. Order and filter in SQL, and cite labels as well as numbers, by row and column.\n"

@@ -324,8 +324,8 @@ func TestAQuestionBackIsATurnAndNoReport(t *testing.T) {
 	t.Parallel()
 	service := open(t, rowseal.AskConfig{})
 	for text, asksBack := range map[string]bool{
-		"Do you mean all notes? Some are empty.": true, "There are two kinds. Which do you mean?\n- all\n- the long ones": true, "你指的是哪一年？": true,
-		"The data cannot say.": false, "Sales are up. Why? Nobody knows.": false,
+		"Do you mean all notes? Some are empty.": true, "Which do you mean?\n- all\n- the long ones": true, "你指的是哪一年？": true,
+		"The data cannot say.": false, "Sales fell. Would you like a breakdown?": false, "Sales are up. Why? Nobody knows.": false,
 	} {
 		answer, err := agent.New(service, scripted(t, say(text)), agent.Options{}).Ask(t.Context(), "How many?")
 		if err != nil || answer.Text != text || answer.AsksBack != asksBack || (answer.Ref == "") != asksBack || (len(answer.Warnings) == 0) != asksBack {

@@ -30,6 +30,8 @@ type Period struct {
 	To     string `json:"to,omitempty"`
 	// InZone says that the column has instants, whose days are those of the query's time zone.
 	InZone bool `json:"in_zone,omitempty"`
+	// IsDate says that it has days alone, which no time zone moves.
+	IsDate bool `json:"is_date,omitempty"`
 }
 
 // Condition compares a Column with Values, or joins Parts with the Operator and or or. One that is neither has only its SQL.

@@ -205,3 +205,12 @@ func TestAConventionOnALargeTableKeepsToTheCostOfDoubts(t *testing.T) {
 		})
 	}
 }
+
+func TestAFilterOnOnePartOfAConventionDoesNotAskForTheRowsThatFailAnother(t *testing.T) {
+	t.Parallel()
+	config := company(t, "duckdb")
+	config.Conventions = map[string]rowseal.Convention{"sane": {Table: "payments", Require: "NOT is_test AND gross >= 0", Reason: "Agreed"}}
+	run := as(open(t, config), "")
+	expect(t, outcomes(t, run, "SELECT gross, count(*) FROM payments GROUP BY gross"), "^!against_convention")
+	expect(t, outcomes(t, run, "SELECT is_test, count(*) FROM payments GROUP BY is_test"), "^sane set_aside;$")
+}

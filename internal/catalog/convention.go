@@ -43,8 +43,18 @@ func (c *Convention) FailingRows(table string) string {
 // Conditions returns the parts of Require that AND joins.
 func (c *Convention) Conditions() []*shape.Expr { return c.Shape.Query.Blocks[0].Where.Split("and") }
 
+// Only returns the convention with one of its [Convention.Conditions] alone.
+func (c *Convention) Only(condition *shape.Expr) *Convention {
+	part := *c
+	part.condition = condition.Written()
+	return &part
+}
+
 // HasConventions reports whether the operator has written any.
 func (v *View) HasConventions() bool { return len(v.source.options.Conventions) > 0 }
+
+// HasRoles reports whether some principals may have less than others.
+func (v *View) HasRoles() bool { return len(v.source.options.Roles) > 0 }
 
 // Conventions returns those that hold for a granted table. A dataset that only renames a table, a partition and
 // a member of a family have the conditions of the table whose rows they have.

@@ -73,6 +73,7 @@ func (a *app) withFlags(config rowseal.Config) (rowseal.Config, error) {
 		gone := func(source string) bool { _, known := config.Sources[source]; return source != "" && !known }
 		maps.DeleteFunc(config.Datasets, func(_ string, d rowseal.Dataset) bool { return gone(d.Source) })
 		config.Examples = slices.DeleteFunc(config.Examples, func(e rowseal.Example) bool { return gone(e.Source) })
+		maps.DeleteFunc(config.Conventions, func(_ string, c rowseal.Convention) bool { return gone(c.Source) })
 		maps.DeleteFunc(config.Metrics, func(_ string, m rowseal.Metric) bool { return gone(m.Source) })
 	}
 	for name, source := range config.Sources {

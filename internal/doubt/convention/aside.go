@@ -96,15 +96,14 @@ var naming = regexp.MustCompile(`(?i:(^|[_ ])(id|key|uuid|no|number|ref|e?mail|l
 // isName reports whether an expression is a column that names single things, as an id or an address does.
 func isName(e *shape.Expr) bool { return e.Is(shape.Column) && naming.MatchString(e.Stored().Name) }
 
-// reachesResult is false of a key whose groups a query around them adds up again.
+// reachesResult is false of a key that the result does not show, or whose groups a query around them adds up again.
 func (p *place) reachesResult(key *shape.Expr) bool {
-	if p.rows.block.Query == p.statement.Query {
-		return true
-	}
 	isKey := func(e *shape.Expr) bool { return e != nil && e.Same(key) }
-	return slices.ContainsFunc(p.statement.Query.Blocks, func(b *shape.Block) bool {
-		return slices.ContainsFunc((&shape.Expr{Args: b.Items()}).Behind(), func(column *shape.Expr) bool {
-			return column.Source.Query == p.rows.block.Query && (isKey(column.Definition()) || slices.ContainsFunc(column.Givers(), isKey))
-		})
-	})
+	givesKey := func(column *shape.Expr) bool {
+		return column.Source.Query == p.rows.block.Query && (isKey(column.Definition()) || slices.ContainsFunc(column.Givers(), isKey))
+	}
+	showsKey := func(o shape.Output) bool {
+		return o.Expr.Has(isKey) || !o.Expr.Has((*shape.Expr).IsAggregate) && slices.ContainsFunc(o.Expr.Behind(), givesKey)
+	}
+	return slices.ContainsFunc(p.statement.Query.Blocks, func(b *shape.Block) bool { return slices.ContainsFunc(b.Outputs, showsKey) })
 }

@@ -175,7 +175,7 @@ func (q *query) judge(places []*place) (verdict rule.Verdict) {
 		q.record(c, api.ConventionBroken)
 	case verdict.Unchecked != nil:
 		q.record(c, api.ConventionOpen)
-	case aside == nil:
+	case aside == nil && slices.ContainsFunc(places, (*place).isKnownToReaders):
 		q.record(c, api.ConventionMet)
 	case slices.ContainsFunc(aside, (*place).isShown):
 		q.record(c, api.ConventionSetAside)

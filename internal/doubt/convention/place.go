@@ -31,6 +31,8 @@ type place struct {
 	convention *catalog.Convention
 	route      shape.Route
 	standing   standing
+	// isConsulted says that the result opens only to those who have the convention's columns.
+	isConsulted bool
 	// rows probes the block that first groups, ranks or limits the table's rows. failing is its answer for those that fail.
 	rows    *rowsProbe
 	failing *probe.Answer
@@ -61,13 +63,16 @@ func (p *place) examine() rule.Verdict {
 }
 
 // hasNoFailingRow asks of a large table as a whole, since that answer serves later queries too.
+// It counts, since under a LIMIT a planner expects an early row, and takes the whole scan for a short one.
 func (p *place) hasNoFailingRow() bool {
 	name := p.route.End().Table.SQLName
-	return p.IsLarge(p.route.End()) && p.Holds(p.convention.From(name), probe.Around("1", p.convention.FailingRows(name))+probe.Limit(1))
+	sql := probe.Around("count(*)", p.convention.FailingRows(name)) + " HAVING count(*) > 0"
+	return p.IsLarge(p.route.End()) && !p.IsLookup() && p.Holds(p.convention.From(name), sql)
 }
 
 // consult notes what the outcome depends on, so that nobody reads it who may not read those columns.
 func (p *place) consult() {
+	p.isConsulted = true
 	own := p.convention.Shape.Query.Blocks[0].From[0].Table.Name
 	for _, read := range p.convention.Reads {
 		if read[0] == own {
@@ -89,7 +94,7 @@ func (p *place) addsNothing() bool {
 }
 
 func (p *place) standingOfFailing() standing {
-	t := tellingOf(p.convention)
+	t := p.telling()
 	if p.showsApart(t) {
 		return setAside
 	}
@@ -100,7 +105,10 @@ func (p *place) standingOfFailing() standing {
 	case isAsked:
 		return setAside
 	case slices.ContainsFunc(asking, p.isSelected):
-		p.suspects = lists.Filter(p.suspects, func(e *shape.Expr) bool { return p.addsTo(e) && !t.isWholeOf(e, asking) })
+		p.suspects = lists.Filter(p.suspects, func(e *shape.Expr) bool {
+			isPart := func(part *shape.Expr) bool { return t.isWholeOf(e, part) && p.isCoveredBy(e, p, part) }
+			return p.addsTo(e) && !slices.ContainsFunc(asking, isPart)
+		})
 		if p.suspects == nil {
 			return setAside
 		}
@@ -127,9 +135,23 @@ func (p *place) asksInHaving(asking []*shape.Expr) bool {
 }
 
 // isWholeOf reports whether the place works out for all rows just what another does for the failing ones: a total beside its part.
-func (p *place) isWholeOf(part *place) bool {
-	own, theirs := lists.Map(p.suspects, (*shape.Expr).Normal), lists.Map(part.suspects, (*shape.Expr).Normal)
-	return own != nil && lists.Without(own, theirs...) == nil
+func (p *place) isWholeOf(other *place) bool {
+	return p.suspects != nil && lists.Every(p.suspects, func(whole *shape.Expr) bool {
+		return slices.ContainsFunc(other.suspects, func(part *shape.Expr) bool {
+			return whole.Normal() == part.Normal() && p.isCoveredBy(whole, other, part)
+		})
+	})
+}
+
+// isCoveredBy is false where a part is taken from its whole, and leaves some failing rows in: all orders less the cancelled, with the drafts.
+func (p *place) isCoveredBy(whole *shape.Expr, other *place, part *shape.Expr) bool {
+	takesTotalAway := func(e *shape.Expr) bool {
+		return e.Is(shape.Operator, "-") && (isTotal(e.Args[1]) || e.Args[1].Has(shape.Of(shape.Subquery)))
+	}
+	if !slices.ContainsFunc(p.statement.Blocks, func(b *shape.Block) bool { return b.Find(takesTotalAway) != nil }) {
+		return true
+	}
+	return table.Text(p.rows.valueOf(p.failing, whole)) == table.Text(other.rows.valueOf(other.failing, part))
 }
 
 // addsTo reports whether the failing rows surely change one of the block's aggregates. They need not change a maximum.
@@ -149,6 +171,11 @@ func (p *place) plainlyCounts() bool {
 
 func (p *place) isRoot() bool {
 	return p.rows.block.Query == p.statement.Query && len(p.statement.Query.Blocks) == 1
+}
+
+// isKnownToReaders is false of a convention that only the definition of a view spells out. Some readers may have that view alone.
+func (p *place) isKnownToReaders() bool {
+	return p.route.Written() == p.route.End() || p.isConsulted || !p.View.HasRoles()
 }
 
 // isShown is false of a place that only serves to choose other rows, as in NOT IN (SELECT id FROM accounts WHERE is_test).

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/doubt"
+	"github.com/rowseal/rowseal/internal/doubt/probe"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
@@ -17,6 +18,26 @@ type telling struct {
 	names []string
 	// lists are the tables that it looks into for nothing but a row's presence, as in NOT IN (SELECT id FROM test_accounts).
 	lists []string
+}
+
+// telling leaves out the columns of a condition that the place's rows all meet, where a convention has several.
+// To filter by a date is not to ask for the rows whose amount fails.
+func (p *place) telling() telling {
+	t, conditions := tellingOf(p.convention), p.convention.Conditions()
+	if len(conditions) == 1 {
+		return t
+	}
+	var failed []*shape.Expr
+	for _, condition := range conditions {
+		failing := p.rows.send(p.convention.Only(condition).FailingRows, "1", p.rows.filters, probe.Limit(1), (*probe.Answer).HasRow)
+		if !failing.IsEmpty() {
+			failed = append(failed, condition.Behind()...)
+		}
+	}
+	t.names = lists.Filter(t.names, func(name string) bool {
+		return slices.ContainsFunc(failed, func(column *shape.Expr) bool { return strings.EqualFold(column.Name, name) })
+	})
+	return t
 }
 
 func tellingOf(c *catalog.Convention) (t telling) {
@@ -71,13 +92,11 @@ func (t telling) filters(b *shape.Block) bool {
 }
 
 // isWholeOf reports whether an aggregate is over the same values as one that asks for the failing rows, as the total beside a part is.
-func (t telling) isWholeOf(aggregate *shape.Expr, asking []*shape.Expr) bool {
+func (t telling) isWholeOf(aggregate, part *shape.Expr) bool {
 	valuesOf := func(e *shape.Expr) []*shape.Expr {
 		return slices.DeleteFunc(doubt.ValueColumns(e.Aggregated()...), func(column *shape.Expr) bool {
 			return t.isIn(column) || e.Does(facts.Counts) && doubt.IsIdentity(column)
 		})
 	}
-	return slices.ContainsFunc(asking, func(part *shape.Expr) bool {
-		return slices.EqualFunc(valuesOf(part), valuesOf(aggregate), (*shape.Expr).Same)
-	})
+	return aggregate.Does(facts.Averages) == part.Does(facts.Averages) && slices.EqualFunc(valuesOf(part), valuesOf(aggregate), (*shape.Expr).Same)
 }

@@ -147,7 +147,7 @@ func literal(e *shape.Expr) (text string, isLiteral bool) {
 
 // nameOf returns that of a stored column, with its table's if the selection has several. It is empty for anything computed.
 func (s *selection) nameOf(e *shape.Expr) string {
-	if !e.Is(shape.Column) || e.Home().Source.Table == nil {
+	if !e.Is(shape.Column) || e.Home().Source.Table == nil || s.readsTwice {
 		return ""
 	}
 	home := e.Home()

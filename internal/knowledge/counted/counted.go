@@ -70,6 +70,7 @@ func (r *reader) block(b *shape.Block) {
 		for _, source := range blocks[i].From {
 			switch inner := source.Plain(); {
 			case source.Path != nil && !r.OverResults:
+				s.readsTwice = s.readsTwice || slices.Contains(s.Tables, tableName(source))
 				s.Tables = lists.Union(s.Tables, tableName(source))
 			case source.Path != nil:
 			case inner != nil && source.IsRequired() && !isOneOfSeveral(source):
@@ -125,12 +126,14 @@ type selection struct {
 	api.Selection
 	// dated has the column of each of the Periods.
 	dated []*shape.Expr
+	// readsTwice says that a table is joined to itself, so that a column's name does not tell which is meant.
+	readsTwice bool
 }
 
 func (s *selection) addFilters(b *shape.Block) {
 	comparisons := b.Comparisons()
 	for _, e := range slices.Concat(b.Conditions(), b.Having.Split("and"), b.Qualify.Split("and")) {
-		if !e.IsLink() && !s.addPeriod(e, comparisons) {
+		if !isJoin(e) && !s.addPeriod(e, comparisons) {
 			s.Conditions = append(s.Conditions, s.condition(e))
 		}
 	}
@@ -143,6 +146,22 @@ func (s *selection) addFilters(b *shape.Block) {
 			}
 		}
 	}
+}
+
+// isJoin is false of a match with a value that a subquery has worked out, such as the latest day. That chooses rows as a filter does.
+func isJoin(e *shape.Expr) bool {
+	return e.IsLink() && !slices.ContainsFunc(e.Args, func(column *shape.Expr) bool {
+		value := written(column)
+		return value.Columns() == nil || value.Has((*shape.Expr).IsAggregate)
+	})
+}
+
+// written follows a column into the caller's own subqueries.
+func written(e *shape.Expr) *shape.Expr {
+	for e.Is(shape.Column) && e.Source.Path == nil && e.Definition() != nil {
+		e = e.Definition()
+	}
+	return e
 }
 
 // addChoices adds the conditions of each FILTER and CASE within an aggregate. Those of a metric are part of its meaning.
@@ -161,14 +180,19 @@ func (s *selection) choicesOf(aggregate *shape.Expr) (all []api.Condition) {
 	if aggregate.Filter != nil {
 		all = append(all, s.condition(aggregate.Filter))
 	}
-	isChoice := func(e *shape.Expr) bool { return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif") || isTest(e) }
-	for _, value := range aggregate.Args {
+	isChoice := func(e *shape.Expr) bool {
+		return e.Is(shape.Case) || e.Is(shape.Call, "if", "iif", "nullif") || isTest(e)
+	}
+	for _, value := range lists.Map(aggregate.Args, written) {
 		switch condition, _ := value.Choice(); {
 		case aggregate.Is(shape.Call, "count_if", "countif"), aggregate.Does(facts.Sums) && isTest(value.Unwrapped()):
 			all = append(all, s.condition(value.Unwrapped()))
 		case condition != nil && (aggregate.Does(facts.Sums) || len(value.Args) == 2):
 			all = append(all, s.condition(condition))
-		case value.Has(isChoice):
+		case value.Has((*shape.Expr).IsAggregate): // whose own block says what it chooses
+		case value.Has(func(e *shape.Expr) bool {
+			return written(e).Has(isChoice) && !written(e).Has((*shape.Expr).IsAggregate)
+		}):
 			all = append(all, unworded(aggregate))
 		}
 	}

@@ -53,7 +53,7 @@ func (s *selection) bound(column *shape.Expr, operator string, d days) {
 	i := slices.IndexFunc(s.dated, column.Home().Same)
 	if i < 0 {
 		i, s.dated = len(s.dated), append(s.dated, column.Home())
-		s.Periods = append(s.Periods, api.Period{Column: s.nameOf(column), InZone: s.IsInstant(column.Type())})
+		s.Periods = append(s.Periods, api.Period{Column: s.nameOf(column), InZone: s.IsInstant(column.Type()), IsDate: column.Type() == "DATE"})
 	}
 	var from, to string
 	switch operator {

@@ -77,8 +77,8 @@ func (r *Report) FollowUp(reading Reading) string {
 	return r.Say("Answer with the other reading: %s", strings.Join(strings.Fields(other), " "))
 }
 
-// asking matches a text whose first sentence is a question, or whose last is, perhaps before a list of choices.
-var asking = regexp.MustCompile(`^[^.!。！\n]*[?？]|[?？][*_"”)）]*(\s*\n\s*([-*]|\d+[.)]) .*)*$`)
+// asking matches a text whose first sentence is a question. An answer that only ends in one still needs evidence.
+var asking = regexp.MustCompile(`^[^.!。！\n]*[?？]`)
 
 // AsksBack reports whether the text is a question to the asker, and cites nothing.
 func (r *Report) AsksBack() bool {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/api"
@@ -32,13 +33,27 @@ func briefOf(r *cite.Report, say words.Speaker) (lines []string) {
 		}
 		lines = lists.Union(lines, say("%s.", line))
 	}
-	for _, counted := range r.Counted {
-		lines = lists.Union(lines, lists.Map(counted.Conventions, say.Convention)...)
-	}
+	lines = append(lines, lists.Map(worstOutcomes(r.Counted), say.Convention)...)
 	if r.IsScripted {
 		lines = append(lines, say(words.Scripted))
 	}
 	return lines
+}
+
+// worstOutcomes has each convention once. One that any query has broken is not also said to be met.
+func worstOutcomes(all []api.Counted) (worst []api.CountedConvention) {
+	order := []string{api.ConventionMet, api.ConventionSetAside, api.ConventionOpen, api.ConventionBroken}
+	for _, counted := range all {
+		for _, c := range counted.Conventions {
+			i := slices.IndexFunc(worst, func(other api.CountedConvention) bool { return other.Name == c.Name })
+			if i < 0 {
+				worst = append(worst, c)
+			} else if slices.Index(order, c.Outcome) > slices.Index(order, worst[i].Outcome) {
+				worst[i] = c
+			}
+		}
+	}
+	return worst
 }
 
 func metricsOf(all []api.Counted) (metrics []api.CountedMetric) {

@@ -117,7 +117,7 @@ func (say Speaker) period(p api.Period, zone string) (text string) {
 	switch {
 	case zone != "" && p.InZone:
 		return say("%s (%s time)", text, zone)
-	case zone != "" && zone != "UTC":
+	case zone != "" && zone != "UTC" && !p.IsDate:
 		return say("%s (as stored, and not converted to %s time)", text, zone)
 	default:
 		return text
