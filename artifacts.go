@@ -98,7 +98,12 @@ func (r *Run) Replay(ctx context.Context, ref string) (*Replay, error) {
 // Retract marks an artifact as wrong, with all that was derived from it, and lists those that the
 // run may read. They can still be looked at, and can no longer be used or cited.
 func (r *Run) Retract(ctx context.Context, ref, reason string) (*ArtifactList, error) {
-	marked, err := upkeep.Retract(ctx, r.run, ref, reason)
+	return r.RetractAll(ctx, []string{ref}, reason)
+}
+
+// RetractAll is [Run.Retract] for several, all or none.
+func (r *Run) RetractAll(ctx context.Context, refs []string, reason string) (*ArtifactList, error) {
+	marked, err := upkeep.Retract(ctx, r.run, reason, refs...)
 	if err != nil {
 		return nil, err
 	}

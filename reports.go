@@ -27,6 +27,8 @@ type Report struct {
 	// Previous is the version that a refresh made this one from, and Moved what differs from it.
 	Previous string `json:"previous,omitempty"`
 	Moved    []Move `json:"moved,omitempty"`
+	// Readings are those in Text, without their values.
+	Readings []Reading `json:"-"`
 }
 
 // Refresh is a new version of a report, with the values that Moved.
@@ -84,6 +86,9 @@ func reportOf(r *publish.Report) *Report {
 	public := &Report{Ref: r.Ref, Text: render.Markdown(r.Text), Page: r.Page, Version: r.Version, Status: r.Status}
 	public.Cites, public.Warnings = append([]string{}, r.Cites...), slices.Clone(r.Warnings)
 	public.Previous, public.Moved = r.Text.Previous, r.Text.Moved
+	for _, reading := range r.Text.Readings {
+		public.Readings = append(public.Readings, Reading{Taken: r.Text.WithoutValues(reading.Taken), Otherwise: r.Text.WithoutValues(reading.Otherwise)})
+	}
 	if r.Latest != r.Ref {
 		public.Latest = r.Latest
 	}

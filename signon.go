@@ -26,9 +26,10 @@ type OIDCConfig struct {
 	NameClaim string `yaml:"name_claim"`
 	// RoleClaim is a text or a list, of which one must be a role. The default is roles. A dot leads into an object.
 	RoleClaim string `yaml:"role_claim"`
-	// Roles, if it is set, gives the role for each value of that claim. Auditor is the value that makes an auditor.
+	// Roles, if it is set, gives the role for each value of that claim. Auditor and Curator are the values that make one of those.
 	Roles   map[string]string `yaml:"roles"`
 	Auditor string            `yaml:"auditor"`
+	Curator string            `yaml:"curator"`
 	// Attributes gives the claim for each of a principal's attributes.
 	Attributes map[string]string `yaml:"attributes"`
 }

@@ -24,6 +24,9 @@ type (
 	ListRequest     = api.ListRequest
 	SearchRequest   = api.SearchRequest
 	LogRequest      = api.LogRequest
+	ProposalRequest = api.ProposalRequest
+	Decision        = api.Decision
+	AffectedRequest = api.AffectedRequest
 
 	Validation      = api.Validation
 	Column          = api.Column
@@ -51,12 +54,22 @@ type (
 	Playbook        = api.Playbook
 	Move            = api.Move
 
-	AuditLog   = api.AuditLog
-	LogEntry   = api.LogEntry
-	Mark       = api.Mark
-	Collection = api.Collection
-	Inspection = api.Inspection
-	Finding    = api.Finding
+	AuditLog        = api.AuditLog
+	LogEntry        = api.LogEntry
+	Mark            = api.Mark
+	Collection      = api.Collection
+	Inspection      = api.Inspection
+	Proposal        = api.Proposal
+	ProposalEvent   = api.ProposalEvent
+	ProposalList    = api.ProposalList
+	Audience        = api.Audience
+	Misfit          = api.Misfit
+	Misfits         = api.Misfits
+	Affected        = api.Affected
+	AffectedResult  = api.AffectedResult
+	Change          = api.Change
+	UncheckedResult = api.UncheckedResult
+	Finding         = api.Finding
 
 	FileFormat = api.FileFormat
 	Dataset    = api.Dataset

@@ -1,9 +1,13 @@
 package api
 
 import (
+	"bytes"
+	"encoding/json"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rowseal/rowseal/internal/plumbing/configfile"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // FileFormat settles what is otherwise inferred from a file. docs/files.md describes its fields.
@@ -17,6 +21,8 @@ type FileFormat struct {
 	DateOrder string `yaml:"date_order" json:"date_order,omitempty"`
 	// HeaderRow is the header's line, from 1, or 0 for a file that has none.
 	HeaderRow *int `yaml:"header_row" json:"header_row,omitempty"`
+	// Range is the part that has the table, such as A3:D9, A3:D or 3:9.
+	Range string `yaml:"range" json:"range,omitempty"`
 	// SkipFooter is how many rows at the end are not data. Blank ones do not count.
 	SkipFooter *int `yaml:"skip_footer" json:"skip_footer,omitempty"`
 	// Verbatim keeps the spaces around text, and its Unicode form.
@@ -56,6 +62,8 @@ type Example struct {
 	SQL      string `yaml:"sql" json:"sql"`
 	// Source is needed only where the SQL would run on several.
 	Source string `yaml:"source" json:"source"`
+	// Value, if it is set, is the one value that the SQL must give. It is for the daily test, and no model is shown it.
+	Value string `yaml:"value" json:"value,omitempty"`
 }
 
 // Metric is an expression over a table or dataset, which a query writes as metric('id').
@@ -73,12 +81,12 @@ type Metric struct {
 // Convention is what the company has agreed about a table. It raises a doubt, and never changes a query.
 type Convention struct {
 	// Source is needed only where several have the table, and it holds for one.
-	Source string `yaml:"source"`
-	Table  string `yaml:"table"`
+	Source string `yaml:"source" json:"source,omitempty"`
+	Table  string `yaml:"table" json:"table"`
 	// Require is a condition that each counted row must meet. Avoid, in its place, marks a table that should not be used.
-	Require string `yaml:"require"`
-	Avoid   bool   `yaml:"avoid"`
-	Reason  string `yaml:"reason"`
+	Require string `yaml:"require" json:"require,omitempty"`
+	Avoid   bool   `yaml:"avoid" json:"avoid,omitempty"`
+	Reason  string `yaml:"reason" json:"reason"`
 }
 
 // Role says what its principals see. A name that starts with SOURCE: holds in that source alone.
@@ -108,6 +116,8 @@ type Principal struct {
 	TokenSHA256 string `yaml:"token_sha256"`
 	// Auditor may read everyone's entries in the audit log, and a server's figures.
 	Auditor bool `yaml:"auditor"`
+	// Curator may decide on the proposals of those whose grant it covers, and retract whatever it may read.
+	Curator bool `yaml:"curator" json:",omitempty"`
 }
 
 // Attributes holds strings, ints, int64s, float64s and bools, and lists of those as []any.
@@ -117,4 +127,28 @@ type Attributes map[string]any
 func (a *Attributes) UnmarshalYAML(node *yaml.Node) (err error) {
 	*a, err = configfile.AsWritten(node)
 	return err
+}
+
+// UnmarshalJSON gives a whole number as an int64, with all its digits.
+func (a *Attributes) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode((*map[string]any)(a))
+	*a = lists.MapValues(*a, withNumbers)
+	return err
+}
+
+func withNumbers(value any) any {
+	switch value := value.(type) {
+	case []any:
+		return append([]any{}, lists.Map(value, withNumbers)...)
+	case json.Number:
+		if whole, err := value.Int64(); err == nil {
+			return whole
+		}
+		number, _ := value.Float64() // it has been parsed
+		return number
+	default:
+		return value
+	}
 }

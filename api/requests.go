@@ -172,6 +172,8 @@ type ListRequest struct {
 	Reports bool   `json:"reports,omitempty"`
 	// VersionsOf keeps the versions of one report, by its [Record.FirstVersion].
 	VersionsOf string `json:"versions_of,omitempty"`
+	// OwnRetracted keeps the caller's own reports that have been retracted. Of one that it may no longer read, only the question is given.
+	OwnRetracted bool `json:"own_retracted,omitempty"`
 	Page
 }
 

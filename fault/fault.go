@@ -40,6 +40,8 @@ type Error struct {
 	Ref         string `json:"ref,omitempty"`
 	Attempt     int    `json:"attempt,omitempty"`
 	MaxAttempts int    `json:"max_attempts,omitempty"`
+	// Latest is the newest version that the caller may read, of a report that it no longer may.
+	Latest string `json:"latest,omitempty"`
 
 	listsChoices bool
 }

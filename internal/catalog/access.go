@@ -230,7 +230,7 @@ func (s *Source) hasElsewhere(ctx context.Context, name stray) (bool, error) {
 			r = nil
 		}
 		switch {
-		case other == s:
+		case other.Name == s.Name:
 		case slices.ContainsFunc(slices.Concat(other.spec.Tables, sorted(other.datasets())), name.isFor), r != nil && has(other, r):
 			return true, nil
 		case r == nil && other.spec.Tables == nil:

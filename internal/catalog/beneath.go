@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/api"
@@ -27,23 +28,16 @@ type Beneath struct {
 func (v *View) BeneathMetric(ctx context.Context, id string) (beneath Beneath, _ error) {
 	table, _ := v.metricTable(id)
 	views := map[string]string{}
-	for pending, i := []*entry{table}, 0; i < len(pending); i++ {
-		e := pending[i]
-		if e.dataset != nil {
-			reads, _ := e.reads() // the metric works, so this has
-			pending = lists.Union(pending, reads...)
-		}
+	err := v.descend(ctx, table, func(e *entry, viewSQL string) {
 		if e.hasOwnSQL() {
 			beneath.Definitions = append(beneath.Definitions, api.Definition{Name: e.String(), SQL: e.dataset.SQL})
 		}
-		sql, err := v.storedViewSQL(ctx, cmp.Or(e.beneath, e.Table))
-		if err != nil {
-			return beneath, err
+		if viewSQL != "" {
+			beneath.Definitions, views[e.String()] = append(beneath.Definitions, api.Definition{Name: e.String(), SQL: viewSQL}), v.digestOf(viewSQL)
 		}
-		if sql != "" {
-			beneath.Definitions, views[e.String()] = append(beneath.Definitions, api.Definition{Name: e.String(), SQL: sql}), v.digestOf(sql)
-			pending = lists.Union(pending, v.readBy(sql)...)
-		}
+	})
+	if err != nil {
+		return beneath, err
 	}
 	first, err := v.pinViews(ctx, id, views)
 	for _, name := range sorted(first) {
@@ -52,6 +46,52 @@ func (v *View) BeneathMetric(ctx context.Context, id string) (beneath Beneath, _
 		}
 	}
 	return beneath, err
+}
+
+// descend visits an entry, and all that it reads through datasets and views, the nearest first.
+func (snap *snapshot) descend(ctx context.Context, top *entry, visit func(e *entry, viewSQL string)) error {
+	for pending, i := []*entry{top}, 0; i < len(pending); i++ {
+		e := pending[i]
+		if e.dataset != nil {
+			reads, _ := e.reads() // one that is broken is reported when it is used
+			pending = lists.Union(pending, reads...)
+		}
+		sql, err := snap.storedViewSQL(ctx, cmp.Or(e.beneath, e.Table))
+		if err != nil {
+			return err
+		}
+		if sql != "" {
+			pending = lists.Union(pending, snap.readBy(sql)...)
+		}
+		visit(e, sql)
+	}
+	return nil
+}
+
+// RestsOn reports whether a table has rows of another: as that table, a part or the whole of it, or a dataset or a view over it.
+// Of a table that has gone, only the name is left to go by.
+func (v *View) RestsOn(ctx context.Context, name, other string) (rests bool, _ error) {
+	top, wanted := v.find(name), v.find(other)
+	if top == nil || wanted == nil {
+		return name == other, nil
+	}
+	err := v.descend(ctx, top, func(e *entry, _ string) {
+		rests = rests || slices.Contains(v.withSameRows(e), wanted) || v.find(wanted.PartOf) == e
+	})
+	return rests, err
+}
+
+// Spelled returns the granted table that the configuration would mean by a name, or nil.
+func (v *View) Spelled(name string) *Table {
+	if e := v.find(name); v.access.outlined[e] != nil {
+		return v.known(e)
+	}
+	return nil
+}
+
+// IsOpaque reports whether a granted table is a view or a dataset that the principal cannot look into.
+func (v *View) IsOpaque(ctx context.Context, t *Table) bool {
+	return (t.IsView || v.access.byName[t.String()].hasOwnSQL()) && v.datasetSQL(t)+v.viewSQL(ctx, t) == ""
 }
 
 // readBy goes by a view's words where the guard cannot read it.

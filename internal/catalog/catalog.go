@@ -61,6 +61,8 @@ type Catalog struct {
 	Sources  map[string]*Source
 	options  Options
 	results  *results
+	// rereadings has a func() *connection for each set of settings that a source's files have learnt.
+	rereadings sync.Map
 	// serving says that this process will go on, so that loading files need not hold a call up.
 	serving atomic.Bool
 }
@@ -82,6 +84,8 @@ type Source struct {
 	// forList is what a list of its tables needs of its files.
 	forList func() ingest.Want
 	latest  atomic.Pointer[snapshot]
+	// learntFiles are among its spec's.
+	learntFiles []LearntFile
 }
 
 // IsServer reports whether the source is reached by a URL, and so has other users.
@@ -292,6 +296,9 @@ func (c *Catalog) Close() error {
 	errs := []error{c.results.close()}
 	for _, source := range c.Sources {
 		errs = append(errs, source.connection.close())
+	}
+	for _, connect := range c.rereadings.Range {
+		errs = append(errs, connect.(func() *connection)().close())
 	}
 	return errors.Join(errs...)
 }

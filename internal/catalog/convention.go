@@ -234,7 +234,7 @@ func (v *View) WithheldConventions(ctx context.Context) (details []string) {
 				names = append(names, c.Name)
 			}
 		}
-		if (t.IsView || e.hasOwnSQL()) && v.datasetSQL(t)+v.viewSQL(ctx, t) == "" {
+		if v.IsOpaque(ctx, t) {
 			names = lists.Union(names, v.conventionsBeneath(ctx, t)...)
 		}
 		for _, name := range names {

@@ -39,7 +39,7 @@ func (a *access) newFileGrant(role api.Role, beneathRules map[*entry]bool, bypas
 		}
 	}
 	for _, other := range a.source.catalog.Sources {
-		if other == a.source || !other.HasFiles() {
+		if other.Name == a.source.Name || !other.HasFiles() {
 			continue
 		}
 		restricted := other.restrictedBy(role)

@@ -133,10 +133,14 @@ func (snap *snapshot) proveMetric(ctx context.Context, m *metric, t *Table) erro
 	return err
 }
 
+func metricPin(sourceID, id, version string) string {
+	return "metric " + sourceID + " " + id + " " + version
+}
+
 // pin keeps what a version first meant, and gives the metric a failure if it now means something else.
 func (snap *snapshot) pin(ctx context.Context, m *metric, config api.Metric, t *Table) error {
 	meaning, _ := json.Marshal([]string{t.String(), config.Expression, t.Grant.Hash}) // strings cannot fail
-	held, err := snap.source.options.Pin(ctx, strings.Join([]string{"metric", snap.source.ID, m.ID, config.Version}, " "), string(meaning))
+	held, err := snap.source.options.Pin(ctx, metricPin(snap.source.ID, m.ID, config.Version), string(meaning))
 	if err != nil {
 		return errors.Join(errStore, err)
 	}

@@ -98,12 +98,11 @@ func (r Rules) check(sources []string) error {
 		}
 	}
 	for _, name := range sorted(r.Conventions) {
-		switch c := r.Conventions[name]; {
-		case !metricID.MatchString(name) || utf8.RuneCountInString(name) > 63:
-			return invalid("%q cannot be a convention's name", name).WithHint("Use up to 63 letters, digits, dots, hyphens and underscores.")
-		case c.Table == "" || c.Reason == "" || c.Avoid == (strings.TrimSpace(c.Require) != ""):
-			return invalid("the convention %s needs a table, a reason, and either require or avoid", name)
-		case stray(c.Source):
+		c := r.Conventions[name]
+		if err := CheckConvention(name, c); err != nil {
+			return err
+		}
+		if stray(c.Source) {
 			return invalid("the convention %s names the source %s, and there is none such", name, c.Source)
 		}
 	}
@@ -137,6 +136,18 @@ func (r Rules) check(sources []string) error {
 		holders[strings.ToLower(p.TokenSHA256)] = name
 	}
 	return nil
+}
+
+// CheckConvention finds the mistakes in one that show without opening a source.
+func CheckConvention(name string, c api.Convention) *fault.Error {
+	switch {
+	case !metricID.MatchString(name) || utf8.RuneCountInString(name) > 63:
+		return invalid("%q cannot be a convention's name", name).WithHint("Use up to 63 letters, digits, dots, hyphens and underscores.")
+	case c.Table == "" || c.Reason == "" || c.Avoid == (strings.TrimSpace(c.Require) != ""):
+		return invalid("the convention %s needs a table, a reason, and either require or avoid", name)
+	default:
+		return nil
+	}
 }
 
 // CheckPrincipal finds the mistakes in one principal.

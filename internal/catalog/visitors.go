@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 // Enrol makes a principal known that the configuration does not list, and returns the key that stands
 // for it wherever the catalog takes a principal's name. One name has a key for each grant that it comes with.
 func (c *Catalog) Enrol(name string, p api.Principal) (key string) {
-	key = fmt.Sprintf("\x00%q %q %t %q", name, p.Role, p.Auditor, lists.MapValues(p.Attributes, typed))
+	key = fmt.Sprintf("\x00%q %q %t %t %q", name, p.Role, p.Auditor, p.Curator, lists.MapValues(p.Attributes, typed))
 	_, isListed := c.options.Principals[name]
 	if !isListed && p.Role != "" && c.options.CheckPrincipal(name, p) == nil {
 		c.visitors.LoadOrStore(key, p)
@@ -79,4 +80,16 @@ func (c *Catalog) Fingerprint(principal string) string {
 	datasets := lists.MapValues(c.options.Datasets, func(d api.Dataset) [3]string { return [3]string{d.Source, d.Table, d.SQL} })
 	grant, _ := json.Marshal([]any{roles, lists.MapValues(p.Attributes, typed), datasets, sources}) // plain values cannot fail
 	return fmt.Sprintf("%.16x", sha256.Sum256(grant))
+}
+
+// GrantsWherever reports whether a principal has a table, named as a role names it, in each source where that exists.
+func (c *Catalog) GrantsWherever(ctx context.Context, principal, written string) bool {
+	return lists.Every(slices.Collect(maps.Values(c.Sources)), func(source *Source) bool {
+		name, here := source.local(written)
+		if !here {
+			return true
+		}
+		view, err := c.ViewOf(ctx, source, principal, name)
+		return err == nil && (view.find(name) == nil || view.Spelled(name) != nil)
+	})
 }

@@ -15,7 +15,7 @@ import (
 
 func (a *app) artifact() *cobra.Command {
 	return group("artifact", "Look at the evidence, make it again, correct it and check it",
-		a.list("List the artifacts, latest first", false), a.show(), a.lineage(), a.replay(), a.retract(), a.collect(), a.verify(), a.copyStore(), a.auditLog(),
+		a.list("List the artifacts, latest first", false), a.show(), a.lineage(), a.replay(), a.affected(), a.retract(), a.collect(), a.verify(), a.copyStore(), a.auditLog(),
 		a.export("Write an artifact to a file: a table as .csv, .json, .parquet or .xlsx, and a chart as it was saved"))
 }
 

@@ -43,7 +43,7 @@ func Main() int {
 		SilenceUsage:  true,
 	}
 	a.declare(root.PersistentFlags())
-	root.AddCommand(a.check(), a.query(), a.readFile(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(),
+	root.AddCommand(a.check(), a.query(), a.readFile(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(), a.proposal(),
 		a.ask(), a.eval(), a.mcp(), a.serve(), a.token(), a.doctor(), a.initialize(), a.schema(), a.version())
 	root.SetArgs(shieldComments(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)
@@ -111,6 +111,8 @@ func redact(failure *fault.Error) {
 // answer prints a tool's result as JSON, or else by text.
 func answer[T any](a *app, result T, err error, text func(T)) error {
 	switch {
+	case errors.Is(err, errReported):
+		return err
 	case err != nil:
 		return fault.From(err)
 	case a.json:

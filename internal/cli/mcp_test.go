@@ -61,7 +61,7 @@ func TestMCP(t *testing.T) {
 
 	list, err := c.ListTools(t.Context(), nil)
 	encoded, _ := json.Marshal(list.Tools)
-	if err != nil || len(list.Tools) != 10 || len(encoded) > 12_000 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
+	if err != nil || len(list.Tools) != 11 || len(encoded) > 13_000 || !bytes.Contains(encoded, []byte("DuckDB SQL")) || !bytes.Contains(encoded, []byte("At most 3 joins")) {
 		t.Errorf("the tools must follow the policy, in few words: %d bytes, %v: %s", len(encoded), err, encoded)
 	}
 	c.call("list_tables", `{"search": "zebras"}`, `"total":0`)

@@ -64,6 +64,9 @@ func TestAConversationInThePages(t *testing.T) {
 	b.clicks(".readings button")
 	b.sees("other-reading", "Answer with the other reading.*On sale are 18")
 	conversation := b.says("location.pathname")
+	b.clicks("a.reading")
+	b.types("[name=reason]", "That is what we mean\r")
+	b.sees("reading-proposed", "Term Proposed.*Those on sale")
 
 	for question, want := range map[string]string{"Quota": "over its limit or quota.*How far it got", "Key": "service refused the request", "Refuse": "declined to answer"} {
 		b.opens(s, "/")

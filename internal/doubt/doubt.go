@@ -49,6 +49,8 @@ type Outcome struct {
 	Conventions []api.CountedConvention
 	// Consulted has the tables and columns that the conventions were evaluated on.
 	Consulted [][2]string
+	// Conforming gives the query without the rows that it has wrongly counted, for the last convention that it breaks.
+	Conforming func() string
 }
 
 // Input is what the record of a stored result says of its columns.

@@ -145,3 +145,16 @@ func (s *Store) ReadLog(ctx context.Context, principal string, before int64, lim
 	}
 	return entries, err
 }
+
+// HasServed reports whether a call of a principal has named an artifact, and was not refused.
+func (s *Store) HasServed(ctx context.Context, principal, ref string) (bool, error) {
+	name, _ := json.Marshal(principal) // a string cannot fail
+	stored, err := texts(ctx, s.db, `SELECT entry FROM log WHERE seq > (SELECT entry FROM artifacts WHERE ref = $1)
+		AND replace(entry, $2, '') <> entry AND replace(entry, $3, '') <> entry`, ref, `"principal":`+string(name), `"ref":"`+ref+`"`)
+	return slices.ContainsFunc(stored, func(text string) bool {
+		var e Entry
+		var arguments struct{ Ref string }
+		return json.Unmarshal([]byte(text), &e) == nil && json.Unmarshal(e.Arguments, &arguments) == nil &&
+			e.Code == "" && e.Principal == principal && arguments.Ref == ref
+	}), err
+}

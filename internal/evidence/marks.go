@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // The kinds of mark.
@@ -80,30 +81,36 @@ func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
 	return held, err
 }
 
-// Retract marks ref and all that was derived from it, and returns their refs in the order of their making.
-// It marks its work too, which cautions all else that did the same.
-func (s *Store) Retract(ctx context.Context, entry *Entry, ref, reason string) (refs []string, _ error) {
-	works, err := s.workMarks(ctx, ref, reason)
-	if err != nil {
-		return nil, err
+// Retract marks some artifacts and all that was derived from them, and returns their refs in the order of their making.
+// It marks their work too, which cautions all else that did the same.
+func (s *Store) Retract(ctx context.Context, entry *Entry, reason string, refs ...string) (marked []string, _ error) {
+	var marks []api.Mark
+	for _, ref := range refs {
+		works, err := s.workMarks(ctx, ref, reason)
+		if err != nil {
+			return nil, err
+		}
+		marks = append(marks, works...)
 	}
-	err = s.write(ctx, entry, func(tx *sql.Tx) (err error) {
-		for _, mark := range works {
+	err := s.write(ctx, entry, func(tx *sql.Tx) error {
+		for _, ref := range refs {
+			derived, err := texts(ctx, tx, below+"SELECT a.ref FROM kin JOIN artifacts a ON a.ref = kin.ref ORDER BY a.id", ref)
+			if err != nil {
+				return err
+			}
+			marked, marks = lists.Union(marked, derived...), append(marks, api.Mark{Subject: ref, Kind: Retracted, Value: reason})
+			for _, other := range lists.Without(derived, ref) {
+				marks = append(marks, api.Mark{Subject: other, Kind: Retracted, Value: reason + " (by way of " + ref + ")"})
+			}
+		}
+		for _, mark := range marks {
 			if err := set(ctx, tx, entry, mark); err != nil {
 				return err
 			}
 		}
-		refs, err = texts(ctx, tx, below+"SELECT a.ref FROM kin JOIN artifacts a ON a.ref = kin.ref ORDER BY a.id", ref)
-		for i := 0; i < len(refs) && err == nil; i++ {
-			mark := api.Mark{Subject: refs[i], Kind: Retracted, Value: reason}
-			if refs[i] != ref {
-				mark.Value += " (by way of " + ref + ")"
-			}
-			err = set(ctx, tx, entry, mark)
-		}
-		return err
+		return nil
 	})
-	return refs, err
+	return marked, err
 }
 
 // Descendants returns the refs of an artifact and of all that was derived from it.

@@ -26,6 +26,14 @@ type Record struct {
 	Consulted []Read `json:"consulted,omitempty"`
 	// Beneath has the datasets and views beneath each of a query's metrics, by its ID. Not every reader may be shown them.
 	Beneath map[string][]api.Definition `json:"beneath,omitempty"`
+	// Visitor is what its maker signed on with. No configuration has that.
+	Visitor *Visitor `json:"visitor,omitempty"`
+}
+
+// Visitor is the role and the attributes of someone who has signed on.
+type Visitor struct {
+	Role       string         `json:"role"`
+	Attributes api.Attributes `json:"attributes,omitempty"`
 }
 
 // Public leaves out what only serves to authorise, since a guess could be tested against that.

@@ -23,10 +23,14 @@ type choice struct {
 	Offset, Limit int
 }
 
-// apply keeps a sheet to the chosen area. If that has a last line, all of its rows are data, unless the settings say otherwise.
+// apply keeps a sheet to the chosen area or, with no choice, to the range in its settings. If that has a last line, all of its rows are data, unless the settings say otherwise.
 func (c *choice) apply(s *sheet) {
-	if c == nil {
+	if c == nil && s.format.Range == "" {
 		return
+	}
+	if c == nil {
+		c = &choice{}
+		c.Area, _ = parseArea(s.format.Range) // the settings have been checked
 	}
 	s.area, s.isChosen = c.Area, true
 	if c.Area.Bottom > 0 && s.format.SkipFooter == nil {

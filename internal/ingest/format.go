@@ -32,7 +32,7 @@ func Overlay(f, base Format) Format {
 		FirstYear: cmp.Or(f.FirstYear, base.FirstYear), Pattern: cmp.Or(f.Pattern, base.Pattern),
 		Encoding: cmp.Or(f.Encoding, base.Encoding), Delimiter: cmp.Or(f.Delimiter, base.Delimiter), Decimal: cmp.Or(f.Decimal, base.Decimal),
 		DateOrder: cmp.Or(f.DateOrder, base.DateOrder), HeaderRow: cmp.Or(f.HeaderRow, base.HeaderRow), SkipFooter: cmp.Or(f.SkipFooter, base.SkipFooter),
-		Verbatim: cmp.Or(f.Verbatim, base.Verbatim), Types: types,
+		Verbatim: cmp.Or(f.Verbatim, base.Verbatim), Types: types, Range: cmp.Or(f.Range, base.Range),
 	}
 }
 
@@ -79,6 +79,9 @@ func CheckFormat(f Format) error {
 		return wrong("date_order", f.DateOrder, "Use dmy, mdy or ymd.")
 	case f.HeaderRow != nil && *f.HeaderRow < 0, f.SkipFooter != nil && (*f.SkipFooter < 0 || *f.SkipFooter > 10_000):
 		return fault.New(fault.InvalidConfig, "header_row must not be negative, and skip_footer must lie between 0 and 10000")
+	}
+	if _, err := parseArea(cmp.Or(f.Range, "1:")); err != nil {
+		return wrong("range", f.Range, "Give one such as A3:D9, A3:D or 3:9.")
 	}
 	for _, name := range f.Types {
 		if _, of := celltype.Named(name); of == "" {

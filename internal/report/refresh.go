@@ -117,3 +117,17 @@ func compare(r *cite.Report, old cite.Citation, now *cite.Citation, isRedrawn, i
 	}
 	return move
 }
+
+// Refilled returns a citation as another result fills it in. Its text is empty if that result lacks its row.
+func Refilled(r *cite.Report, c cite.Citation, source *cite.Source) cite.Citation {
+	isFound := true
+	if names := namesOf(r, c); names != nil {
+		c.Path, isFound = follow(source.Root(), c, names)
+	}
+	alone, err := cite.Parse(c.Written(), "")
+	if !isFound || err != nil {
+		return cite.Citation{}
+	}
+	alone.Fill(map[string]*cite.Source{c.Ref: source})
+	return alone.Citations[0]
+}

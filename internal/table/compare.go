@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 // Difference is how two tables with the same columns differ, whatever the order of their rows.
@@ -118,4 +119,15 @@ func (d *Difference) match(old, now []placed) {
 // Head returns the first n rows.
 func (t *Table) Head(n int) *Table {
 	return &Table{Columns: t.Columns, Data: t.Data.NewSlice(0, int64(min(n, t.Len())))}
+}
+
+// Named returns the table with other names for its columns.
+func (t *Table) Named(names []string) *Table {
+	named, fields := *t, t.Data.Schema().Fields()
+	named.Columns = slices.Clone(t.Columns)
+	for i := range min(len(names), len(fields)) {
+		named.Columns[i].Name, fields[i].Name = names[i], names[i]
+	}
+	named.Data = array.NewRecordBatch(arrow.NewSchema(fields, nil), t.Data.Columns(), t.Data.NumRows())
+	return &named
 }

@@ -151,3 +151,9 @@ func (d describer) publishReport() string {
 		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them. " +
 		"If the question can be read in two ways whose answers differ, compute both, and give readings."
 }
+
+func (d describer) propose() string {
+	return "When the user corrects you or settles a meaning, propose it for later answers. It holds once a person approves it. " +
+		"value: for a term, its meaning; a convention, {table, require: SQL condition} or {table, avoid: true}; " +
+		"an example (name is its question), {sql}; a file (name is its path), as_table's settings."
+}

@@ -1,8 +1,11 @@
 package tools
 
 import (
+	"context"
+
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/derive/chart"
+	"github.com/rowseal/rowseal/internal/knowledge/proposal"
 )
 
 // table is the one list of tools. MCP, HTTP, the OpenAPI document, the agent, the pages and the figures all go by it.
@@ -94,6 +97,16 @@ var table = []entry{
 		call: (*rowseal.Run).PublishReport,
 		made: func(report *rowseal.Report) Made { return Made{Report: report} },
 	},
+	row[rowseal.ProposalRequest, proposed]{
+		Traits:   Traits{Name: "propose", Label: "Proposal", Doing: "proposing what was learnt", checksInputs: true},
+		describe: describer.propose,
+		withheld: []string{"from"},
+		refine:   properties{"kind": {"enum": proposal.Kinds}, "value": {"type": nil, "anyOf": []any{map[string]any{"type": "string"}, openObject}}},
+		call:     propose,
+		hide: func(_ rowseal.ProposalRequest, p *proposed) any {
+			return proposed{ID: p.ID, Status: p.Status, Note: p.Note}
+		},
+	},
 }
 
 // Publish is the name of the tool that gives an answer.
@@ -107,6 +120,22 @@ const (
 	rowsRead       = 1000
 	artifactsFound = 10
 )
+
+// proposed leaves out what the model has just written.
+type proposed struct {
+	ID     string `json:"proposal"`
+	Status string `json:"status"`
+	Trial  string `json:"trial,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+func propose(run *rowseal.Run, ctx context.Context, request rowseal.ProposalRequest) (*proposed, error) { //nolint:revive // it stands for a method
+	p, err := run.Propose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return &proposed{ID: p.ID, Status: p.Status, Trial: p.Trial, Note: p.Note}, nil
+}
 
 func madeFromFile(result *rowseal.FileResult) Made {
 	if result.QueryResult == nil {

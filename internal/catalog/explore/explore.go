@@ -65,7 +65,7 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		if err != nil {
 			return nil, err
 		}
-		rules, list := run.Catalog.Rules(), found.list
+		rules, list := run.Rules(), found.list
 		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, found.views, request.Search)
 		list.Calendar = calendar.On(time.Now(), e.zoneOf(found.views), e.FiscalYearStart)
 		addGuide(run, request.Search, list)

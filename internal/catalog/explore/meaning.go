@@ -76,7 +76,7 @@ func examplesFor(ctx context.Context, examples []api.Example, views []*catalog.V
 			return (e.Source == "" || e.Source == v.Source.Name) && v.Admits(ctx, e.SQL)
 		}
 		if i := slices.IndexFunc(views, admits); i >= 0 {
-			e.Source = views[i].Source.Name
+			e.Source, e.Value = views[i].Source.Name, "" // which may be that of another grant
 			chosen = append(chosen, e)
 		}
 	}

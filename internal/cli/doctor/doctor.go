@@ -54,7 +54,7 @@ func (d *Doctor) Examine(ctx context.Context, setup bool) {
 		d.checkSource(ctx, d.Catalog.Sources[name])
 	}
 	d.checkGuides()
-	d.checkExamples(ctx)
+	d.checkKnowledge(ctx)
 }
 
 const allowNamespaces = "On Ubuntu 24.04, give rowseal an AppArmor profile that allows userns; elsewhere, check that the sysctl " +

@@ -3,12 +3,14 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive/curate"
 	"github.com/rowseal/rowseal/internal/knowledge/guide"
 )
 
@@ -59,4 +61,32 @@ func (d *Doctor) checkWithheld(ctx context.Context, source *catalog.Source) {
 		}
 		cancel()
 	}
+}
+
+// checkKnowledge holds each convention, metric, example and approved proposal against the data.
+func (d *Doctor) checkKnowledge(ctx context.Context) {
+	all, err := curate.TestAll(ctx, d.Host, d.Queries)
+	if err != nil || all == nil { // the check of the store has said why
+		return
+	}
+	for _, t := range all {
+		check := strings.TrimSuffix(fmt.Sprintf("%s %q, proposal %s", t.Kind, t.Name, t.Proposal), ", proposal ")
+		switch {
+		case t.Failure != nil && d.hasFailed("the "+t.Kind+" "+t.Name+" "):
+		case t.Failure != nil:
+			d.failed(check, t.Failure)
+		case t.Doubts != nil:
+			d.note(check, api.FindingWarning, t.Detail, "Mend it, or take it out.")
+		default:
+			d.note(check, api.FindingOK, cmp.Or(t.Detail, "It fits."), "")
+		}
+	}
+	if _, err := curate.Remember(ctx, d.Host, all); err != nil {
+		d.failed("store", err)
+	}
+}
+
+// hasFailed reports whether an earlier check has failed with some words.
+func (d *Doctor) hasFailed(words string) bool {
+	return slices.ContainsFunc(d.Findings, func(f api.Finding) bool { return f.Status == api.FindingFailed && strings.Contains(f.Detail, words) })
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/plumbing/jsonl"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // line is a case or a prediction. DB is another name for Source, where there is one so called.
@@ -107,4 +109,11 @@ func (l *line) answers(c line, byID, samePlace bool) bool {
 	default:
 		return l.ID == "" && samePlace
 	}
+}
+
+// TasksOf makes a case of each example.
+func TasksOf(examples []rowseal.Example) []Task {
+	return lists.Map(examples, func(e rowseal.Example) Task {
+		return Task{Case: line{ID: label("example: " + e.Question), Question: e.Question, SQL: &e.SQL, Source: e.Source}}
+	})
 }

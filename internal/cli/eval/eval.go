@@ -52,6 +52,7 @@ type Score struct {
 	DoubtedWrong int       `json:"doubted_wrong"`
 	Unmatched    int       `json:"unmatched_predictions,omitempty"`
 	Cases        []Verdict `json:"cases"`
+	*Comparison
 }
 
 // Evaluation says how to grade.
@@ -61,6 +62,8 @@ type Evaluation struct {
 	// Model is nil where predictions are graded.
 	Model    agent.Model
 	Parallel int
+	// Knowledge is the hash of what the model is told.
+	Knowledge string
 	// Earlier are verdicts that need not be reached again.
 	Earlier []Verdict
 	// Progress gets the score after each task, one call at a time.
@@ -125,7 +128,7 @@ func (e *Evaluation) modelName() string {
 
 func (e *Evaluation) key(task Task) string {
 	config := e.Service.Config()
-	parts := []any{task, e.modelName(), e.Run, e.Service.NewRun(e.Run).Dialects(), config.Datasets, config.Metrics, config.SQL, config.Ask}
+	parts := []any{task, e.modelName(), e.Run, e.Service.NewRun(e.Run).Dialects(), config.Datasets, config.Metrics, config.SQL, config.Ask, e.Knowledge}
 	text, _ := json.Marshal(parts) // plain values cannot fail
 	return evidence.Hash(text)[len("sha256:"):][:16]
 }

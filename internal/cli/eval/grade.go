@@ -11,6 +11,7 @@ import (
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/table"
 	"github.com/rowseal/rowseal/internal/tools"
 )
@@ -22,7 +23,7 @@ const (
 	noResult     = "no_result"
 )
 
-const instructions = "Your answer is graded by the result that it cites. Make one result with just the columns asked for, in the order asked, without rounding."
+const instructions = "Your answer is graded by the result that it cites. Make one result that has all that is asked for, and do not round it in SQL."
 
 func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verdict {
 	c, options := task.Case, e.Run
@@ -66,12 +67,16 @@ func (e *Evaluation) grade(ctx context.Context, task Task, earlier Verdict) Verd
 	for _, r := range got {
 		for _, gold := range golds {
 			difference := r.differs(gold, c.Ordered)
-			if difference == "" {
+			if difference == "" || slices.ContainsFunc(r.shown, func(part result) bool { return part.reads(gold, c.Ordered) }) {
 				v.Correct, v.Code, v.Message = true, "", ""
 				return v
 			}
-			v.Code = cmp.Or(v.Code, difference)
-			v.Message = cmp.Or(v.Message, fmt.Sprintf("rows: %d, columns: %d; the gold has %d and %d", len(r.rows), r.width, len(gold.rows), gold.width))
+			if r.shown != nil && difference == wrongColumns && r.width > gold.width { // more columns are no fault in an answer
+				difference = wrongRows
+			}
+			if v.Code == "" {
+				v.Code, v.Message = difference, r.describe(gold, difference)
+			}
 		}
 	}
 	v.failure = fault.From(err)
@@ -102,10 +107,20 @@ func (e *Evaluation) ask(ctx context.Context, options rowseal.RunOptions, v *Ver
 		return nil, err
 	}
 	v.Report, v.Doubts = answer.Ref, doubtsAmong(answer.Warnings)
+	if len(answer.Cites) == 0 {
+		return nil, nil
+	}
+	run := e.Service.NewRun(options)
+	citations, err := citationsOf(ctx, run, answer.Ref)
 	for _, ref := range slices.Backward(answer.Cites) {
-		if r, failure := read(ctx, e.Service.NewRun(options), ref); failure != nil {
+		own := lists.Filter(citations, func(c cite.Citation) bool { return c.Ref == ref })
+		if own == nil {
+			continue
+		}
+		if r, failure := read(ctx, run, ref); failure != nil {
 			err = failure
 		} else if r.width > 0 {
+			r.shown = r.asShown(own)
 			got = append(got, r)
 		}
 	}
@@ -140,7 +155,8 @@ func read(ctx context.Context, run *rowseal.Run, ref string) (result, error) {
 	case a.Truncated:
 		return result{}, fault.New(fault.InputTruncated, "the result was cut at the cap, so it cannot be compared; raise --max-rows")
 	case a.ResultType == "number":
-		return result{rows: []string{rounded(strings.Trim(string(a.Content), `"`))}, width: 1}, nil
+		number := strings.Trim(string(a.Content), `"`)
+		return result{rows: []string{rounded(number)}, width: 1, cells: [][]string{{number}}, names: []string{"value"}}, nil
 	case a.RowCount == nil:
 		return result{}, nil
 	}

@@ -7,6 +7,8 @@ type Action struct {
 	// Name is the tool in the audit log.
 	Name   string
 	Effect Effect
+	// IsPrivate keeps its arguments from auditors.
+	IsPrivate bool
 }
 
 // Effect is what an action does to the data and the store.
@@ -22,14 +24,24 @@ const (
 	Looks
 )
 
-// effects is filled while packages are initialised. The store logs its own pins.
-var effects = map[string]Effect{evidence.PinTool: Looks}
+// actions is filled while packages are initialised. The store logs its own pins.
+var actions = map[string]Action{evidence.PinTool: {Effect: Looks}}
 
 // NewAction declares an action.
 func NewAction(name string, effect Effect) Action {
-	effects[name] = effect
-	return Action{name, effect}
+	actions[name] = Action{Name: name, Effect: effect}
+	return actions[name]
+}
+
+// NewPrivateAction declares one whose arguments may have a proposal's words.
+func NewPrivateAction(name string) Action {
+	actions[name] = Action{Name: name, IsPrivate: true}
+	return actions[name]
 }
 
 // ActionOf returns the action that has a name in the log. One that nobody declared acts.
-func ActionOf(name string) Action { return Action{name, effects[name]} }
+func ActionOf(name string) Action {
+	action := actions[name]
+	action.Name = name
+	return action
+}

@@ -18,7 +18,7 @@ func (c *Call) Record(ctx context.Context, ref string) (*evidence.Artifact, erro
 		return nil, err
 	}
 	if allowed != open {
-		return nil, c.refusal(a, allowed)
+		return nil, c.refusal(ctx, a, allowed)
 	}
 	if c.Principal != "" {
 		a.SentSQL = "" // it spells out filters, and names tables that may not be granted
@@ -38,28 +38,15 @@ func (c *Call) find(ctx context.Context, ref string) (*evidence.Artifact, access
 	return a, allowed, err
 }
 
-func (c *Call) refusal(a *evidence.Artifact, allowed access) error {
-	if allowed != closed || a.Principal != c.Principal {
-		return fault.New(fault.Forbidden, "%s was made from data that you may not query, or under another grant than yours", a.Ref).
-			WithHint("Run the query again yourself.")
-	}
-	refusal := fault.New(fault.Forbidden, "%s is closed, since it may have rows that your grant no longer lets through", a.Ref)
-	if a.Kind != api.KindReport {
-		return refusal.WithHint("Run its query or script again.")
-	}
-	refusal.Ref = a.Ref
-	return refusal.WithHint("Refresh it, and it is made again from the rows that you may read now.")
-}
-
-// Renewable returns the record of an artifact that the caller may read, or that it made and that has closed since.
-// Nothing of a closed one may be shown, but for what its maker wrote.
+// Renewable returns the record of an artifact that the caller may read, or that it made under an earlier grant or definition.
+// Nothing of such a one may be shown, but for what its maker wrote.
 func (c *Call) Renewable(ctx context.Context, ref string) (*evidence.Artifact, error) {
 	a, allowed, err := c.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if allowed == forbidden || allowed == closed && a.Principal != c.Principal {
-		return nil, c.refusal(a, allowed)
+	if allowed != open && !c.isMaker(a) {
+		return nil, c.refusal(ctx, a, allowed)
 	}
 	return a, nil
 }
@@ -143,4 +130,15 @@ func (c *Call) List(ctx context.Context, filter evidence.Filter, before int64, l
 		}
 		return c.Lists(ctx, a)
 	})
+}
+
+// OwnRetracted lists the caller's reports that have been retracted, latest first. Of one that it may no longer read, only the question is left.
+func (c *Call) OwnRetracted(ctx context.Context, before int64, limit int) ([]*evidence.Artifact, error) {
+	own, err := c.Store.List(ctx, evidence.Filter{RetractedReports: true}, before, limit, c.isMaker)
+	for _, a := range own {
+		if !c.Lists(ctx, a) {
+			a.Name, a.ContentHash, a.Status = "", "", api.Status{State: evidence.Retracted}
+		}
+	}
+	return own, err
 }

@@ -47,7 +47,7 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 	c.Store = store.For(c.mayKnowOf)
 	c.Entry, c.hadPassword = r.NewEntry(action, arguments)
 
-	result, failure := attempt(c, work)
+	result, failure := attempt(ctx, c, action, work)
 	if err := c.log(ctx, action, failure); err != nil {
 		r.Unlogged(action, err)
 		return none, err
@@ -62,16 +62,19 @@ func Logged[T any](ctx context.Context, r *Run, action Action, arguments any, wo
 // NewEntry returns the entry of a call that begins now, and whether its arguments held a password.
 func (r *Run) NewEntry(action Action, arguments any) (entry evidence.Entry, hadPassword bool) {
 	entry = evidence.Entry{LogEntry: api.LogEntry{Time: evidence.Now(), Run: r.Name, Principal: r.Caller, Tool: action.Name}}
-	for _, source := range r.Sources() {
+	for _, source := range r.configured() {
 		entry.Sources = append(entry.Sources, source.ID)
 	}
 	entry.Arguments, hadPassword = loggable(arguments)
 	return entry, hadPassword
 }
 
-func attempt[T any](c *Call, work func(*Call) (T, error)) (result T, err error) {
+func attempt[T any](ctx context.Context, c *Call, action Action, work func(*Call) (T, error)) (result T, err error) {
 	defer Settle(&err)
 	if err := c.Catalog.Admit(c.Grantee()); err != nil {
+		return result, err
+	}
+	if err := c.catchUpFor(ctx, action); err != nil {
 		return result, err
 	}
 	return work(c)
@@ -126,6 +129,9 @@ func (c *Call) Mark(ctx context.Context, marks ...api.Mark) error {
 func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error {
 	for _, a := range artifacts {
 		a.Principal = c.Principal
+		if p, isKnown := c.Catalog.Principal(c.Enrolled); isKnown {
+			a.Visitor = &evidence.Visitor{Role: p.Role, Attributes: p.Attributes}
+		}
 		if c.Caution != nil && a.Warning(c.Caution.Code) == nil {
 			a.Warnings = append(a.Warnings, *c.Caution)
 		}

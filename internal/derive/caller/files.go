@@ -39,7 +39,7 @@ type fileLookup struct {
 func (c *Call) coversFile(ctx context.Context, source *catalog.Source, a *evidence.Artifact, read evidence.Read, patience time.Duration) (bool, error) {
 	key := func(name string) fileLookup { return fileLookup{source, c.Grantee(), name} }
 	if _, known := c.files[key(read.File)]; !known && source.HasFiles() {
-		names := lists.Map(a.Reads, func(read evidence.Read) string { return read.File })
+		names := lists.Map(slices.Concat(a.Reads, a.Consulted), func(read evidence.Read) string { return read.File })
 		ctx, done := c.waitFor(ctx, patience)
 		defer done()
 		files, err := c.Catalog.FilesNamed(ctx, source, c.Grantee(), names)

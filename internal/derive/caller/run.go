@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
@@ -28,6 +30,10 @@ type Host struct {
 	// Observe is told of each call once it is in the log, and Unlogged of each that could not be put there.
 	Observe  func(entry evidence.Entry, stored []*evidence.Artifact)
 	Unlogged func(action Action, err error)
+
+	// caughtUp is when knowledge was last held against the store, in milliseconds.
+	knowledge atomic.Pointer[knowledge]
+	caughtUp  atomic.Int64
 }
 
 // Options are the public RunOptions.
@@ -56,6 +62,8 @@ type Run struct {
 	Caution *fault.Warning
 
 	refs *counter
+	// instead is set by [Run.Trying].
+	instead *catalog.Source
 }
 
 // NewRun begins a run.
@@ -78,8 +86,19 @@ func (r *Run) NextRef(prefix string) evidence.Ref {
 
 // OnBehalfOf puts the operator's run under a principal's grant. A principal's run keeps its own.
 func (r *Run) OnBehalfOf(principal string) *Run {
+	if r.Principal != "" {
+		return new(*r)
+	}
+	return r.As(principal, nil)
+}
+
+// As returns the run under the grant of a principal. visitor is set for one that is not configured.
+func (r *Run) As(principal string, visitor *evidence.Visitor) *Run {
 	same := *r
-	same.Principal = cmp.Or(r.Principal, principal)
+	same.Principal, same.Enrolled = principal, ""
+	if visitor != nil {
+		same.Enrolled = r.Catalog.Enrol(principal, api.Principal{Role: visitor.Role, Attributes: visitor.Attributes})
+	}
 	return &same
 }
 

@@ -7,10 +7,13 @@ import (
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
-// Sources returns those that the run has, in the order of their names.
-func (r *Run) Sources() (sources []*catalog.Source) {
+// Sources returns those that the run has, in the order of their names, with the knowledge that has been approved for it.
+func (r *Run) Sources() []*catalog.Source { return lists.Map(r.configured(), r.informed) }
+
+func (r *Run) configured() (sources []*catalog.Source) {
 	for _, name := range slices.Sorted(maps.Keys(r.Catalog.Sources)) {
 		if r.Source == "" || r.Source == name {
 			sources = append(sources, r.Catalog.Sources[name])

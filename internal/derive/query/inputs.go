@@ -40,6 +40,9 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 		}
 		recorded[input.Name] = doubt.Input{RepeatedBy: input.RepeatedBy, Columns: cmp.Or(input.Outline, &shape.Outline{}).Columns}
 		load := func() ([]table.Column, []byte, error) {
+			if input.Content != nil {
+				return input.Parquet(ctx)
+			}
 			if err := c.Store.Load(ctx, input.Artifact); err != nil {
 				return nil, nil, err
 			}
@@ -78,7 +81,7 @@ func pointElsewhere(ctx context.Context, run *caller.Run, asked *catalog.Source,
 	defer cancel()
 	for _, other := range slices.Sorted(maps.Keys(run.Catalog.Sources)) {
 		source := run.Catalog.Sources[other]
-		if source == asked || run.OwnSourcesOnly && !slices.Contains(run.Sources(), source) {
+		if other == asked.Name || run.OwnSourcesOnly && run.Source != "" && run.Source != other {
 			continue
 		}
 		if view, err := run.Catalog.ViewOf(ctx, source, run.Grantee(), name); err == nil && view.Named(name) != nil {

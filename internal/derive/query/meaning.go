@@ -21,7 +21,7 @@ import (
 )
 
 // describeMeaning records what a query has counted, and what the company's knowledge says of that.
-func describeMeaning(ctx context.Context, run *caller.Run, a *evidence.Artifact, q *Reviewed, doubts doubt.Outcome) error {
+func describeMeaning(ctx context.Context, a *evidence.Artifact, q *Reviewed, doubts doubt.Outcome) error {
 	isInstant := func(declared string) bool {
 		isMySQLs := q.View.Grammar().Lexis.MySQL && strings.HasPrefix(declared, "TIMESTAMP")
 		return isMySQLs || strings.Contains(declared, "WITH TIME ZONE") || strings.Contains(declared, "TIMESTAMPTZ")
@@ -36,9 +36,14 @@ func describeMeaning(ctx context.Context, run *caller.Run, a *evidence.Artifact,
 			a.Consulted = append(a.Consulted, evidence.Read{SourceID: q.View.Source.ID, Table: read[0], Column: read[1], Grant: q.View.Granted(read[0]).Grant.Hash})
 		}
 	}
+	for _, table := range a.Tables {
+		for _, f := range q.View.Source.LearntFiles(table) { // whose settings may show lines that the table alone does not
+			a.Consulted = lists.Union(a.Consulted, evidence.Read{SourceID: q.View.Source.ID, File: f.Path, Sheet: f.Settings.Sheet})
+		}
+	}
 	passMetricsOn(a.Outline, q.inputs)
 	for _, metric := range q.Query.Metrics() {
-		if err := describeMetric(ctx, a, q.View, run.Catalog.Rules(), metric.ID); err != nil {
+		if err := describeMetric(ctx, a, q.View, q.View.Source.Rules(), metric.ID); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,7 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	result.Table.Filtered = a.Outline.Filters != nil || a.Outline.Limited
 	a.Warnings = append(append(a.Warnings, result.notices...), result.doubts.Warnings...)
 	a.Trusted = result.doubts.Trusted
-	if err := describeMeaning(ctx, run, a, q, result.doubts); err != nil {
+	if err := describeMeaning(ctx, a, q, result.doubts); err != nil {
 		return nil, err
 	}
 	if q.chosen != nil {

@@ -16,7 +16,7 @@ func (m Makers) replayStep(ctx context.Context, c *caller.Call, stored *evidence
 	if err != nil {
 		return replay.Verdict{}, err
 	}
-	return replay.Step(&stored.Record, again), nil
+	return replay.Step(&stored.Record, &again[0].Record), nil
 }
 
 // renewStep goes through the tool that made the step.

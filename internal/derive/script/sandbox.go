@@ -52,7 +52,7 @@ func IsOutage(ctx context.Context, err error) bool {
 }
 
 // Repeat runs a stored step on the inputs that it had, and stores nothing. If the script fails, the record has only its Error.
-func (m *Maker) Repeat(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) (*evidence.Record, error) {
+func (m *Maker) Repeat(ctx context.Context, c *caller.Call, stored *evidence.Artifact, inputs []derive.Input) ([]*evidence.Artifact, error) {
 	copies, err := storedFiles(ctx, c, stored)
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func (m *Maker) Repeat(ctx context.Context, c *caller.Call, stored *evidence.Art
 		return nil, err
 	}
 	if err != nil {
-		return &evidence.Record{Record: api.Record{Error: fault.From(err), Skills: skillHashes(job.Skills)}}, nil
+		return []*evidence.Artifact{{Record: evidence.Record{Record: api.Record{Error: fault.From(err), Skills: skillHashes(job.Skills)}}}}, nil
 	}
 	if rows := outcome.Result.Table; rows != nil && stored.RowCount != nil && stored.Timezone == "" && rows.Zone != "" {
 		outcome.Result.Table = rows.In(timezone.UTC) // as a record without a zone has its instants
@@ -94,5 +94,5 @@ func (m *Maker) Repeat(ctx context.Context, c *caller.Call, stored *evidence.Art
 		return nil, err
 	}
 	made[0].Skills = skillHashes(job.Skills)
-	return &made[0].Record, nil
+	return made, nil
 }

@@ -35,9 +35,14 @@ func (q *query) compareWithout(places []*place) rule.Verdict {
 
 // changesWithout is false if the query could not be run, which leaves the rule unchecked.
 func (q *query) changesWithout(places []*place) bool {
-	routes := lists.Map(places, func(p *place) shape.Route { return p.route })
-	other := q.Repeat(q.statement.Replacing(routes, func(s *shape.Source) string { return places[0].convention.Rows(s.Table.SQLName) }), false)
+	other := q.Repeat(q.without(places), false)
 	return other != nil && q.differs(other)
+}
+
+// without returns the query with only the rows that meet a convention at some of its places.
+func (q *query) without(places []*place) string {
+	routes := lists.Map(places, func(p *place) shape.Route { return p.route })
+	return q.statement.Replacing(routes, func(s *shape.Source) string { return places[0].convention.Rows(s.Table.SQLName) })
 }
 
 // differs passes over groups that are gone and had nothing in them, as those of a FILTER have.

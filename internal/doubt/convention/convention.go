@@ -173,6 +173,7 @@ func (q *query) judge(places []*place) (verdict rule.Verdict) {
 	switch {
 	case verdict.Found != nil:
 		q.record(c, api.ConventionBroken)
+		q.Outcome.Conforming = func() string { return q.without(slices.Concat(with(places, counts), unsure)) }
 	case verdict.Unchecked != nil:
 		q.record(c, api.ConventionOpen)
 	case aside == nil && slices.ContainsFunc(places, (*place).isKnownToReaders):

@@ -36,7 +36,12 @@ func List(ctx context.Context, run *caller.Run, request api.ListRequest) (*api.A
 		if err != nil {
 			return nil, err
 		}
-		found, err := c.List(ctx, evidence.Filter{Run: request.Run, Reports: request.Reports, VersionsOf: request.VersionsOf}, before, page.Limit+1)
+		var found []*evidence.Artifact
+		if request.OwnRetracted {
+			found, err = c.OwnRetracted(ctx, before, page.Limit+1)
+		} else {
+			found, err = c.List(ctx, evidence.Filter{Run: request.Run, Reports: request.Reports, VersionsOf: request.VersionsOf}, before, page.Limit+1)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -132,9 +132,12 @@ func (v *logViewer) shown(ctx context.Context, e evidence.Entry) evidence.Entry 
 		e.Message = ""
 	}
 	for i, mark := range e.Marks {
-		if strings.HasPrefix(mark.Subject, evidence.SettledPrefix) { // which has the words of a doubt
+		if strings.HasPrefix(mark.Subject, evidence.SettledPrefix) || mark.Subject == evidence.ProposalsSubject { // either may quote values
 			e.Marks[i].Value = ""
 		}
+	}
+	if caller.ActionOf(e.Tool).IsPrivate && e.Principal != v.Principal {
+		e.Arguments = nil
 	}
 	if v.keptTo == "" {
 		return e

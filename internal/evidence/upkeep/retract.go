@@ -17,30 +17,40 @@ var retractArtifact = caller.NewAction("retract_artifact", caller.Acts)
 
 const longestReason = 2000
 
-// Retract marks an artifact as wrong, with all that was derived from it, and returns those that the caller may read.
+// CheckReason refuses what cannot be the reason of a retraction.
+func CheckReason(reason string) error {
+	if strings.TrimSpace(reason) == "" || len(reason) > longestReason || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
+		return fault.New(fault.InvalidArgument, "a retraction needs a reason, of up to 2,000 bytes of text")
+	}
+	return nil
+}
+
+// Retract marks artifacts as wrong, with all that was derived from them, and returns those that the caller may read.
 // After them come the reports that it cautions.
-func Retract(ctx context.Context, run *caller.Run, ref, reason string) ([]*evidence.Artifact, error) {
-	arguments := map[string]string{"ref": ref, "reason": reason}
+func Retract(ctx context.Context, run *caller.Run, reason string, refs ...string) ([]*evidence.Artifact, error) {
+	arguments := map[string]string{"ref": strings.Join(refs, " "), "reason": reason}
 	return caller.Logged(ctx, run, retractArtifact, arguments, func(c *caller.Call) ([]*evidence.Artifact, error) {
-		if strings.TrimSpace(reason) == "" || len(reason) > longestReason || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
-			return nil, fault.New(fault.InvalidArgument, "a retraction needs a reason, of up to 2,000 bytes of text")
-		}
-		a, err := c.Record(ctx, ref)
-		if err != nil {
+		if err := CheckReason(reason); err != nil {
 			return nil, err
 		}
-		if err := run.RequireMaker(a); err != nil {
-			return nil, err
+		for _, ref := range refs {
+			a, err := c.Record(ctx, ref)
+			if err != nil {
+				return nil, err
+			}
+			if !run.IsCurator() && a.Principal != run.Principal {
+				return nil, fault.New(fault.Forbidden, "only the operator, a curator, or whoever made %s, may do this", ref)
+			}
 		}
-		var refs []string
-		err = c.Write(func(entry *evidence.Entry) (err error) {
-			refs, err = c.Store.Retract(ctx, entry, ref, reason)
+		var derived []string
+		err := c.Write(func(entry *evidence.Entry) (err error) {
+			derived, err = c.Store.Retract(ctx, entry, reason, refs...)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		marked, err := c.Store.GetAll(ctx, refs)
+		marked, err := c.Store.GetAll(ctx, derived)
 		if err != nil {
 			return nil, err
 		}

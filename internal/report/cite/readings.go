@@ -66,15 +66,31 @@ func (r *Report) Rewritten(fill func(i int, c Citation) string) (answer string, 
 	return answer, readings
 }
 
-// FollowUp is the question that asks for a reading's other half. It has no cited value, since the model may be one that is shown none.
-func (r *Report) FollowUp(reading Reading) string {
-	other := r.Replaced(reading.Otherwise, func(_ int, c Citation) string {
+// WithoutValues is a part of the text with none of the cited values.
+func (r *Report) WithoutValues(part Span) string {
+	return strings.Join(strings.Fields(r.Replaced(part, func(_ int, c Citation) string {
 		if c.Given {
 			return c.Text
 		}
 		return "…"
-	})
-	return r.Say("Answer with the other reading: %s", strings.Join(strings.Fields(other), " "))
+	})), " ")
+}
+
+const followUp = "Answer with the other reading: %s"
+
+// FollowUp is the question that asks for a reading's other half. It has no cited value, since the model may be one that is shown none.
+func (r *Report) FollowUp(reading Reading) string {
+	return r.Say(followUp, r.WithoutValues(reading.Otherwise))
+}
+
+// ChosenReading returns the one that a [Report.FollowUp] asks for. It is empty for any other question.
+func ChosenReading(question string) string {
+	for _, r := range []*Report{{language: "en"}, {language: "zh"}} {
+		if reading, isChosen := strings.CutPrefix(question, r.Say(followUp, "")); isChosen {
+			return reading
+		}
+	}
+	return ""
 }
 
 // asking matches a text whose first sentence is a question. An answer that only ends in one still needs evidence.

@@ -193,6 +193,7 @@ func (g *Gate) check(e *Generation) {
 			if mistake != nil && !wasWrong {
 				g.options.Log.Error("a part of the configuration does not fit the data, and is out of use", "error", mistake)
 			}
+			g.testKnowledge(life, e)
 			select {
 			case <-time.After(recheckAfter):
 			case <-life.Done():
@@ -200,6 +201,17 @@ func (g *Gate) check(e *Generation) {
 			}
 		}
 	})
+}
+
+// testKnowledge does nothing until a day has passed since the last test.
+func (g *Gate) testKnowledge(life context.Context, e *Generation) {
+	misfits, err := e.service.TestKnowledge(life)
+	if err != nil && life.Err() == nil {
+		g.options.Log.Warn("the knowledge could not be tested", "error", err)
+	}
+	for _, m := range misfits {
+		g.options.Log.Warn("knowledge no longer fits the data; `rowseal doctor` says why", "kind", m.Kind, "name", m.Name)
+	}
 }
 
 func (e *Generation) misfit() *fault.Error {

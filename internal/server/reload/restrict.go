@@ -132,7 +132,7 @@ func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowsea
 		if !stays || !strings.EqualFold(p.TokenSHA256, d.TokenSHA256) {
 			continue
 		}
-		p.Auditor = p.Auditor && d.Auditor
+		p.Auditor, p.Curator = p.Auditor && d.Auditor, p.Curator && d.Curator
 		before, after := c.Roles[p.Role], draft.Roles[d.Role]
 		if len(c.Roles) == 0 {
 			before, p.Role = everything, d.Role

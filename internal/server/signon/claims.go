@@ -79,6 +79,7 @@ func (c Claims) Principal(config rowseal.Config) (name string, p rowseal.Princip
 			roles = lists.Union(roles, role)
 		}
 		p.Auditor = p.Auditor || value == settings.Auditor
+		p.Curator = p.Curator || value == settings.Curator
 	}
 	if len(roles) != 1 {
 		return "", p, denied("the claim %s of your sign-on must give one of this server's roles, and it gives %d", settings.RoleClaim, len(roles))

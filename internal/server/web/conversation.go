@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/server/auth"
 	"github.com/rowseal/rowseal/internal/server/conversation"
 )
@@ -19,6 +20,8 @@ type homeView struct {
 	// Older is the offset of the next page of them, or zero.
 	Older   int
 	Reports *rowseal.ArtifactList
+	// Retracted has the latest of the caller's own.
+	Retracted *rowseal.ArtifactList
 }
 
 func home(r *http.Request) (page, error) {
@@ -33,6 +36,10 @@ func home(r *http.Request) (page, error) {
 	}
 	if len(view.Conversations) == conversation.PageSize {
 		view.Older = number(r, "offset") + conversation.PageSize
+	}
+	view.Retracted, err = auth.From(r).Run().ListArtifacts(r.Context(), rowseal.ListRequest{OwnRetracted: true, Page: rowseal.Page{Limit: 3}})
+	if err != nil {
+		return page{}, err
 	}
 	view.Reports, err = auth.From(r).Run().ListArtifacts(r.Context(), rowseal.ListRequest{Reports: true, Page: rowseal.Page{Limit: 5}})
 	return page{name: "home", Title: "Ask", Section: "ask", Data: view}, err
@@ -85,6 +92,8 @@ type exchangeView struct {
 	Withheld *fault.Error
 	// AskedBack is the model's question, in the place of an answer.
 	AskedBack string
+	// ChosenReading is the one of FirstQuestion that this question has asked for, if it has.
+	ChosenReading, FirstQuestion string
 }
 
 func showConversation(r *http.Request, _ *conversation.Store, c *conversation.Conversation) (page, error) {
@@ -94,6 +103,9 @@ func showConversation(r *http.Request, _ *conversation.Store, c *conversation.Co
 		if e.Report != "" && !r.URL.Query().Has("progress") { // the script asks only for the steps
 			answer, err := run.RenderReport(r.Context(), e.Report, rendering(r, fmt.Sprint("q", i), "/c/"+c.ID))
 			shown.Answer, shown.Withheld = answer, fault.From(err)
+		}
+		if i > 0 {
+			shown.ChosenReading, shown.FirstQuestion = cite.ChosenReading(e.Question), c.Exchanges[i-1].Question
 		}
 		shown.AskedBack = e.QuestionBack(run.Fingerprint())
 		// The steps may quote values. They go as far as the answer does or, with none, as far as the grant.

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/language"
 
+	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/internal/knowledge/proposal"
 	"github.com/rowseal/rowseal/internal/report/format"
 )
 
@@ -34,6 +36,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	speaking := func(phrases format.Phrases, timeLayout string) *template.Template {
 		return template.Must(template.New("").Funcs(words).Funcs(template.FuncMap{
 			"say":  phrases.Say,
+			"who":  func(a rowseal.Audience) string { return proposal.Who(a, phrases.Say) },
 			"when": func(t time.Time) string { return t.UTC().Format(timeLayout) },
 		}).ParseFS(files, "pages/*.html"))
 	}

@@ -13,12 +13,16 @@ import (
 type reportsView struct {
 	*rowseal.ArtifactList
 	Search string
+	// IsRetracted says that it lists the caller's own retracted reports.
+	IsRetracted bool
 }
 
 func reports(r *http.Request) (_ page, err error) {
 	run, view := auth.From(r).Run(), reportsView{Search: strings.TrimSpace(r.FormValue("search"))}
+	view.IsRetracted = r.URL.Query().Has("retracted")
 	if view.Search == "" {
-		view.ArtifactList, err = run.ListArtifacts(r.Context(), rowseal.ListRequest{Reports: true, Page: rowseal.Page{Before: int64(number(r, "before"))}})
+		request := rowseal.ListRequest{Reports: true, OwnRetracted: view.IsRetracted, Page: rowseal.Page{Before: int64(number(r, "before"))}}
+		view.ArtifactList, err = run.ListArtifacts(r.Context(), request)
 	} else {
 		view.ArtifactList, err = run.SearchArtifacts(r.Context(), rowseal.SearchRequest{Search: view.Search, Reports: true})
 	}
@@ -36,8 +40,8 @@ type reportView struct {
 	*rowseal.Artifact
 	Body     template.HTML
 	Versions []rowseal.ArtifactSummary
-	// IsOwn says that the caller made it, and so may refresh, retract and retire it.
-	IsOwn bool
+	// IsOwn says that the caller made it, and so may refresh and retire it.
+	IsOwn, MayRetract bool
 }
 
 func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
@@ -50,6 +54,7 @@ func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, er
 		return page{}, err
 	}
 	view := reportView{Artifact: a, Body: body, Versions: versions.Artifacts, IsOwn: a.Principal == auth.From(r).Options.Principal}
+	view.MayRetract = view.IsOwn || run.IsCurator()
 	return page{name: "report", Title: cmp.Or(a.Name, "Report"), Section: "reports", Data: view}, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 func TestEveryPhraseHasItsChinese(t *testing.T) {
 	phrases := slices.Concat(slices.Collect(maps.Keys(plain)), slices.Collect(maps.Values(causes)), slices.Collect(maps.Values(kinds)), slices.Collect(maps.Values(otherLabels)))
+	phrases = slices.AppendSeq(phrases, maps.Values(proposalWords))
 	for _, tool := range tools.All() {
 		phrases = append(phrases, tool.Label, tool.Doing)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/knowledge/proposal"
 	"github.com/rowseal/rowseal/internal/plumbing/suggest"
 	"github.com/rowseal/rowseal/internal/server/conversation"
 	"github.com/rowseal/rowseal/internal/table"
@@ -26,9 +27,16 @@ var kinds = map[string]string{
 	rowseal.KindFailure: "Failed analysis", rowseal.KindFile: "Saved file", rowseal.KindSource: "Copy of a file", rowseal.KindReport: "Report",
 }
 
+// proposalWords has the kinds and the statuses of proposals.
+var proposalWords = map[string]string{
+	rowseal.ProposedTerm: "Term", rowseal.ProposedConvention: "Convention", rowseal.ProposedExample: "Example", rowseal.ProposedFile: "How to read a file", "metric": "Metric",
+	rowseal.ProposalPending: "Proposed", rowseal.ProposalApproved: "Approved", rowseal.ProposalRejected: "Rejected", rowseal.ProposalWithdrawn: "Withdrawn",
+}
+
 // otherLabels name the calls in the log that are not a model's tools.
 var otherLabels = map[string]string{
 	"refresh_report": "New version of a report", "retire_report": "Retirement of a report", "retract_artifact": "Retraction",
+	"decide_proposal": "Decision on a proposal", "find_affected": "Search for affected answers",
 	"ask": "Question", "http": "Request",
 }
 
@@ -102,6 +110,7 @@ var words = template.FuncMap{
 		_, size := utf8.DecodeRuneInString(text)
 		return strings.ToUpper(text[:size]) + text[size:]
 	},
+	"proposed": func(word string) string { return proposalWords[word] }, "typed": proposal.Typed,
 	"kind":    func(kind string) string { return kinds[kind] },
 	"label":   labelOf,
 	"numeric": func(column rowseal.Column) bool { return numeric.MatchString(column.Type) },
