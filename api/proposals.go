@@ -63,7 +63,7 @@ type Proposal struct {
 	Trial string `json:"trial,omitempty"`
 	// Audience is who gets it once it is approved.
 	Audience Audience `json:"audience"`
-	// Note says why it has no effect, though it may be approved.
+	// Note says what may keep it from taking effect.
 	Note    string          `json:"note,omitempty"`
 	History []ProposalEvent `json:"history"`
 }

@@ -107,6 +107,15 @@ func TestAffectedGivesThreeFiguresAndRetractsWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestAffectedFindsAChangeOfOrderAlone(t *testing.T) {
+	t.Parallel()
+	config := withSales(t, "sqlite")
+	execute(t, "sqlite", config.Sources["db"], "UPDATE sales SET buyer = 'a' WHERE is_test")
+	run := as(open(t, config), "")
+	publish(t, run, "The best is {{"+stored(t, run, "SELECT buyer FROM sales GROUP BY 1 ORDER BY sum(amount) DESC")+"#0.buyer}}.")
+	expect(t, affected(t, as(open(t, agreed(config)), ""), rowseal.AffectedRequest{Convention: "real"}), `buyer: a a b; unaffected 0`)
+}
+
 func TestAffectedRunsOnlyThoseThatReadTheTable(t *testing.T) {
 	t.Parallel()
 	testenv.Slow(t)
@@ -171,7 +180,7 @@ func TestAffectedKeepsToWhatItsCallerMayRead(t *testing.T) {
 	t.Parallel()
 	config := withSales(t, "sqlite")
 	config.Roles = map[string]rowseal.Role{"all": {Tables: []string{"*"}}, "some": {Tables: []string{"sales"}, Rows: map[string]string{"sales": "id >= :least"}}}
-	config.Principals = map[string]rowseal.Principal{"ann": {Role: "all"}, "bob": {Role: "all"}, "gone": {Role: "all"}}
+	config.Principals = map[string]rowseal.Principal{"ann": {Role: "all"}, "bob": {Role: "all"}, "gone": {Role: "some", Attributes: rowseal.Attributes{"least": 3}}}
 	visiting := rowseal.RunOptions{Principal: "sso:v", Visitor: &rowseal.Principal{Role: "some", Attributes: rowseal.Attributes{"least": int64(2)}}}
 	service := open(t, config)
 	const sql = "SELECT sum(amount) AS s FROM sales"
@@ -183,7 +192,7 @@ func TestAffectedKeepsToWhatItsCallerMayRead(t *testing.T) {
 	expect(t, affected(t, as(service, ""), request), "^"+anns+`.*; `+visitors+` \[\] s: 520 520 20; unaffected 0; \[{`+gones+" gone has no grant")
 	expect(t, affected(t, service.NewRun(visiting), request), "^"+visitors+`[^;]*; unaffected 0; \[\]`)
 	request.Retract = "Wrong"
-	expect(t, asJSON(must(as(service, "bob").Affected(t.Context(), request))(t)), `"unchecked":\[\],"kept":\["`+anns+`","`+gones+`"\],"note":"Only the results that you may read`)
+	expect(t, asJSON(must(as(service, "bob").Affected(t.Context(), request))(t)), `"unchecked":\[\],"kept":\["`+anns+`"\],"note":"Only the results that you may read`)
 }
 
 func TestWhoeverCouldReadAReportLearnsWhatBecameOfIt(t *testing.T) {
@@ -210,6 +219,7 @@ func TestWhoeverCouldReadAReportLearnsWhatBecameOfIt(t *testing.T) {
 			t.Error(name, got)
 		}
 	}
+	expect(t, affected(t, as(service, "maker"), rowseal.AffectedRequest{Table: "booked"}), "only the operator can check it")
 	expect(t, string(codeOf(as(service, "peer").RefreshReport(t.Context(), report))), "forbidden")
 	next := must(as(service, "maker").RefreshReport(t.Context(), report))(t)
 	if !strings.HasPrefix(next.Text, "It is 30.") || strings.Contains(next.Text+fmt.Sprint(next.Moved), "530") {
@@ -221,6 +231,11 @@ func TestWhoeverCouldReadAReportLearnsWhatBecameOfIt(t *testing.T) {
 	hears("maker", `"code":"retracted".*"latest":"`+next.Ref)
 	hears("moved", `"code":"retracted".*"retryable":false}`)
 	hears("stranger", `"forbidden".*made from data that you may not query.*"retryable":false}`)
+
+	again := must(as(service, "maker").RefreshReport(t.Context(), report))(t)
+	if told := asJSON(again) + asJSON(recordOf(t, as(service, "peer"), again.Cites[0])); strings.Contains(told, "It says") {
+		t.Error(told)
+	}
 
 	own := func(name string) string {
 		return asJSON(must(as(service, name).ListArtifacts(t.Context(), rowseal.ListRequest{OwnRetracted: true}))(t))

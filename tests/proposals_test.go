@@ -130,6 +130,9 @@ func TestWhatIsApprovedCanBeEditedAndExportedAndTheConfigurationWins(t *testing.
 	approve(t, lead, must(proposing(t, ann, "example", "How many payments?", `{"sql": "SELECT count(*) FROM payments WHERE id < 3", "value": "2"}`))(t).ID)
 	expect(t, listed(t, ann, "how many payments"), `"question":"How many payments\?","sql":"[^"]*","source":"db"}`)
 
+	rival := must(proposing(t, as(service, "card"), "convention", "real", `{"table": "payments", "require": "gross > 0"}`))(t)
+	expect(t, string(codeOf(as(service, "card lead").Decide(t.Context(), rowseal.Decision{Proposal: rival.ID, Status: rowseal.ProposalApproved, ForAll: true}))), "forbidden")
+
 	yaml := must(lead.ExportProposals(t.Context()))(t)
 	expect(t, yaml, `^# The convention "real" was approved only for "the role all`)
 	parsed := must(rowseal.ParseConfig("rowseal.yaml", []byte(yaml)))(t)
@@ -151,13 +154,14 @@ func TestAWayToReadAFileWidensNoGrant(t *testing.T) {
 	t.Parallel()
 	folder := folderOf(t, map[string]string{
 		"stock.csv": "item,n\nold,1\nolder,2\nitem,n\nbolt,30\nnut,40\n", "staff.csv": "name,pay\nA,1\n", "copy.csv": "name,pay\nA,1\n", "notes.md": "a,b\n1,2\n",
+		"day_2025_01.csv": "k\n1\n", "day_2025_02.csv": "k\n2\n", "day_2025_03.csv": "k\n3\n", "led.csv": "id;amount\n1;1.234\n",
 	})
 	config := withRoles(rowseal.Config{Sources: map[string]rowseal.Source{"f": {Path: folder}}, Store: t.TempDir()}, map[string]rowseal.Role{
 		"all": {Files: []string{"**"}}, "table": {Tables: []string{"stock"}}, "hr": {Tables: []string{"*"}, Hide: []string{"staff.pay"}},
 	})
 	service := open(t, config)
 	all, table, operator := as(service, "all"), as(service, "table"), as(service, "")
-	for name, want := range map[string]fault.Code{"staff.csv": fault.Forbidden, "copy.csv": fault.Forbidden, "notes.md": fault.InvalidArgument, "s*.csv": fault.InvalidArgument} {
+	for name, want := range map[string]fault.Code{"staff.csv": fault.Forbidden, "copy.csv": fault.Forbidden, "notes.md": fault.InvalidArgument, "s*.csv": fault.InvalidArgument, "day_2025_02.csv": fault.InvalidArgument} {
 		if code := codeOf(proposing(t, all, "file", name, `{"header_row": 0}`)); code != want {
 			t.Error(name, code)
 		}
@@ -173,6 +177,10 @@ func TestAWayToReadAFileWidensNoGrant(t *testing.T) {
 	expect(t, read(t, all, "SELECT sum(n) FROM stock"), `\[\["?70"?\]\]`)
 	expect(t, read(t, table, sql), regexp.QuoteMeta(asItWas))
 	expect(t, string(codeOf(table.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: stored(t, all, sql)}))), "forbidden")
+
+	approve(t, operator, must(proposing(t, all, "file", "led.csv", `{"decimal": "comma"}`))(t).ID)
+	approve(t, operator, must(proposing(t, all, "file", "led.csv", `{"types": {"id": "text"}}`))(t).ID)
+	expect(t, read(t, all, "FROM led"), `\[\["1",1234\]\]`)
 
 	exported := must(rowseal.ParseConfig("rowseal.yaml", []byte(must(operator.ExportProposals(t.Context()))(t))))(t)
 	expect(t, read(t, onFiles(t, rowseal.Source{Path: folder, Files: exported.Sources["f"].Files}), "SELECT sum(n) FROM stock"), `\[\["?70"?\]\]`)

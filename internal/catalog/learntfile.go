@@ -63,7 +63,8 @@ func (s *Source) LearntFiles(table string) []LearntFile {
 	return lists.Filter(s.learntFiles, func(f LearntFile) bool { return slices.Contains(f.Tables, table) })
 }
 
-// TablesOf returns the table of one of a file's sheets, and then any family of that. It refuses one that a role is kept from.
+// TablesOf returns the table of one of a file's sheets, and then any others that were found there.
+// It refuses a file that a role is kept from, and a member of a family, which settings of its own would part from that.
 func (s *Source) TablesOf(ctx context.Context, f *File, sheet ingest.Sheet) ([]string, error) {
 	if sheet.Tables == nil {
 		return nil, fault.New(fault.InvalidArgument, "%s is no table of the source, and settings cannot make it one", f.Name).
@@ -73,18 +74,36 @@ func (s *Source) TablesOf(ctx context.Context, f *File, sheet ingest.Sheet) ([]s
 	if err != nil {
 		return nil, err
 	}
+	const toOperator = "Give the operator the settings, for the configuration."
 	tables, isCopy := slices.Clone(sheet.Tables), false
 	for _, e := range whole.outline {
-		if e.origin != nil && whole.isFamily(e) && slices.ContainsFunc(e.origin.Files, func(member *ingest.File) bool { return member.Name == f.Name }) {
-			tables = lists.Union(tables, e.String())
+		if e.origin == nil || !slices.ContainsFunc(e.origin.Files, func(own *ingest.File) bool { return own.Name == f.Name }) {
+			continue
 		}
-		if slices.Contains(tables, e.String()) {
+		if whole.isFamily(e) {
+			return nil, fault.New(fault.InvalidArgument, "%s is read together with other files, so only the operator may say how", f.Name).WithHint(toOperator)
+		}
+		if e.origin.Place.Sheet == sheet.Name || slices.Contains(tables, e.String()) {
+			tables = lists.Union(tables, e.String())
 			isCopy = isCopy || slices.ContainsFunc(sorted(s.options.Roles), func(role string) bool { return whole.accessOf(role).fileGrant.bypasses(e) })
 		}
 	}
 	if isCopy || s.IsUnderRule(tables) {
-		return nil, fault.New(fault.Forbidden, "a rule or a dataset rests on %s, so only the operator may say how it is read", f.Name).
-			WithHint("Give the operator the settings, for the configuration.")
+		return nil, fault.New(fault.Forbidden, "a rule or a dataset rests on %s, so only the operator may say how it is read", f.Name).WithHint(toOperator)
 	}
 	return tables, nil
+}
+
+// OverLearnt lays settings over those that a table has learnt, just as a reading of the file does.
+func (s *Source) OverLearnt(table string, settings api.TableSettings) api.TableSettings {
+	learnt := s.LearntFiles(table)
+	if learnt == nil {
+		return settings
+	}
+	base := ingest.Format(learnt[len(learnt)-1].Settings.FileFormat)
+	if settings.Range != "" || settings.HeaderRow != nil {
+		base.HeaderRow, base.SkipFooter, base.Types = nil, nil, nil
+	}
+	settings.FileFormat = api.FileFormat(ingest.Overlay(ingest.Format(settings.FileFormat), base))
+	return settings
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/tools/reply"
 )
 
@@ -63,17 +62,27 @@ func (a *app) findAffected(ctx context.Context, s *session, request rowseal.Affe
 	return nil, errReported
 }
 
+// printChanges prints those of one report, or of none.
+func (a *app) printChanges(result rowseal.AffectedResult, report string) {
+	const none = "(no row)"
+	var rows [][]any
+	for _, c := range result.Changes {
+		if c.Report == report {
+			rows = append(rows, []any{c.Value, cmp.Or(c.Published, none), cmp.Or(c.Today, none), cmp.Or(c.Corrected, none)})
+		}
+	}
+	if rows != nil {
+		printList(a.out, "value,as published,today,today when corrected", rows)
+	}
+}
+
 func (a *app) printAffected(found *rowseal.Affected) {
 	for _, result := range found.Affected {
 		fmt.Fprintf(a.out, "%s  %s\n", result.Ref, printable(strings.TrimPrefix(result.Principal+": "+result.About, ": ")))
+		a.printChanges(result, "")
 		for _, report := range result.Reports {
-			fmt.Fprintln(a.out, "  in the report", report)
-		}
-		rows := lists.Map(result.Changes, func(c rowseal.Change) []any {
-			return []any{c.Value, cmp.Or(c.Published, "-"), cmp.Or(c.Today, "-"), cmp.Or(c.Corrected, "-")}
-		})
-		if len(rows) > 0 {
-			printList(a.out, "value,as published,today,today when corrected", rows)
+			fmt.Fprintln(a.out, "In the report", report)
+			a.printChanges(result, report)
 		}
 		fmt.Fprintln(a.out)
 	}

@@ -127,6 +127,7 @@ func (w *world) disturb(r *rand.Rand) {
 		w.put("open/"+word()+".csv", strings.Join(w.tables["staff"], "\n")) // a copy of a restricted table
 		w.as("boss").expect(`POST /v1/read_file {"path": "closed/*.csv", "as_table": {}}`, "200")
 	}
+	w.as("bob").expect(`POST /v1/propose {"kind": "term", "name": "`+word()+`", "value": "`+word()+`", "reason": "Agreed"}`, "200")
 	// More than a page of them, so that a list must look past them.
 	for range 60 {
 		other := w.as([]string{"bob", "boss"}[r.IntN(2)])
@@ -165,6 +166,7 @@ func visit(r *rand.Rand) [][2]string {
 		`POST /v1/read_file {"path": "open/about.md"}`, `POST /v1/read_file {"path": "staff.csv"}`, `POST /v1/read_file {"path": "**"}`,
 		`POST /v1/read_file {"path": "**/*.csv", "as_table": {}}`, `POST /v1/execute_sql {"sql": "SELECT * FROM open_rain_all"}`,
 		`POST /v1/run_python {"code": "result = ' '.join(files)", "files": ["**"]}`,
+		`POST /v1/propose {"kind": "convention", "name": "large", "value": {"table": "sales", "require": "amount > 1"}, "reason": "Agreed"}`, "GET /knowledge",
 		"GET /", "GET /data", "GET /sql", "GET /reports", "GET /runs", "GET /runs?refusals", "GET /operations", "GET /metrics", "GET /openapi.json",
 		"GET /a/QUERY", "GET /a/SHARED", "GET /a/REPORT", "GET /a/QUERY/file?format=csv", "POST /a/QUERY/replay", "POST /v1/artifacts/QUERY/replay",
 		"GET /v1/artifacts", "GET /v1/reports", "GET /v1/artifacts/SHARED/lineage", "GET /v1/reports/REPORT", "POST /v1/reports/REPORT/refresh",

@@ -150,6 +150,12 @@ func (a *app) printApproved(r reviewed) {
 	if r.Kind == rowseal.ProposedConvention && !r.Audience.Everyone {
 		fmt.Fprintln(a.out, "Whoever may read a result that is held to it sees its name, its reason and its condition.")
 	}
+	if r.Kind == rowseal.ProposedFile {
+		fmt.Fprintln(a.out, "A role that has only the table, and not the whole file, keeps the old reading.")
+	}
+	if r.Note != "" {
+		fmt.Fprintln(a.out, r.Note)
+	}
 	if r.Changes != nil && !r.Changes.OnlyListed && len(r.Changes.Affected) > 0 {
 		fmt.Fprintf(a.out, "To retract those that differ: rowseal artifact affected --proposal %s --retract REASON\n", r.ID)
 	}

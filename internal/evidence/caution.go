@@ -157,9 +157,8 @@ func (a *Artifact) Fault() string {
 	return a.remadeDespite()
 }
 
-// Remaking returns the warning for what a refresh makes of a result, or nil if that has no [Artifact.Fault].
-func (a *Artifact) Remaking() *fault.Warning {
-	reason := a.Fault()
+// Remaking returns the warning for what a refresh makes of a result with an [Artifact.Fault], or nil if that is empty.
+func Remaking(reason string) *fault.Warning {
 	if reason == "" {
 		return nil
 	}

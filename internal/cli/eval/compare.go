@@ -22,8 +22,9 @@ type result struct {
 	// cells are the values as a person reads them, by row, and names those of the columns.
 	cells [][]string
 	names []string
-	// shown is set for a model's answer. See [result.asShown].
-	shown []result
+	// shown has the ways in which a model's answer can be read. One that isAllCited must have nothing but the gold's values.
+	shown      []result
+	isAllCited bool
 }
 
 func resultOf(t *table.Table) result {

@@ -11,7 +11,6 @@ import (
 	"github.com/rowseal/rowseal/agent"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
-	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/table"
 	"github.com/rowseal/rowseal/internal/tools"
 )
@@ -111,18 +110,22 @@ func (e *Evaluation) ask(ctx context.Context, options rowseal.RunOptions, v *Ver
 		return nil, nil
 	}
 	run := e.Service.NewRun(options)
-	citations, err := citationsOf(ctx, run, answer.Ref)
+	said, err := statedIn(ctx, run, answer.Ref)
+	values := said.allValues()
 	for _, ref := range slices.Backward(answer.Cites) {
-		own := lists.Filter(citations, func(c cite.Citation) bool { return c.Ref == ref })
-		if own == nil {
+		own := said.of(ref)
+		if own.citations == nil {
 			continue
 		}
 		if r, failure := read(ctx, run, ref); failure != nil {
 			err = failure
 		} else if r.width > 0 {
-			r.shown = r.asShown(own)
+			r.shown = []result{own.columnsOf(r), own.firstRow(), values}
 			got = append(got, r)
 		}
+	}
+	if got == nil && values.width == 1 { // a count of rows, or a part of a dict
+		got = []result{{rows: []string{rounded(values.cells[0][0])}, width: 1, cells: values.cells, shown: []result{values}}}
 	}
 	return got, err
 }

@@ -13,7 +13,7 @@ import (
 
 // reads reports whether a person would take a result for the gold one: it has each of that's columns somewhere, and the same rows.
 func (r result) reads(gold result, ordered bool) bool {
-	if len(r.cells) != len(gold.cells) {
+	if len(r.cells) != len(gold.cells) || r.isAllCited && r.width != gold.width {
 		return false
 	}
 	tries := 0

@@ -37,21 +37,27 @@ func TestAnAnswerIsReadAsAPersonWould(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatIsCitedCounts(t *testing.T) {
+func TestOnlyWhatIsStatedCounts(t *testing.T) {
 	r := rowsOf("Books,900,700;Toys,800,600")
 	r.names = []string{"category", "gross", "net"}
+	books := cite.Citation{Path: "0.gross", Value: "900", Labels: []string{"Books"}}
+	toys := cite.Citation{Path: "1.gross", Value: "800", Labels: []string{"Toys"}}
+	embedded := func(keys ...string) []cite.Citation { return []cite.Citation{{Table: &cite.Grid{Keys: keys}}} }
 	for _, c := range []struct {
-		citation cite.Citation
-		gold     string
-		isRight  bool
+		stated
+		gold    string
+		isRight bool
 	}{
-		{cite.Citation{Path: "0.gross", Value: "900", Labels: []string{"Books"}}, "Books", true},
-		{cite.Citation{Path: "0.gross", Value: "900", Labels: []string{"Books"}}, "700", false},
-		{cite.Citation{Path: "1.gross", Value: "800", Labels: []string{"Toys"}}, "Books", false},
-		{cite.Citation{Table: &cite.Grid{Keys: []string{"category", "net"}}}, "Books,700;Toys,600", true},
-		{cite.Citation{Table: &cite.Grid{Keys: []string{"category", "gross"}}}, "Books,700;Toys,600", false},
+		{stated{[]cite.Citation{books, toys}, "books leads, ahead of toys"}, "Books", true},
+		{stated{[]cite.Citation{books, toys}, "books leads, ahead of toys"}, "Toys", false},
+		{stated{[]cite.Citation{books, toys}, "books leads, ahead of toys"}, "Books,900;Toys,800", true},
+		{stated{[]cite.Citation{books, toys}, ""}, "800,900", true},
+		{stated{[]cite.Citation{books}, "it is"}, "Books", false},
+		{stated{[]cite.Citation{books}, "books"}, "700", false},
+		{stated{embedded("category", "net"), ""}, "Books,700;Toys,600", true},
+		{stated{embedded("category", "gross"), ""}, "Books,700;Toys,600", false},
 	} {
-		if slices.ContainsFunc(r.asShown([]cite.Citation{c.citation}), func(part result) bool { return part.reads(rowsOf(c.gold), false) }) != c.isRight {
+		if slices.ContainsFunc([]result{c.columnsOf(r), c.firstRow(), c.allValues()}, func(part result) bool { return part.reads(rowsOf(c.gold), false) }) != c.isRight {
 			t.Error(c)
 		}
 	}

@@ -38,7 +38,11 @@ type search struct {
 }
 
 // pair is a query's result today, and today when corrected.
-type pair struct{ today, corrected *derive.Product }
+type pair struct {
+	today, corrected *derive.Product
+	// isSorted says that the order of the rows is a part of the result.
+	isSorted bool
+}
 
 // Find sorts the results that the caller may read. If ctx ends, it returns what it has, and retracts nothing. zone is that of request.Since.
 func Find(ctx context.Context, run *caller.Run, makers rerun.Makers, zone *time.Location, request api.AffectedRequest) (*api.Affected, error) {
@@ -87,7 +91,7 @@ func (s *search) checkRetraction(reason string) error {
 }
 
 // candidates returns the queries that the correction may bear on, oldest first. It runs none of them.
-func (s *search) candidates(ctx context.Context, since time.Time) ([]*evidence.Artifact, error) {
+func (s *search) candidates(ctx context.Context, since time.Time) (readable []*evidence.Artifact, _ error) {
 	var failure error
 	all, err := s.Store.List(ctx, evidence.Filter{Queries: true}, math.MaxInt64, math.MaxInt32, func(a *evidence.Artifact) bool {
 		source := s.sourceOf(a)
@@ -96,15 +100,21 @@ func (s *search) candidates(ctx context.Context, since time.Time) ([]*evidence.A
 		}
 		var bears bool
 		bears, failure = s.correction.bearsOn(ctx, source, a)
-		return bears && s.Lists(ctx, a)
+		return bears && (s.IsMaker(a) || s.Lists(ctx, a))
 	})
 	if failure != nil {
 		return nil, failure
 	}
-	slices.Reverse(all)
-	return lists.Filter(all, func(a *evidence.Artifact) bool {
-		return a.State != evidence.Retracted && (!a.Gone || s.isReported(ctx, a))
-	}), err
+	for _, a := range slices.Backward(all) {
+		switch {
+		case a.State == evidence.Retracted, a.Gone && !s.isReported(ctx, a):
+		case s.Lists(ctx, a):
+			readable = append(readable, a)
+		default:
+			s.leaveUnchecked(ctx, a.Ref, fault.New(fault.Forbidden, "you made it under another grant or definition than yours is now, so only the operator can check it"))
+		}
+	}
+	return readable, err
 }
 
 // isReported reports whether a report rests on an expired result, as a retired one may. If that cannot be told, it does.
@@ -161,7 +171,7 @@ func (s *search) compare(ctx context.Context, a *evidence.Artifact) (*pair, erro
 		return nil, ctx.Err()
 	}
 	maker := s.Run // a principal can read only what was made under its own grant
-	if s.Principal == "" {
+	if s.Principal == "" && !s.isUnrestricted(ctx, a) {
 		maker = s.As(a.Principal, a.Visitor)
 	}
 	if s.Catalog.Admit(maker.Grantee()) != nil {
@@ -172,7 +182,7 @@ func (s *search) compare(ctx context.Context, a *evidence.Artifact) (*pair, erro
 		return nil, err
 	}
 	runs, err := s.correction.compare(ctx, &attempt{Run: maker, queries: s.makers.Queries, source: source, stored: a, began: s.began})
-	if err != nil || runs == nil || differ(runs.today.Rows, runs.corrected.Rows) {
+	if err != nil || runs == nil || runs.differ() {
 		return runs, err
 	}
 	if runs.today.Truncated {
@@ -181,12 +191,31 @@ func (s *search) compare(ctx context.Context, a *evidence.Artifact) (*pair, erro
 	return nil, nil
 }
 
-func differ(a, b *table.Table) bool {
+// isUnrestricted reports whether a query has read each table just as the operator would. The operator can then look into its views too.
+func (s *search) isUnrestricted(ctx context.Context, a *evidence.Artifact) bool {
+	view, err := s.Catalog.ViewOf(ctx, s.sourceOf(a), "", a.Tables...)
+	return err == nil && lists.Every(a.Reads, func(read evidence.Read) bool {
+		t, _ := view.Table(ctx, read.Table)
+		return t != nil && t.Grant.Hash == read.Grant
+	})
+}
+
+func (p *pair) differ() bool {
+	a, b := p.today.Rows, p.corrected.Rows
 	if len(a.Columns) != len(b.Columns) {
 		return true
 	}
-	d := table.Compare(a, b.Like(a), true)
-	return d.Lost != nil || d.Gained != nil
+	b = b.Like(a)
+	d := table.Compare(a, b, true)
+	if d.Lost != nil || d.Gained != nil {
+		return true
+	}
+	for i := 0; p.isSorted && !d.Rounded && i < a.Len(); i++ {
+		if !slices.Equal(lists.Map(a.Row(i), table.Text), lists.Map(b.Row(i), table.Text)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *search) note() string {

@@ -39,17 +39,16 @@ func (a *attempt) run(ctx context.Context, source *catalog.Source, sql string) (
 }
 
 // under runs the same SQL on two variants of the source.
-func (a *attempt) under(ctx context.Context, asItWas, corrected *catalog.Source) (_ *pair, err error) {
-	runs := &pair{}
-	_, runs.today, err = a.run(ctx, asItWas, a.stored.SQL)
+func (a *attempt) under(ctx context.Context, asItWas, mended *catalog.Source) (*pair, error) {
+	q, today, err := a.run(ctx, asItWas, a.stored.SQL)
 	if err != nil {
 		return nil, failedAs("as it was", err)
 	}
-	_, runs.corrected, err = a.run(ctx, corrected, a.stored.SQL)
+	_, corrected, err := a.run(ctx, mended, a.stored.SQL)
 	if err != nil {
 		return nil, failedAs("when it is corrected", err)
 	}
-	return runs, nil
+	return &pair{today, corrected, q.Shape.IsSorted()}, nil
 }
 
 func failedAs(how string, err error) error {
@@ -81,7 +80,7 @@ func (a *attempt) underConvention(ctx context.Context, held *catalog.Source) (*p
 		return nil, failedAs("when it is corrected", err)
 	}
 	corrected.Rows = corrected.Rows.Named(lists.Map(today.Columns, func(c api.Column) string { return c.Name }))
-	return &pair{today, corrected}, nil
+	return &pair{today, corrected, q.Shape.IsSorted()}, nil
 }
 
 // underMetric compares the definition that the query has used with the present one.

@@ -52,12 +52,11 @@ func (s *search) correctionOf(ctx context.Context, r api.AffectedRequest) (none 
 
 // ofProposal has no result for a term or an example, which change no query.
 func (s *search) ofProposal(p *proposal.Proposal) correction {
-	source := s.SourceFor(p)
-	switch learnt := caller.Together(source, p); p.Kind {
+	switch p.Kind {
 	case api.ProposedConvention:
-		return s.ofConvention(p.Name, learnt.Conventions[p.Name])
+		return s.ofConvention(p.Name, caller.Together(s.SourceFor(p), p).Conventions[p.Name])
 	case api.ProposedFile:
-		return s.ofFile(source, learnt)
+		return s.ofFile(p)
 	default:
 		return correction{bearsOn: func(context.Context, *catalog.Source, *evidence.Artifact) (bool, error) { return false, nil }}
 	}
@@ -184,19 +183,23 @@ func (s *search) ofMetric(ctx context.Context, id string) (none correction, _ er
 	}, nil
 }
 
-// ofFile compares the tables as the configuration reads them with those that the settings give.
-func (s *search) ofFile(source *catalog.Source, learnt catalog.Learnt) correction {
-	f, reread := learnt.Files[0], source.With(learnt)
+// ofFile compares the tables as each maker has them without the proposal, and with it.
+func (s *search) ofFile(p *proposal.Proposal) correction {
+	source := s.SourceFor(p)
 	return correction{
 		bearsOn: func(_ context.Context, own *catalog.Source, a *evidence.Artifact) (bool, error) {
-			wasReread := slices.ContainsFunc(a.Consulted, func(read evidence.Read) bool { return read.File == f.Path && read.Sheet == f.Settings.Sheet })
-			return own.ID == source.ID && !wasReread && slices.ContainsFunc(a.Tables, func(t string) bool { return slices.Contains(f.Tables, t) }), nil
+			isReread := func(read evidence.Read) bool { return read.File == p.Name }
+			hadIt := p.Status == api.ProposalApproved && !a.Created.Before(p.Events[len(p.Events)-1].Time) && slices.ContainsFunc(a.Consulted, isReread)
+			readsIt := slices.ContainsFunc(a.Tables, func(table string) bool { return slices.Contains(p.Trial.Tables, table) })
+			return own.ID == source.ID && readsIt && !hadIt, nil
 		},
 		compare: func(ctx context.Context, a *attempt) (*pair, error) {
-			if !source.MayReread(a.Grantee(), f.Path) {
+			maker := a.As(a.stored.Principal, a.stored.Visitor)
+			if !source.MayReread(maker.Grantee(), p.Name) {
 				return nil, fault.New(fault.Forbidden, "its maker has the table, and not the whole file")
 			}
-			return a.under(ctx, source, reread)
+			others := lists.Filter(maker.Learnt(source), func(other *proposal.Proposal) bool { return other.ID != p.ID })
+			return a.under(ctx, source.With(caller.Together(source, others...)), source.With(caller.Together(source, append(others, p)...)))
 		},
 	}
 }

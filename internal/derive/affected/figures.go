@@ -109,7 +109,11 @@ func (f figures) addReport(ctx context.Context, stored *evidence.Artifact) error
 			f.addTable(stored.Ref, c.Table, now.Table, right.Table)
 			continue
 		}
-		name := strings.Join(append(lists.Without(c.Labels, c.Value), cmp.Or(c.Path[strings.LastIndexByte(c.Path, '.')+1:], "value")), ", ")
+		column := cmp.Or(c.Path[strings.LastIndexByte(c.Path, '.')+1:], "value")
+		if column == "value" && len(today.Columns) == 1 {
+			column = today.Columns[0].Name
+		}
+		name := strings.Join(append(lists.Without(c.Labels, c.Value), column), ", ")
 		f.result.Changes = lists.Union(f.result.Changes, api.Change{Report: stored.Ref, Value: name, Published: c.Text, Today: now.Text, Corrected: right.Text})
 	}
 	return nil
@@ -138,9 +142,9 @@ func (f figures) addCells(ctx context.Context, stored *evidence.Artifact) error 
 
 // addTable adds the cells that the correction changes.
 func (f figures) addTable(report string, published, today, corrected *cite.Grid) {
-	_, was := cellsOf(published)
-	names, now := cellsOf(today)
-	gained, right := cellsOf(corrected)
+	_, was := cellsOf(published, published.Numeric)
+	names, now := cellsOf(today, published.Numeric)
+	gained, right := cellsOf(corrected, published.Numeric)
 	changed := lists.Filter(slices.Concat(names, lists.Filter(gained, func(name string) bool { return now[name] == "" })), func(name string) bool { return now[name] != right[name] })
 	for _, name := range changed[:min(len(changed), mostCells)] {
 		f.result.Changes = append(f.result.Changes, api.Change{Report: report, Value: name, Published: was[name], Today: now[name], Corrected: right[name]})
@@ -148,13 +152,16 @@ func (f figures) addTable(report string, published, today, corrected *cite.Grid)
 }
 
 // cellsOf names each cell by its row and its column. A row goes by its texts or, with none, by its first number.
-func cellsOf(g *cite.Grid) (names []string, cells map[string]string) {
+func cellsOf(g *cite.Grid, numeric []bool) (names []string, cells map[string]string) {
 	if g == nil {
 		return nil, nil
 	}
+	if len(numeric) != len(g.Numeric) {
+		numeric = g.Numeric
+	}
 	cells, seen := map[string]string{}, map[string]int{}
 	isLabel := func(column int) bool {
-		return !g.Numeric[column] || column == 0 && g.RowCount > 1 && !slices.Contains(g.Numeric, false)
+		return !numeric[column] || column == 0 && g.RowCount > 1 && len(numeric) > 1 && !slices.Contains(numeric, false)
 	}
 	for _, row := range g.Rows {
 		var labels []string

@@ -38,14 +38,14 @@ func (c *Call) find(ctx context.Context, ref string) (*evidence.Artifact, access
 	return a, allowed, err
 }
 
-// Renewable returns the record of an artifact that the caller may read, or that it made under an earlier grant or definition.
+// Renewable returns the record of an artifact that the caller may read, or that it made before that closed or a dataset changed.
 // Nothing of such a one may be shown, but for what its maker wrote.
 func (c *Call) Renewable(ctx context.Context, ref string) (*evidence.Artifact, error) {
 	a, allowed, err := c.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	if allowed != open && !c.isMaker(a) {
+	if allowed != open && !c.mayRenew(ctx, a, allowed) {
 		return nil, c.refusal(ctx, a, allowed)
 	}
 	return a, nil
@@ -134,7 +134,7 @@ func (c *Call) List(ctx context.Context, filter evidence.Filter, before int64, l
 
 // OwnRetracted lists the caller's reports that have been retracted, latest first. Of one that it may no longer read, only the question is left.
 func (c *Call) OwnRetracted(ctx context.Context, before int64, limit int) ([]*evidence.Artifact, error) {
-	own, err := c.Store.List(ctx, evidence.Filter{RetractedReports: true}, before, limit, c.isMaker)
+	own, err := c.Store.List(ctx, evidence.Filter{RetractedReports: true}, before, limit, c.IsMaker)
 	for _, a := range own {
 		if !c.Lists(ctx, a) {
 			a.Name, a.ContentHash, a.Status = "", "", api.Status{State: evidence.Retracted}

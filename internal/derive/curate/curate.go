@@ -43,7 +43,7 @@ func Propose(ctx context.Context, run *caller.Run, queries *query.Maker, request
 				return nil, err
 			}
 		}
-		t := &trial{Run: run, queries: queries, Offer: offer, source: request.Source}
+		t := &trial{Run: run, queries: queries, Offer: offer, source: request.Source, isNew: true}
 		if err := t.try(ctx, request.Value, request.Reason); err != nil {
 			return nil, err
 		}
@@ -108,6 +108,9 @@ func Decide(ctx context.Context, run *caller.Run, queries *query.Maker, d api.De
 				return nil, err
 			}
 			e.Reach = &proposal.Reach{Roles: d.Roles, ForAll: d.ForAll}
+			if err := checkRivals(ctx, run, new(p.After(e))); err != nil {
+				return nil, err
+			}
 			if !bytes.Equal(tried.Value, p.Value) {
 				e.Value, e.Trial = tried.Value, &tried.Trial
 			}
@@ -140,6 +143,15 @@ func checkDecision(run *caller.Run, p *proposal.Proposal, d api.Decision) error 
 		return nil
 	}
 	return proposal.CheckText("reason", d.Reason, proposal.LongestReason)
+}
+
+// checkRivals keeps a curator from putting a proposal in the place of one that it cannot see.
+func checkRivals(ctx context.Context, run *caller.Run, p *proposal.Proposal) error {
+	if lists.Without(rivalsOf(run, p), Visible(ctx, run)...) != nil {
+		return fault.New(fault.Forbidden, "it would take the place of another %s of that name, which is not yours to decide on", p.Kind).
+			WithHint("Propose it under another name, or ask the operator.")
+	}
+	return nil
 }
 
 // Retry tries a proposal under the caller's grant, with another value if that is set, and returns it as it would then be.

@@ -27,6 +27,8 @@ type trial struct {
 	proposal.Offer
 	// source is the name of the one that the caller has chosen, or empty.
 	source string
+	// isNew is false of a proposal that is tried again.
+	isNew bool
 	// isPinnedByOthers, if it is set, is true of an example whose value is that of another grant.
 	isPinnedByOthers func(api.Example) bool
 
@@ -209,6 +211,9 @@ func (t *trial) file(ctx context.Context, settings api.TableSettings) error {
 		return err
 	}
 	settings.Sheet = sheet.Name
+	if t.isNew {
+		settings = source.OverLearnt(t.Tables[0], settings)
+	}
 	t.Offer.Name, t.value, t.Trial.Sources = files[0].Name, jsontext.Of(settings), []string{source.ID}
 	result, err := t.ask(ctx, source, query.Request{Reading: &api.FileRequest{Path: t.Offer.Name, AsTable: &settings}})
 	if err != nil {
@@ -216,6 +221,9 @@ func (t *trial) file(ctx context.Context, settings api.TableSettings) error {
 	}
 	names := lists.Map(result.Columns, func(c api.Column) string { return c.Name })
 	t.Outcome = fmt.Sprintf("The table %s then has %d rows of %.500s.", t.Tables[0], result.Rows.Len(), strings.Join(names, ", "))
+	if len(t.Tables) > 1 {
+		t.Outcome += " These may then be gone: " + strings.Join(t.Tables[1:], ", ") + "."
+	}
 	return nil
 }
 

@@ -108,7 +108,19 @@ func isInForce(run *caller.Run, p *proposal.Proposal) bool {
 func publicOf(run *caller.Run, p *proposal.Proposal) *api.Proposal {
 	public := p.Public(hasRoles(run))
 	public.Note = whyIdle(run, p)
+	isOpen := p.Status == api.ProposalPending || p.Status == api.ProposalApproved
+	if public.Note == "" && isOpen && rivalsOf(run, p) != nil {
+		public.Note = "Another of this name is approved. For anyone whom both reach, the one that was approved last holds."
+	}
 	return &public
+}
+
+// rivalsOf returns the other approved proposals of the same name that reach some of the same people.
+func rivalsOf(run *caller.Run, p *proposal.Proposal) []*proposal.Proposal {
+	return lists.Filter(run.Proposals(), func(other *proposal.Proposal) bool {
+		isNamesake := other.ID != p.ID && other.Kind == p.Kind && other.Name == p.Name && (p.Kind != api.ProposedFile || other.FileKey() == p.FileKey())
+		return isNamesake && other.Status == api.ProposalApproved && run.SourceFor(other) == run.SourceFor(p) && p.Overlaps(other)
+	})
 }
 
 // whyIdle says why a proposal would have no effect, or is empty.

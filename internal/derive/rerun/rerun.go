@@ -143,7 +143,7 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 	}
 	call := *r.call
 	call.Run = new(*call.Run)
-	call.Caution = stored.Remaking()
+	call.Caution = evidence.Remaking(r.call.Fault(ctx, stored))
 	renew := r.makers.renewStep
 	if stored.Kind == api.KindQuery {
 		renew = r.makers.renewQuery

@@ -110,6 +110,14 @@ func (p *Proposal) Reaches(g Grant) bool {
 	return p.Status == api.ProposalApproved && (g.IsWhole() || isChosen || g.Is(p.Grant()))
 }
 
+// Overlaps reports whether two are for some of the same people.
+func (p *Proposal) Overlaps(other *Proposal) bool {
+	isChosenBy := func(a, b *Proposal) bool {
+		return a.ForAll || slices.ContainsFunc(a.Roles, func(role string) bool { return role == b.Grant().Role || slices.Contains(b.Roles, role) })
+	}
+	return p.Grant().Is(other.Grant()) || isChosenBy(p, other) || isChosenBy(other, p)
+}
+
 // Public gives it as a caller is shown it. hasRoles is false where everyone has the same grant.
 func (p *Proposal) Public(hasRoles bool) api.Proposal {
 	public := api.Proposal{

@@ -19,7 +19,11 @@ import (
 )
 
 // The limits on a proposal, in bytes.
-const LongestName, LongestValue, LongestReason = 500, 8000, 2000
+const (
+	LongestName   = 500
+	LongestValue  = 8000
+	LongestReason = 2000
+)
 
 // Kinds lists what can be proposed.
 var Kinds = []string{api.ProposedTerm, api.ProposedConvention, api.ProposedExample, api.ProposedFile}

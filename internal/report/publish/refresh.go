@@ -59,7 +59,7 @@ func Refresh(ctx context.Context, run *caller.Run, makers rerun.Makers, ref stri
 		if err != nil {
 			return nil, err
 		}
-		if reason := old.Fault(); reason != "" {
+		if reason := c.Fault(ctx, old.Artifact); reason != "" {
 			const message = "This has the SQL and code of a version that was retracted, so it is right only if the fault lay in the data. The reason was: %s"
 			text.Notes = append(text.Notes, fault.Warning{Code: string(fault.Retracted), Message: text.Say(message, reason)})
 		}
