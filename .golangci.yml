@@ -106,7 +106,7 @@ linters:
             - github.com/rowseal/rowseal/internal/doubt
         logic:
           list-mode: lax
-          files: ["**/internal/report/**", "!**/internal/report/publish/*", "**/internal/playbook/*", "**/internal/derive/chart/*", "**/internal/derive/checks/*", "**/internal/derive/replay/*", "!$test"]
+          files: ["**/internal/report/**", "!**/internal/report/publish/*", "!**/internal/report/schedule/*", "**/internal/playbook/*", "**/internal/derive/chart/*", "**/internal/derive/checks/*", "**/internal/derive/replay/*", "!$test"]
           deny: *own
           allow:
             - github.com/rowseal/rowseal/fault

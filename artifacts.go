@@ -24,6 +24,8 @@ type Artifact struct {
 	Result *Result `json:"result,omitempty"`
 	// Text is that of a report.
 	Text string `json:"text,omitempty"`
+	// IsShared says that the caller has this report only as it was shared with its role.
+	IsShared bool `json:"shared,omitempty"`
 	// Content is the stored bytes, of the record's MediaType.
 	Content []byte `json:"-"`
 }
@@ -34,7 +36,10 @@ func (r *Run) ReadArtifact(ctx context.Context, request ReadRequest) (*Artifact,
 	if err != nil {
 		return nil, err
 	}
-	a := &Artifact{Record: *shown.Public(), Status: shown.Status, Text: shown.Text, Content: shown.Content}
+	a := &Artifact{Record: *shown.Public(), Status: shown.Status, Text: shown.Text, Content: shown.Content, IsShared: shown.IsShared}
+	if shown.IsShared {
+		a.Content, a.Reads = nil, nil
+	}
 	switch {
 	case shown.Rows != nil:
 		page := r.preview(shown.Rows, request.Offset, request.Limit)

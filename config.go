@@ -35,6 +35,9 @@ type Config struct {
 	Ask       AskConfig       `yaml:"ask"`
 	Serve     ServeConfig     `yaml:"serve"`
 	Retention RetentionConfig `yaml:"retention"`
+	// Schedules are run by a server, which sends their e-mail by Mail.
+	Schedules map[string]Schedule `yaml:"schedules"`
+	Mail      Mail                `yaml:"mail"`
 	// Playbooks is the folder of the operator's own playbooks.
 	Playbooks string `yaml:"playbooks"`
 	// Store is the folder of evidence, or a postgres:// URL. The default is $ROWSEAL_STORE, or else in the user's data folder.

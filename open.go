@@ -22,6 +22,7 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/plumbing/queue"
 	"github.com/rowseal/rowseal/internal/plumbing/refcount"
+	"github.com/rowseal/rowseal/internal/report/schedule"
 	"github.com/rowseal/rowseal/internal/sandbox"
 	"github.com/rowseal/rowseal/internal/sandbox/pyenv"
 	"github.com/rowseal/rowseal/internal/sandbox/skills"
@@ -38,6 +39,9 @@ func open(config Config, earlier *Service) (*Service, error) {
 		return nil, err
 	}
 	if _, err := guide.Read(config.guides()...); err != nil {
+		return nil, err
+	}
+	if err := schedule.Check(config.Schedules, config.Mail, config.rules()); err != nil {
 		return nil, err
 	}
 	s := &Service{config: config}

@@ -24,6 +24,9 @@ type Report struct {
 	// Cites lists the artifacts that the values came from.
 	Cites    []string        `json:"cites"`
 	Warnings []fault.Warning `json:"warnings"`
+	// AsOf is the date that as_of() gave, and EditionBefore the ref of the edition before this one.
+	AsOf          string `json:"as_of,omitempty"`
+	EditionBefore string `json:"edition_before,omitempty"`
 	// Previous is the version that a refresh made this one from, and Moved what differs from it.
 	Previous string `json:"previous,omitempty"`
 	Moved    []Move `json:"moved,omitempty"`
@@ -73,6 +76,23 @@ func (r *Run) RefreshReport(ctx context.Context, ref string) (*Refresh, error) {
 	return &Refresh{Report: public, Previous: public.Previous, Moved: public.Moved}, nil
 }
 
+// PublishEdition publishes a report for another date, as in 2026-10-05. Where that has been done already, it returns that edition.
+func (r *Run) PublishEdition(ctx context.Context, ref, asOf string) (*Report, error) {
+	edition, err := publish.Edition(ctx, r.run, r.service.makers, ref, asOf, publish.Refuses)
+	if err != nil {
+		return nil, err
+	}
+	return reportOf(edition), nil
+}
+
+// MayShare reports whether the run may call [Run.ShareReport].
+func (r *Run) MayShare() bool { return r.run.MayShare() }
+
+// ShareReport lets a role read a report as it was published, or ends that. With no role, it only lists who may.
+func (r *Run) ShareReport(ctx context.Context, request ShareRequest) (*Shares, error) {
+	return publish.Share(ctx, r.run, request)
+}
+
 // RetireReport ends one version's hold on what it cites, which may then expire. Its text stays.
 func (r *Run) RetireReport(ctx context.Context, ref string) (*ArtifactSummary, error) {
 	retired, err := publish.Retire(ctx, r.run, ref)
@@ -85,6 +105,7 @@ func (r *Run) RetireReport(ctx context.Context, ref string) (*ArtifactSummary, e
 func reportOf(r *publish.Report) *Report {
 	public := &Report{Ref: r.Ref, Text: render.Markdown(r.Text), Page: r.Page, Version: r.Version, Status: r.Status}
 	public.Cites, public.Warnings = append([]string{}, r.Cites...), slices.Clone(r.Warnings)
+	public.AsOf, public.EditionBefore = r.AsOf, r.Text.EditionBefore
 	public.Previous, public.Moved = r.Text.Previous, r.Text.Moved
 	for _, reading := range r.Text.Readings {
 		public.Readings = append(public.Readings, Reading{Taken: r.Text.WithoutValues(reading.Taken), Otherwise: r.Text.WithoutValues(reading.Otherwise)})

@@ -109,12 +109,15 @@ type RunOptions struct {
 	MaxWait time.Duration
 	// ServerURL, if it is set, is where rowseal's pages are served. A report's page is then an address there, and not a file.
 	ServerURL string
+	// AsOf, if it is set, is the date that as_of() gives in the place of today's, as in 2026-10-05.
+	AsOf string
 }
 
 // NewRun begins a run.
 func (s *Service) NewRun(options RunOptions) *Run {
 	own := caller.Options{
 		Principal: options.Principal, Source: options.Source, OwnSourcesOnly: options.OwnSourcesOnly, MaxWait: options.MaxWait, ServerURL: options.ServerURL,
+		AsOf: options.AsOf,
 	}
 	if options.Visitor != nil {
 		own.Enrolled = s.host.Catalog.Enrol(options.Principal, *options.Visitor)

@@ -25,6 +25,7 @@ type (
 	SearchRequest   = api.SearchRequest
 	LogRequest      = api.LogRequest
 	ProposalRequest = api.ProposalRequest
+	ShareRequest    = api.ShareRequest
 	Decision        = api.Decision
 	AffectedRequest = api.AffectedRequest
 
@@ -64,6 +65,16 @@ type (
 	ProposalList    = api.ProposalList
 	Audience        = api.Audience
 	Misfit          = api.Misfit
+	Share           = api.Share
+	Shares          = api.Shares
+	Folded          = api.Folded
+	Schedule        = api.Schedule
+	Mail            = api.Mail
+	Delivery        = api.Delivery
+	Deliveries      = api.Deliveries
+	Bundled         = api.Bundled
+	BundledResult   = api.BundledResult
+	Verification    = api.Verification
 	Misfits         = api.Misfits
 	Affected        = api.Affected
 	AffectedResult  = api.AffectedResult

@@ -104,6 +104,8 @@ type Role struct {
 	Rows map[string]string `yaml:"rows"`
 	// Guide is a Markdown file, or a folder of them, that its principals get after the one for all.
 	Guide string `yaml:"guide" json:"-"`
+	// MayShare lets its principals share reports with other roles.
+	MayShare bool `yaml:"may_share" json:"-"`
 	// Within names other roles. A table is granted only if each of them grants it too. A file cannot set it.
 	Within []string `yaml:"-"`
 }

@@ -77,3 +77,10 @@ type Definition struct {
 	Name string `json:"name"`
 	SQL  string `json:"sql"`
 }
+
+// DatedColumn is one that a query takes a period of. End is the period's last day, where that is known.
+type DatedColumn struct {
+	Table  string `json:"table"`
+	Column string `json:"column"`
+	End    string `json:"end,omitempty"`
+}

@@ -63,6 +63,8 @@ type Record struct {
 	RowCount *int     `json:"row_count,omitempty"`
 	// Timezone is the zone that a query ran in, or that of the instants in a step's table.
 	Timezone string `json:"timezone,omitempty"`
+	// AsOf is the date that as_of() gave, here or in what it came from.
+	AsOf string `json:"as_of,omitempty"`
 	// Truncated says that this result, or one that it came from, was cut at a cap.
 	Truncated bool            `json:"truncated"`
 	Warnings  []fault.Warning `json:"warnings"`
@@ -127,7 +129,9 @@ type Record struct {
 	Question     string   `json:"question,omitempty"`
 	Cites        []string `json:"cites,omitempty"`
 	FirstVersion string   `json:"first_version,omitempty"`
-	Version      int      `json:"version,omitempty"`
+	// EditionOf is the first version of the report that this is another edition of.
+	EditionOf string `json:"edition_of,omitempty"`
+	Version   int    `json:"version,omitempty"`
 }
 
 // Warning returns the first with a code, or nil.

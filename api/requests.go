@@ -195,3 +195,12 @@ type LogRequest struct {
 	SkipReads bool `json:"skip_reads,omitempty"`
 	Page
 }
+
+// ShareRequest shares a report with a Role, or with Revoke ends that.
+type ShareRequest struct {
+	Ref  string `json:"ref"`
+	Role string `json:"role"`
+	// Editions also shares those that are made from now on.
+	Editions bool `json:"editions,omitempty"`
+	Revoke   bool `json:"revoke,omitempty"`
+}

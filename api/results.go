@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/rowseal/rowseal/fault"
@@ -99,6 +101,9 @@ type ArtifactSummary struct {
 	// Question and Version are those of a report.
 	Question string `json:"question,omitempty"`
 	Version  int    `json:"version,omitempty"`
+	// Series is the same for all the editions and versions of a report. AsOf is the date of an edition.
+	Series string `json:"series,omitempty"`
+	AsOf   string `json:"as_of,omitempty"`
 	Status
 }
 
@@ -117,4 +122,41 @@ type Lineage struct {
 	Into []*Lineage `json:"into,omitempty"`
 	// Elided says that this branch is shown elsewhere in the tree, or goes on beyond the 1,000 artifacts that a tree has each way.
 	Elided bool `json:"elided,omitempty"`
+}
+
+// Folded is a report's latest edition and version, with the Others beneath it.
+type Folded struct {
+	ArtifactSummary
+	Others []ArtifactSummary
+}
+
+// Folded has each report of the list once, where its newest entry was.
+func (l *ArtifactList) Folded() (all []Folded) {
+	for _, a := range l.Artifacts {
+		i := slices.IndexFunc(all, func(f Folded) bool { return a.Series != "" && f.Series == a.Series })
+		if i < 0 {
+			all = append(all, Folded{ArtifactSummary: a})
+			continue
+		}
+		if a.AsOf > all[i].AsOf {
+			a, all[i].ArtifactSummary = all[i].ArtifactSummary, a
+		}
+		all[i].Others = append(all[i].Others, a)
+		slices.SortStableFunc(all[i].Others, func(x, y ArtifactSummary) int { return cmp.Or(cmp.Compare(y.AsOf, x.AsOf), y.Version-x.Version) })
+	}
+	return all
+}
+
+// Shares are those of a report that are in force.
+type Shares struct {
+	Shares []Share `json:"shares"`
+}
+
+// Share lets a Role read a report as it was published. By is empty for the operator.
+type Share struct {
+	Ref      string    `json:"ref"`
+	Role     string    `json:"role"`
+	Editions bool      `json:"editions,omitempty"`
+	By       string    `json:"by,omitempty"`
+	Time     time.Time `json:"time"`
 }

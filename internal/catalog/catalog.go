@@ -116,6 +116,9 @@ func New(options Options, earlier *Catalog) (*Catalog, error) {
 	if err := options.check(sorted(c.Sources)); err != nil {
 		return nil, err
 	}
+	if err := options.checkUndated(); err != nil {
+		return nil, err
+	}
 	for _, source := range c.Sources {
 		source.manifest = sync.OnceValues(source.readManifest)
 		source.forList = sync.OnceValue(source.wantedForList)

@@ -55,6 +55,7 @@ func (a *app) printArtifact(artifact *rowseal.Artifact) {
 	add("principal", artifact.Principal)
 	add("source", artifact.Source)
 	add("engine", artifact.Engine)
+	add("as of", artifact.AsOf)
 	add("tables", strings.Join(artifact.Tables, ", "))
 	for _, m := range artifact.MetricContext {
 		add("metric", m.MetricID+", version "+m.Version)

@@ -56,7 +56,7 @@ func (a *app) list(short string, reports bool) *cobra.Command {
 
 func kindOf(artifact rowseal.ArtifactSummary) string {
 	if artifact.Version > 0 {
-		return fmt.Sprint(artifact.Kind, " v", artifact.Version)
+		return strings.TrimSpace(fmt.Sprint(artifact.Kind, " v", artifact.Version, " ", artifact.AsOf))
 	}
 	return artifact.Kind
 }
@@ -71,8 +71,14 @@ func markOf(status rowseal.Status) string {
 
 func (a *app) printArtifacts(list *rowseal.ArtifactList) {
 	var rows [][]any
-	for _, artifact := range list.Artifacts {
-		rows = append(rows, []any{artifact.Ref, kindOf(artifact), when(artifact.Created), artifact.Principal, markOf(artifact.Status), artifact.About})
+	add := func(margin string, artifact rowseal.ArtifactSummary) {
+		rows = append(rows, []any{margin + artifact.Ref, kindOf(artifact), when(artifact.Created), artifact.Principal, markOf(artifact.Status), artifact.About})
+	}
+	for _, folded := range list.Folded() {
+		add("", folded.ArtifactSummary)
+		for _, other := range folded.Others {
+			add("└ ", other)
+		}
 	}
 	printList(a.out, "ref,kind,created,principal,status,about", rows)
 	a.printNext(list.Next)

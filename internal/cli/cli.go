@@ -43,7 +43,7 @@ func Main() int {
 		SilenceUsage:  true,
 	}
 	a.declare(root.PersistentFlags())
-	root.AddCommand(a.check(), a.query(), a.readFile(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(), a.proposal(),
+	root.AddCommand(a.check(), a.query(), a.readFile(), a.run(), a.chart(), a.tables(), a.artifact(), a.report(), a.playbook(), a.proposal(), a.schedule(), a.verifyBundle(), a.key(),
 		a.ask(), a.eval(), a.mcp(), a.serve(), a.token(), a.doctor(), a.initialize(), a.schema(), a.version())
 	root.SetArgs(shieldComments(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)

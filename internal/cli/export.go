@@ -33,6 +33,11 @@ func (a *app) export(short string) *cobra.Command {
 			if out == "" {
 				return errors.New("--out must name the file to write")
 			}
+			if strings.EqualFold(filepath.Ext(out), ".zip") {
+				if err := a.tellContents(cmd.Context(), s, args[0]); err != nil {
+					return err
+				}
+			}
 			var content bytes.Buffer
 			record, err := s.ExportArtifact(cmd.Context(), args[0], strings.TrimPrefix(filepath.Ext(out), "."), &content)
 			if err != nil {

@@ -24,7 +24,7 @@ func (a *app) mcp() *cobra.Command {
 		PreRun: func(*cobra.Command, []string) { a.json = false },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			g, err := auth.Open(auth.Options{
-				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, Local: true,
+				File: a.configFile, Required: a.flags.Changed("config"), Source: a.source, AsOf: a.asOf, Local: true,
 				Log: slog.New(slog.NewTextHandler(a.log, nil)), Parse: a.served,
 			})
 			if err != nil {

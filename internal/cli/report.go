@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -8,12 +10,13 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 func (a *app) report() *cobra.Command {
 	return group("report", "Publish texts whose every number is filled in from evidence",
-		a.publish(), a.list("List the reports, latest first", true), a.refresh(),
-		a.export("Write a report as one .html page in which each number opens its evidence, or as .md, .xlsx or .json"),
+		a.publish(), a.list("List the reports, latest first", true), a.refresh(), a.edition(), a.share(),
+		a.export("Write a report as one .html page in which each number opens its evidence, as .md, .xlsx or .json, or as a signed .zip with all its evidence"),
 		&cobra.Command{
 			Use: "show REF", Short: "Show a report as it was published", Args: cobra.ExactArgs(1),
 			RunE: onRef(a, (*rowseal.Run).ReadReport, a.printReport),
@@ -83,7 +86,7 @@ func (a *app) printReport(report *rowseal.Report) {
 
 func (a *app) refresh() *cobra.Command {
 	return &cobra.Command{
-		Use: "refresh REF", Short: "Run all that a report came from on today's data, and publish a new version", Args: cobra.ExactArgs(1),
+		Use: "refresh REF", Short: "Run all that a report came from on today's data, for its own date, and publish a new version", Args: cobra.ExactArgs(1),
 		RunE: onRef(a, (*rowseal.Run).RefreshReport, func(refresh *rowseal.Refresh) {
 			a.printReport(refresh.Report)
 			if len(refresh.Moved) == 0 && refresh.Previous != "" {
@@ -91,4 +94,41 @@ func (a *app) refresh() *cobra.Command {
 			}
 		}),
 	}
+}
+
+func (a *app) edition() *cobra.Command {
+	return &cobra.Command{
+		Use: "edition REF --as-of DATE", Short: "Publish a report for another date", Args: cobra.ExactArgs(1),
+		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
+			if a.asOf == "" {
+				return errors.New("--as-of must give the edition's date")
+			}
+			edition, err := s.PublishEdition(cmd.Context(), args[0], a.asOf)
+			return answer(a, edition, err, a.printReport)
+		}),
+	}
+}
+
+func (a *app) share() *cobra.Command {
+	var request rowseal.ShareRequest
+	command := &cobra.Command{
+		Use: "share REF [--with ROLE]", Short: "Let a role read a report as it was published, and list those that may", Args: cobra.ExactArgs(1),
+		RunE: a.with(func(cmd *cobra.Command, s *session, args []string) error {
+			if request.Role == "" && (request.Revoke || request.Editions) {
+				return errors.New("--with must name the role")
+			}
+			request.Ref = args[0]
+			shares, err := s.ShareReport(cmd.Context(), request)
+			return answer(a, shares, err, func(shares *rowseal.Shares) {
+				printList(a.out, "shared with,later editions,by,since", lists.Map(shares.Shares, func(s rowseal.Share) []any {
+					return []any{s.Role, s.Editions, cmp.Or(s.By, "operator"), when(s.Time)}
+				}))
+			})
+		}),
+	}
+	command.Flags().StringVar(&request.Role, "with", "", "the role")
+	command.Flags().BoolVar(&request.Editions, "editions", false, "share its later editions too")
+	command.Flags().BoolVar(&request.Revoke, "revoke", false, "end the sharing")
+	command.MarkFlagsMutuallyExclusive("editions", "revoke")
+	return command
 }

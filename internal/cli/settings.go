@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -23,7 +24,7 @@ type settings struct {
 	flags                              *pflag.FlagSet
 	data                               []string
 	source, configFile, store, profile string
-	principal, playbooks               string
+	principal, playbooks, asOf         string
 	format                             rowseal.FileFormat
 	asking                             rowseal.AskConfig
 	serving                            rowseal.ServeConfig
@@ -36,6 +37,7 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.data, "data", nil, "a data file, a folder of them, a database file, or a "+drivers.Schemes()+" URL; repeatable")
 	flags.StringVar(&s.source, "source", "", "the source to use, where there are several")
 	flags.StringVar(&s.principal, "as", "", "the principal to act as; without it, you are the operator")
+	flags.StringVar(&s.asOf, "as-of", "", "the date that as_of() gives, as in 2026-10-05 (default today)")
 	flags.StringVar(&s.format.Encoding, "encoding", "", "of text files without a byte-order mark, such as gb18030 or windows-1252 (default utf-8)")
 	flags.StringVar(&s.format.DateOrder, "date-order", "", "dmy or mdy, for files whose dates could be either")
 	flags.StringVar(&s.format.Decimal, "decimal", "", "point or comma, for files whose numbers could be either")
@@ -61,6 +63,9 @@ func (a *app) config() (config rowseal.Config, err error) {
 func (a *app) withFlags(config rowseal.Config) (rowseal.Config, error) {
 	if a.flags.Changed("as") && a.principal == "" { // an unset variable must not make someone the operator
 		return config, errors.New("--as must name a principal")
+	}
+	if _, err := time.Parse(time.DateOnly, a.asOf); err != nil && a.flags.Changed("as-of") {
+		return config, errors.New("--as-of must be a date, as in 2026-10-05")
 	}
 	if a.flags.Changed("max-rows") {
 		if a.maxRows < 1 {
@@ -120,7 +125,7 @@ func sourcesOf(data []string) map[string]rowseal.Source {
 }
 
 func (a *app) runOptions() rowseal.RunOptions {
-	return rowseal.RunOptions{Principal: a.principal, Source: a.source}
+	return rowseal.RunOptions{Principal: a.principal, Source: a.source, AsOf: a.asOf}
 }
 
 // session is an open service with the one run of a command.

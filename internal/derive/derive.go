@@ -164,6 +164,7 @@ func (d *Derivation) Describe(a *evidence.Artifact) {
 func Inherit(child, parent *evidence.Artifact) { inherit(child, Input{Artifact: parent}, nil) }
 
 func inherit(child *evidence.Artifact, parent Input, query *bearing.Result) {
+	child.AsOf = max(child.AsOf, parent.AsOf)
 	child.Truncated = child.Truncated || parent.Truncated
 	child.Reads = lists.Union(child.Reads, parent.Reads...)
 	child.Consulted = lists.Union(child.Consulted, parent.Consulted...)

@@ -70,6 +70,9 @@ func (l *lineage) workOf(a *Artifact) string {
 	if a.Playbook != nil {
 		parts = append(parts, string(a.Playbook.Parameters))
 	}
+	if a.AsOf != "" && a.Kind == api.KindQuery { // another date's edition is other work
+		parts = append(parts, a.AsOf)
+	}
 	if a.Reading != nil {
 		parts = append(parts, a.Written())
 	}

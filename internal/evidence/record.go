@@ -26,6 +26,11 @@ type Record struct {
 	Consulted []Read `json:"consulted,omitempty"`
 	// Beneath has the datasets and views beneath each of a query's metrics, by its ID. Not every reader may be shown them.
 	Beneath map[string][]api.Definition `json:"beneath,omitempty"`
+	// Dated has the columns that a query with as_of() takes a period of. ReadsClock says that it, or a definition beneath it, does.
+	Dated      []api.DatedColumn `json:"dated,omitempty"`
+	ReadsClock bool              `json:"reads_clock,omitempty"`
+	// Shortfalls gives, for each such column behind a report, by how many days its latest date fell short of the period's end.
+	Shortfalls map[string]int `json:"shortfalls,omitempty"`
 	// Visitor is what its maker signed on with. No configuration has that.
 	Visitor *Visitor `json:"visitor,omitempty"`
 }
@@ -44,6 +49,9 @@ func (r *Record) Public() *api.Record {
 	}
 	return &public
 }
+
+// Series is the same for all the editions and versions of a report.
+func (r *Record) Series() string { return cmp.Or(r.EditionOf, r.FirstVersion) }
 
 // NamesRead names the tables and files that the artifact came from.
 func (r *Record) NamesRead() (names []string) {
@@ -102,6 +110,7 @@ func (a *Artifact) Summary() api.ArtifactSummary {
 		Ref: a.Ref, Kind: a.Kind, Created: a.Created, Principal: a.Principal,
 		About:       fmt.Sprintf("%.200s", strings.Join(strings.Fields(about), " ")),
 		ContentHash: a.ContentHash, Truncated: a.Truncated, Question: a.Question, Version: a.Version, Status: a.Status,
+		AsOf: a.AsOf, Series: a.Series(),
 	}
 }
 

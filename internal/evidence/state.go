@@ -29,6 +29,16 @@ func (s *Store) PutState(ctx context.Context, p State) error {
 	return asUnreachable(err)
 }
 
+// StateOr returns the value under a state's key, which becomes that state's if there is none.
+func (s *Store) StateOr(ctx context.Context, p State) (string, error) {
+	_, err := s.db.ExecContext(ctx, "INSERT INTO desk VALUES ($1, $2, $3, $4, '', $5) ON CONFLICT DO NOTHING", p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), p.Value)
+	if err != nil {
+		return "", asUnreachable(err)
+	}
+	values, err := texts(ctx, s.db, "SELECT value FROM desk WHERE key = $1", p.Key)
+	return append(values, p.Value)[0], asUnreachable(err)
+}
+
 // SwapState changes a state's value only if that is still before, and reports whether it was.
 func (s *Store) SwapState(ctx context.Context, before string, p State) (bool, error) {
 	changed, err := texts(ctx, s.db, `UPDATE desk SET changed = $1, expires = $2, words = $3, value = $4 WHERE key = $5 AND value = $6 RETURNING key`,

@@ -42,7 +42,34 @@ func Remake(r *cite.Report, renewed map[string]*cite.Source) (*cite.Report, erro
 	return next, nil
 }
 
+// Edition returns the report on the artifacts of another date, with nothing of the old values. See [cite.Report.Refusal] for what its words come to.
+func Edition(r *cite.Report, renewed map[string]*cite.Source) (*cite.Report, error) {
+	next, _, err := rechecked(r, renewed)
+	return next, err
+}
+
+// Misfit words a refusal of a text that was published before. It is nil for nil.
+func Misfit(refusal error) error {
+	if refusal == nil {
+		return nil
+	}
+	failure := fault.From(refusal)
+	if strings.Contains(failure.Hint, "sign:") {
+		return failure.WithHint("The words no longer fit today's data. Write the report anew, and let the format sign:rose/fell pick the word.")
+	}
+	return failure.WithHint("The words no longer fit today's data. Write the report anew.")
+}
+
 func filledFrom(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Report, followed map[int]bool, _ error) {
+	next, followed, err := rechecked(r, renewed)
+	if err != nil {
+		return nil, nil, err
+	}
+	next.AsOf, next.EditionBefore = r.AsOf, r.EditionBefore
+	return next, followed, Misfit(next.Refusal())
+}
+
+func rechecked(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Report, followed map[int]bool, _ error) {
 	next, followed, err := rewritten(r, renewed)
 	if err != nil {
 		return nil, nil, err
@@ -56,9 +83,6 @@ func filledFrom(r *cite.Report, renewed map[string]*cite.Source) (next *cite.Rep
 	}
 	next.Fill(sources)
 	prose.Recheck(next)
-	if err := next.Refusal(); err != nil {
-		return nil, nil, fault.From(err).WithHint("The words no longer fit today's data. Write the report anew.")
-	}
 	return next, followed, nil
 }
 
@@ -108,7 +132,8 @@ func compare(r *cite.Report, old cite.Citation, now *cite.Citation, isRedrawn, i
 		r.Notes = append(r.Notes, r.Note("row_changed", []string{now.Text},
 			"now from the row of %s, and at first from that of %s", strings.Join(now.Labels, ", "), strings.Join(old.Labels, ", ")))
 	}
-	if now.Parsed.Abs && floatOf(old.Value)*floatOf(now.Value) < 0 {
+	isWorded := slices.ContainsFunc(r.Citations, func(c cite.Citation) bool { return c.Parsed.IsSign() && c.Ref == now.Ref && c.Path == now.Path })
+	if now.Parsed.Abs && !isWorded && floatOf(old.Value)*floatOf(now.Value) < 0 {
 		signed := now.Parsed
 		signed.Abs, signed.Plus = false, true
 		move.Before, move.After = signed.Number(old.Value), signed.Number(now.Value)

@@ -74,6 +74,7 @@ func (d describer) executeSQL() string {
 		joins += " Where a table lists a metric for what is asked, select metric('its_id') in place of your own expression."
 	}
 	return fmt.Sprintf("Run one read-only SELECT %s, and store its result under dataframe_ref. "+
+		"Write a relative period from as_of(), which is today's date, and not from the clock or a typed date. "+
 		"Filter, join and aggregate in SQL; do not fetch raw rows to add them up yourself. "+
 		"Use only listed tables and %s: no files, system catalogs or writes. %s OFFSET needs ORDER BY. A query has %s. "+
 		"Up to %d rows are stored, and truncated says that there were more, so that totals over them are wrong. "+
@@ -146,6 +147,7 @@ func (d describer) publishReport() string {
 		".1% multiplies by 100 and .1M divides by a million; each adds its own sign. " +
 		"{{REF}} on its own line embeds a table, a chart or a script's file; " +
 		"{{REF|country; total=Revenue:$,.0f; share:.1%}} chooses, names and formats columns. " +
+		"{{REF#change|sign:rose/fell/held}} picks the word by the sign. " +
 		"There is no arithmetic: compute differences, shares and counts first. " +
 		"You may type years, dates, and facts of the cited code, such as top 3, 90 days or 95% CI. " +
 		"Write any other figure, such as the user's target, as {{given:95%}}. Labels, rose or fell, and units must fit the value beside them. " +

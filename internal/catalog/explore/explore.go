@@ -14,6 +14,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/knowledge/calendar"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/plumbing/timezone"
 )
 
 // Explorer has the settings of a list of tables.
@@ -67,7 +68,11 @@ func (e Explorer) Tables(ctx context.Context, run *caller.Run, request api.Table
 		}
 		rules, list := run.Rules(), found.list
 		list.Terms, list.Examples = termsFor(rules.Terms, request.Search), examplesFor(timed, rules.Examples, found.views, request.Search)
-		list.Calendar = calendar.On(time.Now(), e.zoneOf(found.views), e.FiscalYearStart)
+		zone, now := e.zoneOf(found.views), time.Now()
+		if day, err := time.ParseInLocation(time.DateOnly+" 15", run.AsOf+" 12", cmp.Or(timezone.Load(zone), time.UTC)); err == nil {
+			now = day
+		}
+		list.Calendar = calendar.On(now, zone, e.FiscalYearStart)
 		addGuide(run, request.Search, list)
 		e.describeAll(timed, rules, found)
 		list.Files, list.MoreFiles = firstFiles(list.Files, request.Search, list.Tables)

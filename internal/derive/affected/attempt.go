@@ -28,7 +28,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, source *catalog.Source, sql string) (*query.Reviewed, *derive.Product, error) {
-	run := a.Trying(source)
+	run := a.Trying(source).On(a.stored.AsOf)
 	q, err := a.queries.Review(ctx, run, query.Request{SQLRequest: api.SQLRequest{SQL: sql, Source: source.Name}, ForScript: a.stored.ByScript})
 	if err != nil {
 		return nil, nil, err

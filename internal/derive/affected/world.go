@@ -93,7 +93,7 @@ func (w *world) remake(ctx context.Context, stored *evidence.Artifact) (*evidenc
 }
 
 func (w *world) query(ctx context.Context, stored *evidence.Artifact, inputs []derive.Input) (*evidence.Artifact, error) {
-	q, err := w.makers.Queries.ReviewOver(ctx, w.Call, query.Request{SQLRequest: api.SQLRequest{SQL: stored.SQL}}, inputs)
+	q, err := w.makers.Queries.ReviewOver(ctx, w.On(stored.AsOf), query.Request{SQLRequest: api.SQLRequest{SQL: stored.SQL}}, inputs)
 	if err != nil {
 		return nil, err
 	}

@@ -128,7 +128,7 @@ func (c *Call) List(ctx context.Context, filter evidence.Filter, before int64, l
 			allowed, _ := c.accessTo(ctx, a, listPatience)
 			return allowed == open
 		}
-		return c.Lists(ctx, a)
+		return c.Lists(ctx, a) || (filter.Reports || filter.VersionsOf != "") && c.isSharedWith(ctx, a, false)
 	})
 }
 

@@ -128,10 +128,7 @@ func (c *Call) Mark(ctx context.Context, marks ...api.Mark) error {
 // Keep stores artifacts as the caller's, all or none.
 func (c *Call) Keep(ctx context.Context, artifacts ...*evidence.Artifact) error {
 	for _, a := range artifacts {
-		a.Principal = c.Principal
-		if p, isKnown := c.Catalog.Principal(c.Enrolled); isKnown {
-			a.Visitor = &evidence.Visitor{Role: p.Role, Attributes: p.Attributes}
-		}
+		a.Principal, a.Visitor = c.Principal, c.visitor()
 		if c.Caution != nil && a.Warning(c.Caution.Code) == nil {
 			a.Warnings = append(a.Warnings, *c.Caution)
 		}
@@ -170,4 +167,11 @@ func Settle(err *error) {
 	} else if *err != nil {
 		*err = fault.From(*err)
 	}
+}
+
+// On returns the call with a date for as_of(). It must make no change to the store.
+func (c *Call) On(date string) *Call {
+	same := *c
+	same.Run = c.Run.On(date)
+	return &same
 }

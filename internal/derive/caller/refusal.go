@@ -40,7 +40,7 @@ func (c *Call) refusal(ctx context.Context, a *evidence.Artifact, allowed access
 		refusal.Code, refusal.Message = fault.Retracted, fmt.Sprintf(unshown, a.Ref, "retracted")
 	}
 	for _, version := range later {
-		if c.Lists(ctx, version) {
+		if c.Lists(ctx, version) || c.isSharedWith(ctx, version, false) {
 			refusal.Latest, refusal.Hint = version.Ref, "The newest version that you may read is "+version.Ref+"."
 		}
 	}
@@ -70,9 +70,9 @@ func (c *Call) mayRenew(ctx context.Context, a *evidence.Artifact, allowed acces
 	})
 }
 
-// couldRead reports whether the caller has made or read a report, or has the same grant on its tables as its maker.
+// couldRead reports whether the caller has made, read or been given a report, or has the same grant on its tables as its maker.
 func (c *Call) couldRead(ctx context.Context, a *evidence.Artifact) bool {
-	if c.IsMaker(a) || lists.Every(a.Reads, func(read evidence.Read) bool { return c.sharesGrant(ctx, a, read) }) {
+	if c.IsMaker(a) || c.isSharedWith(ctx, a, true) || lists.Every(a.Reads, func(read evidence.Read) bool { return c.sharesGrant(ctx, a, read) }) {
 		return true
 	}
 	hasRead, _ := c.Store.HasServed(ctx, c.Principal, a.Ref) // an error tells nothing

@@ -43,6 +43,7 @@ type Options struct {
 	OwnSourcesOnly bool
 	MaxWait        time.Duration
 	ServerURL      string
+	AsOf           string
 	// Enrolled is the catalog's key for a principal that is not configured.
 	Enrolled string
 }
@@ -100,6 +101,30 @@ func (r *Run) As(principal string, visitor *evidence.Visitor) *Run {
 		same.Enrolled = r.Catalog.Enrol(principal, api.Principal{Role: visitor.Role, Attributes: visitor.Attributes})
 	}
 	return &same
+}
+
+// visitor is nil unless the run's principal has signed on.
+func (r *Run) visitor() *evidence.Visitor {
+	p, isKnown := r.Catalog.Principal(r.Enrolled)
+	if !isKnown {
+		return nil
+	}
+	return &evidence.Visitor{Role: p.Role, Attributes: p.Attributes}
+}
+
+// On returns the run with a date for as_of(). With none, it keeps its own.
+func (r *Run) On(date string) *Run {
+	same := *r
+	same.AsOf = cmp.Or(date, r.AsOf)
+	return &same
+}
+
+// CheckDate refuses what cannot be the date of as_of().
+func CheckDate(date string) error {
+	if day, err := time.Parse(time.DateOnly, date); err != nil || day.Year() == 0 {
+		return fault.New(fault.InvalidArgument, "as of %.50q is no date", date).WithHint("Write it as in 2026-10-05.")
+	}
+	return nil
 }
 
 // IsOperator reports whether the run may read the whole store.

@@ -15,6 +15,7 @@ import (
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/engine/duckdb"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
@@ -50,6 +51,12 @@ func (m *Maker) ReviewOver(ctx context.Context, c *caller.Call, request Request,
 		}
 		hash := fmt.Sprint(input.ContentHash, input.ResultType, input.Columns) // the same texts may be of another type
 		tables = append(tables, catalog.Result{Name: input.Name, Hash: hash, Zone: input.Timezone, Parquet: load})
+	}
+	request, err := dated(c.Run, request, duckdb.Driver, func() (string, error) {
+		return cmp.Or(append(lists.Map(inputs, func(input derive.Input) string { return input.AsOf }), c.Catalog.ResultsToday())...), nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	began := time.Now()
 	timed, cancel := engine.WithTimeout(ctx, m.Timeout)

@@ -17,6 +17,7 @@ import (
 	"github.com/rowseal/rowseal/internal/evidence"
 	"github.com/rowseal/rowseal/internal/knowledge/counted"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
+	"github.com/rowseal/rowseal/internal/sql/facts"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
@@ -26,7 +27,15 @@ func describeMeaning(ctx context.Context, a *evidence.Artifact, q *Reviewed, dou
 		isMySQLs := q.View.Grammar().Lexis.MySQL && strings.HasPrefix(declared, "TIMESTAMP")
 		return isMySQLs || strings.Contains(declared, "WITH TIME ZONE") || strings.Contains(declared, "TIMESTAMPTZ")
 	}
-	a.Counted = counted.Of(counted.Query{Statement: q.Shape, OverResults: q.OverInputs, Zone: a.Timezone, IsInstant: isInstant})
+	read := counted.Query{Statement: q.Shape, OverResults: q.OverInputs, Zone: a.Timezone, IsInstant: isInstant}
+	if !q.Replayed {
+		read.Evaluate = evaluator(ctx, q)
+	}
+	a.Counted, a.Dated = counted.Of(read)
+	if q.asOf == "" || q.OverInputs {
+		a.Dated = nil
+	}
+	a.ReadsClock = facts.ReadsClock(q.Shape.Text) || slices.ContainsFunc(q.View.Reads(q.Query), q.View.IsDefinedByClock)
 	a.Counted.Conventions = doubts.Conventions
 	if a.Counted.Selections == nil && !q.OverInputs && len(a.Tables) > 0 { // its shape could not be read
 		a.Counted.Selections = []api.Selection{{Tables: a.Tables}}

@@ -132,7 +132,7 @@ func (m *Maker) Settle(ctx context.Context, run *caller.Run, q *Reviewed, again 
 func (m *Maker) describe(a *evidence.Artifact, q *Reviewed) {
 	approval := ApprovalOf(q.Query)
 	a.Source, a.Engine = q.View.Source.Name, q.View.Version
-	a.SQL, a.SafeSQL = q.SQL, approval.SafeSQL
+	a.SQL, a.SafeSQL, a.AsOf = q.Asked(), approval.SafeSQL, q.asOf
 	if q.Query.SQL() != q.Query.Logical() {
 		a.SentSQL = q.Query.SQL()
 	}

@@ -29,6 +29,8 @@ type Request struct {
 	ForScript bool `json:"-"`
 	// Reading takes the place of SQL for a table that is read from a file.
 	Reading *api.FileRequest `json:"-"`
+	// Once as_of() has been replaced in SQL, asOf is the date and asked the text before.
+	asOf, asked string
 }
 
 // OnlySQL returns the SQL of a request that has no other text, which the log can then keep without a search for passwords.

@@ -53,6 +53,10 @@ func (m *Maker) Review(ctx context.Context, run *caller.Run, request Request) (*
 	began := time.Now()
 	ctx, cancel := engine.WithTimeout(ctx, m.Timeout)
 	defer cancel()
+	request, err = dated(run, request, source.Driver, func() (string, error) { return run.Catalog.Today(ctx, source, run.Grantee()) })
+	if err != nil {
+		return nil, err
+	}
 	view, query, err := run.Catalog.Review(ctx, source, run.Grantee(), request.SQL, request.ForScript)
 	if err != nil {
 		return nil, pointElsewhere(ctx, run, source, fault.From(err))

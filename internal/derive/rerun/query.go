@@ -37,6 +37,7 @@ func (m Makers) replayQuery(ctx context.Context, c *caller.Call, stored *evidenc
 	if err != nil {
 		return none, err
 	}
+	c = c.On(stored.AsOf)
 	maker := c.OnBehalfOf(stored.Principal)
 	var q *query.Reviewed
 	if stored.Sealed {

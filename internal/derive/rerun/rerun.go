@@ -114,6 +114,8 @@ type Renewal struct {
 	call   *caller.Call
 	// renewed gives the new ref for each old one.
 	renewed map[string]string
+	// AsOf, if it is set, takes the place of each recorded date.
+	AsOf string
 }
 
 // Renewal begins one within a call. Each query and step is logged as a call of its own.
@@ -141,14 +143,13 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 		}
 		inputs = append(inputs, api.NamedRef{Name: stored.Inputs[i].Name, Ref: renewed})
 	}
-	call := *r.call
-	call.Run = new(*call.Run)
+	call := r.call.On(cmp.Or(r.AsOf, stored.AsOf))
 	call.Caution = evidence.Remaking(r.call.Fault(ctx, stored))
 	renew := r.makers.renewStep
 	if stored.Kind == api.KindQuery {
 		renew = r.makers.renewQuery
 	}
-	product, err := renew(ctx, &call, stored, inputs)
+	product, err := renew(ctx, call, stored, inputs)
 	if err != nil {
 		failure := *fault.From(err)
 		failure.Message = ref + " cannot be made again: " + failure.Message

@@ -31,7 +31,7 @@ func (b *broker) review(ctx context.Context, sql string) (err error) {
 		return fault.New(fault.InputChanged, "a step that is given inputs cannot query").
 			WithHint("Start a new step with every table that it needs among its inputs, or with none.")
 	}
-	if b.approved == nil || sql != b.approved.SQL {
+	if b.approved == nil || sql != b.approved.Asked() {
 		b.approved, err = b.queries.Review(ctx, b.Run, query.Request{SQLRequest: api.SQLRequest{SQL: sql, Source: b.source}, ForScript: true})
 	}
 	return err

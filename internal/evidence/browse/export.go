@@ -31,7 +31,7 @@ func Formats(r *api.Record) []string {
 	case r.RowCount != nil:
 		return []string{"csv", "json", "parquet", "xlsx"}
 	case r.Kind == api.KindReport:
-		return []string{"html", "md", "json", "xlsx"}
+		return []string{"html", "md", "json", "xlsx", "zip"}
 	default:
 		return storedFormats(r)
 	}
@@ -52,9 +52,12 @@ func Export(ctx context.Context, run *caller.Run, ref, format string, w io.Write
 	var content bytes.Buffer
 	arguments := map[string]string{"ref": ref, "format": format}
 	a, err := caller.Logged(ctx, run, exportArtifact, arguments, func(c *caller.Call) (*evidence.Artifact, error) {
-		a, err := c.Whole(ctx, ref)
+		a, isShared, err := c.Published(ctx, ref)
 		if err != nil {
 			return nil, err
+		}
+		if isShared {
+			return a, publish.ExportShared(ctx, c, a, strings.ToLower(format), &content)
 		}
 		return a, convert(ctx, c, a, strings.ToLower(format), &content)
 	})

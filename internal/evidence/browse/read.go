@@ -17,6 +17,8 @@ import (
 type Shown struct {
 	derive.Product
 	Text string
+	// IsShared says that the caller has a report only as it was shared with its role.
+	IsShared bool
 }
 
 // maxPageRows bounds one page.
@@ -32,11 +34,11 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 				WithHint("To get every row, export the artifact.")
 		}
 		shown = &Shown{}
-		read := c.Whole
 		if request.RecordOnly {
-			read = c.Record
+			shown.Artifact, err = c.Record(ctx, request.Ref)
+		} else {
+			shown.Artifact, shown.IsShared, err = c.Published(ctx, request.Ref)
 		}
-		shown.Artifact, err = read(ctx, request.Ref)
 		if err != nil {
 			return nil, err
 		}

@@ -27,16 +27,19 @@ type Query struct {
 	Zone        string
 	// IsInstant reports whether a column's type has a time zone.
 	IsInstant func(declared string) bool
+	// Evaluate, if it is set, gives the value of a bound that has no column, or nothing.
+	Evaluate func(*shape.Expr) string
 }
 
 type reader struct {
 	Query
 	counted *api.Counted
 	seen    map[*shape.Query]bool
+	dated   []api.DatedColumn
 }
 
-// Of returns the selections of a query, those within others first.
-func Of(q Query) *api.Counted {
+// Of returns the selections of a query, those within others first, and the stored columns that it takes a period of.
+func Of(q Query) (*api.Counted, []api.DatedColumn) {
 	r := &reader{Query: q, counted: &api.Counted{IsPartial: q.Unread() != nil}, seen: map[*shape.Query]bool{}}
 	r.query(q.Query)
 	if len(r.counted.Selections) > mostSelections {
@@ -45,7 +48,7 @@ func Of(q Query) *api.Counted {
 	if slices.ContainsFunc(r.counted.Selections, func(s api.Selection) bool { return s.Periods != nil }) {
 		r.counted.Timezone = q.Zone
 	}
-	return r.counted
+	return r.counted, r.dated
 }
 
 func (r *reader) query(q *shape.Query) {
@@ -88,6 +91,7 @@ func (r *reader) block(b *shape.Block) {
 		s.addFilters(each)
 	}
 	s.addChoices(b)
+	s.noteDated(blocks)
 	if len(b.Query.Blocks) == 1 && !b.IsOneGroup() {
 		s.Limit = b.Query.Limit
 	}
@@ -124,8 +128,8 @@ func (r *reader) add(s api.Selection) {
 type selection struct {
 	*reader
 	api.Selection
-	// dated has the column of each of the Periods.
-	dated []*shape.Expr
+	// bounded has the column of each of the Periods.
+	bounded []*shape.Expr
 	// readsTwice says that a table is joined to itself, so that a column's name does not tell which is meant.
 	readsTwice bool
 }

@@ -32,7 +32,7 @@ func (s *selection) addPeriod(e *shape.Expr, comparisons []shape.Comparison) boo
 	var columns []*shape.Expr
 	var bounds []days
 	for _, c := range own {
-		column, d, isPeriod := datesIn(c)
+		column, d, isPeriod := datesIn(s.evaluated(c))
 		if !isPeriod || s.nameOf(column) == "" || c.Operator == "<>" {
 			return false
 		}
@@ -48,11 +48,51 @@ func (s *selection) addPeriod(e *shape.Expr, comparisons []shape.Comparison) boo
 	return own != nil
 }
 
+// evaluated puts a text in the place of a bound that is worked out from no column.
+func (s *selection) evaluated(c shape.Comparison) shape.Comparison {
+	if s.Evaluate == nil || c.Bound.Literal() != nil || c.Bound.Columns() != nil || c.Bound.Has(shape.Of(shape.Subquery)) {
+		return c
+	}
+	if value := s.Evaluate(c.Bound); value != "" {
+		c.Bound = &shape.Expr{Kind: shape.Text, Name: value}
+	}
+	return c
+}
+
+// noteDated takes the columns of the periods, and any other stored date that a block compares.
+func (s *selection) noteDated(blocks []*shape.Block) {
+	note := func(column *shape.Expr, end string) {
+		home := column.Home()
+		if home.Source.Table == nil {
+			return
+		}
+		found := api.DatedColumn{Table: home.Source.Table.Name, Column: home.Name, End: end}
+		i := slices.IndexFunc(s.dated, func(other api.DatedColumn) bool { return other.Table == found.Table && other.Column == found.Column })
+		if i < 0 {
+			s.dated = append(s.dated, found)
+		} else {
+			s.dated[i].End = max(s.dated[i].End, end)
+		}
+	}
+	for i, column := range s.bounded {
+		note(column, s.Periods[i].To)
+	}
+	for _, b := range blocks {
+		for _, c := range b.Comparisons() {
+			for _, column := range c.Condition.Columns() {
+				if strings.HasPrefix(column.Type(), "DATE") || strings.HasPrefix(column.Type(), "TIMESTAMP") {
+					note(column, "")
+				}
+			}
+		}
+	}
+}
+
 // bound narrows the period of a column.
 func (s *selection) bound(column *shape.Expr, operator string, d days) {
-	i := slices.IndexFunc(s.dated, column.Home().Same)
+	i := slices.IndexFunc(s.bounded, column.Home().Same)
 	if i < 0 {
-		i, s.dated = len(s.dated), append(s.dated, column.Home())
+		i, s.bounded = len(s.bounded), append(s.bounded, column.Home())
 		s.Periods = append(s.Periods, api.Period{Column: s.nameOf(column), InZone: s.IsInstant(column.Type()), IsDate: column.Type() == "DATE"})
 	}
 	var from, to string

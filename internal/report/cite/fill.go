@@ -85,6 +85,10 @@ func (c *Citation) fill(source *Source) (problem *fault.Error) {
 		return fault.New(fault.InvalidArgument, "#%s of %s is not %s, so it takes no such format", c.Path, c.Ref, what).
 			WithHint("Leave out the | and what follows it.")
 	}
+	if c.Parsed.IsSign() && (text == "" || found.Text == Null) {
+		return fault.New(fault.InvalidArgument, "#%s of %s is %s, and sign: has no word for that", c.Path, c.Ref, found.Text).
+			WithHint("Give a third word for zero, as in sign:rose/fell/held. A NULL has no sign.")
+	}
 	c.Node, c.Value, c.Text, c.Labels = found, found.Text, text, found.Parent.Labels()
 	return nil
 }

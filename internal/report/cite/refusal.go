@@ -50,3 +50,16 @@ func (r *Report) Refusal() error {
 	}
 	return all.WithHint("%s", strings.Join(hints, " "))
 }
+
+// Concede turns the contradictions into notes, if those are all the problems, and returns their words.
+func (r *Report) Concede() (messages []string) {
+	if slices.ContainsFunc(r.problems, func(p *fault.Error) bool { return p.Code != fault.Contradicted }) {
+		return nil
+	}
+	for _, p := range r.problems {
+		messages = append(messages, p.Message)
+		r.Notes = append(r.Notes, fault.Warning{Code: string(fault.Contradicted), Message: r.Say("The data contradicts the words: %s", p.Message)})
+	}
+	r.problems = nil
+	return messages
+}

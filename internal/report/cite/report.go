@@ -47,6 +47,9 @@ type Report struct {
 	PreviousVersion int        `json:"previous_version,omitempty"`
 	Moved           []api.Move `json:"moved,omitempty"`
 
+	// AsOf is the date of an edition, and EditionBefore the ref of the one before it.
+	AsOf          string `json:"as_of,omitempty"`
+	EditionBefore string `json:"edition_before,omitempty"`
 	// Sources has each of [Report.Refs], once it has been filled in.
 	Sources map[string]*Source `json:"-"`
 

@@ -86,7 +86,7 @@ func (r *Report) CitedIn(at Span) (cited []*Citation) {
 
 // MeasuresIn is [Report.CitedIn] for the numbers that are no labels.
 func (r *Report) MeasuresIn(at Span) []*Citation {
-	return slices.DeleteFunc(r.CitedIn(at), func(c *Citation) bool { return !c.Node.IsMeasure() })
+	return slices.DeleteFunc(r.CitedIn(at), func(c *Citation) bool { return !c.Node.IsMeasure() || c.Parsed.IsSign() })
 }
 
 // Line returns the number of the line that a byte is on.

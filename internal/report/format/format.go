@@ -6,10 +6,12 @@ package format
 import (
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Format is how to write a value. The zero Format is none.
@@ -24,7 +26,12 @@ type Format struct {
 	Decimals int
 	// Date is a pattern for strftime, in the place of all the rest.
 	Date string
+	// Words stand for a number above zero, below it and at it, in the place of all the rest. The last may be empty.
+	Words [3]string
 }
+
+// IsSign reports whether it gives a word.
+func (f Format) IsSign() bool { return f.Words[0] != "" }
 
 // Units gives what one of each stands for.
 var Units = map[string]*big.Rat{
@@ -42,6 +49,9 @@ func Parse(text string) (Format, *fault.Error) {
 	f := Format{Given: text != "", Decimals: -1}
 	refusal := fault.New(fault.InvalidArgument, "%.40q is not a format", text).WithHint("Use, for example, ,.2f for 1,234.50; $,.0f; +.1f; " +
 		".1%% for a fraction as a percentage; .1M for millions; abs,.0f to drop the sign; p for a p-value; .1e; or %%b %%Y for a date.")
+	if words, isSign := strings.CutPrefix(strings.TrimSpace(text), "sign:"); isSign {
+		return parseSign(words)
+	}
 	if datePart.MatchString(text) && !strings.HasPrefix(text, ".") {
 		f.Date = text
 		if _, err := f.layout(); err != nil || hasDigits.MatchString(text) || len(text) > 40 { // a digit there would be a typed number
@@ -56,6 +66,18 @@ func Parse(text string) (Format, *fault.Error) {
 		}
 		rest = rest[len(next):]
 	}
+	return f, nil
+}
+
+func parseSign(text string) (Format, *fault.Error) {
+	const longest = 120
+	words := lists.Map(strings.Split(text, "/"), strings.TrimSpace)
+	if len(words) < 2 || len(words) > 3 || slices.Contains(words, "") || hasDigits.MatchString(text) || len(text) > longest {
+		return Format{}, fault.New(fault.InvalidArgument, "sign:%.40s is not a format", text).
+			WithHint("Give the words for above zero, below it and at it, with no digit: sign:rose/fell/held.")
+	}
+	f := Format{Given: true, Decimals: -1}
+	copy(f.Words[:], words)
 	return f, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ func (f Format) Number(text string) string {
 		return text
 	}
 	number, _ := new(big.Rat).SetString(text)
+	if f.IsSign() {
+		return f.Words[slices.Index([]int{1, -1, 0}, number.Sign())]
+	}
 	if f.Unit != "" {
 		number.Quo(number, Units[f.Unit])
 		text = ""

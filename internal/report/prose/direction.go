@@ -16,7 +16,9 @@ func init() {
 		Code:  "direction",
 		Doc:   "the words give a change or a relation the other sign",
 		Order: 50,
-		Check: eachMeasure(wrongDirection),
+		Check: func(p *Pass) rule.Verdict {
+			return rule.All(eachMeasure(wrongDirection)(p), rule.Each(p.CitedIn(span(0, len(p.Markdown))), wrongWords))
+		},
 	})
 }
 
@@ -44,7 +46,7 @@ var (
 )
 
 func wrongDirection(p *Pass, c *cite.Citation) rule.Verdict {
-	return rule.All(wrongMove(p, c), wrongCorrelation(p, c), wrongSideOfTarget(p, c), wrongSign(p, c))
+	return rule.All(wrongMove(p, c), wrongCorrelation(p, c), wrongSideOfTarget(p, c), wrongSign(p, c), minusAhead(p, c))
 }
 
 // signOf is 1 or -1 for words that say just one of up and down, and otherwise 0.
@@ -89,7 +91,7 @@ func wrongSign(p *Pass, c *cite.Citation) rule.Verdict {
 		return rule.Clear
 	}
 	return contradicted(c.Span(), rule.Say("the text says %q, and %s is %s", word, c.Node.Title(), format.Plain(c.Value)),
-		rule.Say("Word it the other way. If the value is the size of the change, compute it with the sign that it should have."))
+		rule.Say("Word it the other way, or let %s pick the word. If the value is the size of the change, compute it with the sign that it should have.", bySign(c)))
 }
 
 // ownDirection is 0 for a positive value that may be the size of a fall, since nothing shows that it has a sign of its own.
@@ -130,7 +132,7 @@ func wrongMove(p *Pass, from *cite.Citation) rule.Verdict {
 		return rule.Clear
 	}
 	return contradicted(to.Span(), rule.Say("the text says %q, and the value went from %s to %s", rose+fell, from.Text, to.Text),
-		rule.Say("Word it the other way, or cite the other rows."))
+		rule.Say("Word it the other way, or cite the other rows. To have the word picked, compute the change and cite it with |sign:rose/fell."))
 }
 
 var namesRelation = words(`(?:{positive}|{negative}) (?:correlat|relat|associat|slope|trend)|(?:correlation|relationship|association|slope|trend)[^,]* (?:is|was) (?:\w+ )?(?:{positive}|{negative})|相关`)
@@ -145,7 +147,7 @@ func wrongCorrelation(p *Pass, c *cite.Citation) rule.Verdict {
 		return rule.Clear
 	}
 	return contradicted(c.Span(), rule.Say("the text says %q, and %s is %s", positive.first(text)+negative.first(text), c.Node.Title(), format.Plain(c.Value)),
-		rule.Say("Word it the other way."))
+		rule.Say("Word it the other way, or cite it with |sign:positive/negative."))
 }
 
 var (
@@ -161,4 +163,41 @@ func wrongSideOfTarget(p *Pass, c *cite.Citation) rule.Verdict {
 		return rule.Clear
 	}
 	return unverified(c.Span(), c.Text, rule.Say(otherWayRound, beatsTarget.first(before)+missesTarget.first(before)))
+}
+
+func bySign(c *cite.Citation) string {
+	return cite.Citation{Ref: c.Ref, Path: c.Path, Format: "sign:rose/fell"}.Written()
+}
+
+var saysAhead = words(`^%?(?: points?| pp)? (?:ahead|(?:above|over|{higher} than)(?: \S+){0,2} {target})`)
+
+// minusAhead is for "-0.7% ahead of plan". Where the sign is dropped, the value may have been taken the other way round.
+func minusAhead(p *Pass, c *cite.Citation) rule.Verdict {
+	word := strings.TrimSpace(strings.TrimPrefix(saysAhead.first(p.After(c.Span()))+beatsTarget.first(p.Before(c.Span())), "%"))
+	isFoundAlready := wrongSign(p, c).Found != nil || wrongSideOfTarget(p, c).Found != nil
+	if c.Node.Float() >= 0 || word == "" || isFoundAlready {
+		return rule.Clear
+	}
+	if c.Parsed.Abs {
+		return unverified(c.Span(), c.Text, rule.Say(otherWayRound, word))
+	}
+	return contradicted(c.Span(), rule.Say("the text says %q, and %s is %s", word, c.Node.Title(), format.Plain(c.Value)),
+		rule.Say("Cite it with abs, and let |sign:ahead of/behind pick the word."))
+}
+
+var saysUp, saysDown = words(`^(?:{rose}|{rise}|{higher}|{ahead})`), words(`^(?:{fell}|{fall}|{lower}|{behind})`)
+
+// wrongWords holds those of a sign: to the rules that typed words are held to.
+func wrongWords(c *cite.Citation) rule.Verdict {
+	if !c.Parsed.IsSign() {
+		return rule.Clear
+	}
+	above, below, name := strings.ToLower(c.Parsed.Words[0]), strings.ToLower(c.Parsed.Words[1]), spaced(c.Node.Name())
+	if typedNumbers(strings.Join(c.Parsed.Words[:], ", ")) != nil {
+		return contradicted(c.Span(), rule.Say("the words of sign: state a number"), rule.Say("Let them say only which way it went, and cite the size."))
+	}
+	if (saysDown.in(above) || saysUp.in(below) && !saysDown.in(below)) && !isFall.in(name) && !isRanking.in(name) {
+		return contradicted(c.Span(), rule.Say("sign: has %q for a value above zero, and %q for one below", above, below), rule.Say("Put the word for above zero first."))
+	}
+	return rule.Clear
 }

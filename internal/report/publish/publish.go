@@ -32,6 +32,8 @@ type Report struct {
 	Latest string
 	// Page is the address or the path of its page, if it has just been published.
 	Page string
+	// IsShared says that the caller has it only as it was shared with its role.
+	IsShared bool
 }
 
 var publishReport = caller.NewAction("publish_report", caller.Acts)
@@ -60,7 +62,7 @@ func Publish(ctx context.Context, run *caller.Run, makers rerun.Makers, request 
 		if err := text.RequireExplanations(); err != nil && request.HoldDoubted {
 			return nil, err
 		}
-		return commit(ctx, c, text, sources, "")
+		return commit(ctx, c, text, sources, api.Record{}, gapsIn(ctx, c, makers, sources))
 	})
 }
 
@@ -113,15 +115,15 @@ func outlineIfOld(a *evidence.Artifact) {
 	a.Outline = shape.Reader{Grammar: drivers.All[i].Dialect.Grammar()}.Read(a.SQL).Outline(names)
 }
 
-// commit stores a report as the next version after firstVersion, or as a first.
-func commit(ctx context.Context, c *caller.Call, text *cite.Report, sources map[string]*cite.Source, firstVersion string) (*Report, error) {
+// commit stores a report as the next version of one, or as a first if that is zero.
+func commit(ctx context.Context, c *caller.Call, text *cite.Report, sources map[string]*cite.Source, of api.Record, gaps []gap) (*Report, error) {
 	content, err := json.Marshal(text)
 	if err != nil {
 		return nil, err
 	}
 	a := evidence.New(c.NextRef("report"), api.KindReport, cite.MediaType, content)
 	a.Name, a.Question, a.Cites = text.Title(), text.Question, text.Refs()
-	a.FirstVersion = cmp.Or(firstVersion, a.Ref)
+	a.FirstVersion, a.EditionOf, a.Shortfalls = cmp.Or(of.FirstVersion, a.Ref), of.EditionOf, shortfallsOf(gaps)
 	for _, ref := range a.Cites {
 		derive.Inherit(a, sources[ref].Artifact)
 	}

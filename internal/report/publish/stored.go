@@ -31,11 +31,15 @@ func Read(ctx context.Context, run *caller.Run, ref string) (*Report, error) {
 }
 
 func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
-	a, err := c.Whole(ctx, ref)
+	a, isShared, err := c.Published(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return decode(ctx, c, a)
+	r, err := decode(ctx, c, a)
+	if err == nil {
+		r.IsShared = isShared
+	}
+	return r, err
 }
 
 func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
@@ -83,21 +87,24 @@ func Render(ctx context.Context, run *caller.Run, ref string, how api.Rendering)
 }
 
 // viewOf gathers what a report's page shows.
-func viewOf(ctx context.Context, c *caller.Call, r *Report) (*render.View, error) {
-	cited, err := c.Store.GetAll(ctx, r.Cites)
+func viewOf(ctx context.Context, c *caller.Call, r *Report) (_ *render.View, err error) {
+	view := &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest, IsShared: r.IsShared}
+	view.Sources, err = sourcesOf(ctx, c, r.Cites)
 	if err != nil {
 		return nil, err
 	}
-	view := &render.View{Report: r.Text, Stored: r.Artifact, Latest: r.Latest}
-	view.Sources = map[string]*cite.Source{}
-	for _, a := range cited {
-		view.Sources[a.Ref], err = sourceOf(ctx, c, a)
-		if err != nil {
-			return nil, err
-		}
-	}
 	addDefinitions(ctx, c, view)
 	return view, nil
+}
+
+// sourcesOf takes the refs that an authorised report cites.
+func sourcesOf(ctx context.Context, c *caller.Call, refs []string) (map[string]*cite.Source, error) {
+	cited, err := c.Store.GetAll(ctx, refs)
+	sources := map[string]*cite.Source{}
+	for i := 0; i < len(cited) && err == nil; i++ {
+		sources[cited[i].Ref], err = sourceOf(ctx, c, cited[i])
+	}
+	return sources, err
 }
 
 // addDefinitions adds those beneath the metrics that the reader may be shown.
@@ -123,7 +130,7 @@ func wholeView(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*rend
 	return viewOf(ctx, c, r)
 }
 
-// Export writes a report, which has been authorised and loaded, as html, md, xlsx or json.
+// Export writes a report, which has been authorised and loaded, as html, md, xlsx, zip or json.
 func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
 	view, err := wholeView(ctx, c, a)
 	if err != nil {
@@ -132,6 +139,8 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 	switch {
 	case format == "html":
 		return view.WritePage(w)
+	case format == "zip":
+		return writeBundle(ctx, c, view, w)
 	case format == "xlsx":
 		return view.WriteWorkbook(w)
 	case format == "md":
@@ -146,4 +155,22 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 		}{a.Status, view.Report, view.Beneath})
 	}
 	return err
+}
+
+// ExportShared writes a report as its page, or as Markdown, with no more than those get whom it is shared with.
+func ExportShared(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
+	view, err := wholeView(ctx, c, a)
+	if err != nil {
+		return err
+	}
+	view.IsShared = true
+	switch format {
+	case "html":
+		return view.WritePage(w)
+	case "md":
+		_, err = io.WriteString(w, view.Document())
+		return err
+	default:
+		return fault.New(fault.Forbidden, "%s is shared with you as a page, without the results behind it", a.Ref).WithHint("Export it as html or md.")
+	}
 }

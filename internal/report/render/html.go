@@ -42,6 +42,8 @@ type View struct {
 	Latest string
 	// Beneath has what the reader may be shown of the datasets and views beneath its metrics.
 	Beneath []Beneath
+	// IsShared leaves out the results behind it, attached files and the specs of charts.
+	IsShared bool
 	api.Rendering
 }
 
@@ -159,6 +161,19 @@ func Notice(r *cite.Report, status api.Status) string {
 	}
 }
 
+// embeds reports whether the page has the content of a cited picture or file.
+func (v *View) embeds(c cite.Citation) bool {
+	return (c.Picture || c.File != "" && !v.IsShared) && v.Sources[c.Ref].Content != nil
+}
+
+// notesOn returns a result's warnings. A shared page has only the report's own, since others may quote rows that it does not cite.
+func (v *View) notesOn(source *cite.Source) []fault.Warning {
+	if v.IsShared {
+		return nil
+	}
+	return source.Warnings
+}
+
 // dataURL holds the content. Within img even SVG runs nothing, and anything else can only be saved.
 func dataURL(s *cite.Source, isPicture bool) template.URL {
 	mediaType := "application/octet-stream"
@@ -192,15 +207,15 @@ func (v *View) HTML() (template.HTML, error) {
 			places[i].Retraction = source.Reason
 		}
 		places[i].Doubtful = c.Doubts != nil || source.Truncated || places[i].Retraction != "" || source.Caution != ""
-		if (c.Picture || c.File != "") && source.Content != nil {
+		if v.embeds(c) {
 			places[i].Content = dataURL(source, c.Picture)
 			places[i].SaveAs = format.FileName(c.File, source.Truncated, source.State == evidence.Retracted || v.Stored.State == evidence.Retracted)
 		}
 		places[i].Whole, places[i].Before = v.linkTo(c, source), v.before(c)
 		p.Source, p.Places = source, append(p.Places, places[i])
 		p.View = v
-		p.Notes = lists.Map(source.Warnings, func(w fault.Warning) shownNote { return shownNote{v.InLanguage(w), v} })
-		if v.Link != nil {
+		p.Notes = lists.Map(v.notesOn(source), func(w fault.Warning) shownNote { return shownNote{v.InLanguage(w), v} })
+		if v.Link != nil && !v.IsShared {
 			p.Link = v.Link(c.Ref)
 		}
 	}

@@ -40,6 +40,12 @@ func Markdown(r *cite.Report) string {
 		return strings.TrimSpace(withDoubts.Filled(part, func(_ int, c cite.Citation) string { return markdownOf(r, c) }))
 	}
 	text := filled(answer)
+	if r.AsOf != "" {
+		text += "\n\n" + r.Say("This is the edition for %s.", r.AsOf)
+	}
+	if r.EditionBefore != "" {
+		text += " " + r.Say("The one before:") + " " + r.EditionBefore
+	}
 	if len(r.Readings) > 0 {
 		text += "\n\n**" + r.Say("How the question was read") + "**"
 	}
@@ -97,8 +103,8 @@ func markdownOf(r *cite.Report, c cite.Citation) string {
 func (v *View) Document() string {
 	text := Markdown(v.Report)
 	for _, c := range v.Citations {
-		if source := v.Sources[c.Ref]; (c.Picture || c.File != "") && source.Content != nil {
-			text = strings.ReplaceAll(text, "]("+c.Ref+")", "]("+string(dataURL(source, c.Picture))+")")
+		if v.embeds(c) {
+			text = strings.ReplaceAll(text, "]("+c.Ref+")", "]("+string(dataURL(v.Sources[c.Ref], c.Picture))+")")
 		}
 	}
 	if notice := v.Notice(); notice != "" {

@@ -13,7 +13,7 @@ import (
 
 // linkTo returns the address of a citation's result, at its cell if it has one.
 func (v *View) linkTo(c cite.Citation, source *cite.Source) string {
-	if v.Link == nil {
+	if v.Link == nil || v.IsShared {
 		return ""
 	}
 	if source.Table != nil {

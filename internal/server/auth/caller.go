@@ -58,7 +58,7 @@ func (a *account) renewed(keepsGrant bool, perSecond int) *account {
 }
 
 func (g *Gate) newCaller(e *Generation, options rowseal.RunOptions, auditor bool, a *account) *Caller {
-	options.Source, options.OwnSourcesOnly = g.options.Source, true
+	options.Source, options.AsOf, options.OwnSourcesOnly = g.options.Source, g.options.AsOf, true
 	if !g.options.Local {
 		options.MaxWait = e.Config().Serve.MaxWait
 	}

@@ -29,6 +29,8 @@ type Options struct {
 	Model func(rowseal.AskConfig) (agent.Model, error)
 	// Source, if it is set, is the only one served.
 	Source string
+	// AsOf, if it is set, is the date of as_of() for a local client.
+	AsOf string
 	// Local is for a program whose one client is named on its command line, and comes in by [Gate.AdmitLocal].
 	Local bool
 	Log   *slog.Logger

@@ -183,6 +183,7 @@ func (g *Gate) check(e *Generation) {
 		done()
 		return
 	}
+	e.requests.Go(func() { g.runSchedules(life, e) })
 	e.requests.Go(func() {
 		for wasWrong := false; ; wasWrong = e.mistake.Load() != nil {
 			ctx, cancel := context.WithTimeout(life, 10*time.Minute)
@@ -201,6 +202,20 @@ func (g *Gate) check(e *Generation) {
 			}
 		}
 	})
+}
+
+// runSchedules looks what is due, until the configuration changes.
+func (g *Gate) runSchedules(life context.Context, e *Generation) {
+	const interval = 10 * time.Second
+	for len(e.Config().Schedules) > 0 && life.Err() == nil {
+		if err := e.service.RunSchedules(life, time.Now()); err != nil && life.Err() == nil {
+			g.options.Log.Error("the schedules could not be run", "error", err)
+		}
+		select {
+		case <-time.After(interval):
+		case <-life.Done():
+		}
+	}
 }
 
 // testKnowledge does nothing until a day has passed since the last test.

@@ -71,6 +71,14 @@ func evidenceRoutes() []route {
 			return r.run.Retract(r.Context(), auth.Ref(r.Request), reason)
 		})
 	retract.body = oneText("reason")
+	edition := define(post, report+"/edition", "publish_edition", "Publish a report for another date, as in 2026-10-05.", func(r request) (*rowseal.Report, error) {
+		date, err := textOf(r.Request, "as_of")
+		if err != nil {
+			return nil, err
+		}
+		return r.run.PublishEdition(r.Context(), auth.Ref(r.Request), date)
+	})
+	edition.body = oneText("as_of")
 	return []route{
 		define(get, "/v1/artifacts", "list_artifacts", "List what you may read, latest first.", func(r request) (*rowseal.ArtifactList, error) {
 			return r.run.ListArtifacts(r.Context(), rowseal.ListRequest{Run: r.URL.Query().Get("run"), Page: r.page()})
@@ -93,6 +101,7 @@ func evidenceRoutes() []route {
 		}, "before", "limit"),
 		define(get, report, "read_report", "Read a report.", onRef((*rowseal.Run).ReadReport)),
 		define(post, report+"/refresh", "refresh_report", "Publish a new version of a report of yours, on today's data.", onRef((*rowseal.Run).RefreshReport)),
+		edition,
 		define(post, report+"/retire", "retire_report", "Let the evidence of a report of yours expire.", onRef((*rowseal.Run).RetireReport)),
 		define(get, "/v1/log", "read_log", "Read your own calls in the audit log or, as an auditor, everyone's.", func(r request) (*rowseal.AuditLog, error) {
 			return r.run.ReadLog(r.Context(), rowseal.LogRequest{Refusals: r.URL.Query().Get("refusals") == "true", Page: r.page()})

@@ -37,6 +37,12 @@ func Config(c, draft rowseal.Config) rowseal.Config {
 		c.Roles[name] = role
 	}
 
+	c.Schedules = maps.Clone(c.Schedules)
+	maps.DeleteFunc(c.Schedules, func(name string, s rowseal.Schedule) bool { // a recipient may have been taken off
+		_, stays := c.Principals[s.As]
+		return !reflect.DeepEqual(s, draft.Schedules[name]) || !stays && (s.As != "" || len(c.Roles) > 0)
+	})
+
 	c.SQL.AllowFunctions = common(c.SQL.AllowFunctions, draft.SQL.AllowFunctions)
 	c.Python.AllowedImports = common(c.Python.AllowedImports, draft.Python.AllowedImports)
 	c.Serve.Hosts = common(c.Serve.Hosts, draft.Serve.Hosts)
@@ -148,6 +154,7 @@ func narrowPrincipals(c rowseal.Config, draft rowseal.Config) (map[string]rowsea
 		sound := isSound(draft, name)
 		if sound && (before.Tables != nil || before.Files != nil) && (sameAttributes || len(role.Rows) == 0) {
 			if !reflect.DeepEqual(before, after) { // what * grants depends on the data and on the rules, so the catalog must compare
+				role.MayShare = before.MayShare && after.MayShare
 				role.Within = []string{p.Role + " (in force)", p.Role + " (edited)"}
 				roles[role.Within[0]], roles[role.Within[1]] = before, after
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/server/auth"
@@ -31,6 +32,7 @@ type operationsView struct {
 	Chosen        string
 	Rates, Doubts []series
 	Broken        *fault.Error
+	Deliveries    []rowseal.Delivery
 }
 
 // series is a figure, with a bar for each part of the period. Each is from 0 to 100, where the highest is 100.
@@ -72,6 +74,13 @@ func operations(g *auth.Gate) builder {
 		view.Period, err = metrics.FromLog(r.Context(), store, slices.Collect(maps.Values(caller.Run().SourceIDs())), chosen.length, chosen.bars)
 		if err != nil {
 			return page{}, err
+		}
+		if len(caller.Generation.Config().Schedules) > 0 {
+			list, err := caller.Run().ListDeliveries(r.Context())
+			if err != nil {
+				return page{}, err
+			}
+			view.Deliveries = list.Deliveries
 		}
 		for _, rate := range rates {
 			bars := barsOf(view.Parts, func(c metrics.Counts) float64 { return rate.of(c).Ratio() })

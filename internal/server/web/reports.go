@@ -3,7 +3,9 @@ package web
 import (
 	"cmp"
 	"html/template"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal"
@@ -15,6 +17,8 @@ type reportsView struct {
 	Search string
 	// IsRetracted says that it lists the caller's own retracted reports.
 	IsRetracted bool
+	// Waiting has the editions that the caller's schedules have not sent.
+	Waiting []rowseal.Delivery
 }
 
 func reports(r *http.Request) (_ page, err error) {
@@ -25,6 +29,9 @@ func reports(r *http.Request) (_ page, err error) {
 		view.ArtifactList, err = run.ListArtifacts(r.Context(), request)
 	} else {
 		view.ArtifactList, err = run.SearchArtifacts(r.Context(), rowseal.SearchRequest{Search: view.Search, Reports: true})
+	}
+	if err == nil {
+		view.Waiting, err = waitingFor(r)
 	}
 	return page{name: "reports", Title: "Reports", Section: "reports", Data: view}, err
 }
@@ -42,6 +49,9 @@ type reportView struct {
 	Versions []rowseal.ArtifactSummary
 	// IsOwn says that the caller made it, and so may refresh and retire it.
 	IsOwn, MayRetract bool
+	// Roles are those that the caller may share it with, and Shares those that have it.
+	Roles  []string
+	Shares []rowseal.Share
 }
 
 func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
@@ -54,7 +64,17 @@ func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, er
 		return page{}, err
 	}
 	view := reportView{Artifact: a, Body: body, Versions: versions.Artifacts, IsOwn: a.Principal == auth.From(r).Options.Principal}
+	if a.IsShared {
+		return page{name: "shared", Title: cmp.Or(a.Name, "Report"), Section: "reports", Data: view}, nil
+	}
 	view.MayRetract = view.IsOwn || run.IsCurator()
+	if run.MayShare() {
+		shares, err := run.ShareReport(r.Context(), rowseal.ShareRequest{Ref: a.Ref})
+		if err != nil {
+			return page{}, err
+		}
+		view.Roles, view.Shares = slices.Sorted(maps.Keys(auth.From(r).Generation.Config().Roles)), shares.Shares
+	}
 	return page{name: "report", Title: cmp.Or(a.Name, "Report"), Section: "reports", Data: view}, nil
 }
 

@@ -46,6 +46,7 @@ func Mount(mux *http.ServeMux, g *auth.Gate) {
 		"GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun, "GET /operations": operations(g),
 		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay, "POST /a/{run}/{name}/chart": chart,
 		"POST /a/{run}/{name}/refresh": refresh, "POST /a/{run}/{name}/retract": retract, "POST /a/{run}/{name}/retire": retire,
+		"POST /a/{run}/{name}/edition": edition, "POST /a/{run}/{name}/share": share, "GET /a/{run}/{name}/bundle": bundle, "POST /schedules/{name}": runSchedule,
 		"GET /knowledge": knowledge, "GET /knowledge/{id}": oneProposal, "POST /knowledge/{id}": decide, "GET /propose": draftProposal, "POST /propose": propose,
 		"POST /affected": startSearch, "GET /affected/{id}": showSearch, "POST /affected/{id}/stop": stopSearch, "POST /affected/{id}/retract": retractFound,
 		"/": func(*http.Request) (page, error) {

@@ -36,6 +36,7 @@ var proposalWords = map[string]string{
 // otherLabels name the calls in the log that are not a model's tools.
 var otherLabels = map[string]string{
 	"refresh_report": "New version of a report", "retire_report": "Retirement of a report", "retract_artifact": "Retraction",
+	"publish_edition": "Edition of a report", "share_report": "Sharing of a report", "run_schedule": "Run of a schedule", "deliver_edition": "Delivery of an edition",
 	"decide_proposal": "Decision on a proposal", "find_affected": "Search for affected answers",
 	"ask": "Question", "http": "Request",
 }

@@ -1,0 +1,101 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/rowseal/rowseal/api"
+	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/catalog"
+	"github.com/rowseal/rowseal/internal/derive/caller"
+	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/sql/shape"
+	"github.com/rowseal/rowseal/internal/sql/sqltext"
+	"github.com/rowseal/rowseal/internal/table"
+)
+
+// dated puts the run's date, or else today's, in the place of as_of(). All that follows then meets a plain literal.
+func dated(run *caller.Run, request Request, driver *engine.Driver, today func() (string, error)) (_ Request, err error) {
+	if !strings.Contains(strings.ToLower(request.SQL), "as_of") {
+		return request, nil
+	}
+	text := sqltext.Scan(request.SQL, driver.Dialect.Grammar().Lexis)
+	if !text.CallsAsOf() {
+		return request, nil
+	}
+	request.asOf, request.asked = run.AsOf, request.SQL
+	if request.asOf == "" {
+		request.asOf, err = today()
+	}
+	if err == nil {
+		err = caller.CheckDate(request.asOf)
+	}
+	request.SQL = text.WithAsOf(catalog.DateLiteral(driver, request.asOf))
+	return request, err
+}
+
+// Asked returns the SQL as its author wrote it.
+func (r Request) Asked() string { return cmp.Or(r.asked, r.SQL) }
+
+// evaluator returns a function that works out a bound such as as_of() - 7, so that the period can be said in dates.
+func evaluator(ctx context.Context, q *Reviewed) func(*shape.Expr) string {
+	if q.asOf == "" {
+		return nil
+	}
+	const mostBounds = 20
+	known := map[string]string{}
+	return func(bound *shape.Expr) string {
+		sql := "SELECT " + bound.SQL()
+		if _, isKnown := known[sql]; !isKnown && len(known) < mostBounds {
+			known[sql] = ""
+			_ = q.View.Source.Queue.Do(ctx, "", 0, func(ctx context.Context) error { // one that fails is left as SQL
+				rows, err := q.View.Probe(ctx, sql)
+				if err == nil && rows.Len() == 1 {
+					known[sql] = midnight.ReplaceAllString(table.Text(rows.Row(0)[0]), "")
+				}
+				return err
+			})
+		}
+		return known[sql]
+	}
+}
+
+var midnight = regexp.MustCompile(`[T ]00:00:00(Z|[+-][\d:]+)?$`)
+
+// DaysWithRows returns, in order, the days from one to another on which a column has a value. It stores nothing.
+func (m *Maker) DaysWithRows(ctx context.Context, run *caller.Run, sourceName string, dated api.DatedColumn, from, to time.Time) (days []time.Time, _ error) {
+	source, err := run.FindSource(sourceName)
+	if err != nil {
+		return nil, err
+	}
+	view, err := run.Catalog.ViewOf(ctx, source, run.Grantee(), dated.Table)
+	if err != nil {
+		return nil, err
+	}
+	t, column := view.Granted(dated.Table), view.Grammar().Quote(dated.Column)
+	if t == nil {
+		return nil, fault.New(fault.TableNotAllowed, "%s is not a table that you may query", dated.Table)
+	}
+	day := "CAST(" + column + " AS DATE)"
+	if source.Driver.Name() == "sqlite" {
+		day = "date(" + column + ")"
+	}
+	literal := func(t time.Time) string { return catalog.DateLiteral(source.Driver, t.Format(time.DateOnly)) }
+	sql := fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE %s >= %s AND %[3]s < %[5]s ORDER BY 1", day, view.Quoted(t), column, literal(from), literal(to.AddDate(0, 0, 1)))
+	q, err := m.Review(ctx, run, Request{SQLRequest: api.SQLRequest{SQL: sql, Source: sourceName}, ForScript: true})
+	if err != nil {
+		return nil, err
+	}
+	q.Replayed = true
+	result, err := m.Produce(ctx, run, q)
+	for i := 0; err == nil && i < result.Rows.Len(); i++ {
+		if found, malformed := time.Parse(time.DateOnly, table.Text(result.Rows.Row(i)[0])); malformed == nil {
+			days = append(days, found)
+		}
+	}
+	return days, err
+}
