@@ -13,10 +13,11 @@ import (
 
 // The statuses of a [Delivery].
 const (
-	DeliveryDue    = api.DeliveryDue
-	DeliveryHeld   = api.DeliveryHeld
-	DeliveryFailed = api.DeliveryFailed
-	DeliverySent   = api.DeliverySent
+	DeliveryDue       = api.DeliveryDue
+	DeliveryHeld      = api.DeliveryHeld
+	DeliveryFailed    = api.DeliveryFailed
+	DeliveryRetracted = api.DeliveryRetracted
+	DeliverySent      = api.DeliverySent
 )
 
 func (s *Service) scheduler() *schedule.Scheduler {

@@ -28,6 +28,8 @@ const (
 	DeliveryHeld   = "held"
 	DeliveryFailed = "failed"
 	DeliverySent   = "sent"
+	// DeliveryRetracted is that of an edition whose recipients have been told so.
+	DeliveryRetracted = "retracted"
 )
 
 // Delivery is what has become of a schedule's edition for one date.
@@ -46,3 +48,6 @@ type Delivery struct {
 type Deliveries struct {
 	Deliveries []Delivery `json:"deliveries"`
 }
+
+// IsWaiting reports whether a server has more to do for it.
+func (d Delivery) IsWaiting() bool { return d.Status != DeliverySent && d.Status != DeliveryRetracted }

@@ -240,6 +240,6 @@ func TestWhoeverCouldReadAReportLearnsWhatBecameOfIt(t *testing.T) {
 	own := func(name string) string {
 		return asJSON(must(as(service, name).ListArtifacts(t.Context(), rowseal.ListRequest{OwnRetracted: true}))(t))
 	}
-	expect(t, own("maker"), `"about":"","content_hash":"",.*"question":"How much\?","version":1,"status":"retracted"}`)
+	expect(t, own("maker"), `"about":"","content_hash":"",.*"question":"How much\?","version":1,"series":"[^"]+","status":"retracted"}`)
 	expect(t, own("peer"), `"artifacts":\[\]`)
 }

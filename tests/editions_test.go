@@ -88,6 +88,14 @@ func TestAnEditionNeedsAsOfAndNoClock(t *testing.T) {
 	expect(t, edition(step.Ref), "^It is 7")
 	expect(t, edition(must(over(t, run, "SELECT sum(amount) FROM a WHERE day < as_of()", "a", stored(t, run, "FROM sales")))(t).Ref), "^It is 7")
 
+	weeks := stored(t, run, "SELECT day, amount FROM sales WHERE day < as_of() ORDER BY 1")
+	for text, want := range map[string]string{
+		"It is {{Q#day=2026-01-11.amount}}.": "picks a row by the date 2026-01-11", "On 2026-01-11 it was {{Q#-1.amount}}.": "picks a row by the date",
+		"# Week of 5 January\n\nIt is {{Q#-1.amount}}.": `It is 4.*The date "5 January" was typed`,
+	} {
+		expect(t, fmt.Sprint(run.PublishEdition(t.Context(), publish(t, run, strings.ReplaceAll(text, "Q", weeks)).Ref, "2026-01-19")), want)
+	}
+
 	config.Roles = map[string]rowseal.Role{"late": {Tables: []string{"sales"}, Rows: map[string]string{"sales": "day < as_of() - 30"}}}
 	expect(t, fmt.Sprint(failure(rowseal.Open(config))), "row filter of the role late has as_of")
 	config.Roles, config.Datasets = nil, map[string]rowseal.Dataset{"old": {SQL: "SELECT * FROM sales WHERE day < as_of() - 30"}}
@@ -102,7 +110,7 @@ func TestASharedReportGivesItsPageAndNoMore(t *testing.T) {
 	})
 	service := open(t, config)
 	lead, store := on(service, "lead", "2026-01-12"), as(service, "store")
-	query := stored(t, lead, "SELECT sum(amount) AS total, 700 + max(amount) * 11 AS uncited FROM sales WHERE day < as_of()")
+	query := stored(t, lead, "SELECT sum(amount) AS total, 700 + max(amount) * 11 AS uncited, upper(max(note)) || 'X' AS label FROM sales WHERE day < as_of()")
 	report := publish(t, lead, "It is {{"+query+"#0.total}}.").Ref
 	reads := func(run *rowseal.Run, ref string) string {
 		return string(codeOf(run.ReadReport(t.Context(), ref))) + "."
@@ -115,7 +123,7 @@ func TestASharedReportGivesItsPageAndNoMore(t *testing.T) {
 	expect(t, string(share(lead, rowseal.ShareRequest{}))+reads(store, report)+reads(as(service, "other"), report), `^\.forbidden`)
 
 	page := string(must(store.RenderReport(t.Context(), report, rowseal.Rendering{Link: func(string) string { return "/link" }}))(t))
-	if !strings.Contains(page, "max(amount)") || !strings.Contains(page, "What was counted") || strings.Contains(page, "/link") || strings.Contains(page, ">722") {
+	if !strings.Contains(page, "max(amount)") || !strings.Contains(page, "What was counted") || strings.Contains(page, "/link") || strings.Contains(page, ">722") || strings.Contains(page, "BX") {
 		t.Error(page)
 	}
 	for format, want := range map[string]fault.Code{"html": "", "md": "", "xlsx": fault.Forbidden, "zip": fault.Forbidden, "json": fault.Forbidden} {

@@ -155,7 +155,7 @@ func TestARetractionShowsWhereverItsReportsDo(t *testing.T) {
 		}
 	}
 	expect(t, string(must(os.ReadFile(first.Page))(t)), `<figcaption><b class="retracted">Retracted. counts twice`)
-	expect(t, asJSON(must(run.ListArtifacts(ctx, rowseal.ListRequest{Reports: true}))(t)), `"version":2,"caution":"counts twice".*"status":"retracted"`)
+	expect(t, asJSON(must(run.ListArtifacts(ctx, rowseal.ListRequest{Reports: true}))(t)), `"version":2,"series":"[^"]+","caution":"counts twice".*"status":"retracted"`)
 	must(run.VerifyStore(ctx, ""))(t)
 }
 

@@ -92,7 +92,7 @@ func TestAWeeklyReviewGoesOutForEightWeeks(t *testing.T) {
 		1: "2026-01-18, sales rose by 10%, to 770. The fiscal year has 2170", 2: "2026-01-25, sales fell by 10%, to 693. The fiscal year has 2863",
 		3: "2026-02-01, sales held by 0%, to 693. The fiscal year has 99", 4: "2026-02-08, sales rose by 21%, to 840. The fiscal year has 939",
 		5: "2026-02-15, sales rose by 10%, to 924. The fiscal year has 1863", 6: "2026-02-22, sales fell by 50%, to 462. The fiscal year has 2325",
-		7: "2026-03-01, sales rose by 6%, to 490. The fiscal year has 2815", 8: "2026-03-08, sales rose by 10%, to 539. The fiscal year has 3354",
+		7: "2026-03-01, sales fell by 30%, to 490. The fiscal year has 3053", 8: "2026-03-08, sales rose by 10%, to 539. The fiscal year has 3592",
 	} {
 		if week == 0 {
 			continue
@@ -106,6 +106,7 @@ func TestAWeeklyReviewGoesOutForEightWeeks(t *testing.T) {
 		ticks(now.Add(-time.Minute), "")
 		if week == 4 {
 			ticks(now, `^data@example.com \| Held: monday, 2026-02-09 .*sales.day has no rows for the last 1 days up to 2026-02-08`)
+			must(lead.PublishEdition(t.Context(), first.Ref, now.Format(time.DateOnly)))(t) // someone looks into it
 			ticks(now.Add(time.Hour), "")
 			load(loaded, now, perDay[week])
 			ticks(now.Add(90*time.Minute), "")
@@ -125,11 +126,15 @@ func TestAWeeklyReviewGoesOutForEightWeeks(t *testing.T) {
 			must(lead.Retract(t.Context(), cited, "A store is missing"))(t)
 			ticks(now.Add(time.Hour), `^board@example.com \| Retracted: .*2026-02-23.*A store is missing`)
 			replicas[1] = open(t, config)
+			expect(t, latest().Status, "retracted")
+			load(monday(5), monday(6), 34) // the missing store
+			must(on(replicas[1], "lead", "2026-02-23").RunSchedule(t.Context(), "monday", false))(t)
+			expect(t, strings.Join(box.Take(), ""), `^board@example.com \| Corrected: [^>]*>[^>]*>[^>]*fell by 24%, to 700`)
 		}
 	}
 	reports := must(lead.ListArtifacts(t.Context(), rowseal.ListRequest{Reports: true}))(t)
 	marked := lists.Filter(reports.Artifacts, func(a rowseal.ArtifactSummary) bool { return a.State+a.Caution != "" })
-	if len(reports.Artifacts) != 9 || len(reports.Folded()) != 1 || len(marked) != 1 || len(posts.bodies) != 9 {
+	if len(reports.Artifacts) != 11 || len(reports.Folded()) != 1 || len(marked) != 1 || len(posts.bodies) != 10 {
 		t.Error(len(posts.bodies), asJSON(reports))
 	}
 	var body struct{ Text string }
@@ -167,4 +172,21 @@ func TestAnEditionWithAContradictionOrANewDoubtIsHeldUntilItIsReleased(t *testin
 	runs("2026-01-20", false, "sent", `^$`)
 	runs("2026-01-21", false, "held", `^data@[^@]*a new doubt: .*No tests[^@]*$`)
 	runs("2026-01-22", false, "sent", `^a@.*b@`)
+}
+
+func TestALateLoadIsSeenHoweverThePeriodIsTaken(t *testing.T) {
+	t.Parallel()
+	// The shop is shut on Sundays, and once for three days. Its rows end on Thursday 19 March.
+	source, _ := database(t, "duckdb", `CREATE TABLE sales AS SELECT d::DATE AS day, 1 AS amount FROM range(DATE '2026-01-01', DATE '2026-03-20', INTERVAL 1 DAY) r(d)
+		WHERE dayofweek(d) <> 0 AND d NOT BETWEEN DATE '2026-02-17' AND DATE '2026-02-19'`)
+	run := on(open(t, rowseal.Config{Sources: map[string]rowseal.Source{"db": source}}), "", "2026-03-05")
+	for _, ref := range []string{
+		stored(t, run, "SELECT sum(amount) FROM sales WHERE day >= as_of() - 7 AND day < as_of()"),
+		must(over(t, run, "SELECT sum(amount) FROM a WHERE day >= as_of() - 7 AND day < as_of()", "a", stored(t, run, "SELECT day, amount FROM sales")))(t).Ref,
+	} {
+		first := publish(t, run, "It is {{"+ref+"#value}}.").Ref
+		for _, c := range [][2]string{{"2026-03-16", "^$"}, {"2026-03-23", "no rows for the last 3 days up to 2026-03-22"}} {
+			expect(t, said(must(run.PublishEdition(t.Context(), first, c[0]))(t).Warnings), c[1])
+		}
+	}
 }

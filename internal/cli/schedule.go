@@ -20,6 +20,9 @@ func (a *app) schedule() *cobra.Command {
 			if err != nil || d.Status == rowseal.DeliverySent {
 				return answer(a, d, err, func(d *rowseal.Delivery) { fmt.Fprintf(a.out, "The edition for %s has been sent: %s\n", d.AsOf, d.Ref) })
 			}
+			if d.Status == rowseal.DeliveryRetracted {
+				return fault.New(fault.Retracted, "the edition for %s has been retracted, and its readers have been told", d.AsOf).WithHint("Run it again to send a corrected one.")
+			}
 			failure := fault.New(fault.SourceUnavailable, "the edition for %s has not reached all its readers: %s", d.AsOf, d.Reason).WithHint("Run it again, or let a server do so.")
 			if d.Status == rowseal.DeliveryHeld {
 				failure = fault.New(fault.Doubted, "the edition for %s is held: %s", d.AsOf, d.Reason).WithHint("Mend the cause and run it again, or add --release to send it with notes.")

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -155,4 +156,11 @@ func Refilled(r *cite.Report, c cite.Citation, source *cite.Source) cite.Citatio
 	}
 	alone.Fill(map[string]*cite.Source{c.Ref: source})
 	return alone.Citations[0]
+}
+
+var datedLabel = regexp.MustCompile(`\b\d{4}-\d\d(-\d\d)?`)
+
+// DateOfRow returns the date by which a citation's key, or the words around it, pick its row. It is empty if none does.
+func DateOfRow(r *cite.Report, c cite.Citation) string {
+	return datedLabel.FindString(c.Path + " " + strings.Join(namesOf(r, c), " "))
 }

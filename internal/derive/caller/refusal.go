@@ -23,6 +23,9 @@ func (c *Call) refusal(ctx context.Context, a *evidence.Artifact, allowed access
 	if a.Kind != api.KindReport {
 		return refusal
 	}
+	if c.isSharedWith(ctx, a, false) {
+		return fault.New(fault.Forbidden, "%s is shared with you as a page, without the results behind it", a.Ref).WithHint("Ask whoever has shared it.")
+	}
 	if c.mayRenew(ctx, a, allowed) {
 		refusal.Ref, refusal.Hint = a.Ref, "Refresh it, and it is made again from the rows that you may read now."
 	}
@@ -34,7 +37,7 @@ func (c *Call) refusal(ctx context.Context, a *evidence.Artifact, allowed access
 	if a.State != evidence.Retracted && len(later) == 0 || allowed != closed && !c.couldRead(ctx, a) {
 		return refusal
 	}
-	const unshown = "%s has been %s. It is not shown, since it was made under another grant or definition than yours is now"
+	const unshown = "%s has been %s. It is not shown, since you may no longer read what it was made from"
 	refusal.Message = fmt.Sprintf(unshown, a.Ref, "replaced by a newer version")
 	if a.State == evidence.Retracted {
 		refusal.Code, refusal.Message = fault.Retracted, fmt.Sprintf(unshown, a.Ref, "retracted")

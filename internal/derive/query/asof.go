@@ -13,6 +13,9 @@ import (
 	"github.com/rowseal/rowseal/internal/catalog"
 	"github.com/rowseal/rowseal/internal/derive/caller"
 	"github.com/rowseal/rowseal/internal/engine"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/knowledge/counted"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 	"github.com/rowseal/rowseal/internal/table"
@@ -98,4 +101,28 @@ func (m *Maker) DaysWithRows(ctx context.Context, run *caller.Run, sourceName st
 		}
 	}
 	return days, err
+}
+
+// DatesIn returns the stored dates that a query reads anywhere. Where dates are text, those are the columns that it gives to a function of the calendar.
+func (m *Maker) DatesIn(ctx context.Context, run *caller.Run, stored *evidence.Artifact) (dated []api.DatedColumn) {
+	request, err := RequestOf(run, stored)
+	if err != nil {
+		return nil
+	}
+	q, err := m.Review(ctx, run.On(stored.AsOf), request)
+	if err != nil { // it has just been run
+		return nil
+	}
+	for _, b := range q.View.Shape(q.SQL).Blocks {
+		columns := b.Find(func(e *shape.Expr) bool { return e.Is(shape.Column) && counted.IsDate(e) })
+		for _, call := range b.Find(func(e *shape.Expr) bool { return e.Is(shape.Call, "date", "datetime", "strftime", "julianday") }) {
+			columns = append(columns, lists.Filter(call.Args, shape.Of(shape.Column))...)
+		}
+		for _, column := range columns {
+			if home := column.Home(); home.Source.Table != nil {
+				dated = lists.Union(dated, api.DatedColumn{Table: home.Source.Table.Name, Column: home.Name})
+			}
+		}
+	}
+	return dated
 }

@@ -144,7 +144,9 @@ func (r *Renewal) Renew(ctx context.Context, ref string) (string, error) {
 		inputs = append(inputs, api.NamedRef{Name: stored.Inputs[i].Name, Ref: renewed})
 	}
 	call := r.call.On(cmp.Or(r.AsOf, stored.AsOf))
-	call.Caution = evidence.Remaking(r.call.Fault(ctx, stored))
+	if r.AsOf == "" || r.AsOf == stored.AsOf { // another date's result is no remaking of this one
+		call.Caution = evidence.Remaking(r.call.Fault(ctx, stored))
+	}
 	renew := r.makers.renewStep
 	if stored.Kind == api.KindQuery {
 		renew = r.makers.renewQuery

@@ -59,6 +59,11 @@ func (s *selection) evaluated(c shape.Comparison) shape.Comparison {
 	return c
 }
 
+// IsDate reports whether a column has dates, or dates with times.
+func IsDate(column *shape.Expr) bool {
+	return strings.HasPrefix(column.Type(), "DATE") || strings.HasPrefix(column.Type(), "TIMESTAMP")
+}
+
 // noteDated takes the columns of the periods, and any other stored date that a block compares.
 func (s *selection) noteDated(blocks []*shape.Block) {
 	note := func(column *shape.Expr, end string) {
@@ -80,7 +85,7 @@ func (s *selection) noteDated(blocks []*shape.Block) {
 	for _, b := range blocks {
 		for _, c := range b.Comparisons() {
 			for _, column := range c.Condition.Columns() {
-				if strings.HasPrefix(column.Type(), "DATE") || strings.HasPrefix(column.Type(), "TIMESTAMP") {
+				if IsDate(column) {
 					note(column, "")
 				}
 			}

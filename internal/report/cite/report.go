@@ -238,3 +238,15 @@ func (r *Report) titleOfEmbedded() string {
 	}
 	return cmp.Or(question, r.Say("A chart"))
 }
+
+// Withhold takes out what a report keeps of its results beyond its text: the rest of each cited row, and the values of an earlier version.
+func (r *Report) Withhold() {
+	r.Previous, r.PreviousVersion, r.Moved = "", 0, nil
+	for i := range r.Citations {
+		c := &r.Citations[i]
+		c.Labels, c.Was = nil, nil
+		if c.Table != nil {
+			c.Table.Was = nil
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,8 +31,9 @@ const (
 	Releases
 )
 
-// Edition publishes a report for another date, under the caller's grant or, for the operator, its maker's.
-// Where that has been done already, it returns that edition. One that is held is refused with [fault.Doubted].
+// Edition publishes a report for another date, under the caller's grant or, for the operator, its maker's. One that is held is refused with [fault.Doubted].
+//
+// Where that date has an edition already, it returns that. A schedule does so only if the figures are still the same, since that one may have been made too early.
 func Edition(ctx context.Context, run *caller.Run, makers rerun.Makers, ref, date string, caution Caution) (*Report, error) {
 	arguments := map[string]any{"ref": ref, "as_of": date, "release": caution == Releases}
 	return caller.Logged(ctx, run, publishEdition, arguments, func(c *caller.Call) (*Report, error) {
@@ -44,89 +44,114 @@ func Edition(ctx context.Context, run *caller.Run, makers rerun.Makers, ref, dat
 		if err != nil {
 			return nil, err
 		}
-		if err := checkDated(ctx, c, old.Artifact); err != nil {
-			return nil, err
-		}
 		c.Run = run.OnBehalfOf(old.Principal)
-		same, before, err := neighbours(ctx, c, old.Artifact, date)
-		if err != nil {
+		e := &edition{Call: c, makers: makers, old: old, date: date, caution: caution}
+		if err := e.checkDated(ctx); err != nil {
 			return nil, err
 		}
-		if same != nil {
-			return again(ctx, c, same.Ref)
-		}
-		renewal := makers.Renewal(c)
-		renewal.AsOf = date
-		byOldRef, byNewRef, err := renewAll(ctx, c, renewal, old.Cites)
-		if err != nil {
+		if err := e.findNeighbours(ctx); err != nil {
 			return nil, err
 		}
-		text, err := composeSettled(ctx, c, makers, func() (*cite.Report, error) { return report.Edition(old.Text, byOldRef) })
-		if err != nil {
-			return nil, err
+		if e.same != nil && caution == Refuses {
+			return e.existing(ctx)
 		}
-		noteRemaking(ctx, c, text, old.Artifact)
-		text.AsOf = date
-		if before != nil {
-			text.EditionBefore = before.Ref
-		}
-		gaps := gapsIn(ctx, c, makers, byNewRef)
-		if err := judge(text, gaps, cmp.Or(before, old.Artifact), caution); err != nil {
-			return nil, err
-		}
-		return commit(ctx, c, text, byNewRef, api.Record{EditionOf: old.Series()}, gaps)
+		return e.publish(ctx)
 	})
 }
 
-// again gives an edition that exists as if it had just been published.
-func again(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
-	r, err := load(ctx, c, ref)
+// edition is one in the making.
+type edition struct {
+	*caller.Call
+	makers  rerun.Makers
+	old     *Report
+	date    string
+	caution Caution
+	// code is the SQL and the Python behind old, and charts the requests for its charts.
+	code, charts string
+	// same and before are the newest versions of the edition for the date, and of the one before it. Either may be nil.
+	same, before *evidence.Artifact
+	// hasWarned says that an edition has told of the retraction of old. Once is enough, since the fault may have lain in one date's data.
+	hasWarned bool
+}
+
+func (e *edition) publish(ctx context.Context) (*Report, error) {
+	renewal := e.makers.Renewal(e.Call)
+	renewal.AsOf = e.date
+	byOldRef, byNewRef, err := renewAll(ctx, e.Call, renewal, e.old.Cites)
 	if err != nil {
 		return nil, err
 	}
-	r.Text.Sources, err = sourcesOf(ctx, c, r.Cites)
+	text, err := composeSettled(ctx, e.Call, e.makers, func() (*cite.Report, error) { return report.Edition(e.old.Text, byOldRef) })
 	if err != nil {
 		return nil, err
 	}
-	r.deliver(ctx, c)
+	if !e.hasWarned {
+		noteRemaking(ctx, e.Call, text, e.old.Artifact)
+	}
+	if typed := e.typedDate(); typed != "" {
+		const message = "The date %q was typed for the edition of %s, and has not moved with this one."
+		text.Notes = append(text.Notes, fault.Warning{Code: typedDate, Message: text.Say(message, typed, e.old.AsOf)})
+	}
+	text.AsOf = e.date
+	if e.before != nil {
+		text.EditionBefore = e.before.Ref
+	}
+	gaps := gapsIn(ctx, e.Call, e.makers, byNewRef)
+	if err := judge(text, gaps, cmp.Or(e.before, e.old.Artifact), e.caution); err != nil {
+		return nil, err
+	}
+	of := api.Record{EditionOf: e.old.Series()}
+	if e.same != nil {
+		made, err := e.existing(ctx)
+		if err != nil || showsTheSame(made.Text, text) {
+			return made, err
+		}
+		if e.same.Principal == e.Principal {
+			of = e.same.Record.Record
+		}
+	}
+	return commit(ctx, e.Call, text, byNewRef, of, gaps)
+}
+
+func showsTheSame(a, b *cite.Report) bool {
+	hasNote := func(note fault.Warning) bool {
+		return slices.ContainsFunc(a.Notes, func(other fault.Warning) bool { return other.Code == note.Code })
+	}
+	return lists.Every(b.Notes, hasNote) && slices.EqualFunc(a.Citations, b.Citations, func(x, y cite.Citation) bool {
+		isSameContent := x.Given || a.Sources[x.Ref].ContentHash == b.Sources[y.Ref].ContentHash
+		return x.Text == y.Text && (x.Value != "" || isSameContent)
+	})
+}
+
+// existing gives the date's edition as if it had just been published.
+func (e *edition) existing(ctx context.Context) (*Report, error) {
+	r, err := load(ctx, e.Call, e.same.Ref)
+	if err != nil {
+		return nil, err
+	}
+	r.Text.Sources, err = sourcesOf(ctx, e.Call, r.Cites)
+	if err != nil {
+		return nil, err
+	}
+	r.deliver(ctx, e.Call)
 	return r, nil
 }
 
-// pythonClock matches the usual ways in which a script asks for the date.
-var pythonClock = regexp.MustCompile(`\.(now|utcnow|today)\(|\btime\.time\(|\(["'](now|today)["']`)
-
-// checkDated refuses a report that would not move with its date, or that would also move with the day of its making.
-func checkDated(ctx context.Context, c *caller.Call, a *evidence.Artifact) error {
-	lineage, err := c.Store.Ancestry(ctx, a)
-	if err != nil {
-		return err
-	}
-	const hint = "Write each relative period from as_of(), and publish the report anew."
-	for _, step := range lineage {
-		if step.ReadsClock || pythonClock.MatchString(step.Code) {
-			return fault.New(fault.InvalidArgument, "%s reads the clock, so an edition would depend on the day of its making", step.Ref).WithHint(hint)
-		}
-	}
-	if a.AsOf == "" {
-		return fault.New(fault.InvalidArgument, "no query behind %s uses as_of(), so each edition would be the same", a.Ref).WithHint(hint)
-	}
-	return nil
-}
-
-// neighbours returns the newest versions of the edition for a date, and of the one before it, that the caller may read. Either may be nil.
-func neighbours(ctx context.Context, c *caller.Call, of *evidence.Artifact, date string) (same, before *evidence.Artifact, _ error) {
-	all, err := c.Store.List(ctx, evidence.Filter{Reports: true}, math.MaxInt64, math.MaxInt32, func(a *evidence.Artifact) bool {
-		return a.Series() == of.Series() && a.AsOf <= date && c.Lists(ctx, a)
+// findNeighbours looks among those that the caller may read.
+func (e *edition) findNeighbours(ctx context.Context) error {
+	all, err := e.Store.List(ctx, evidence.Filter{Reports: true}, math.MaxInt64, math.MaxInt32, func(a *evidence.Artifact) bool {
+		return a.Series() == e.old.Series() && a.AsOf <= e.date && e.Lists(ctx, a)
 	})
 	for _, a := range all {
+		e.hasWarned = e.hasWarned || a.AsOf > e.old.AsOf && a.AsOf < e.date && a.Warning(string(fault.Retracted)) != nil
 		switch {
-		case a.AsOf == date && same == nil && a.State == "":
-			same = a
-		case a.AsOf < date && (before == nil || a.AsOf > before.AsOf):
-			before = a
+		case a.AsOf == e.date && e.same == nil && a.State == "":
+			e.same = a
+		case a.AsOf < e.date && (e.before == nil || a.AsOf > e.before.AsOf):
+			e.before = a
 		}
 	}
-	return same, before, err
+	return err
 }
 
 // judge notes a late load, and refuses an edition as far as caution asks.
@@ -134,7 +159,7 @@ func judge(text *cite.Report, gaps []gap, before *evidence.Artifact, caution Cau
 	var reasons []string
 	for _, note := range text.Notes {
 		isKnown := slices.ContainsFunc(before.Warnings, func(w fault.Warning) bool { return w.Code == note.Code })
-		if (note.Doubt || isRetraction(note)) && !isKnown {
+		if (note.Doubt || isRetraction(note) || note.Code == typedDate) && !isKnown {
 			reasons = lists.Union(reasons, "it has a new doubt: "+note.Message)
 		}
 	}
@@ -158,4 +183,5 @@ func judge(text *cite.Report, gaps []gap, before *evidence.Artifact, caution Cau
 	return nil
 }
 
-const lateData = "late_data"
+// The codes of an edition's own notes.
+const lateData, typedDate = "late_data", "typed_date"

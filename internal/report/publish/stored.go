@@ -36,8 +36,9 @@ func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
 		return nil, err
 	}
 	r, err := decode(ctx, c, a)
-	if err == nil {
-		r.IsShared = isShared
+	if err == nil && isShared {
+		r.IsShared = true
+		r.Text.Withhold()
 	}
 	return r, err
 }
@@ -164,6 +165,7 @@ func ExportShared(ctx context.Context, c *caller.Call, a *evidence.Artifact, for
 		return err
 	}
 	view.IsShared = true
+	view.Withhold()
 	switch format {
 	case "html":
 		return view.WritePage(w)

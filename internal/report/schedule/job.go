@@ -46,6 +46,9 @@ func (j *job) save(ctx context.Context) error {
 
 func (j *job) work(ctx context.Context, caution publish.Caution) {
 	run := j.NewRun(caller.Options{Principal: j.config.As, OwnSourcesOnly: true, ServerURL: j.URL})
+	if j.Status == api.DeliveryRetracted {
+		j.Status, j.Ref, j.Done, j.Warned, j.Corrects = api.DeliveryDue, "", nil, nil, true
+	}
 	if j.Ref == "" {
 		edition, err := publish.Edition(ctx, run, j.Makers, j.config.Report, j.AsOf, caution)
 		if err != nil && ctx.Err() == nil {
@@ -56,13 +59,20 @@ func (j *job) work(ctx context.Context, caution publish.Caution) {
 		}
 		j.Ref = edition.Ref
 	}
-	if err := j.send(ctx, run); err != nil {
+	_, isRetracted, err := j.store.Marked(ctx, j.Ref, evidence.Retracted)
+	if err == nil {
+		err = j.send(ctx, run, isRetracted)
+	}
+	if err != nil {
 		j.Failures++
 		j.Status, j.Reason = api.DeliveryFailed, fault.From(err).Message
 		j.NextTry = j.now.Add(min(time.Minute<<min(j.Failures-1, 6), time.Hour))
 		return
 	}
 	j.Status, j.Reason, j.NextTry, j.Failures = api.DeliverySent, "", time.Time{}, 0
+	if isRetracted {
+		j.Status = api.DeliveryRetracted
+	}
 }
 
 // hold tells the owner, unless that has heard the same already. An edition that cannot be made at all is held too.
@@ -87,17 +97,16 @@ func (j *job) hold(ctx context.Context, cause *fault.Error) {
 // changing matches what differs between two tries that meet the same trouble.
 var changing = regexp.MustCompile(`artifact://\S+|\d+`)
 
+// embedded matches a chart or a file, which only the page can show.
+var embedded = regexp.MustCompile(`!?\[([^\]\n]*)\]\(artifact://[^)]*\)`)
+
 var deliverEdition = caller.NewAction("deliver_edition", caller.Acts)
 
 // webhook stands for that among the recipients, since its address is a secret.
 const webhook = "webhook"
 
 // send gives the edition to those who lack it. Once it is retracted, it tells those who have it, and gives it to nobody else.
-func (j *job) send(ctx context.Context, run *caller.Run) error {
-	_, isRetracted, err := j.store.Marked(ctx, j.Ref, evidence.Retracted)
-	if err != nil {
-		return err
-	}
+func (j *job) send(ctx context.Context, run *caller.Run, isRetracted bool) error {
 	recipients := slices.Clone(j.config.Email)
 	if j.config.Webhook != "" {
 		recipients = append(recipients, webhook)
@@ -158,6 +167,10 @@ func (j *job) compose(ctx context.Context, c *caller.Call, isRetracted bool) (m 
 	}
 	var page bytes.Buffer
 	err = publish.ExportShared(ctx, c, a, "html", &page)
-	m.Subject, m.Text, m.Page = a.Name+", "+j.AsOf, render.Markdown(text), page.Bytes()
+	text.EditionBefore = "" // a ref is of no use to a recipient
+	m.Subject, m.Text, m.Page = a.Name+", "+j.AsOf, embedded.ReplaceAllString(render.Markdown(text), "($1)"), page.Bytes()
+	if j.Corrects {
+		m.Subject = "Corrected: " + m.Subject
+	}
 	return m, err
 }

@@ -44,6 +44,8 @@ type state struct {
 	// Told is the last thing that the owner has heard of it.
 	Told     string
 	Failures int
+	// Corrects says that it takes the place of an edition that went out and was retracted.
+	Corrects bool
 	// Lease is until when someone is at work on it.
 	Lease time.Time
 }
@@ -86,12 +88,12 @@ func (s *Scheduler) tick(ctx context.Context, name string, now time.Time) error 
 	}
 	states, err := s.statesOf(ctx, name)
 	for _, st := range slices.Backward(states) {
-		isWaiting := st.Status != api.DeliverySent
+		isWaiting := st.IsWaiting()
 		if !isWaiting && lists.Without(st.Done, st.Warned...) != nil {
 			_, isWaiting, _ = store.Marked(ctx, st.Ref, evidence.Retracted) // the next tick looks again
 		}
 		if isWaiting && !st.NextTry.After(now) {
-			_, failure := s.advance(ctx, name, st.AsOf, now, publish.Holds)
+			_, failure := s.advance(ctx, name, st.AsOf, now, publish.Holds, st.Status)
 			if !errors.Is(failure, errTaken) {
 				err = errors.Join(err, failure)
 			}
@@ -146,7 +148,8 @@ func (s *Scheduler) statesOf(ctx context.Context, name string) ([]state, error) 
 var errTaken = fault.New(fault.Busy, "a server is at work on this edition").WithHint("Try again in a moment.")
 
 // advance takes a date's lease, does what is left to do, and gives the lease back.
-func (s *Scheduler) advance(ctx context.Context, name, date string, now time.Time, caution publish.Caution) (*api.Delivery, error) {
+// If the caller has seen a status, and it is another now, someone else has done the work.
+func (s *Scheduler) advance(ctx context.Context, name, date string, now time.Time, caution publish.Caution, seen string) (*api.Delivery, error) {
 	store, err := s.Store.Get(ctx)
 	if err != nil {
 		return nil, err
@@ -159,7 +162,7 @@ func (s *Scheduler) advance(ctx context.Context, name, date string, now time.Tim
 	if err := json.Unmarshal([]byte(held), &j.state); err != nil {
 		return nil, err
 	}
-	if j.Lease.After(now) {
+	if j.Lease.After(now) || seen != "" && seen != j.Status {
 		return nil, errTaken
 	}
 	j.Lease = now.Add(leaseFor)
@@ -179,6 +182,7 @@ var (
 )
 
 // Run makes and delivers one edition now: that of the run's date, or else the latest that is waiting, or else today's.
+// For a date whose edition was retracted, it sends a corrected one.
 // With release, it sends one that is held. It is for the operator, and for the principal that the schedule runs as.
 func (s *Scheduler) Run(ctx context.Context, run *caller.Run, name string, release bool) (*api.Delivery, error) {
 	arguments := map[string]any{"name": name, "as_of": run.AsOf, "release": release}
@@ -191,13 +195,13 @@ func (s *Scheduler) Run(ctx context.Context, run *caller.Run, name string, relea
 			return nil, err
 		}
 		i := slices.IndexFunc(states, func(st state) bool {
-			return cmp.Or(run.AsOf, st.AsOf) == st.AsOf && (st.Status == api.DeliveryHeld || !release && st.Status != api.DeliverySent)
+			return cmp.Or(run.AsOf, st.AsOf) == st.AsOf && (st.Status == api.DeliveryHeld || !release && st.IsWaiting())
 		})
 		switch {
 		case i >= 0 && release:
-			return s.advance(ctx, name, states[i].AsOf, time.Now(), publish.Releases)
+			return s.advance(ctx, name, states[i].AsOf, time.Now(), publish.Releases, states[i].Status)
 		case i >= 0:
-			return s.advance(ctx, name, states[i].AsOf, time.Now(), publish.Holds)
+			return s.advance(ctx, name, states[i].AsOf, time.Now(), publish.Holds, states[i].Status)
 		case release:
 			return nil, fault.New(fault.NotFound, "no edition of %s is held", name).WithHint("Run it without --release.")
 		}
@@ -205,7 +209,7 @@ func (s *Scheduler) Run(ctx context.Context, run *caller.Run, name string, relea
 		if err := caller.CheckDate(date); err != nil {
 			return nil, err
 		}
-		return s.advance(ctx, name, date, time.Now(), publish.Holds)
+		return s.advance(ctx, name, date, time.Now(), publish.Holds, "")
 	})
 }
 
@@ -229,7 +233,7 @@ func (s *Scheduler) List(ctx context.Context, run *caller.Run) (*api.Deliveries,
 				if !mayRun && st.Status == api.DeliveryHeld {
 					st.Reason = ""
 				}
-				if i < latest || st.Status != api.DeliverySent {
+				if i < latest || st.IsWaiting() {
 					list.Deliveries = append(list.Deliveries, st.Delivery)
 				}
 			}

@@ -44,7 +44,7 @@ func waitingFor(r *http.Request) ([]rowseal.Delivery, error) {
 		return nil, err
 	}
 	return lists.Filter(list.Deliveries, func(d rowseal.Delivery) bool {
-		return d.Status != rowseal.DeliverySent && schedules[d.Schedule].As == caller.Options.Principal
+		return d.IsWaiting() && schedules[d.Schedule].As == caller.Options.Principal
 	}), nil
 }
 
