@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -206,8 +207,13 @@ func TestTheKernelsViewOfAStep(t *testing.T) {
 			t.Error("the child is root")
 		}
 		checkIsolation(t, child)
-		if fds, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", child)); len(fds) != 4 {
-			t.Errorf("the child has the descriptors %v", fds)
+		paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", child))
+		others := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+			target, _ := os.Readlink(path)
+			return regexp.MustCompile(`^/proc/\d+/maps$`).MatchString(target) // its own, which keeps Landlock's rule for it in force
+		})
+		if len(others) != 4 || len(paths) > 5 || tier == confine.Landlock && len(paths) != 5 {
+			t.Errorf("the child has the descriptors %v", paths)
 		}
 		return echo(ctx, sql)
 	}})

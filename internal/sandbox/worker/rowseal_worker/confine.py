@@ -113,6 +113,8 @@ def restrict_files(policy: Policy) -> None:
     own = [Rule(path=policy["scratch"], access=policy["scratch_access"])]
     own.append(Rule(path=policy["inputs"], access=policy["inputs_access"]))
     if policy["shared"]:  # threadpoolctl looks there for the libraries that are loaded
+        # A rule holds for an inode, and /proc makes a new one once the kernel has dropped the old from its cache.
+        os.open("/proc/self/maps", os.O_PATH)  # so it is kept open
         own.append(Rule(path="/proc/self/maps", access=READ_FILE))
     for rule in policy["rules"] + own:
         fd = os.open(rule["path"], os.O_PATH)
