@@ -7,8 +7,10 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/rowseal/rowseal/agent/internal/provider"
 	"github.com/rowseal/rowseal/fault"
 )
 
@@ -56,7 +58,8 @@ func (l *loop) hear(ctx context.Context) (*Reply, error) {
 	}
 	l.makeRoom()
 	asked := time.Now()
-	said, err := l.model.Reply(ctx, &l.prompt)
+	sayWaiting := sync.OnceFunc(func() { l.options.Progress("waiting for the model's rate limit") })
+	said, err := l.model.Reply(provider.OnRateLimit(ctx, sayWaiting), &l.prompt)
 	l.wasSilent = errors.Is(ctx.Err(), context.DeadlineExceeded) && time.Since(asked) > min(silence, l.budget.Timeout/2)
 	switch _, coded := errors.AsType[*fault.Error](err); {
 	case errors.Is(err, io.EOF) && !coded && len(steps) > 0 && steps[len(steps)-1].Error != nil:

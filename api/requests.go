@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"time"
 )
 
 // TablesRequest asks what may be queried.
@@ -156,6 +157,8 @@ type ReadRequest struct {
 	Limit int `json:"limit,omitempty"`
 	// RecordOnly leaves out the content, so it works on what has expired.
 	RecordOnly bool `json:"record_only,omitempty"`
+	// SortBy orders a table's rows by a column, counted from 1, before the page is cut. A negative number puts the largest first.
+	SortBy int `json:"-"`
 }
 
 // Page asks for a part of a list that has the latest first.
@@ -193,6 +196,10 @@ type LogRequest struct {
 	Refusals bool `json:"refusals,omitempty"`
 	// SkipReads leaves out those that only looked at what is stored, or at the tables.
 	SkipReads bool `json:"skip_reads,omitempty"`
+	// Principal keeps one's calls. Since and Until keep those that began from one time, and before another.
+	Principal string    `json:"principal,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
+	Until     time.Time `json:"until,omitzero"`
 	Page
 }
 

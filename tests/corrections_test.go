@@ -130,3 +130,13 @@ func TestOnlyAnEnforcedKeyIsTrusted(t *testing.T) {
 		t.Error(all)
 	}
 }
+
+func TestAChartRefusesANameThatTwoColumnsHave(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "sqlite", "CREATE TABLE t (shop TEXT, a INTEGER, b INTEGER); INSERT INTO t VALUES ('x', 1, 2), ('x', 3, 4)")
+	run := open(t, rowseal.Config{Sources: map[string]rowseal.Source{"db": source}, Store: t.TempDir()}).NewRun(rowseal.RunOptions{})
+	ref := stored(t, run, "SELECT shop, a AS n, b AS n, a * 0.5 AS half FROM t")
+	for y, want := range map[string]string{"n": "several columns called", "half": "several rows have the same shop.*Aggregate"} {
+		expect(t, asJSON(failure(run.MakeChart(t.Context(), rowseal.ChartRequest{Ref: ref, Mark: "bar", X: "shop", Y: y}))), want)
+	}
+}

@@ -17,6 +17,7 @@ type turn struct {
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
 	Text      *string         `json:"text"`
+	Question  string          `json:"question"`
 }
 
 // Model keeps no state: its place is the number of its replies in the prompt.
@@ -26,7 +27,7 @@ type Model struct {
 }
 
 // Load reads JSON Lines, each {"tool":NAME,"arguments":{…}} or {"text":…}. In them, $ref1, $ref2 and so
-// on stand for the refs that the steps have stored so far.
+// on stand for the refs that the steps have stored so far. The first may also have "question", which the script answers.
 func Load(path string) (*Model, error) {
 	turns, err := jsonl.Read(path, func(t *turn, _ int) string {
 		if (t.Tool == "") == (t.Text == nil) {
@@ -39,6 +40,14 @@ func Load(path string) (*Model, error) {
 
 // Name implements [agent.Model].
 func (m *Model) Name() string { return "script:" + m.path }
+
+// Question is the one that the script answers, if it says.
+func (m *Model) Question() string {
+	if len(m.turns) == 0 {
+		return ""
+	}
+	return m.turns[0].Question
+}
 
 var placeholder = regexp.MustCompile(`\$ref\d+`)
 

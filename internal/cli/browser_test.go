@@ -87,7 +87,7 @@ func (b browser) seesEverywhere(name, want string) {
 	for _, look := range []struct {
 		width  int64
 		scheme string
-	}{{375, "dark"}, {375, "light"}, {1280, "dark"}, {1280, "light"}} {
+	}{{375, "dark"}, {375, "light"}, {1920, "dark"}, {1920, "light"}} {
 		b.look(look.width, 860, look.scheme)
 		b.sees(fmt.Sprint(name, "-", look.width, "-", look.scheme), want)
 		if (look.width == 375) != (look.scheme == "dark") {
@@ -127,8 +127,8 @@ func TestThePages(t *testing.T) {
 	b.types("#token", "wrong\r")
 	b.sees("signin", "not valid")
 	b.types("#token", "boss\r")
-	b.seesEverywhere("home", "Ask your data")
-	b.types("[name=question]", "Why did East China's revenue fall?\r")
+	b.seesEverywhere("home", "Ask your data.*is a script")
+	b.types("[name=question]", "\r") // the script offers its own
 	b.sees("report", `fell by 22.1%.*Open the report`)
 
 	// By keyboard alone, a number opens its evidence.

@@ -197,7 +197,8 @@ func TestAReportsLifeInThePages(t *testing.T) {
 	b.types("[name=reason]", "Counted twice\r")
 	b.sees("retracted", "Retracted. Counted twice")
 	b.opens(s, "/reports")
-	b.seesEverywhere("reports", `Sales retired.*version 2.*Sales retracted: Counted twice.*amount by shop`)
+	b.clicks(".list summary")
+	b.seesEverywhere("reports", `Sales retired.*version 2.*version 1 retracted: Counted twice.*amount by shop`)
 	b.opens(s, "/runs")
 	b.seesEverywhere("runs", `Retraction Done\s+Counted twice`)
 }
@@ -257,10 +258,7 @@ func TestAFollowUpTellsTheModelOnlyWhatItMayStillSee(t *testing.T) {
 	config := func(tables, more string) string {
 		return fmt.Sprintf("ask: {model: 'openai:m', base_url: %s%s}\nroles: {r: {tables: [%s]}}\nprincipals: {ada: {role: r, token_sha256: HASH(ada)}}", model.URL, more, tables)
 	}
-	s := serve(t, config("customers", "")).as("ada")
-	s.client = &http.Client{CheckRedirect: noRedirects}
-	form := []string{"Content-Type", "application/x-www-form-urlencoded"}
-	form = append(form, "Cookie", s.expect("POST /signin token=ada", `303.*Set-Cookie:\[(\S+?);`, form...))
+	s, form := serve(t, config("customers", "")).as("ada").inPages("ada")
 	ask := func(path, question string) (conversation, told, page string) {
 		conversation = s.expect("POST "+path+" question="+question, `303.*Location:\[(/c/\w+)`, form...)
 		testenv.Await(t, "the answer", func() bool {

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -144,6 +146,20 @@ func (s *Store) ReadLog(ctx context.Context, principal string, before int64, lim
 		err = corrupt("the audit log", "an entry has been changed")
 	}
 	return entries, err
+}
+
+// LogPosition returns the number of about the first entry whose call began at a time or later, for [Store.ReadLog].
+func (s *Store) LogPosition(ctx context.Context, t time.Time) (int64, error) {
+	last, err := s.ReadLog(ctx, "", math.MaxInt64, 1)
+	if err != nil || len(last) == 0 {
+		return math.MaxInt64, err
+	}
+	first := sort.Search(int(last[0].Seq)+1, func(seq int) bool {
+		found, failure := s.ReadLog(ctx, "", int64(seq)+1, 1)
+		err = errors.Join(err, failure)
+		return len(found) > 0 && !found[0].Time.Before(t)
+	})
+	return int64(first), err
 }
 
 // HasServed reports whether a call of a principal has named an artifact, and was not refused.

@@ -21,17 +21,20 @@ type State struct {
 	Expires           time.Time
 }
 
+func (p State) searchable() string { return strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")) }
+
 // PutState keeps a state, in place of any with its key.
 func (s *Store) PutState(ctx context.Context, p State) error {
 	_, err := s.db.ExecContext(ctx,
 		`INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (key) DO UPDATE SET changed = $3, expires = $4, words = $5, value = $6`,
-		p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value)
+		p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), p.searchable(), p.Value)
 	return asUnreachable(err)
 }
 
 // StateOr returns the value under a state's key, which becomes that state's if there is none.
 func (s *Store) StateOr(ctx context.Context, p State) (string, error) {
-	_, err := s.db.ExecContext(ctx, "INSERT INTO desk VALUES ($1, $2, $3, $4, '', $5) ON CONFLICT DO NOTHING", p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), p.Value)
+	_, err := s.db.ExecContext(ctx, "INSERT INTO desk VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+		p.Key, p.Group, Now().UnixMilli(), p.Expires.UnixMilli(), p.searchable(), p.Value)
 	if err != nil {
 		return "", asUnreachable(err)
 	}
@@ -42,7 +45,7 @@ func (s *Store) StateOr(ctx context.Context, p State) (string, error) {
 // SwapState changes a state's value only if that is still before, and reports whether it was.
 func (s *Store) SwapState(ctx context.Context, before string, p State) (bool, error) {
 	changed, err := texts(ctx, s.db, `UPDATE desk SET changed = $1, expires = $2, words = $3, value = $4 WHERE key = $5 AND value = $6 RETURNING key`,
-		Now().UnixMilli(), p.Expires.UnixMilli(), strings.ToLower(strings.ReplaceAll(p.Words, "\x00", "")), p.Value, p.Key, before)
+		Now().UnixMilli(), p.Expires.UnixMilli(), p.searchable(), p.Value, p.Key, before)
 	return len(changed) > 0, asUnreachable(err)
 }
 

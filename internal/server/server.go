@@ -106,7 +106,7 @@ func (o Options) routes() *http.ServeMux {
 	mux.Handle("/.well-known/", o.Gate.Anyone(discovery))
 	exported := o.Metrics.Handler(func() bool { return o.Gate.Broken() != nil })
 	mux.Handle("GET /metrics", o.Gate.Admit(httpapi.Door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := auth.From(r).MayAudit(); err != nil {
+		if err := auth.From(r).MayAudit(r); err != nil {
 			httpapi.Answer(w, nil, err)
 			return
 		}

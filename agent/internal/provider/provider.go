@@ -38,6 +38,13 @@ type Exchange struct {
 	body   []byte
 }
 
+type limitKey struct{}
+
+// OnRateLimit returns a context under which tell is called each time that a service asks for fewer requests.
+func OnRateLimit(ctx context.Context, tell func()) context.Context {
+	return context.WithValue(ctx, limitKey{}, tell)
+}
+
 // Watch is a middleware for either SDK.
 func (e *Exchange) Watch(request *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	e.status = 0
@@ -52,6 +59,9 @@ func (e *Exchange) Watch(request *http.Request, next func(*http.Request) (*http.
 	}
 	if seconds, _ := strconv.ParseFloat(response.Header.Get("Retry-After"), 64); seconds > longestWait {
 		response.Header.Set("X-Should-Retry", "false")
+	}
+	if tell, isWatched := request.Context().Value(limitKey{}).(func()); isWatched && response.StatusCode == http.StatusTooManyRequests {
+		tell()
 	}
 	e.status, response.Body = response.StatusCode, io.NopCloser(bytes.NewReader(e.body))
 	return response, nil

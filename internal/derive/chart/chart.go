@@ -23,8 +23,8 @@ import (
 // Marks are the kinds of chart.
 var Marks = []string{"bar", "line", "area", "point"}
 
-// Beyond these a chart cannot be read, and its spec would be too large to show.
-const mostRows, mostColors = 5000, 10
+// MostRows bounds a table. Beyond it, and beyond mostColors, a chart cannot be read, and its spec would be too large to show.
+const MostRows, mostColors = 5000, 10
 
 //go:embed draw.py
 var drawing string
@@ -43,8 +43,8 @@ func Spec(t *table.Table, r api.ChartRequest) (json.RawMessage, error) {
 	if !slices.Contains(Marks, r.Mark) {
 		return nil, fault.New(fault.InvalidArgument, "there is no mark called %.50q", r.Mark).WithChoices("The marks are", Marks)
 	}
-	if t.Len() == 0 || t.Len() > mostRows {
-		return nil, fault.New(fault.InvalidArgument, "a chart needs 1 to %d rows, and the table has %d", mostRows, t.Len()).
+	if t.Len() == 0 || t.Len() > MostRows {
+		return nil, fault.New(fault.InvalidArgument, "a chart needs 1 to %d rows, and the table has %d", MostRows, t.Len()).
 			WithHint("Aggregate in SQL first.")
 	}
 	series, err := seriesOf(t, r)
@@ -148,12 +148,12 @@ func channelOf(field, title, kind string) map[string]any {
 }
 
 func find(t *table.Table, name string) (arrow.Array, error) {
-	var names []string
-	for c, column := range t.Columns {
-		names = append(names, column.Name)
-		if column.Name == name {
-			return t.Data.Column(c), nil
+	names := lists.Map(t.Columns, func(c table.Column) string { return c.Name })
+	if c := slices.Index(names, name); c >= 0 {
+		if slices.Contains(names[c+1:], name) {
+			return nil, fault.New(fault.InvalidArgument, "the table has several columns called %.200q", name).WithHint("Give each its own name in SQL, with AS.")
 		}
+		return t.Data.Column(c), nil
 	}
 	failure := fault.New(fault.ColumnNotFound, "the table has no column %.200q", name).
 		WithHint("%sUse one of the available columns.", suggest.Question(suggest.Nearest(name, names)))

@@ -69,7 +69,10 @@ func hasRepeats(places []string) bool {
 
 // isMeasure is true of a column of fractions, which tells rows apart only by chance.
 func isMeasure(t *table.Table, name string) bool {
-	cells, _ := find(t, name)
+	cells, err := find(t, name)
+	if err != nil { // a name that two columns have tells nothing apart either
+		return true
+	}
 	id := cells.DataType().ID()
 	return arrow.IsFloating(id) || arrow.IsDecimal(id)
 }

@@ -47,8 +47,24 @@ func (m *Maker) Rehearse(ctx context.Context, run *caller.Run, request Request) 
 		if failure == nil || !slices.Contains(ownFaults, failure.Code) || strings.Contains(failure.Message, "Duplicate column") {
 			return nil
 		}
-		return fault.New(failure.Code, "%s", failure.Message).WithHint("%s", failure.Hint)
+		return placedIn(request.SQL, failure)
 	})
+}
+
+// placedIn moves an error from its place in a wrapped query to the same words in the caller's own text.
+func placedIn(sql string, failure *fault.Error) *fault.Error {
+	moved := fault.New(failure.Code, "%s", failure.Message).WithHint("%s", failure.Hint)
+	if failure.Excerpt == nil || failure.Excerpt.At == "" {
+		return moved
+	}
+	before, at := failure.Excerpt.Before, failure.Excerpt.At
+	for cut := range len(before) + 1 { // the more of what comes before is the same, the surer the place
+		if start := strings.Index(sql, before[cut:]+at); start >= 0 {
+			start += len(before) - cut
+			return moved.At(sql, start, start+len(at))
+		}
+	}
+	return moved
 }
 
 var ownFaults = []fault.Code{fault.ColumnNotFound, fault.QueryFailed, fault.SourceUnavailable, fault.Busy, fault.Cancelled}

@@ -1,9 +1,11 @@
 package browse
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/derive/caller"
@@ -12,6 +14,10 @@ import (
 
 func isWanted(r api.LogRequest, e *evidence.Entry) bool {
 	switch {
+	case r.Principal != "" && r.Principal != e.Principal:
+		return false
+	case e.Time.Before(r.Since) || !r.Until.IsZero() && !e.Time.Before(r.Until):
+		return false
 	case e.Code != "":
 		return true
 	case r.Refusals:
@@ -37,6 +43,9 @@ func ReadLog(ctx context.Context, run *caller.Run, request api.LogRequest) (*api
 // mostPassed bounds how many entries one page looks past. For a caller who is kept to its own, no others count.
 const mostPassed = 5000
 
+// longestCall is how far out of order the log's times are taken to be. An entry has the time at which its call began, and is written at its end.
+const longestCall = time.Hour
+
 func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.Page) (*api.AuditLog, error) {
 	codes, err := cursorsFor(ctx, v.Call)
 	if err != nil {
@@ -49,14 +58,23 @@ func (v *logViewer) read(ctx context.Context, request api.LogRequest, page api.P
 	if err != nil {
 		return nil, err
 	}
+	if !request.Until.IsZero() && request.Before == 0 {
+		before, err = v.Store.LogPosition(ctx, request.Until.Add(longestCall))
+		if err != nil {
+			return nil, err
+		}
+	}
 	const batch = 250
 	log := &api.AuditLog{Entries: []api.LogEntry{}}
 	for passed := 0; ; {
-		found, err := v.Store.ReadLog(ctx, v.keptTo, before, batch)
+		found, err := v.Store.ReadLog(ctx, cmp.Or(v.keptTo, request.Principal), before, batch)
 		if err != nil {
 			return nil, err
 		}
 		for _, e := range found {
+			if e.Time.Add(longestCall).Before(request.Since) {
+				return log, nil
+			}
 			isVisible := v.maySee(ctx, &e)
 			if v.keptTo != "" && !isVisible {
 				before = e.Seq
@@ -113,9 +131,15 @@ func (v *logViewer) maySee(ctx context.Context, e *evidence.Entry) bool {
 
 func (v *logViewer) hasAudited(ctx context.Context, sourceID string) bool {
 	if _, asked := v.audited[sourceID]; !asked {
-		_, v.audited[sourceID], _ = v.Store.Marked(ctx, AuditorKey(v.Principal, sourceID), evidence.Pinned) // an error admits nobody
+		v.audited[sourceID] = HasAudited(ctx, v.Store, v.Principal, sourceID)
 	}
 	return v.audited[sourceID]
+}
+
+// HasAudited reports whether a principal has ever been an auditor of a source.
+func HasAudited(ctx context.Context, store *evidence.Store, principal, sourceID string) bool {
+	_, isMarked, _ := store.Marked(ctx, AuditorKey(principal, sourceID), evidence.Pinned) // an error admits nobody
+	return isMarked
 }
 
 // AuditorKey is the subject of the mark which says that a principal has been an auditor of a source.

@@ -47,6 +47,9 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 		}
 		if shown.Kind != api.KindReport {
 			shown.Rows, err = shown.Artifact.Rows(ctx)
+			if err == nil && shown.Rows != nil && request.SortBy != 0 {
+				shown.Rows, err = shown.Rows.Sorted(ctx, max(request.SortBy, -request.SortBy)-1, request.SortBy < 0)
+			}
 			return shown, err
 		}
 		text, err := cite.Decode(shown.Content)

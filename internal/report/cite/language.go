@@ -43,10 +43,15 @@ func SayIn(language, english string, values ...any) string {
 	return format.English.Say(english, values...)
 }
 
-// InLanguage puts a summary before a result's own warning, which is in English, if the report is not.
-func (r *Report) InLanguage(warning fault.Warning) fault.Warning {
-	if summary := r.Say(warning.Code); summary != warning.Code {
+// WarningIn puts a summary before a result's own warning, which is in English, for a reader of another language.
+func WarningIn(language string, warning fault.Warning) fault.Warning {
+	if summary := SayIn(language, warning.Code); summary != warning.Code {
 		warning.Message = summary + "（" + warning.Message + "）"
 	}
 	return warning
+}
+
+// InLanguage is [WarningIn] the report's language.
+func (r *Report) InLanguage(warning fault.Warning) fault.Warning {
+	return WarningIn(r.Language(), warning)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/report/format"
+	"github.com/rowseal/rowseal/internal/report/listing"
 )
 
 //go:embed page.html
@@ -31,6 +32,8 @@ var Style string
 
 var page = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":   strings.Join,
+	"sql":    listing.SQL,
+	"python": listing.Python,
 	"string": func(raw json.RawMessage) string { return string(raw) },
 }).ParseFS(files, "page.html"))
 
@@ -49,8 +52,10 @@ type View struct {
 
 // Say is [Report.Say] in the language of the page.
 func (v *View) Say(english string, values ...any) string {
-	return cite.SayIn(cmp.Or(v.Rendering.Language, v.Report.Language()), english, values...)
+	return cite.SayIn(v.language(), english, values...)
 }
+
+func (v *View) language() string { return cmp.Or(v.Rendering.Language, v.Report.Language()) }
 
 // When writes a time in that language.
 func (v *View) When(t time.Time) string { return t.Format(v.Say("2 January 2006, 15:04 UTC")) }
@@ -214,7 +219,7 @@ func (v *View) HTML() (template.HTML, error) {
 		places[i].Whole, places[i].Before = v.linkTo(c, source), v.before(c)
 		p.Source, p.Places = source, append(p.Places, places[i])
 		p.View = v
-		p.Notes = lists.Map(v.notesOn(source), func(w fault.Warning) shownNote { return shownNote{v.InLanguage(w), v} })
+		p.Notes = lists.Map(v.notesOn(source), func(w fault.Warning) shownNote { return shownNote{cite.WarningIn(v.language(), w), v} })
 		if v.Link != nil && !v.IsShared {
 			p.Link = v.Link(c.Ref)
 		}

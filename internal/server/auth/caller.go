@@ -78,12 +78,14 @@ func From(r *http.Request) *Caller { return r.Context().Value(callerKey{}).(*Cal
 // Run begins the run of one request.
 func (c *Caller) Run() *rowseal.Run { return c.Service.NewRun(c.Options) }
 
-// MayAudit refuses those who may not see what everyone has done.
-func (c *Caller) MayAudit() error {
+// MayAudit refuses a request of someone who may not see what everyone has done, and logs that.
+func (c *Caller) MayAudit(r *http.Request) error {
 	if c.Auditor {
 		return nil
 	}
-	return fault.New(fault.Forbidden, "only an auditor may see this").WithHint("The operator can set auditor: true for a principal.")
+	refusal := fault.New(fault.Forbidden, "only an auditor may see this").WithHint("The operator can set auditor: true for a principal.")
+	c.gate.refusals.add(c.Service, c.Options.Principal, r, refusal)
+	return refusal
 }
 
 // Detach does work that outlasts its request. It ends when the caller's grant changes, or the server has drained.

@@ -2,9 +2,11 @@ package auth
 
 import (
 	"bytes"
+	"io"
 	"mime"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/report/format"
@@ -15,9 +17,18 @@ func Ref(r *http.Request) string {
 	return "artifact://" + r.PathValue("run") + "/" + r.PathValue("name")
 }
 
+// CSVStart is what comes before a CSV file's first line.
+type CSVStart string
+
+// Excel reads a CSV file as UTF-8 only after a byte order mark, which many programs would take for a part of the first name.
+const (
+	ForSpreadsheet CSVStart = "\uFEFF"
+	ForProgram     CSVStart = ""
+)
+
 // Download sends an artifact in the format that the request names, or returns an error and sends
 // nothing. A script may have written it, so a browser is told to save it, and to run nothing of it.
-func Download(w http.ResponseWriter, r *http.Request) error {
+func Download(w http.ResponseWriter, r *http.Request, start CSVStart) error {
 	var content bytes.Buffer
 	extension := r.URL.Query().Get("format")
 	record, err := From(r).Run().ExportArtifact(r.Context(), Ref(r), extension, &content)
@@ -35,6 +46,9 @@ func Download(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Add("Rowseal-Warnings", warning.Code)
 	}
 	WriteHeader(w, "application/octet-stream", nil)
+	if strings.EqualFold(extension, "csv") && record.RowCount != nil {
+		_, _ = io.WriteString(w, string(start))
+	}
 	_, _ = content.WriteTo(w) // it fails only if the client has gone
 	return nil
 }

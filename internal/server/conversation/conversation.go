@@ -3,8 +3,8 @@ package conversation
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +27,8 @@ type Conversation struct {
 type Exchange struct {
 	Question string    `json:"question"`
 	Asked    time.Time `json:"asked"`
+	// Submission is the ID of the [Question] that it came from.
+	Submission string `json:"submission,omitempty"`
 	// Alive is when a server last said that it is working on it. Ended is zero until it is not.
 	Alive time.Time `json:"alive"`
 	Ended time.Time `json:"ended,omitzero"`
@@ -148,5 +150,19 @@ func (d *Store) Delete(ctx context.Context, c *Conversation) error {
 	return d.store.DeleteState(ctx, d.key(c.ID))
 }
 
-// New returns an empty conversation, which is stored with its first question.
-func New() *Conversation { return &Conversation{ID: strings.ToLower(rand.Text()[:16])} }
+// Question is one as a form has sent it.
+type Question struct {
+	Text string
+	// Form is random, and new each time that a form is shown. A double click sends it twice.
+	Form string
+}
+
+func (q Question) id() string { return auth.Hash(q.Form + " " + q.Text)[:16] }
+
+// New returns the empty conversation that a question begins. It is stored when that is asked.
+func New(q Question) *Conversation { return &Conversation{ID: q.id()} }
+
+// Place is the number of the exchange that a question became, from 0, or -1.
+func (c *Conversation) Place(q Question) int {
+	return slices.IndexFunc(c.Exchanges, func(e Exchange) bool { return e.Submission == q.id() })
+}

@@ -20,30 +20,44 @@ const (
 	longestQuestion = 16 << 10
 )
 
-// Ask adds a question, and returns once it is stored. The work goes on without the request.
-func (d *Store) Ask(ctx context.Context, c *Conversation, question string) error {
+// Ask adds a question, unless it has been taken already, and returns once it is stored. The work goes on without the request.
+func (d *Store) Ask(ctx context.Context, c *Conversation, q Question) error {
 	busy := fault.New(fault.Busy, "the question before is still being worked on").WithHint("Wait for it, or stop it.")
 	switch {
-	case strings.TrimSpace(question) == "" || len(question) > longestQuestion:
+	case c.Place(q) >= 0:
+		return nil
+	case strings.TrimSpace(q.Text) == "" || len(q.Text) > longestQuestion:
 		return fault.New(fault.InvalidArgument, "a question must have words, and at most %d bytes", longestQuestion)
 	case len(c.Exchanges) >= mostExchanges:
 		return fault.New(fault.InputTooLarge, "a conversation may have %d questions", mostExchanges).WithHint("Begin a new one.")
 	case len(c.Exchanges) > 0 && c.Last().Running():
 		return busy
 	}
+	// At a second click, a browser hangs up on the first. A question that was stored must still be worked on.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lostAfter/2)
+	defer cancel()
 	earlier := lists.Map(c.Exchanges, func(e Exchange) agent.Exchange { return d.retold(ctx, e) })
 	c.Exchanges = append(c.Exchanges, Exchange{
-		Question: strings.ToValidUTF8(question, "\uFFFD"), Asked: time.Now().UTC(), Alive: time.Now().UTC(), Blind: d.hidesValues(),
-		Grant: d.caller.Run().Fingerprint(),
+		Question: strings.ToValidUTF8(q.Text, "\uFFFD"), Submission: q.id(), Asked: time.Now().UTC(), Alive: time.Now().UTC(),
+		Blind: d.hidesValues(), Grant: d.caller.Run().Fingerprint(),
 	})
 	isSaved, err := d.save(ctx, c)
 	if err != nil {
 		return err
 	}
-	if !isSaved {
+	if isSaved {
+		own := &Conversation{ID: c.ID, Exchanges: slices.Clone(c.Exchanges), stored: c.stored}
+		d.caller.Detach(func(ctx context.Context) { (&work{Store: d, Conversation: own}).do(ctx, earlier) })
+		return nil
+	}
+	latest, err := d.Get(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	*c = *latest
+	if c.Place(q) < 0 {
 		return busy
 	}
-	d.caller.Detach(func(ctx context.Context) { (&work{Store: d, Conversation: c}).do(ctx, earlier) })
 	return nil
 }
 
@@ -75,11 +89,13 @@ func (d *Store) retold(ctx context.Context, e Exchange) agent.Exchange {
 	}
 }
 
-// save reports false if another request has changed or deleted the conversation meanwhile.
+// save reports false if another request has begun, changed or deleted the conversation meanwhile.
 func (d *Store) save(ctx context.Context, c *Conversation) (isSaved bool, err error) {
 	p := d.state(c)
 	if c.stored == "" {
-		isSaved, err = true, d.store.PutState(ctx, p)
+		var first string
+		first, err = d.store.StateOr(ctx, p)
+		isSaved = first == p.Value
 	} else {
 		isSaved, err = d.store.SwapState(ctx, c.stored, p)
 	}

@@ -89,7 +89,7 @@ func evidenceRoutes() []route {
 		{method: get, path: artifact + "/content", id: "export_artifact", parameters: []string{"format"},
 			about: "Download it whole. format is a file's extension, such as parquet, csv, xlsx, png or html.",
 			serve: func(w http.ResponseWriter, r *http.Request) {
-				if err := auth.Download(w, r); err != nil {
+				if err := auth.Download(w, r, auth.ForProgram); err != nil {
 					Answer(w, nil, err)
 				}
 			}},

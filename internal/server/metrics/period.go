@@ -19,15 +19,15 @@ type Period struct {
 
 const mostEntries = 200_000
 
-// FromLog counts the calls that had one of some sources, in the time up to now.
-func FromLog(ctx context.Context, store *evidence.Store, sources []string, length time.Duration, parts int) (*Period, error) {
+// FromLog counts the calls that had a source that counts, in the time up to now.
+func FromLog(ctx context.Context, store *evidence.Store, isCounted func(sourceID string) bool, length time.Duration, parts int) (*Period, error) {
 	since, each := time.Now().UTC().Add(-length), length/time.Duration(parts)
 	p := &Period{Counts: newCounts(since)}
 	for i := range parts {
 		p.Parts = append(p.Parts, newCounts(since.Add(time.Duration(i)*each)))
 	}
 	isWhole, err := store.History(ctx, since, mostEntries, func(e *evidence.Entry, records []*evidence.Record) {
-		if !slices.ContainsFunc(e.Sources, func(id string) bool { return slices.Contains(sources, id) }) {
+		if !slices.ContainsFunc(e.Sources, isCounted) {
 			return
 		}
 		for _, counts := range []*Counts{&p.Counts, &p.Parts[min(int(e.Time.Sub(since)/each), parts-1)]} {

@@ -4,7 +4,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"net/http"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rowseal/rowseal"
@@ -23,9 +23,36 @@ type artifactView struct {
 	// MarkedRow, counted from the page's first, and MarkedColumn are those of the cell that a report cites.
 	MarkedRow    int
 	MarkedColumn string
+	// SortBy is as in [rowseal.ReadRequest].
+	SortBy int
+}
+
+// NextSort is what a click on a column's heading sorts by: first upwards, then downwards, then not at all.
+func (v artifactView) NextSort(column int) int {
+	switch v.SortBy {
+	case column + 1:
+		return -v.SortBy
+	case -column - 1:
+		return 0
+	default:
+		return column + 1
+	}
+}
+
+// Order is how a column is sorted, in the words of aria-sort, or nothing.
+func (v artifactView) Order(column int) string {
+	return map[int]string{column + 1: "ascending", -column - 1: "descending"}[v.SortBy]
+}
+
+func sortBy(r *http.Request) int {
+	column, _ := strconv.Atoi(r.FormValue("sort")) // anything else sorts by none
+	return column
 }
 
 const pageRows = 100
+
+// narrowColumns is how many columns of a table fit the width of prose.
+const narrowColumns = 6
 
 func artifact(r *http.Request) (page, error) {
 	run := auth.From(r).Run()
@@ -41,7 +68,7 @@ func artifact(r *http.Request) (page, error) {
 	}
 	view := artifactView{
 		Artifact: a, IsOwn: a.Principal == auth.From(r).Options.Principal, End: a.Offset + len(a.Rows),
-		MarkedRow: number(r, "row") - a.Offset, MarkedColumn: r.FormValue("column"),
+		MarkedRow: number(r, "row") - a.Offset, MarkedColumn: r.FormValue("column"), SortBy: sortBy(r),
 	}
 	if len(a.Rows) == 0 { // a row that is too long to show is passed over
 		view.End++
@@ -51,16 +78,18 @@ func artifact(r *http.Request) (page, error) {
 		view.Image = template.URL("data:" + a.MediaType + ";base64," + base64.StdEncoding.EncodeToString(a.Content))
 	}
 	view.Lineage, err = run.Lineage(r.Context(), a.Ref)
-	return page{name: "artifact", Title: kinds[a.Kind], Section: "runs", Data: view}, err
+	return page{name: "artifact", Title: kinds[a.Kind], Section: "runs", IsWide: len(a.Columns) > narrowColumns, Data: view}, err
 }
 
-// readPage reads the rows from an offset, up to one, or around one. Long cells make a page
+// readPage reads the rows from an offset, from a row's number, up to one, or around one. Long cells make a page
 // shorter than was asked, so it reads on until the page has the row that must be on it.
 func readPage(r *http.Request, run *rowseal.Run) (*rowseal.Artifact, error) {
-	request, needed := rowseal.ReadRequest{Ref: auth.Ref(r), Offset: number(r, "offset"), Limit: pageRows}, 0
+	request, needed := rowseal.ReadRequest{Ref: auth.Ref(r), Offset: number(r, "offset"), Limit: pageRows, SortBy: sortBy(r)}, 0
 	until := number(r, "until")
 	if until > 0 {
 		request.Offset, needed = max(until-pageRows, 0), until-1
+	} else if first := number(r, "first"); first > 0 {
+		request.Offset = first - 1
 	} else if r.URL.Query().Has("row") {
 		needed = number(r, "row")
 		request.Offset = needed - needed%pageRows
@@ -79,16 +108,6 @@ func readPage(r *http.Request, run *rowseal.Run) (*rowseal.Artifact, error) {
 		}
 		request.Offset = end
 	}
-}
-
-func chart(r *http.Request) (page, error) {
-	request := rowseal.ChartRequest{Ref: auth.Ref(r), Mark: r.FormValue("mark"), X: r.FormValue("x"), Y: r.FormValue("y"), Title: r.FormValue("title")}
-	made, err := auth.From(r).Run().MakeChart(r.Context(), request)
-	if err != nil {
-		return page{}, err
-	}
-	picture := slices.IndexFunc(made.Outputs, func(output rowseal.Output) bool { return strings.HasPrefix(output.MediaType, "image/") })
-	return page{next: link(made.Outputs[picture].Ref)}, nil
 }
 
 type replayView struct {

@@ -10,7 +10,9 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/knowledge/proposal"
+	"github.com/rowseal/rowseal/internal/report/cite"
 	"github.com/rowseal/rowseal/internal/report/format"
 )
 
@@ -33,12 +35,13 @@ func languageOf(r *http.Request) string {
 
 // templates has the pages in each language. In them, say translates a phrase, and fills any values in.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	speaking := func(phrases format.Phrases, timeLayout string) *template.Template {
+	speaking := func(code string, phrases format.Phrases, timeLayout string) *template.Template {
 		return template.Must(template.New("").Funcs(words).Funcs(template.FuncMap{
-			"say":  phrases.Say,
-			"who":  func(a rowseal.Audience) string { return proposal.Who(a, phrases.Say) },
-			"when": func(t time.Time) string { return t.UTC().Format(timeLayout) },
+			"say":    phrases.Say,
+			"warned": func(w fault.Warning) string { return cite.WarningIn(code, w).Message },
+			"who":    func(a rowseal.Audience) string { return proposal.Who(a, phrases.Say) },
+			"when":   func(t time.Time) string { return t.UTC().Format(timeLayout) },
 		}).ParseFS(files, "pages/*.html"))
 	}
-	return map[string]*template.Template{"en": speaking(format.English, "2 Jan 2006, 15:04 UTC"), "zh": speaking(chinese(), "2006年1月2日 15:04 UTC")}
+	return map[string]*template.Template{"en": speaking("en", format.English, "2 Jan 2006, 15:04 UTC"), "zh": speaking("zh", chinese(), "2006年1月2日 15:04 UTC")}
 })

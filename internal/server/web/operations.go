@@ -10,6 +10,8 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/evidence"
+	"github.com/rowseal/rowseal/internal/evidence/browse"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 	"github.com/rowseal/rowseal/internal/server/auth"
 	"github.com/rowseal/rowseal/internal/server/metrics"
@@ -58,10 +60,24 @@ var rates = []struct {
 	{"Total mismatches", "checked totals did not add up", func(c metrics.Counts) metrics.Rate { return c.Mismatch }},
 }
 
+// audited reports whether the calls on a source count for the caller. A source that has moved has a new ID, and the earlier one counts too.
+func audited(r *http.Request, store *evidence.Store) func(sourceID string) bool {
+	caller, known := auth.From(r), map[string]bool{}
+	for _, id := range caller.Run().SourceIDs() {
+		known[id] = true
+	}
+	return func(id string) bool {
+		if _, isKnown := known[id]; !isKnown {
+			known[id] = caller.Options.Principal == "" || browse.HasAudited(r.Context(), store, caller.Options.Principal, id)
+		}
+		return known[id]
+	}
+}
+
 func operations(g *auth.Gate) builder {
 	return func(r *http.Request) (page, error) {
 		caller := auth.From(r)
-		if err := caller.MayAudit(); err != nil {
+		if err := caller.MayAudit(r); err != nil {
 			return page{}, err
 		}
 		store, err := caller.Generation.Store.Value.Get(r.Context())
@@ -71,7 +87,7 @@ func operations(g *auth.Gate) builder {
 		chosen := periods[max(slices.IndexFunc(periods, func(p period) bool { return p.Name == r.FormValue("period") }), 0)]
 		view := operationsView{Chosen: chosen.Name, Broken: g.Broken()}
 		view.Periods = slices.SortedFunc(slices.Values(periods), func(a, b period) int { return cmp.Compare(a.length, b.length) })
-		view.Period, err = metrics.FromLog(r.Context(), store, slices.Collect(maps.Values(caller.Run().SourceIDs())), chosen.length, chosen.bars)
+		view.Period, err = metrics.FromLog(r.Context(), store, audited(r, store), chosen.length, chosen.bars)
 		if err != nil {
 			return page{}, err
 		}

@@ -55,7 +55,7 @@ type reportView struct {
 }
 
 func oneReport(r *http.Request, run *rowseal.Run, a *rowseal.Artifact) (page, error) {
-	body, err := run.RenderReport(r.Context(), a.Ref, rendering(r, "", "/ask"))
+	body, err := run.RenderReport(r.Context(), a.Ref, rendering(r, "", once("/ask")))
 	if err != nil {
 		return page{}, err
 	}

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/server/auth"
 )
 
@@ -14,6 +18,32 @@ type runsView struct {
 	Runs     []*runView
 	Next     int64
 	Refusals bool
+	// Person, From and To are the filters as they were typed.
+	Person, From, To string
+}
+
+// request takes the dates in UTC, as the page shows its times.
+func (v runsView) request(before int) (rowseal.LogRequest, error) {
+	request := rowseal.LogRequest{Refusals: v.Refusals, SkipReads: true, Principal: v.Person, Page: rowseal.Page{Before: int64(before)}}
+	for _, date := range []string{v.From, v.To} {
+		if _, err := time.Parse(time.DateOnly, date); err != nil && date != "" {
+			return request, fault.New(fault.InvalidArgument, "%.40q is not a date", date).WithHint("Write it as 2026-03-31.")
+		}
+	}
+	request.Since, _ = time.Parse(time.DateOnly, v.From) // none gives the zero time
+	if last, err := time.Parse(time.DateOnly, v.To); err == nil {
+		request.Until = last.Add(day)
+	}
+	return request, nil
+}
+
+// Address is that of the page with the same person and dates.
+func (v runsView) Address(onlyRefusals bool) string {
+	query := url.Values{"person": {v.Person}, "from": {v.From}, "to": {v.To}}
+	if onlyRefusals {
+		query.Set("refusals", "")
+	}
+	return "/runs?" + query.Encode()
 }
 
 type runView struct {
@@ -25,12 +55,17 @@ type runView struct {
 
 func runs(r *http.Request) (page, error) {
 	run := auth.From(r).Run()
-	request := rowseal.LogRequest{Refusals: r.URL.Query().Has("refusals"), SkipReads: true, Page: rowseal.Page{Before: int64(number(r, "before"))}}
+	view := runsView{Refusals: r.URL.Query().Has("refusals"), Person: strings.TrimSpace(r.FormValue("person")), From: r.FormValue("from"), To: r.FormValue("to")}
+	request, err := view.request(number(r, "before"))
+	if err != nil {
+		return page{}, err
+	}
 	log, err := run.ReadLog(r.Context(), request)
 	if err != nil {
 		return page{}, err
 	}
-	view, byName := runsView{Next: log.Next, Refusals: request.Refusals}, map[string]*runView{}
+	view.Next = log.Next
+	byName := map[string]*runView{}
 	for _, entry := range log.Entries {
 		if byName[entry.Run] == nil {
 			byName[entry.Run] = &runView{}

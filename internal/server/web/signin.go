@@ -28,7 +28,7 @@ func mountSignIn(mux *http.ServeMux, g *auth.Gate) {
 		door := auth.Door{Proof: proof, Shows: func(*http.Request) bool { return true }, Refuse: turnAway, Limit: 256 << 10}
 		return g.Admit(door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if err := beginSession(w, r); err != nil {
-				failed(err).write(w, r)
+				failed(r, err).write(w, r)
 				return
 			}
 			setCookie(auth.From(r).Generation, w, r, attemptCookie, "", 0)
@@ -38,7 +38,7 @@ func mountSignIn(mux *http.ServeMux, g *auth.Gate) {
 	open := func(handle func(*auth.Generation, http.ResponseWriter, *http.Request) error) http.Handler {
 		return g.Anyone(func(e *auth.Generation, w http.ResponseWriter, r *http.Request) {
 			if err := handle(e, w, r); err != nil {
-				failed(err).write(w, r)
+				failed(r, err).write(w, r)
 			}
 		})
 	}
@@ -127,7 +127,7 @@ func wanted(r *http.Request) string {
 }
 
 func turnAway(e *auth.Generation, w http.ResponseWriter, r *http.Request, err error) {
-	p := failed(err)
+	p := failed(r, err)
 	if p.Error.Code == fault.Unauthenticated || r.URL.Path == callback && p.Error.Code == fault.Forbidden {
 		view := signInView{Next: wanted(r), SignOn: hasSignOn(e)}
 		if r.URL.Path == callback {

@@ -27,6 +27,8 @@ type page struct {
 	// Title is the window's, and Section the link that is marked as current.
 	Title, Section string
 	Language       string
+	// IsWide gives it the whole screen, where prose has a column.
+	IsWide bool
 	// Caller is nil before signing in.
 	Caller *auth.Caller
 	Data   any
@@ -44,7 +46,7 @@ func Mount(mux *http.ServeMux, g *auth.Gate) {
 		"GET /c/{id}": within(showConversation), "POST /c/{id}": within(ask), "POST /c/{id}/stop": within(stop), "POST /c/{id}/delete": within(forget),
 		"GET /data": tables, "GET /sql": editSQL, "POST /sql": runSQL,
 		"GET /reports": reports, "GET /runs": runs, "GET /runs/{run}": oneRun, "GET /operations": operations(g),
-		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay, "POST /a/{run}/{name}/chart": chart,
+		"GET /a/{run}/{name}": artifact, "POST /a/{run}/{name}/replay": replay, "POST /a/{run}/{name}/chart": drawChart,
 		"POST /a/{run}/{name}/refresh": refresh, "POST /a/{run}/{name}/retract": retract, "POST /a/{run}/{name}/retire": retire,
 		"POST /a/{run}/{name}/edition": edition, "POST /a/{run}/{name}/share": share, "GET /a/{run}/{name}/bundle": bundle, "POST /schedules/{name}": runSchedule,
 		"GET /knowledge": knowledge, "GET /knowledge/{id}": oneProposal, "POST /knowledge/{id}": decide, "GET /propose": draftProposal, "POST /propose": propose,
@@ -56,7 +58,7 @@ func Mount(mux *http.ServeMux, g *auth.Gate) {
 		mux.Handle(pattern, g.Admit(door, build))
 	}
 	mux.Handle("GET /a/{run}/{name}/file", g.Admit(door, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := auth.Download(w, r); err != nil {
+		if err := auth.Download(w, r, auth.ForSpreadsheet); err != nil {
 			builder(func(*http.Request) (page, error) { return page{}, err }).ServeHTTP(w, r)
 		}
 	})))
@@ -84,15 +86,10 @@ func asset(name, mediaType, before string) http.HandlerFunc {
 func (build builder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p, err := build(r)
 	if err != nil {
-		p = failed(err)
+		p = failed(r, err)
 	}
 	p.Caller = auth.From(r)
 	p.write(w, r)
-}
-
-func failed(err error) page {
-	failure := fault.From(err)
-	return page{name: "failed", Title: headline(failure), Error: failure}
 }
 
 func (p page) write(w http.ResponseWriter, r *http.Request) {

@@ -16,7 +16,7 @@ import (
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/knowledge/proposal"
-	"github.com/rowseal/rowseal/internal/plumbing/suggest"
+	"github.com/rowseal/rowseal/internal/report/listing"
 	"github.com/rowseal/rowseal/internal/server/conversation"
 	"github.com/rowseal/rowseal/internal/table"
 	"github.com/rowseal/rowseal/internal/tools"
@@ -95,15 +95,14 @@ func headline(failure *fault.Error) string {
 	return cmp.Or(causes[failure.Cause], plainly(failure.Code))
 }
 
-// forPeople puts a page in the place of each tool or command that a hint names.
-var forPeople = strings.NewReplacer(
-	suggest.ListTables, "the Data page", suggest.ValidateSQL, "“Only check”", "list_tables", "the Data page",
-).Replace
-
 var numeric = regexp.MustCompile(`(?i)^(unsigned )?(u?(tiny|small|medium|big|huge)?int(eger|\d+)?|decimal.*|numeric.*|double.*|float\d*|real)$`)
 
+func isNumeric(column rowseal.Column) bool { return numeric.MatchString(column.Type) }
+
 var words = template.FuncMap{
-	"link": link, "plainly": plainly, "headline": headline, "forPeople": forPeople, "cell": table.Text, "join": strings.Join, "sent": sent,
+	"link": link, "once": once, "plainly": plainly, "headline": headline, "forPeople": forPeople, "cell": table.Text, "join": strings.Join, "sent": sent,
+	"sql":      func(text string, warnings []fault.Warning) template.HTML { return listing.SQL(text, warnings...) },
+	"python":   func(text string, warnings []fault.Warning) template.HTML { return listing.Python(text, warnings...) },
 	"next":     func(n int) int { return n + 1 },
 	"count":    func(pointer any) any { return reflect.ValueOf(pointer).Elem().Interface() },
 	"lastLine": func(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] },
@@ -114,7 +113,7 @@ var words = template.FuncMap{
 	"proposed": func(word string) string { return proposalWords[word] }, "typed": proposal.Typed,
 	"kind":    func(kind string) string { return kinds[kind] },
 	"label":   labelOf,
-	"numeric": func(column rowseal.Column) bool { return numeric.MatchString(column.Type) },
+	"numeric": isNumeric,
 	"percent": func(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) },
 	"null":    func(value any) bool { return value == nil },
 	"refs":    func(records map[string]string) []string { return slices.Sorted(maps.Keys(records)) },

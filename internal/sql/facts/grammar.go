@@ -4,8 +4,11 @@
 package facts
 
 import (
+	_ "embed"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rowseal/rowseal/internal/sql/sqltext"
 )
@@ -48,10 +51,17 @@ func (g *Grammar) Grammar() *Grammar { return g }
 
 var plainName = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
 
-// Spell returns name as a query must write it. It is for messages: it does not know the keywords.
+//go:embed reserved.txt
+var reservedText string
+
+// reserved has the words that any of the engines refuses as a bare name. Quotes do no harm on the others.
+var reserved = sync.OnceValue(func() []string { return strings.Fields(reservedText) })
+
+// Spell returns name as a query must write it.
 func (g *Grammar) Spell(name string) string {
+	isPlain := plainName.MatchString(name) && !slices.Contains(reserved(), FoldASCII(name))
 	switch {
-	case plainName.MatchString(name) && (!g.LowersNames || name == FoldASCII(name)):
+	case isPlain && (!g.LowersNames || name == FoldASCII(name)):
 		return name
 	case g.Lexis.MySQL:
 		return g.Quote(name)

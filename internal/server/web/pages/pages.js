@@ -74,4 +74,83 @@ document.getElementById("signon")?.addEventListener("click", () => {
 if (editor) {
   editor.elements.sql.value ||= sessionStorage.getItem("sql") ?? "";
   sessionStorage.removeItem("sql");
+  const follow = underlay(editor.elements.sql);
+  keepDraft(editor);
+  follow();
+}
+
+// What has been typed, and not yet run, survives a reload.
+function keepDraft(form) {
+  if (performance.getEntriesByType("navigation")[0]?.type === "reload") {
+    for (const [name, value] of new URLSearchParams(sessionStorage.getItem("draft") ?? "")) {
+      if (form.elements[name]) {
+        form.elements[name].value = value;
+      }
+    }
+  }
+  const keep = () => sessionStorage.setItem("draft", new URLSearchParams(new FormData(form)));
+  form.addEventListener("input", keep);
+  keep();
+}
+
+// A copy of the text lies beneath the editor, with line numbers and a mark at each doubt or error.
+// The function that this returns brings it up to date.
+function underlay(textarea) {
+  const copy = Object.assign(document.createElement("pre"), { className: "listing", ariaHidden: "true" });
+  let text = textarea.value;
+  let marks = [...document.querySelectorAll("[data-at]")].map(notice => placeOf(notice.dataset, text));
+  const follow = () => {
+    marks = shifted(marks, text, textarea.value);
+    text = textarea.value;
+    copy.replaceChildren(linesOf(text, marks));
+  };
+  textarea.before(copy);
+  textarea.addEventListener("input", follow);
+  return follow;
+}
+
+// The server counts columns in characters, and a string here in UTF-16 units.
+function placeOf({ line, column, at }, text) {
+  const lines = text.split("\n").slice(0, line);
+  lines.push([...lines.pop()].slice(0, column - 1).join(""));
+  const start = lines.join("\n").length;
+  const words = at.replace(/…$/, "");
+  return { start, end: text.startsWith(words, start) ? start + words.length : start };
+}
+
+// An edit moves the marks after it, and ends those that it touches.
+function shifted(marks, before, after) {
+  const shortest = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shortest && before[head] === after[head]) {
+    head++;
+  }
+  let tail = 0;
+  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) {
+    tail++;
+  }
+  const growth = after.length - before.length;
+  return marks
+    .filter(mark => mark.end <= head || mark.start >= before.length - tail)
+    .map(mark => (mark.end <= head ? mark : { start: mark.start + growth, end: mark.end + growth }));
+}
+
+function linesOf(text, marks) {
+  const lines = new DocumentFragment();
+  let at = 0;
+  for (const words of text.split("\n")) {
+    const line = Object.assign(document.createElement("span"), { className: "line" });
+    const end = at + words.length;
+    for (const mark of marks.filter(mark => mark.start < end).sort((a, b) => a.start - b.start)) {
+      if (mark.end > at) {
+        const start = Math.max(mark.start, at);
+        line.append(text.slice(at, start), Object.assign(document.createElement("mark"), { textContent: text.slice(start, mark.end) }));
+        at = mark.end;
+      }
+    }
+    line.append(text.slice(at, end) + "\n");
+    lines.append(line);
+    at = end + 1;
+  }
+  return lines;
 }
