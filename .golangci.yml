@@ -119,6 +119,7 @@ linters:
             - github.com/rowseal/rowseal/internal/sandbox$
             - github.com/rowseal/rowseal/internal/report/cite
             - github.com/rowseal/rowseal/internal/report/format
+            - github.com/rowseal/rowseal/internal/report/listing
             - github.com/rowseal/rowseal/internal/report/prose
             - github.com/rowseal/rowseal/internal/report/words
             - github.com/rowseal/rowseal/internal/derive/checks
