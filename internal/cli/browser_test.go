@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -74,6 +75,9 @@ func (b browser) sees(name, want string) {
 	}
 	if ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](sound)); !ok {
 		b.t.Error(name, "is not sound", err)
+	}
+	if flag.Lookup("test.artifacts").Value.String() != "true" { // nobody would see it
+		return
 	}
 	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 	if err != nil || os.WriteFile(filepath.Join(b.t.ArtifactDir(), name+".png"), picture, 0o600) != nil {

@@ -190,7 +190,7 @@ func visit(r *rand.Rand) [][2]string {
 }
 
 // byChance matches what differs between any two runs: names, hashes, cursors, ports, times and what a step used.
-var byChance = regexp.MustCompile(`\b[a-z2-7]{12,16}\b|[\da-f]{16,}|127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d+ \w{3} \d{4},? [\d:]+` +
+var byChance = regexp.MustCompile(`form=\w+|at=\d+|\b[a-z2-7]{12,16}\b|[\da-f]{16,}|127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\d+ \w{3} \d{4},? [\d:]+` +
 	`|(wall_s|cpu_s|peak_mem_mb)("|&#34;): ?[\d.e-]+|[\d.]+ ?(s|ms|MB)\b|Content-Length:\[\d+\] ?|Date:\[.*?\]|script:\S+?jsonl|"tokens":\d+`)
 
 func (w *world) ask(request [2]string) string {

@@ -83,7 +83,7 @@ func try(t *testing.T, run *rowseal.Run, engine, code string) {
 	}
 	for i, p := range pairs {
 		const everyNth = 4 // Trino takes a second for each, and its SQL differs little
-		if engine == "trino" && code == fault.AgainstConvention && i%everyNth != 0 && os.Getenv("ROWSEAL_TEST_ALL_PAIRS") == "" {
+		if engine == "trino" && p[2] == "" && i%everyNth != 0 && os.Getenv("ROWSEAL_TEST_ALL_PAIRS") == "" {
 			continue
 		}
 		if isForAll := p[2] == "" && engine != "files"; !isForAll && !slices.Contains(strings.Fields(p[2]), engine) {
