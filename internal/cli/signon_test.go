@@ -139,6 +139,7 @@ func TestWhatATokenMustHave(t *testing.T) {
 		"401.*different":       {"iss": "https://other.example"},
 		"401.*ID token":        {"typ": "ID"},
 		"401.*access token is": {"nonce": "n"},
+		"401.*another kind":    {"nonce": "n", "scp": "read"},
 		"403.*claim sub":       {"sub": ""},
 		"403.*gives 0":         {"roles": "all"},
 		"403.*claim region":    {"region": object{}},

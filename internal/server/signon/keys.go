@@ -12,15 +12,17 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
-	"golang.org/x/time/rate"
 
 	"github.com/rowseal/rowseal/fault"
+	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 const (
 	patience = 10 * time.Second
 	// keysLast is how long a key that the issuer has withdrawn may still be trusted, while the issuer answers.
 	keysLast = 5 * time.Minute
+	// backoff is how long an issuer is left alone after it has failed.
+	backoff = time.Second
 )
 
 // algorithms are those of public keys. With any other, whoever can check a token could also make one.
@@ -29,8 +31,21 @@ var algorithms = []jose.SignatureAlgorithm{jose.RS256, jose.RS384, jose.RS512, j
 // published is what the issuer said of itself at one time. go-oidc's own set of keys would keep a withdrawn one for ever.
 type published struct {
 	*oidc.Provider
+	issuer  string
 	keys    []jose.JSONWebKey
 	fetched time.Time
+}
+
+// failure is that of a fetch.
+type failure struct {
+	cause error
+	time  time.Time
+}
+
+// verify checks a token's signature, issuer and times, but not its audience.
+func (p *published) verify(ctx context.Context, token string) (*oidc.IDToken, error) {
+	names := lists.Map(algorithms, func(a jose.SignatureAlgorithm) string { return string(a) })
+	return oidc.NewVerifier(p.issuer, p, &oidc.Config{SkipClientIDCheck: true, SupportedSigningAlgs: names}).Verify(ctx, token)
 }
 
 // VerifySignature implements [oidc.KeySet].
@@ -67,7 +82,7 @@ func (i *Issuer) current() (*published, error) {
 		return i.renew()
 	case time.Since(known.fetched) < keysLast:
 		return known, nil
-	case failed != nil && time.Since(*failed) < keysLast:
+	case failed != nil && time.Since(failed.time) < keysLast:
 		go i.renew() //nolint:errcheck // the next request finds what has come of it
 		return known, nil
 	}
@@ -79,9 +94,13 @@ func (i *Issuer) current() (*published, error) {
 
 func (i *Issuer) renew() (*published, error) {
 	renewed, err, _ := i.fetching.Do("", func() (any, error) {
+		if failed := i.failed.Load(); failed != nil && time.Since(failed.time) < backoff {
+			return nil, failed.cause
+		}
+		time.Sleep(i.pace.Reserve().Delay())
 		renewed, err := i.fetch()
 		if err != nil {
-			i.failed.Store(new(time.Now()))
+			i.failed.Store(&failure{err, time.Now()})
 			return nil, err
 		}
 		i.known.Store(renewed)
@@ -114,7 +133,7 @@ func (i *Issuer) fetch() (*published, error) {
 	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&set) != nil || response.StatusCode != http.StatusOK || set.Keys == nil {
 		return nil, fmt.Errorf("%s gave no keys: %s", where.URI, response.Status)
 	}
-	p := &published{Provider: provider, fetched: time.Now()}
+	p := &published{Provider: provider, issuer: i.config.Issuer, fetched: time.Now()}
 	for _, written := range set.Keys {
 		var key jose.JSONWebKey
 		if json.Unmarshal(written, &key) == nil && key.IsPublic() && key.Use != "enc" { // a kind that is unknown here spoils no other
@@ -127,19 +146,4 @@ func (i *Issuer) fetch() (*published, error) {
 func unreachable(cause error) *fault.Error {
 	return fault.New(fault.SourceUnavailable, "the sign-on service cannot be used: %.300v", cause).
 		WithHint("Try again. If it goes on, the operator can check serve.oidc.issuer.")
-}
-
-// paced keeps a flood of forged tokens, each of which has the keys fetched again, from reaching the issuer.
-type paced struct {
-	rate *rate.Limiter
-	next http.RoundTripper
-}
-
-func (p paced) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Method == http.MethodGet {
-		if err := p.rate.Wait(r.Context()); err != nil {
-			return nil, err
-		}
-	}
-	return p.next.RoundTrip(r)
 }

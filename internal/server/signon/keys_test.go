@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -63,4 +64,23 @@ func TestKeysAfterAnIdleSpell(t *testing.T) {
 	expect(current, "")
 	expect(rotate("next"), fault.SourceUnavailable)
 	expect(current, "")
+}
+
+func TestAnIssuerThatHasFailedIsLeftAlone(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer server.Close()
+	issuer := New(rowseal.OIDCConfig{Issuer: server.URL})
+	for _, c := range []struct {
+		since time.Duration
+		want  int32
+	}{{-time.Hour, 0}, {backoff, 1}} {
+		issuer.failed.Store(&failure{io.EOF, time.Now().Add(-c.since)})
+		if _, err := issuer.current(); err == nil || requests.Load() != c.want {
+			t.Error(c, err, requests.Load())
+		}
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/fault"
-	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
 // Issuer is safe for concurrent use. It is first asked when a token needs checking, so a server starts without it.
@@ -27,18 +25,20 @@ type Issuer struct {
 	config rowseal.OIDCConfig
 	client *http.Client
 
+	// pace keeps a flood of forged tokens, each of which has the keys fetched again, from reaching the issuer.
+	pace     *rate.Limiter
 	fetching singleflight.Group
 	known    atomic.Pointer[published]
-	// failed is the time of the last fetch, if that failed.
-	failed atomic.Pointer[time.Time]
+	// failed is nil if the last fetch succeeded.
+	failed atomic.Pointer[failure]
 }
 
 // New returns the issuer of a configuration.
 func New(config rowseal.OIDCConfig) *Issuer {
-	return &Issuer{config: config, client: &http.Client{Timeout: patience, Transport: paced{rate.NewLimiter(4, 20), http.DefaultTransport}}}
+	return &Issuer{config: config, client: &http.Client{Timeout: patience}, pace: rate.NewLimiter(2, 10)}
 }
 
-// Is reports whether a configuration differs from the issuer's only in what it makes of claims. Either may be nil.
+// Is reports whether a configuration has all the settings that the issuer itself uses. Either may be nil.
 func (i *Issuer) Is(other *rowseal.OIDCConfig) bool {
 	return i != nil && other != nil && i.config.Issuer == other.Issuer && i.config.Audience == other.Audience &&
 		i.config.ClientID == other.ClientID && i.config.ClientSecret == other.ClientSecret && i.config.RoleClaim == other.RoleClaim && slices.Equal(i.config.Scopes, other.Scopes)
@@ -81,7 +81,7 @@ func (i *Issuer) isIDToken(c Claims, header jose.Header) bool {
 		return true
 	case c["typ"] == "Bearer" || strings.HasSuffix(strings.ToLower(kind), "at+jwt"):
 		return false
-	case has("at_hash", "c_hash"), has("nonce") && !has("scp"):
+	case has("at_hash", "c_hash", "nonce"):
 		return true
 	case has("scope", "scp", "client_id", "cid", "appid", "azpacr", "gty"):
 		return false
@@ -98,14 +98,17 @@ func (i *Issuer) verify(ctx context.Context, token string, audiences []string) (
 	}
 	header := signed.Signatures[0].Header
 	known, err := i.current()
-	if err == nil && !known.knowsSigner(signed) {
-		known, err = i.renew()
-	}
 	if err != nil {
 		return nil, header, err
 	}
-	names := lists.Map(algorithms, func(a jose.SignatureAlgorithm) string { return string(a) })
-	verified, err := oidc.NewVerifier(i.config.Issuer, known, &oidc.Config{SkipClientIDCheck: true, SupportedSigningAlgs: names}).Verify(ctx, token)
+	verified, err := known.verify(ctx, token)
+	if err != nil && !known.knowsSigner(signed) {
+		known, err = i.renew()
+		if err != nil {
+			return nil, header, err
+		}
+		verified, err = known.verify(ctx, token)
+	}
 	if err == nil {
 		err = verified.Claims(&claims)
 	}
