@@ -41,6 +41,8 @@ type AffectedResult struct {
 	Principal string   `json:"principal,omitempty"`
 	Reports   []string `json:"reports"`
 	Changes   []Change `json:"changes"`
+	// Truncated says that a result was cut at a cap, so that the Changes are those of its first rows.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Change has three figures for a value that a Report cites or, where none does, for a cell of the result.

@@ -47,6 +47,8 @@ type Delivery struct {
 // Deliveries has the latest first.
 type Deliveries struct {
 	Deliveries []Delivery `json:"deliveries"`
+	// NotYetRun names the schedules that have none.
+	NotYetRun []string `json:"not_yet_run,omitempty"`
 }
 
 // IsWaiting reports whether a server has more to do for it.

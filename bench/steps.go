@@ -19,10 +19,18 @@ func besidePandasAI(ctx context.Context, run *rowseal.Run, rival *peer) {
 	for _, named := range strings.Split(strings.TrimSpace(ordinaryScripts), "\n\n")[1:] {
 		name, work, _ := strings.Cut(named, "\n")
 		code := "import numpy as np\nimport pandas as pd\ndf = execute_sql_query(\"SELECT * FROM sales\")\n" + work + "\nresult = {\"type\": \"dataframe\", \"value\": out}"
+		var ourShape, theirShape [2]int
 		times := must(medians(func() error {
-			_, err := run.RunPython(ctx, rowseal.PythonRequest{Code: code})
+			step, err := run.RunPython(ctx, rowseal.PythonRequest{Code: code})
+			if err == nil {
+				table := step.Result.Value.(rowseal.Preview)
+				ourShape = [2]int{table.RowCount, len(table.Columns)}
+			}
 			return err
-		}, func() error { return rival.ask(code, new(float64)) }))
+		}, func() error { return rival.ask(code, &theirShape) }))
+		if ourShape != theirShape {
+			check(fmt.Errorf("%s gives %v rows and columns here, and %v in PandasAI", name, ourShape, theirShape))
+		}
 		fmt.Printf("| %s | %.1f ms | %.0f ms | %.1fx faster |\n", name, times[0], times[1], times[1]/times[0])
 		ours, theirs = ours+times[0], theirs+times[1]
 	}

@@ -195,6 +195,31 @@ func TestAffectedKeepsToWhatItsCallerMayRead(t *testing.T) {
 	expect(t, asJSON(must(as(service, "bob").Affected(t.Context(), request))(t)), `"unchecked":\[\],"kept":\["`+anns+`"\],"note":"Only the results that you may read`)
 }
 
+func TestTheOperatorChecksAConventionThatAMakerCouldNot(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{"sqlite", "postgres"} {
+		config := withSales(t, engine)
+		config.Roles = map[string]rowseal.Role{"some": {Tables: []string{"sales", "all_sales"}, Rows: map[string]string{"sales": "id <> :id"}}}
+		config.Principals = map[string]rowseal.Principal{"ann": {Role: "some", Attributes: rowseal.Attributes{"id": 2}}}
+		ann := as(open(t, config), "ann")
+		wrong, viewed := stored(t, ann, "SELECT sum(amount) AS s FROM sales"), stored(t, ann, "SELECT sum(amount) FROM all_sales WHERE buyer IN (SELECT buyer FROM sales)")
+		stored(t, ann, "SELECT max(amount) FROM sales")
+
+		config.Conventions = map[string]rowseal.Convention{"real": {Table: "sales", Require: "id NOT IN (SELECT n FROM other)", Reason: "No others"}}
+		service, request := open(t, config), rowseal.AffectedRequest{Convention: "real"}
+		expect(t, affected(t, as(service, ""), request), "^"+wrong+` \[\] s: 510 510 500; unaffected 1; \[{`+viewed)
+		expect(t, string(codeOf(as(service, "ann").Affected(t.Context(), request))), "not_found")
+	}
+}
+
+func TestAffectedSaysThatAResultWasCut(t *testing.T) {
+	t.Parallel()
+	config := withSales(t, "sqlite")
+	config.SQL.MaxRows = 2
+	stored(t, as(open(t, config), ""), "SELECT buyer, amount FROM sales ORDER BY amount DESC")
+	expect(t, asJSON(must(as(open(t, agreed(config)), "").Affected(t.Context(), rowseal.AffectedRequest{Convention: "real"}))(t)), `"truncated":true`)
+}
+
 func TestWhoeverCouldReadAReportLearnsWhatBecameOfIt(t *testing.T) {
 	t.Parallel()
 	config := withSales(t, "sqlite")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowseal/rowseal"
 	"github.com/rowseal/rowseal/internal/testenv"
+	"github.com/xuri/excelize/v2"
 )
 
 func publish(t *testing.T, run *rowseal.Run, markdown string) *rowseal.Report {
@@ -105,6 +106,25 @@ func TestAChartDrawsOnlyValuesThatItsTableHas(t *testing.T) {
 	request.Stacked = true
 	if spec := string(must(run.MakeChart(t.Context(), request))(t).Spec); strings.Contains(spec, "xOffset") || strings.Contains(spec, `"stack"`) {
 		t.Error("the bars are not stacked:", spec)
+	}
+}
+
+func TestAChartAndAWorkbookSayThatTheirTableWasCut(t *testing.T) {
+	t.Parallel()
+	testenv.Python(t)
+	config := rowseal.Config{Sources: map[string]rowseal.Source{"f": {Path: write(t, t.TempDir()+"/t.csv", "shop,n\na,1\nb,2\nc,3\n")}}}
+	config.SQL.MaxRows = 2
+	run := as(open(t, config), "")
+	for sql, isCut := range map[string]bool{"FROM t": true, "FROM t LIMIT 2": false} {
+		ref := stored(t, run, sql)
+		chart := must(run.MakeChart(t.Context(), rowseal.ChartRequest{Ref: ref, Mark: "bar", X: "shop", Y: "n"}))(t)
+		painter := must(run.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: chart.Ref}))(t).Code
+		var book bytes.Buffer
+		must(run.ExportArtifact(t.Context(), publish(t, run, "{{"+ref+"}}").Ref, "xlsx", &book))(t)
+		sheets := must(excelize.OpenReader(&book))(t).GetSheetList()
+		if strings.Contains(painter, "cut at a cap") != isCut || (sheets[0] == "Report") != isCut {
+			t.Error(sql, sheets)
+		}
 	}
 }
 

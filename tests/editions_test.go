@@ -102,6 +102,22 @@ func TestAnEditionNeedsAsOfAndNoClock(t *testing.T) {
 	expect(t, fmt.Sprint(failure(rowseal.Open(config))), "dataset old has as_of")
 }
 
+// routesTo gives all that a caller is shown of a report.
+func routesTo(t *testing.T, run *rowseal.Run, ref string) map[string]string {
+	routes := map[string]string{
+		"report":   asJSON(must(run.ReadReport(t.Context(), ref))(t)),
+		"artifact": asJSON(must(run.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: ref}))(t)),
+		"list":     asJSON(must(run.ListArtifacts(t.Context(), rowseal.ListRequest{Reports: true}))(t)),
+		"page":     string(must(run.RenderReport(t.Context(), ref, rowseal.Rendering{}))(t)),
+	}
+	for _, format := range []string{"html", "md"} {
+		var out strings.Builder
+		must(run.ExportArtifact(t.Context(), ref, format, &out))(t)
+		routes[format] = out.String()
+	}
+	return routes
+}
+
 func TestASharedReportGivesItsPageAndNoMore(t *testing.T) {
 	t.Parallel()
 	source, _ := database(t, "duckdb", days)
@@ -147,8 +163,19 @@ func TestASharedReportGivesItsPageAndNoMore(t *testing.T) {
 	if listed := must(store.ListArtifacts(t.Context(), rowseal.ListRequest{Reports: true}))(t); len(listed.Artifacts) != 2 {
 		t.Error(listed)
 	}
-	must(lead.Retract(t.Context(), third, "Wrong"))(t)
+	must(lead.Retract(t.Context(), must(lead.ReadReport(t.Context(), third))(t).Cites[0], "Hal earns 4711"))(t)
 	expect(t, must(store.ReadReport(t.Context(), third))(t).State, "retracted")
+	remade := must(lead.RefreshReport(t.Context(), third))(t).Ref
+	share(lead, rowseal.ShareRequest{Ref: remade})
+	for _, ref := range []string{third, remade} {
+		for run, isTold := range map[*rowseal.Run]bool{lead: true, store: false} {
+			for route, shown := range routesTo(t, run, ref) {
+				if !strings.Contains(strings.ToLower(shown), "retracted") || strings.Contains(shown, "Hal earns") != isTold {
+					t.Error(ref, isTold, route, shown)
+				}
+			}
+		}
+	}
 
 	for _, role := range []rowseal.Role{{Tables: []string{"*"}}, {Tables: []string{}, MayShare: true}} {
 		changed := config

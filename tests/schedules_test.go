@@ -124,7 +124,7 @@ func TestAWeeklyReviewGoesOutForEightWeeks(t *testing.T) {
 		if week == 6 {
 			cited := must(lead.ReadReport(t.Context(), latest().Ref))(t).Cites[0]
 			must(lead.Retract(t.Context(), cited, "A store is missing"))(t)
-			ticks(now.Add(time.Hour), `^board@example.com \| Retracted: .*2026-02-23.*A store is missing`)
+			ticks(now.Add(time.Hour), `^board@example.com \| Retracted: .*2026-02-23.*Do not rely on its figures\.\s*$`)
 			replicas[1] = open(t, config)
 			expect(t, latest().Status, "retracted")
 			load(monday(5), monday(6), 34) // the missing store

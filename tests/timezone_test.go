@@ -97,6 +97,33 @@ func TestAnInstantIsShownInTheZoneOfItsQuery(t *testing.T) {
 	}
 }
 
+func TestSQLiteIsHeldToTheZone(t *testing.T) {
+	t.Parallel()
+	source, _ := database(t, "sqlite", `CREATE TABLE sales (zoned TEXT, naive TEXT, seconds INTEGER);
+		INSERT INTO sales VALUES ('2025-01-31T23:30:00Z', '2025-01-31 23:30:00', 1738366200), ('2025-02-10T12:00:00Z', '2025-02-10 12:00:00', 1739188800)`)
+	berlin, utc := inZone(t, source, "Europe/Berlin"), inZone(t, source, "UTC")
+	for condition, isDoubted := range map[string]bool{
+		"date(zoned) >= '2025-02-01'":                             true,
+		"zoned >= '2025-02-01'":                                   true,
+		"substr(zoned, 1, 7) = '2025-02'":                         true,
+		"strftime('%Y-%m', seconds, 'unixepoch') = '2025-02'":     true,
+		"date(seconds, 'unixepoch', 'localtime') >= '2025-02-01'": false,
+		"datetime(zoned, 'localtime') >= '2025-02-01'":            false,
+		"date(zoned) >= '2025-02-05'":                             false,
+		"date(naive) >= '2025-02-01'":                             false,
+	} {
+		for run, want := range map[*rowseal.Run]bool{berlin: isDoubted, utc: false} {
+			result := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT count(*) FROM sales WHERE " + condition}))(t)
+			if strings.Contains(asJSON(result.Warnings), "doubtful_zone") != want {
+				t.Error(condition, want, result.Warnings)
+			}
+			if run == berlin && strings.Contains(condition, "localtime") {
+				expect(t, publish(t, run, "It is {{"+result.Ref+"#value}}.").Text, `from 2025-02-01 on \(Europe/Berlin time\)`)
+			}
+		}
+	}
+}
+
 func TestWithoutASettingTheZoneIsTheServersOwn(t *testing.T) {
 	t.Parallel()
 	source, _ := timed(t, "mysql")

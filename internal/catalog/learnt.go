@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -75,6 +76,20 @@ func (s *Source) Rules() Rules { return s.options.Rules }
 // HeldTo returns the source with one convention, in the place of all others.
 func (s *Source) HeldTo(name string, c api.Convention) *Source {
 	return s.variant(func(v *Source) { v.options.Conventions = map[string]api.Convention{name: c} })
+}
+
+// Enforcing returns the source with a convention as one more row filter of each role, and with no convention to doubt by.
+// A filter may read what the role may not, so the results are for the operator alone.
+func (s *Source) Enforcing(c api.Convention) *Source {
+	return s.variant(func(v *Source) {
+		table := s.Name + ":" + c.Table
+		v.options.Conventions = nil
+		v.options.Roles = lists.MapValues(s.options.Roles, func(role api.Role) api.Role {
+			both := "(" + cmp.Or(role.Rows[table], "1 = 1") + "\n) AND (" + c.Require + "\n)"
+			role.Rows = over(map[string]string{table: both}, role.Rows)
+			return role
+		})
+	})
 }
 
 // WithoutConventions returns the source with none.

@@ -79,6 +79,9 @@ func (a *app) printChanges(result rowseal.AffectedResult, report string) {
 func (a *app) printAffected(found *rowseal.Affected) {
 	for _, result := range found.Affected {
 		fmt.Fprintf(a.out, "%s  %s\n", result.Ref, printable(strings.TrimPrefix(result.Principal+": "+result.About, ": ")))
+		if result.Truncated {
+			fmt.Fprintln(a.out, "It was cut at a cap, so these figures are from its first rows.")
+		}
 		a.printChanges(result, "")
 		for _, report := range result.Reports {
 			fmt.Fprintln(a.out, "In the report", report)

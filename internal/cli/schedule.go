@@ -43,9 +43,11 @@ func (a *app) schedule() *cobra.Command {
 		RunE: a.with(func(cmd *cobra.Command, s *session, _ []string) error {
 			list, err := s.ListDeliveries(cmd.Context())
 			return answer(a, list, err, func(list *rowseal.Deliveries) {
-				printList(a.out, "schedule,as of,status,report,reason", lists.Map(list.Deliveries, func(d rowseal.Delivery) []any {
-					return []any{d.Schedule, d.AsOf, d.Status, d.Ref, d.Reason}
-				}))
+				rows := lists.Map(list.Deliveries, func(d rowseal.Delivery) []any { return []any{d.Schedule, d.AsOf, d.Status, d.Ref, d.Reason} })
+				for _, name := range list.NotYetRun {
+					rows = append(rows, []any{name, "", "not yet run", "", ""})
+				}
+				printList(a.out, "schedule,as of,status,report,reason", rows)
 			})
 		}),
 	})

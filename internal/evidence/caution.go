@@ -169,6 +169,30 @@ func Remaking(reason string) *fault.Warning {
 	return &fault.Warning{Code: string(fault.Retracted), Message: message + reasonFollows + reason}
 }
 
+// WithholdReasons is for a reader who has a report without its results. The reason for a retraction may quote any of their values.
+func (a *Artifact) WithholdReasons() {
+	if a.State == Retracted {
+		a.Reason = withheldReason
+	}
+	if a.Caution != "" {
+		a.Caution = withheldReason
+	}
+	a.Warnings = WithoutReasons(a.Warnings)
+}
+
+const withheldReason = "its maker can say why"
+
+// WithoutReasons returns warnings that tell of a retraction, and not of its reason.
+func WithoutReasons(warnings []fault.Warning) []fault.Warning {
+	told := slices.Clone(warnings)
+	for i, w := range told {
+		if w.Code == string(fault.Retracted) {
+			told[i].Message = "This, or the same work before it, has been retracted: " + withheldReason + "."
+		}
+	}
+	return told
+}
+
 // remadeDespite returns the reason in such a warning, or nothing.
 func (r *Record) remadeDespite() string {
 	warning := r.Warning(string(fault.Retracted))

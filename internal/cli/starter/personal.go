@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,35 @@ func words(latin, chinese string) *regexp.Regexp {
 }
 
 var people = regexp.MustCompile(`(?i)customer|client|user|employee|patient|person|people|member|student|contact|客户|员工|用户`)
+
+// masksFor suggests a mask for each column that looks personal. A foreign key follows the column that it refers to, so that they still join.
+func masksFor(tables []rowseal.Table) map[string]string {
+	masks := map[string]string{}
+	for _, t := range tables {
+		for _, column := range t.Columns {
+			masks[t.Name+"."+column.Name] = maskFor(t.Name, column)
+		}
+	}
+	for _, t := range tables {
+		for _, key := range t.ForeignKeys {
+			other := key.Table
+			if strings.HasPrefix(t.Name, t.Source+":") {
+				other = t.Source + ":" + other
+			}
+			for i, column := range key.Columns {
+				from, to := t.Name+"."+column, other+"."+key.References[i]
+				isNumberOnly := strings.HasSuffix(catalog.Words(column), "_id") && masks[to] == ""
+				if isNumberOnly {
+					masks[from] = ""
+				} else if masks[from] != "" || masks[to] != "" {
+					masks[from], masks[to] = "hash", "hash" // any other mask makes different keys equal
+				}
+			}
+		}
+	}
+	maps.DeleteFunc(masks, func(_, mask string) bool { return mask == "" })
+	return masks
+}
 
 func maskFor(table string, column rowseal.TableColumn) string {
 	name := catalog.Words(column.Name)

@@ -47,7 +47,7 @@ func quote(name string) string {
 
 // Config returns the text of a file that is to be saved in folder.
 func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder string) (string, Advice) {
-	advice := Advice{Masks: map[string]string{}}
+	var advice Advice
 	sources = maps.Clone(sources)
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		s := sources[name]
@@ -65,12 +65,8 @@ func Config(sources map[string]rowseal.Source, tables []rowseal.Table, folder st
 			t.Name = t.Source + ":" + t.Name
 		}
 		drafted = append(drafted, t)
-		for _, column := range t.Columns {
-			if mask := maskFor(t.Name, column); mask != "" {
-				advice.Masks[t.Name+"."+column.Name] = mask
-			}
-		}
 	}
+	advice.Masks = masksFor(drafted)
 	var out strings.Builder
 	_ = draft.Execute(&out, map[string]any{ // a builder takes all that it is given
 		"Schema": SchemaFile, "Guide": GuideFile, "Sources": sources, "Tables": drafted, "First": tables[:min(len(tables), 1)], "Masks": advice.Masks,

@@ -156,7 +156,11 @@ func (s *search) ofConvention(name string, c api.Convention) correction {
 			c.Source = a.source.Name
 			held[a.source] = a.source.HeldTo(name, c)
 		}
-		return a.underConvention(ctx, held[a.source])
+		runs, err := a.underConvention(ctx, held[a.source])
+		if err != nil && s.Principal == "" && a.isBlindTo(ctx, held[a.source], c) {
+			return a.under(ctx, a.source.WithoutConventions(), a.source.Enforcing(c))
+		}
+		return runs, err
 	}
 	return found
 }

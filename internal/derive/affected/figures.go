@@ -33,7 +33,9 @@ func (s *search) describe(ctx context.Context, results []*evidence.Artifact) err
 			result.Reports = append(result.Reports, r.Ref)
 		}
 		f := figures{search: s, today: today, corrected: corrected, result: &result}
-		if s.runs[a.Ref] != nil {
+		result.Truncated = a.Truncated
+		if runs := s.runs[a.Ref]; runs != nil {
+			result.Truncated = a.Truncated || runs.today.Truncated || runs.corrected.Truncated
 			f.addAll(ctx, a, reports)
 		}
 		s.found.Affected = append(s.found.Affected, result)

@@ -123,13 +123,24 @@ func (c *Call) Lists(ctx context.Context, a *evidence.Artifact) bool {
 
 // List returns up to limit of the artifacts that the caller may read, from before a position, latest first.
 func (c *Call) List(ctx context.Context, filter evidence.Filter, before int64, limit int) ([]*evidence.Artifact, error) {
-	return c.Store.List(ctx, filter, before, limit, func(a *evidence.Artifact) bool {
+	isShared := map[string]bool{}
+	listed, err := c.Store.List(ctx, filter, before, limit, func(a *evidence.Artifact) bool {
 		if filter.Words != nil && a.Principal != c.Principal { // a warning would tell that another's artifact has one of the words
 			allowed, _ := c.accessTo(ctx, a, listPatience)
 			return allowed == open
 		}
-		return c.Lists(ctx, a) || (filter.Reports || filter.VersionsOf != "") && c.isSharedWith(ctx, a, false)
+		if c.Lists(ctx, a) {
+			return true
+		}
+		isShared[a.Ref] = (filter.Reports || filter.VersionsOf != "") && c.isSharedWith(ctx, a, false)
+		return isShared[a.Ref]
 	})
+	for _, a := range listed {
+		if isShared[a.Ref] {
+			a.WithholdReasons()
+		}
+	}
+	return listed, err
 }
 
 // OwnRetracted lists the caller's reports that have been retracted, latest first. Of one that it may no longer read, only the question is left.

@@ -82,6 +82,7 @@ func (c *Call) Published(ctx context.Context, ref string) (_ *evidence.Artifact,
 	if err != nil || !c.isSharedWith(ctx, a, false) {
 		return nil, false, refusal
 	}
+	a.WithholdReasons()
 	a.Warnings = withRetraction(a)
 	return a, true, c.Store.Load(ctx, a)
 }

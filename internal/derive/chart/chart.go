@@ -4,6 +4,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type Chart struct {
 	// series has the names for the legend, if there is one.
 	series []string
 	Points []Point
+	// IsTruncated has the chart say that its table was cut at a cap, since a picture travels without its warnings.
+	IsTruncated bool
 	// leftOut counts the values that have no place on an axis, such as NULL.
 	leftOut   int
 	isChinese bool
@@ -204,14 +207,18 @@ func (c *Chart) checkValues() error {
 		return fault.New(fault.InvalidArgument, "no row has both %s and %s, so there is nothing to draw", c.request.X, c.request.Y).
 			WithHint("They are NULL, or are not finite. Look at the query's joins and filters.")
 	}
-	const largestFraction = 10
 	for _, p := range c.Points {
-		for a, number := range map[*axis]float64{c.key: p.key, c.value: p.value} {
-			if a.kind == numbers && a.format.Unit == "%" && math.Abs(number) > largestFraction {
-				return fault.New(fault.InvalidArgument, "the format %% multiplies by a hundred, and %s has values above 10, so they are no fractions", a.field).
-					WithHint("Chart the fraction, or give the format .0f.")
-			}
+		if err := cmp.Or(c.key.checkFraction(p.key), c.value.checkFraction(p.value)); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (a *axis) checkFraction(number float64) error {
+	if a.kind == numbers && a.format.Unit == "%" && math.Abs(number) > format.LargestFraction {
+		return fault.New(fault.InvalidArgument, "the format %% multiplies by a hundred, and %s has values above 10, so they are no fractions", a.field).
+			WithHint("Chart the fraction, or give the format .0f.")
 	}
 	return nil
 }

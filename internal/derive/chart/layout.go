@@ -2,7 +2,6 @@ package chart
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,13 +41,21 @@ func (c *Chart) layOut(width float64) *layout {
 	l.addAxes()
 	l.addMarks()
 	l.addLine("heading", foot.heading, width/2, "middle")
-	if c.leftOut > 0 && c.isChinese {
-		l.addLine("heading", fmt.Sprintf("空值或非有限值，未绘出：%d", c.leftOut), 0, "start")
-	} else if c.leftOut > 0 {
-		l.addLine("heading", fmt.Sprintf("Not drawn, being NULL or not finite: %d", c.leftOut), 0, "start")
+	if c.leftOut > 0 {
+		l.addLine("heading", c.say("Not drawn, being NULL or not finite: ", "空值或非有限值，未绘出：")+strconv.Itoa(c.leftOut), 0, "start")
+	}
+	if c.IsTruncated {
+		l.addLine("heading", c.say("Partial: the result was cut at a cap", "数据不完整：结果已按上限截断"), 0, "start")
 	}
 	l.Height = tenths(l.Height)
 	return l
+}
+
+func (c *Chart) say(english, chinese string) string {
+	if c.isChinese {
+		return chinese
+	}
+	return english
 }
 
 // write puts a text at a height, by its middle.

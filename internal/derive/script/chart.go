@@ -37,6 +37,7 @@ func (m *Maker) Chart(ctx context.Context, run *caller.Run, request api.ChartReq
 		if err != nil {
 			return nil, err
 		}
+		drawn.IsTruncated = s.Inputs[0].Truncated
 		s.request.Code = drawn.Script()
 		outcome, err := m.Rehearse(ctx, run, &sandbox.Job{Code: s.request.Code}, nil)
 		if err != nil {

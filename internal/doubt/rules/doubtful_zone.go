@@ -27,8 +27,12 @@ func init() {
 
 // doubtfulZone stops at the first finding, since one setting mends them all.
 func doubtfulZone(p *doubt.Pass) rule.Verdict {
+	find := cutsOf
+	if p.Driver.TypesByValue {
+		find = cutsOfTexts
+	}
 	for _, b := range p.Blocks {
-		for _, c := range cutsOf(p, b) {
+		for _, c := range find(p, b) {
 			if verdict := judgeCut(p, b, c); verdict.Found != nil {
 				verdict.Found[0].Also = lists.Map(p.Blocks, doubt.Whole)
 				return verdict
@@ -39,19 +43,33 @@ func doubtfulZone(p *doubt.Pass) rule.Verdict {
 }
 
 func judgeCut(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
-	if p.Driver.ZoneByValue {
+	switch {
+	case p.Driver.ZoneByValue:
 		return cutInOwnZone(p, c)
+	case p.Driver.TypesByValue:
+		return cutWithoutLocaltime(p, b, c)
+	default:
+		return movedByZone(p, b, c)
 	}
-	return movedByZone(p, b, c)
 }
 
 // cut is an expression that puts a column of instants into periods.
 type cut struct{ at, column *shape.Expr }
 
+// cutBy takes the whole condition where an expression is only compared with a fixed bound, since a row matters only if it crosses that.
+func cutBy(b *shape.Block, e, column *shape.Expr) cut {
+	for _, c := range b.Comparisons() {
+		if c.Subject == e && len(c.Condition.Columns()) == 1 && !c.Condition.Has(shape.Of(shape.Subquery)) {
+			return cut{c.Condition, column}
+		}
+	}
+	return cut{e, column}
+}
+
 func cutsOf(p *doubt.Pass, b *shape.Block) (cuts []cut) {
 	for _, e := range b.Find(func(e *shape.Expr) bool { return e.Does(facts.ReadsCalendar) || e.Is(shape.Cast, "date", "timestamp") }) {
 		if i := slices.IndexFunc(e.Args, isInstant); i >= 0 && len(e.Columns()) == 1 {
-			cuts = append(cuts, cut{e, e.Args[i]})
+			cuts = append(cuts, cutBy(b, e, e.Args[i]))
 		}
 	}
 	for _, c := range b.Comparisons() {
@@ -76,11 +94,10 @@ func movedByZone(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 		})
 		differs = append(differs, "("+c.at.SQL()+") <> ("+there+")")
 	}
-	if differs == nil || !b.RunsAlone() {
+	if differs == nil {
 		return rule.Clear
 	}
-	onColumn := lists.Filter(b.Where.Split("and"), func(filter *shape.Expr) bool { return filter.Has(c.column.Same) })
-	a := p.SeekIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, onColumn...), strings.Join(differs, " OR "))...), probe.Counts(0))
+	a := countMoved(p, b, c, strings.Join(differs, " OR "))
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
@@ -90,6 +107,15 @@ func movedByZone(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 			h.Label(), rule.Name(p.Rows.Zone), a.Count(0).Of("row"))),
 		Hint: rule.Say("Write %s AT TIME ZONE 'Europe/Berlin', with the zone that is meant. The operator can set timezone.", c.column),
 	})
+}
+
+// countMoved counts the rows for which a cut differs, among those that pass the filters on other columns.
+func countMoved(p *doubt.Pass, b *shape.Block, c cut, differs string) *probe.Answer {
+	if !b.RunsAlone() {
+		return nil
+	}
+	onColumn := lists.Filter(b.Where.Split("and"), func(filter *shape.Expr) bool { return filter.Has(c.column.Same) })
+	return p.SeekIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, onColumn...), differs)...), probe.Counts(0))
 }
 
 // cutInOwnZone is for an engine that passes over the session's zone, and cuts each instant in the one that it was stored with.

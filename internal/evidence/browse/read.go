@@ -56,6 +56,9 @@ func Read(ctx context.Context, run *caller.Run, request api.ReadRequest) (*Shown
 		if err != nil {
 			return nil, err
 		}
+		if shown.IsShared {
+			text.Withhold()
+		}
 		shown.Text = render.Markdown(text)
 		return shown, nil
 	})

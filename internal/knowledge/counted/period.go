@@ -16,6 +16,8 @@ type days struct {
 	first, last time.Time
 	// isMidnight says that it stands only for the first moment, as a date does that is compared with a timestamp.
 	isMidnight bool
+	// isLocal says that SQLite has converted the column to the query's zone.
+	isLocal bool
 }
 
 // addPeriod reports whether a condition bounds the days of a column. comparisons are those of its block.
@@ -98,7 +100,7 @@ func (s *selection) bound(column *shape.Expr, operator string, d days) {
 	i := slices.IndexFunc(s.bounded, column.Home().Same)
 	if i < 0 {
 		i, s.bounded = len(s.bounded), append(s.bounded, column.Home())
-		s.Periods = append(s.Periods, api.Period{Column: s.nameOf(column), InZone: s.IsInstant(column.Type()), IsDate: column.Type() == "DATE"})
+		s.Periods = append(s.Periods, api.Period{Column: s.nameOf(column), InZone: d.isLocal || s.IsInstant(column.Type()), IsDate: column.Type() == "DATE"})
 	}
 	var from, to string
 	switch operator {
@@ -129,11 +131,12 @@ func datesIn(c shape.Comparison) (column *shape.Expr, d days, isPeriod bool) {
 	if subject.Is(shape.Cast) && subject.Args[0].Is(shape.Call) { // as in CAST(strftime('%Y', paid) AS INTEGER)
 		subject = subject.Args[0]
 	}
-	columns, texts := lists.Filter(subject.Args, shape.Of(shape.Column)), lists.Filter(subject.Args, shape.Of(shape.Text))
+	args := lists.Filter(subject.Args, func(e *shape.Expr) bool { return !e.Is(shape.Text, "localtime", "unixepoch") })
+	columns, texts := lists.Filter(args, shape.Of(shape.Column)), lists.Filter(args, shape.Of(shape.Text))
 	if subject.Is(shape.Column) {
 		columns = []*shape.Expr{subject}
 	}
-	if bound == nil || len(columns) != 1 || len(subject.Args) > len(columns)+len(texts) || len(texts) > 1 {
+	if bound == nil || len(columns) != 1 || len(args) > len(columns)+len(texts) || len(texts) > 1 {
 		return nil, d, false
 	}
 	column, word := columns[0], ""
@@ -143,9 +146,9 @@ func datesIn(c shape.Comparison) (column *shape.Expr, d days, isPeriod bool) {
 	value := strings.TrimSuffix(strings.TrimSuffix(strings.Replace(bound.Name, "T", " ", 1), " 00:00:00"), " 00:00")
 	isDay := len(value) == len(time.DateOnly)
 	switch {
-	case subject.Is(shape.Column) && isDay:
+	case (subject.Is(shape.Column) || subject.Is(shape.Call, "datetime") && word == "") && isDay:
 		d, isPeriod = daysOf(value, "")
-		d.isMidnight = strings.Contains(column.Type(), "TIME") || value != bound.Name
+		d.isMidnight = strings.Contains(column.Type(), "TIME") || value != bound.Name || subject.Is(shape.Call)
 	case (subject.Is(shape.Cast, "date") || subject.Is(shape.Call, "date")) && word == "" && isDay:
 		d, isPeriod = daysOf(value, "")
 	case subject.Is(shape.Call, "year"), subject.Is(shape.Call, "extract", "date_part") && strings.EqualFold(word, "year"):
@@ -156,6 +159,7 @@ func datesIn(c shape.Comparison) (column *shape.Expr, d days, isPeriod bool) {
 		d, isPeriod = daysOf(value, "")
 		isPeriod = isPeriod && strings.Count(value, "-") == strings.Count(word, "-")
 	}
+	d.isLocal = slices.ContainsFunc(subject.Args, shape.Of(shape.Text, "localtime"))
 	return column, d, isPeriod
 }
 

@@ -162,9 +162,6 @@ func (g *Grid) add(column GridColumn, cells []*Node, forAll, isAlike bool) {
 	g.Formats = append(g.Formats, spreadsheet)
 }
 
-// LargestFraction is the greatest value that is still likely to be a fraction, as a growth of 1,000% is.
-const LargestFraction = 10
-
 // suits reports whether a format for a whole table can be meant for a column that has some measures.
 func suits(f format.Format, measures []float64, isWhole bool) bool {
 	switch {
@@ -175,7 +172,7 @@ func suits(f format.Format, measures []float64, isWhole bool) bool {
 	case f.Unit == "%" && isWhole:
 		return slices.Max(measures) <= 1
 	case f.Unit == "%":
-		return slices.Max(measures) <= LargestFraction
+		return slices.Max(measures) <= format.LargestFraction
 	default:
 		roundsAway := f.Decimals == 0 && slices.Max(measures) < 1
 		return !roundsAway

@@ -14,6 +14,9 @@ import (
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
 
+// LargestFraction is the greatest value that is still likely to be a fraction, as a growth of 1,000% is.
+const LargestFraction = 10
+
 // Format is how to write a value. The zero Format is none.
 type Format struct {
 	Given, Abs, Plus, Grouped bool

@@ -116,10 +116,10 @@ func wrongPercentFormat(p *Pass, c *cite.Citation) rule.Verdict {
 	definition, _, _ := strings.Cut(p.Sources[c.Ref].OwnDefinitionOf(c.Node.Name()), "\n")
 	isTimesHundred := timesHundred.MatchString(definition) && !overHundred.MatchString(definition)
 	switch {
-	case isTimesHundred, isPercentage && size > cite.LargestFraction:
+	case isTimesHundred, isPercentage && size > format.LargestFraction:
 		return contradicted(c.Span(), rule.Say("%s is a percentage already, so the format %% makes it %s", c.Node.Title(), c.Text),
 			rule.Say("Write the format .1f, and type the %% after the citation."))
-	case size > cite.LargestFraction, size > 1 && (isPercentage || isPart.in(spaced(c.Node.Name()))):
+	case size > format.LargestFraction, size > 1 && (isPercentage || isPart.in(spaced(c.Node.Name()))):
 		return unverified(c.Span(), c.Text, rule.Say("the format %% has multiplied %s by a hundred, and it may be no fraction", format.Plain(c.Value)))
 	default:
 		return rule.Clear

@@ -85,5 +85,6 @@ func chartOf(ctx context.Context, c *caller.Call, lineage []*evidence.Artifact) 
 	if err != nil {
 		return nil
 	}
+	drawn.IsTruncated = data.Truncated
 	return &render.Chart{Chart: drawn, Table: data.Ref}
 }

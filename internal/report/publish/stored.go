@@ -35,12 +35,22 @@ func load(ctx context.Context, c *caller.Call, ref string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := decode(ctx, c, a)
-	if err == nil && isShared {
-		r.IsShared = true
-		r.Text.Withhold()
+	if isShared {
+		return decodeShared(ctx, c, a)
 	}
-	return r, err
+	return decode(ctx, c, a)
+}
+
+// decodeShared keeps only what is for those who have the page, and not the results behind it.
+func decodeShared(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
+	r, err := decode(ctx, c, a)
+	if err != nil {
+		return nil, err
+	}
+	r.IsShared = true
+	r.WithholdReasons()
+	r.Text.Withhold()
+	return r, nil
 }
 
 func decode(ctx context.Context, c *caller.Call, a *evidence.Artifact) (*Report, error) {
@@ -93,6 +103,13 @@ func viewOf(ctx context.Context, c *caller.Call, r *Report) (_ *render.View, err
 	view.Sources, err = sourcesOf(ctx, c, r.Cites)
 	if err != nil {
 		return nil, err
+	}
+	if r.IsShared {
+		for _, source := range view.Sources {
+			for _, a := range append(source.Lineage, source.Artifact) {
+				a.WithholdReasons()
+			}
+		}
 	}
 	addDefinitions(ctx, c, view)
 	addCharts(ctx, c, view)
@@ -161,12 +178,14 @@ func Export(ctx context.Context, c *caller.Call, a *evidence.Artifact, format st
 
 // ExportShared writes a report as its page, or as Markdown, with no more than those get whom it is shared with.
 func ExportShared(ctx context.Context, c *caller.Call, a *evidence.Artifact, format string, w io.Writer) error {
-	view, err := wholeView(ctx, c, a)
+	r, err := decodeShared(ctx, c, a)
 	if err != nil {
 		return err
 	}
-	view.IsShared = true
-	view.Withhold()
+	view, err := viewOf(ctx, c, r)
+	if err != nil {
+		return err
+	}
 	switch format {
 	case "html":
 		return view.WritePage(w)

@@ -153,8 +153,8 @@ func (j *job) compose(ctx context.Context, c *caller.Call, isRetracted bool) (m 
 	a, err := c.Whole(ctx, j.Ref)
 	if isRetracted {
 		m.Subject, m.Text = "Retracted: "+j.Schedule+", "+j.AsOf, "The edition for "+j.AsOf+" has been retracted. Do not rely on its figures."
-		if err == nil { // or its principal may no longer know the title and the reason
-			m.Subject, m.Text = "Retracted: "+a.Name+", "+j.AsOf, m.Text+"\n\nThe reason: "+a.Reason
+		if err == nil { // or its principal may no longer know the title
+			m.Subject = "Retracted: " + a.Name + ", " + j.AsOf
 		}
 		return m, nil
 	}
@@ -167,6 +167,7 @@ func (j *job) compose(ctx context.Context, c *caller.Call, isRetracted bool) (m 
 	}
 	var page bytes.Buffer
 	err = publish.ExportShared(ctx, c, a, "html", &page)
+	text.Withhold()
 	text.EditionBefore = "" // a ref is of no use to a recipient
 	m.Subject, m.Text, m.Page = a.Name+", "+j.AsOf, embedded.ReplaceAllString(render.Markdown(text), "($1)"), page.Bytes()
 	if j.Corrects {

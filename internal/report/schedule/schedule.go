@@ -229,6 +229,9 @@ func (s *Scheduler) List(ctx context.Context, run *caller.Run) (*api.Deliveries,
 			if err != nil {
 				return nil, err
 			}
+			if len(states) == 0 {
+				list.NotYetRun = append(list.NotYetRun, name)
+			}
 			for i, st := range states {
 				if !mayRun && st.Status == api.DeliveryHeld {
 					st.Reason = ""

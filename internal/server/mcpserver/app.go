@@ -97,8 +97,12 @@ func fitCapabilities(offered *mcp.ServerCapabilities, request mcp.Request) {
 
 // mayShowApps is also true of a request that does not say, as one of an older protocol over HTTP. A client ignores what it does not know.
 func mayShowApps(request mcp.Request) bool {
-	client := request.(interface {
+	sent, says := request.(interface {
 		ClientCapabilities() *mcp.ClientCapabilities
-	}).ClientCapabilities()
+	})
+	if !says {
+		return true
+	}
+	client := sent.ClientCapabilities()
 	return client == nil || client.Extensions[appExtension] != nil
 }

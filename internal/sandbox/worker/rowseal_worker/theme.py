@@ -1,4 +1,4 @@
-"""Gives a script's charts the look of rowseal's own, and axes that can be read. What a script sets itself is kept."""
+"""Gives a script's charts the look of rowseal's own, and axes that can be read."""
 
 import itertools
 import math
@@ -60,7 +60,8 @@ def tidy(figure: Any) -> None:
     """Mends what a script has left to the defaults, just before its figure is saved."""
     import matplotlib
 
-    if matplotlib.rcParams["savefig.bbox"] != STYLE["savefig.bbox"]:  # the theme is off, and the picture would not grow
+    is_reset = matplotlib.rcParams["savefig.bbox"] != STYLE["savefig.bbox"]  # as by plt.style.use("default")
+    if not replaced or is_reset:
         return
     for axes in figure.axes:
         if axes.name != "rectilinear" or not axes.axison:
