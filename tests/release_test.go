@@ -47,6 +47,25 @@ func TestReleasedStoresOpen(t *testing.T) {
 	}
 }
 
+func TestReleasedStoresReplayAndRefresh(t *testing.T) {
+	t.Parallel()
+	testenv.Python(t)
+	const report = "artifact://bvi2m64xsjgn/report1"
+	for format := 1; format <= evidence.Format; format++ {
+		folder := t.TempDir()
+		if err := os.CopyFS(folder, os.DirFS(fmt.Sprint("testdata/stores/", format))); err != nil {
+			t.Fatal(err)
+		}
+		run := as(open(t, rowseal.Config{
+			Store: folder, Sources: map[string]rowseal.Source{"shop": {Path: "examples/shop"}},
+			Metrics: map[string]rowseal.Metric{"units": {Version: "1", Table: "order_items", Expression: "sum(quantity)"}},
+		}), "")
+		expect(t, asJSON(must(run.Replay(t.Context(), report))(t)), `"same":true`)
+		expect(t, must(run.RefreshReport(t.Context(), report))(t).Text, `They changed by \+252`)
+		must(run.VerifyStore(t.Context(), ""))(t)
+	}
+}
+
 func TestAGovernedStoreOfTheReleaseKeepsItsGrantsAndReplays(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {

@@ -1,5 +1,5 @@
 name: contribution
-version: 1
+version: 2
 description: Which categories drove the change in a total between two periods, with a waterfall chart.
 parameters:
   top: {type: integer, default: 8, min: 1, max: 30, description: How many categories top_share and the chart take.}
