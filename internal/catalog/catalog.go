@@ -186,7 +186,8 @@ func (c *Catalog) Loaded(ctx context.Context, source *Source) {
 
 // LoadedFor is [Catalog.Loaded] for the files that a principal's query needs.
 func (c *Catalog) LoadedFor(ctx context.Context, source *Source, principal, sql string) {
-	if !c.serving.Load() && !source.IsServer() {
+	isOpen := !source.spec.isDataFiles() && source.connection.peek() != nil
+	if !c.serving.Load() && !source.IsServer() && !isOpen {
 		_, _ = source.readingFor(ctx, principal, sql) // likewise
 	}
 }

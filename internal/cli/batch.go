@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rowseal/rowseal/fault"
 	"github.com/rowseal/rowseal/internal/ingest"
@@ -14,21 +16,22 @@ import (
 
 // batchLine is one request of --batch.
 type batchLine struct {
-	SQL    *string
-	Tables []string
-	Source string
+	SQL    *string `json:"sql"`
+	Source string  `json:"source"`
+	// Tables is read from Listed for a check. A query ignores that, whatever its type.
+	Tables []string       `json:"-"`
+	Listed jsontext.Value `json:"tables"`
 }
 
-// parse matches keys exactly, where a struct would take "SQL" for "sql" and run the wrong one.
+// asTyped reads a line as encoding/json would, but that it matches keys exactly: that takes "SQL" for "sql", and could run the wrong one.
+var asTyped = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 func (l *batchLine) parse(text []byte, withTables bool) error {
-	var fields map[string]json.RawMessage
-	err := json.Unmarshal(text, &fields)
-	for key, into := range map[string]any{"sql": &l.SQL, "source": &l.Source, "tables": &l.Tables} {
-		if value, ok := fields[key]; ok && (withTables || key != "tables") {
-			err = errors.Join(err, json.Unmarshal(value, into))
-		}
+	err := json.Unmarshal(text, l, asTyped)
+	if err != nil || !withTables || l.Listed == nil {
+		return err
 	}
-	return err
+	return json.Unmarshal(l.Listed, &l.Tables, asTyped)
 }
 
 // flushFirst sends the answers so far before it waits for more input.
