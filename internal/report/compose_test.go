@@ -11,6 +11,7 @@ import (
 
 func FuzzAnyTextIsComposedOrRefusedWithACode(f *testing.F) {
 	f.Add("Canada leads with @0.n|,.0f}}, twice the UK's @land=UK.n}}. 第2名 rose to @1.p|p}} in 2024, 3 in 4 at the 5% level.\n\n@|land; n=Top 3:.1%}}")
+	f.Add("# May\n\n- Sales: @0.n|$,.1k}}, which @1.n|sign:rose/fell/held}}\n- Target: {{given:95%}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		const ref = "artifact://aaaaaaaaaaaa/py1"
 		r, err := cite.Parse(strings.NewReplacer("@|", "{{"+ref+"|", "@", "{{"+ref+"#").Replace(text), "")

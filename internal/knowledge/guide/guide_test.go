@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -55,4 +56,17 @@ func TestAGuideAsPeopleSaveIt(t *testing.T) {
 	if g, _ := read(t, "# Outline\n<!-- write here -->\n## Dates\n"); g.For("") != "" {
 		t.Error("an empty outline is sent")
 	}
+}
+
+func FuzzAnExcerptIsShortAndIsText(f *testing.F) {
+	f.Add("Opening <!-- a note -->\n\nRevenue\n===\n\n## 退款\n\n```\n# no heading\n```\n- refunds count\n", "refund 退款", uint8(200))
+	f.Fuzz(func(t *testing.T, text, searched string, times uint8) {
+		if !utf8.ValidString(text) || len(text) > 1000 {
+			return
+		}
+		excerpt := Guide{sections: sectionsOf(strings.Repeat(text, int(times)))}.For(searched)
+		if len(excerpt) > wholeUpTo+forOpening || !utf8.ValidString(excerpt) {
+			t.Errorf("%d bytes: %q", len(excerpt), excerpt)
+		}
+	})
 }

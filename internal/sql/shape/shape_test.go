@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowseal/rowseal/guard"
 	"github.com/rowseal/rowseal/guard/sqlite"
+	"github.com/rowseal/rowseal/internal/knowledge/counted"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 	"github.com/rowseal/rowseal/internal/sql/shape"
 	"github.com/rowseal/rowseal/internal/table"
@@ -76,6 +77,8 @@ func TestAnOutlineHasWhatOthersNeed(t *testing.T) {
 func FuzzReadingEnds(f *testing.F) {
 	f.Add("WITH c (n) AS (SELECT id FROM b UNION VALUES (1)) SELECT DISTINCT -n, count(*) FILTER (WHERE n NOT IN (1, 2)) OVER (ORDER BY n) k FROM c NATURAL JOIN (a, b x)")
 	f.Add("SELECT CAST(a_x AS TEXT) LIKE 'a' ESCAPE 'b', CASE WHEN EXISTS (SELECT 1) THEN .5 END FROM a WHERE id BETWEEN 1 AND 2 GROUP BY 1 ORDER BY 2 DESC LIMIT 1")
+	f.Add("SELECT CAST(a_x AS)")
+	f.Add("SELECT sum(CASE WHEN a_x LIKE '2025-01%' THEN id END) FROM a WHERE date(a_x, 'localtime') >= '2025-01-01' AND strftime('%Y', id) = '2025'")
 	g, err := guard.New(sqlite.Dialect(), guard.Policy{Tables: []guard.Table{{Name: "a"}, {Name: "b"}}})
 	if err != nil {
 		f.Fatal(err)
@@ -86,6 +89,7 @@ func FuzzReadingEnds(f *testing.F) {
 		}
 		statement := reader.Read(sql)
 		statement.Outline(nil)
+		counted.Of(counted.Query{Statement: statement, IsInstant: func(string) bool { return false }})
 		for i := range statement.Blocks {
 			for _, e := range statement.Blocks[i].Find(func(*shape.Expr) bool { return true }) {
 				if e.End > len(sql) && len(statement.Blocks[i].Metrics) == 0 || e.Start > e.End || len(e.SQL()+e.String()) > 1<<21 {
