@@ -199,15 +199,16 @@ func TestTheOperatorChecksAConventionThatAMakerCouldNot(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{"sqlite", "postgres"} {
 		config := withSales(t, engine)
-		config.Roles = map[string]rowseal.Role{"some": {Tables: []string{"sales", "all_sales"}, Rows: map[string]string{"sales": "id <> :id"}}}
+		config.Roles = map[string]rowseal.Role{"some": {Tables: []string{"sales"}, Rows: map[string]string{"sales": "id <> :id"}}}
 		config.Principals = map[string]rowseal.Principal{"ann": {Role: "some", Attributes: rowseal.Attributes{"id": 2}}}
 		ann := as(open(t, config), "ann")
-		wrong, viewed := stored(t, ann, "SELECT sum(amount) AS s FROM sales"), stored(t, ann, "SELECT sum(amount) FROM all_sales WHERE buyer IN (SELECT buyer FROM sales)")
+		wrong, clocked := stored(t, ann, "SELECT sum(amount) AS s FROM sales"), stored(t, ann, "SELECT max(amount), current_date FROM sales")
 		stored(t, ann, "SELECT max(amount) FROM sales")
+		stored(t, ann, "SELECT sum(amount) FROM sales WHERE id = 1") // which asks for the failing row
 
 		config.Conventions = map[string]rowseal.Convention{"real": {Table: "sales", Require: "id NOT IN (SELECT n FROM other)", Reason: "No others"}}
 		service, request := open(t, config), rowseal.AffectedRequest{Convention: "real"}
-		expect(t, affected(t, as(service, ""), request), "^"+wrong+` \[\] s: 510 510 500; unaffected 1; \[{`+viewed)
+		expect(t, affected(t, as(service, ""), request), "^"+wrong+` \[\] s: 510 510 500; unaffected 2; \[{`+clocked+" it reads the clock")
 		expect(t, string(codeOf(as(service, "ann").Affected(t.Context(), request))), "not_found")
 	}
 }

@@ -103,14 +103,24 @@ func TestSQLiteIsHeldToTheZone(t *testing.T) {
 		INSERT INTO sales VALUES ('2025-01-31T23:30:00Z', '2025-01-31 23:30:00', 1738366200), ('2025-02-10T12:00:00Z', '2025-02-10 12:00:00', 1739188800)`)
 	berlin, utc := inZone(t, source, "Europe/Berlin"), inZone(t, source, "UTC")
 	for condition, isDoubted := range map[string]bool{
-		"date(zoned) >= '2025-02-01'":                             true,
-		"zoned >= '2025-02-01'":                                   true,
-		"substr(zoned, 1, 7) = '2025-02'":                         true,
-		"strftime('%Y-%m', seconds, 'unixepoch') = '2025-02'":     true,
-		"date(seconds, 'unixepoch', 'localtime') >= '2025-02-01'": false,
-		"datetime(zoned, 'localtime') >= '2025-02-01'":            false,
-		"date(zoned) >= '2025-02-05'":                             false,
-		"date(naive) >= '2025-02-01'":                             false,
+		"date(zoned) >= '2025-02-01'":                               true,
+		"zoned >= '2025-02-01'":                                     true,
+		"substr(zoned, 1, 7) = '2025-02'":                           true,
+		"strftime('%Y-%m', seconds, 'unixepoch') = '2025-02'":       true,
+		"date(seconds, 'unixepoch', 'localtime') >= '2025-02-01'":   false,
+		"datetime(zoned, 'localtime') >= '2025-02-01'":              false,
+		"seconds >= unixepoch('2025-02-01')":                        true,
+		"seconds >= strftime('%s', '2025-02-01')":                   true,
+		"zoned LIKE '2025-02%'":                                     true,
+		"zoned >= '2025-02-01 00:00:00'":                            true,
+		"datetime(seconds, 'unixepoch') >= '2025-02-01'":            true,
+		"datetime(zoned, 'start of month') = '2025-02-01 00:00:00'": true,
+		"date(seconds * 1000 / 1000, 'auto') >= '2025-02-01'":       true,
+		"seconds >= unixepoch('2025-02-01', 'utc')":                 false,
+		"zoned >= '2025-01-31T23:00:00Z'":                           false,
+		"length(strftime('%Y-%m-%dT%H:%M:%SZ', zoned)) > 0":         false,
+		"date(zoned) >= '2025-02-05'":                               false,
+		"date(naive) >= '2025-02-01'":                               false,
 	} {
 		for run, want := range map[*rowseal.Run]bool{berlin: isDoubted, utc: false} {
 			result := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT count(*) FROM sales WHERE " + condition}))(t)

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -78,18 +77,28 @@ func (s *Source) HeldTo(name string, c api.Convention) *Source {
 	return s.variant(func(v *Source) { v.options.Conventions = map[string]api.Convention{name: c} })
 }
 
-// Enforcing returns the source with a convention as one more row filter of each role, and with no convention to doubt by.
-// A filter may read what the role may not, so the results are for the operator alone.
-func (s *Source) Enforcing(c api.Convention) *Source {
+// GrantingLookups returns the source with the tables that its conventions look into granted to each role, under any rules that it has for them.
+// What is run on it is for the operator alone.
+func (s *Source) GrantingLookups(ctx context.Context) (*Source, error) {
+	var tables []string
+	for name, c := range s.options.Conventions {
+		view, err := s.catalog.ViewOf(ctx, s, "", append(s.namesIn(c.Require), c.Table)...)
+		if err != nil {
+			return nil, err
+		}
+		if view.conventionTable(c) == nil {
+			continue
+		}
+		for _, read := range view.convention(ctx, name).Reads {
+			tables = lists.Union(tables, s.Name+":"+read[0])
+		}
+	}
 	return s.variant(func(v *Source) {
-		table := s.Name + ":" + c.Table
-		v.options.Conventions = nil
 		v.options.Roles = lists.MapValues(s.options.Roles, func(role api.Role) api.Role {
-			both := "(" + cmp.Or(role.Rows[table], "1 = 1") + "\n) AND (" + c.Require + "\n)"
-			role.Rows = over(map[string]string{table: both}, role.Rows)
+			role.Tables = slices.Concat(role.Tables, tables)
 			return role
 		})
-	})
+	}), nil
 }
 
 // WithoutConventions returns the source with none.

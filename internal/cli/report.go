@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,7 +64,9 @@ func (a *app) printReport(report *rowseal.Report) {
 	if report.State != "" {
 		fmt.Fprintf(a.out, "%s\n\n", printable(strings.TrimSuffix("This report is "+report.State+": "+report.Reason, ": ")))
 	}
-	isNoted := strings.Contains(report.Text, "Note: This has the SQL and code of a version that was retracted")
+	isNoted := slices.ContainsFunc(report.Warnings, func(w fault.Warning) bool {
+		return w.Code == string(fault.Retracted) && strings.Contains(report.Text, w.Message)
+	})
 	if report.State != rowseal.StateRetracted && report.Caution != "" && !isNoted {
 		fmt.Fprintf(a.out, "The same SQL or code was retracted elsewhere: %s\n\n", printable(report.Caution))
 	}

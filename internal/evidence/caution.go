@@ -177,17 +177,20 @@ func (a *Artifact) WithholdReasons() {
 	if a.Caution != "" {
 		a.Caution = withheldReason
 	}
-	a.Warnings = WithoutReasons(a.Warnings)
+	a.Warnings = WithoutReasons(a.Warnings, RetractionAlone)
 }
 
 const withheldReason = "its maker can say why"
 
-// WithoutReasons returns warnings that tell of a retraction, and not of its reason.
-func WithoutReasons(warnings []fault.Warning) []fault.Warning {
+// RetractionAlone tells of a retraction, and not of its reason.
+const RetractionAlone = "This, or the same work before it, has been retracted. Its maker can say why."
+
+// WithoutReasons returns warnings with another message for each retraction.
+func WithoutReasons(warnings []fault.Warning, message string) []fault.Warning {
 	told := slices.Clone(warnings)
 	for i, w := range told {
 		if w.Code == string(fault.Retracted) {
-			told[i].Message = "This, or the same work before it, has been retracted: " + withheldReason + "."
+			told[i].Message = message
 		}
 	}
 	return told

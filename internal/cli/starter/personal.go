@@ -1,12 +1,12 @@
 package starter
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowseal/rowseal"
+	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/internal/catalog"
 )
 
@@ -20,8 +20,10 @@ var personal = []struct {
 	{"last4", words(`phone|telephone|mobile|tel|fax|iban|(card|account)_?(no|number)|credit_card`, "电话|手机|卡号"), regexp.MustCompile(`^\+\d[\d ()-]{7,}$`)},
 	{"hash", words(`ssn|passport|(tax|national|id)_?(id|number|card)|(first|last|full|given|family|sur|user|customer|contact)_?name|ip`, "身份证|护照|姓名"),
 		regexp.MustCompile(`^(\d{3}-\d\d-\d{4}|\d{17}[\dXx])$`)},
-	{"redact", words(`address|street`, "地址|住址"), nil},
+	{"redact", address, nil},
 }
+
+var address = words(`address|street`, "地址|住址")
 
 func words(latin, chinese string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|_)(` + latin + `)\d?($|_)|` + chinese)
@@ -29,33 +31,49 @@ func words(latin, chinese string) *regexp.Regexp {
 
 var people = regexp.MustCompile(`(?i)customer|client|user|employee|patient|person|people|member|student|contact|客户|员工|用户`)
 
-// masksFor suggests a mask for each column that looks personal. A foreign key follows the column that it refers to, so that they still join.
+// masksFor suggests a mask for each column that looks personal. Columns that foreign keys link are hashed together,
+// since one that was left would show the same values, and any other mask would spoil their join.
 func masksFor(tables []rowseal.Table) map[string]string {
 	masks := map[string]string{}
+	var links [][2]string
 	for _, t := range tables {
 		for _, column := range t.Columns {
-			masks[t.Name+"."+column.Name] = maskFor(t.Name, column)
-		}
-	}
-	for _, t := range tables {
-		for _, key := range t.ForeignKeys {
-			other := key.Table
-			if strings.HasPrefix(t.Name, t.Source+":") {
-				other = t.Source + ":" + other
+			if mask := maskFor(t.Name, column); mask != "" && !pointsToAddress(t, column) {
+				masks[t.Name+"."+column.Name] = mask
 			}
-			for i, column := range key.Columns {
-				from, to := t.Name+"."+column, other+"."+key.References[i]
-				isNumberOnly := strings.HasSuffix(catalog.Words(column), "_id") && masks[to] == ""
-				if isNumberOnly {
-					masks[from] = ""
-				} else if masks[from] != "" || masks[to] != "" {
-					masks[from], masks[to] = "hash", "hash" // any other mask makes different keys equal
-				}
+		}
+		links = append(links, linksOf(t)...)
+	}
+	for hasSpread := true; hasSpread; {
+		hasSpread = false
+		for _, link := range links {
+			from, to := masks[link[0]], masks[link[1]]
+			if from+to != "" && (from != "hash" || to != "hash") {
+				masks[link[0]], masks[link[1]], hasSpread = "hash", "hash", true
 			}
 		}
 	}
-	maps.DeleteFunc(masks, func(_, mask string) bool { return mask == "" })
 	return masks
+}
+
+// linksOf pairs each column of a foreign key with the one that it refers to, both as a role names them.
+func linksOf(t rowseal.Table) (links [][2]string) {
+	source := ""
+	if strings.HasPrefix(t.Name, t.Source+":") {
+		source = t.Source + ":"
+	}
+	for _, key := range t.ForeignKeys {
+		for i, column := range key.Columns {
+			links = append(links, [2]string{t.Name + "." + column, source + key.Table + "." + key.References[i]})
+		}
+	}
+	return links
+}
+
+// pointsToAddress is true of a foreign key such as address_id, which is the number of a row and no address.
+func pointsToAddress(t rowseal.Table, column rowseal.TableColumn) bool {
+	isForeign := slices.ContainsFunc(t.ForeignKeys, func(key api.ForeignKey) bool { return slices.Contains(key.Columns, column.Name) })
+	return isForeign && strings.Contains(strings.ToUpper(column.Type), "INT") && address.MatchString(catalog.Words(column.Name))
 }
 
 func maskFor(table string, column rowseal.TableColumn) string {

@@ -83,20 +83,6 @@ func (a *attempt) underConvention(ctx context.Context, held *catalog.Source) (*p
 	return &pair{today, corrected, q.Shape.IsSorted()}, nil
 }
 
-// isBlindTo reports whether the maker lacks what a convention reads, and reaches its table only by that name, which a row filter would cover.
-func (a *attempt) isBlindTo(ctx context.Context, held *catalog.Source, c api.Convention) bool {
-	view, err := a.Catalog.ViewOf(ctx, held, a.Grantee(), append(slices.Clip(a.stored.Tables), c.Table)...)
-	if err != nil || view.Spelled(c.Table) == nil {
-		return false
-	}
-	isDirect := func(name string) bool {
-		rests, err := view.RestsOn(ctx, name, c.Table)
-		return err == nil && (!rests || name == view.Spelled(c.Table).String())
-	}
-	isWithheld := func(own *catalog.Convention) bool { return own.IsWithheld }
-	return slices.ContainsFunc(view.Conventions(ctx, view.Spelled(c.Table)), isWithheld) && lists.Every(a.stored.Tables, isDirect)
-}
-
 // underMetric compares the definition that the query has used with the present one.
 func (a *attempt) underMetric(ctx context.Context, used api.MetricVersion, present api.Metric) (*pair, error) {
 	recorded := a.stored.Beneath[used.MetricID]

@@ -157,10 +157,14 @@ func (s *search) ofConvention(name string, c api.Convention) correction {
 			held[a.source] = a.source.HeldTo(name, c)
 		}
 		runs, err := a.underConvention(ctx, held[a.source])
-		if err != nil && s.Principal == "" && a.isBlindTo(ctx, held[a.source], c) {
-			return a.under(ctx, a.source.WithoutConventions(), a.source.Enforcing(c))
+		if err == nil || fault.From(err).Code != fault.CheckFailed || !s.IsOperator() || a.Principal == "" {
+			return runs, err
 		}
-		return runs, err
+		wider, err := held[a.source].GrantingLookups(ctx) // its maker may lack a table that the convention reads
+		if err != nil {
+			return nil, err
+		}
+		return a.underConvention(ctx, wider)
 	}
 	return found
 }

@@ -18,7 +18,7 @@ import (
 func init() {
 	All.Add(&doubt.Rule{
 		Code:  fault.DoubtfulZone,
-		Doc:   "a period depends on a time zone that nobody has chosen",
+		Doc:   "a period depends on a time zone that nobody has chosen, or that the query ignores",
 		Topic: "time zones",
 		Order: 90,
 		Check: doubtfulZone,
@@ -29,7 +29,7 @@ func init() {
 func doubtfulZone(p *doubt.Pass) rule.Verdict {
 	find := cutsOf
 	if p.Driver.TypesByValue {
-		find = cutsOfTexts
+		find = cutsOnSQLite
 	}
 	for _, b := range p.Blocks {
 		for _, c := range find(p, b) {
@@ -54,16 +54,20 @@ func judgeCut(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 }
 
 // cut is an expression that puts a column of instants into periods.
-type cut struct{ at, column *shape.Expr }
+type cut struct {
+	at, column *shape.Expr
+	// mend is set on SQLite.
+	mend
+}
 
 // cutBy takes the whole condition where an expression is only compared with a fixed bound, since a row matters only if it crosses that.
 func cutBy(b *shape.Block, e, column *shape.Expr) cut {
 	for _, c := range b.Comparisons() {
 		if c.Subject == e && len(c.Condition.Columns()) == 1 && !c.Condition.Has(shape.Of(shape.Subquery)) {
-			return cut{c.Condition, column}
+			return cut{at: c.Condition, column: column}
 		}
 	}
-	return cut{e, column}
+	return cut{at: e, column: column}
 }
 
 func cutsOf(p *doubt.Pass, b *shape.Block) (cuts []cut) {
@@ -74,7 +78,7 @@ func cutsOf(p *doubt.Pass, b *shape.Block) (cuts []cut) {
 	}
 	for _, c := range b.Comparisons() {
 		if _, isDay := c.Bound.Day(); isDay && isInstant(c.Subject) && !p.Driver.ZoneByValue {
-			cuts = append(cuts, cut{c.Condition, c.Subject})
+			cuts = append(cuts, cut{at: c.Condition, column: c.Subject})
 		}
 	}
 	return cuts

@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rowseal/rowseal/internal/doubt"
 	"github.com/rowseal/rowseal/internal/doubt/probe"
@@ -12,57 +14,116 @@ import (
 	"github.com/rowseal/rowseal/internal/sql/shape"
 )
 
-// cutsOfTexts is [cutsOf] for SQLite, which takes a day in UTC unless it is told 'localtime'. That matters only under another zone.
-func cutsOfTexts(p *doubt.Pass, b *shape.Block) (cuts []cut) {
+// mend gives a cut in the configured zone. SQLite takes a day in UTC unless a modifier says otherwise.
+type mend struct {
+	localSQL string
+	hint     rule.Text
+	// isOfText says that the column has texts. One that names no zone may be local already, and is left alone.
+	isOfText bool
+}
+
+var (
+	startsAsDate = regexp.MustCompile(`^\d{4}-\d\d`)
+	// toTheMinute matches a format of strftime that only respells a time, and makes no period of it.
+	toTheMinute = regexp.MustCompile(`%[MSsfJRT]`)
+	isUnixUnit  = shape.Of(shape.Text, "unixepoch", "auto")
+)
+
+// cutsOnSQLite finds none unless a zone other than UTC has been configured.
+func cutsOnSQLite(p *doubt.Pass, b *shape.Block) (cuts []cut) {
 	if zone := p.View.Source.Zone(); zone == "" || zone == timezone.UTC {
 		return nil
 	}
-	for _, e := range b.Find(func(e *shape.Expr) bool { return e.Is(shape.Call, "date", "strftime") || isStartOfDate(e) }) {
-		columns := lists.Filter(e.Args, shape.Of(shape.Column))
-		if len(columns) == 1 && len(e.Columns()) == 1 && !slices.ContainsFunc(e.Args, isOwnChoice) {
-			cuts = append(cuts, cutBy(b, e, columns[0]))
+	for _, e := range b.Find(shape.Of(shape.Call, "date", "datetime", "strftime")) {
+		if len(e.Columns()) != 1 || e.Has(choosesZone) {
+			continue
+		}
+		if c := cutBy(b, e, e.Columns()[0]); makesPeriod(e) || c.at != e && e.Name == "datetime" {
+			c.mend = withLocaltime(c.at, e)
+			cuts = append(cuts, c)
 		}
 	}
-	for _, c := range b.Comparisons() {
-		isDay := c.Bound.Is(shape.Text) && isoDay.MatchString(c.Bound.Name) || c.Bound.Is(shape.Call, "date") && c.Bound.Columns() == nil
-		if isDay && c.IsRange() && c.Subject.Is(shape.Column) {
-			cuts = append(cuts, cut{c.Condition, c.Subject})
+	for _, e := range b.Find(readsStartOfDate) {
+		cuts = append(cuts, asLocalText(cutBy(b, e, e.Args[0])))
+	}
+	for _, c := range lists.Filter(b.Comparisons(), func(c shape.Comparison) bool { return c.IsRange() && c.Subject.Is(shape.Column) }) {
+		own := cut{at: c.Condition, column: c.Subject}
+		switch {
+		case len(c.Condition.Columns()) != 1:
+		case isDateText(c.Bound), c.Bound.Is(shape.Call, "date"):
+			cuts = append(cuts, asLocalText(own))
+		case isUnixTimeOfDate(c.Bound):
+			own.localSQL = strings.Replace(own.at.SQL(), c.Bound.SQL(), strings.TrimSuffix(c.Bound.SQL(), ")")+", 'utc')", 1)
+			own.hint = rule.Say("End %s with the modifier 'utc', which converts from local time.", c.Bound)
+			cuts = append(cuts, own)
 		}
 	}
 	return cuts
 }
 
-// isStartOfDate is true of substr(paid, 1, 7), and likewise for a year or a day.
-func isStartOfDate(e *shape.Expr) bool {
-	return e.Is(shape.Call, "substr", "substring") && len(e.Args) == 3 && e.Args[1].Is(shape.Number, "1") && e.Args[2].Is(shape.Number, "4", "7", "10")
-}
-
-// isOwnChoice is true of a modifier that chooses a zone or an offset, and of the format that gives seconds since 1970.
-func isOwnChoice(e *shape.Expr) bool {
+func choosesZone(e *shape.Expr) bool {
 	word := strings.ToLower(e.Name)
-	return e.Is(shape.Text) && (word == "localtime" || word == "utc" || word == "%s" || strings.Contains(word, " hour"))
+	return e.Is(shape.Text) && (word == "localtime" || word == "utc" || strings.Contains(word, " hour"))
 }
 
-// cutWithoutLocaltime asks whether a cut would differ for some row in the configured zone. A text that names no zone may be local already, and is left alone.
+func makesPeriod(call *shape.Expr) bool {
+	startsPeriod := func(e *shape.Expr) bool { return e.Is(shape.Text) && strings.HasPrefix(e.Name, "start of") }
+	isCoarse := call.Name == "strftime" && len(call.Args) > 1 && !toTheMinute.MatchString(call.Args[0].Name)
+	return call.Name == "date" || isCoarse || slices.ContainsFunc(call.Args, startsPeriod)
+}
+
+// isDateText leaves out an instant such as '2025-02-28T23:00:00Z', whose author has thought of the zone.
+func isDateText(e *shape.Expr) bool {
+	return e.Is(shape.Text) && startsAsDate.MatchString(e.Name) && strings.Trim(e.Name[min(len(e.Name), len(time.DateOnly)):], "T 0:%") == ""
+}
+
+func isUnixTimeOfDate(e *shape.Expr) bool {
+	givesSeconds := e.Is(shape.Call, "unixepoch") || e.Is(shape.Call, "strftime") && slices.ContainsFunc(e.Args, shape.Of(shape.Text, "%s"))
+	return givesSeconds && e.Has(isDateText) && !e.Has(choosesZone)
+}
+
+// readsStartOfDate is true of paid LIKE '2025-03%' and substr(paid, 1, 7), and likewise for a day.
+func readsStartOfDate(e *shape.Expr) bool {
+	if len(e.Args) < 2 || !e.Args[0].Is(shape.Column) {
+		return false
+	}
+	isStart := len(e.Args) == 3 && e.Args[1].Is(shape.Number, "1") && e.Args[2].Is(shape.Number, "4", "7", "10")
+	return e.Is(shape.Call, "substr", "substring") && isStart || e.Is(shape.Operator, "like") && isDateText(e.Args[1])
+}
+
+func asLocalText(c cut) cut {
+	c.mend = mend{
+		localSQL: c.at.Rewrite(func(own *shape.Expr) string { return "datetime(" + own.SQL() + ", 'localtime')" }),
+		hint:     rule.Say("Write datetime(%s, 'localtime') in place of %s.", c.column, c.column),
+		isOfText: true,
+	}
+	return c
+}
+
+// withLocaltime adds that modifier to a call within an expression. It follows the time and its unit.
+func withLocaltime(at, call *shape.Expr) mend {
+	unit := slices.IndexFunc(call.Args, isUnixUnit)
+	last := max(unit, slices.IndexFunc(call.Args, func(e *shape.Expr) bool { return e.Columns() != nil }))
+	local := call.Name + "(" + strings.Join(slices.Insert(probe.SQLOf(call.Args), last+1, "'localtime'"), ", ") + ")"
+	return mend{
+		localSQL: strings.Replace(at.SQL(), call.SQL(), local, 1),
+		hint:     rule.Say("Add the modifier 'localtime' after %s.", call.Args[last]),
+		isOfText: unit < 0 || call.Args[unit].Name == "auto" && doubt.TypeHas(call.Columns()[0], "TEXT"),
+	}
+}
+
+// cutWithoutLocaltime asks whether a cut would differ for some row in the configured zone.
 func cutWithoutLocaltime(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 	h := p.HomeOf(c.column)
-	local := c.at.Rewrite(func(own *shape.Expr) string { return "datetime(" + own.SQL() + ", 'localtime')" })
-	hint := rule.Say("Write datetime(%s, 'localtime') in its place.", c.column)
-	switch {
-	case h == nil:
-		return rule.Clear
-	case c.at.Has(shape.Of(shape.Text, "unixepoch")):
-		local = strings.Replace(c.at.SQL(), "'unixepoch'", "'unixepoch', 'localtime'", 1)
-		hint = rule.Say("Add the modifier 'localtime' after 'unixepoch'.")
-	case !namesZones(p, h):
+	if h == nil || c.isOfText && !namesZones(p, h) {
 		return rule.Clear
 	}
-	a := countMoved(p, b, c, "("+c.at.SQL()+") <> ("+local+")")
+	a := countMoved(p, b, c, "("+c.at.SQL()+") <> ("+c.localSQL+")")
 	if a.Count(0) == 0 {
 		return rule.Clear
 	}
 	return rule.Found(rule.Finding{
-		At: b.Written(c.at).Span, Probe: a.SQL, Hint: hint,
+		At: b.Written(c.at).Span, Probe: a.SQL, Hint: c.hint,
 		Message: a.Qualify(rule.Say("%s is not converted to %s time, in which another period would have %s", h.Label(), rule.Name(p.View.Source.Zone()), a.Count(0).Of("row"))),
 	})
 }

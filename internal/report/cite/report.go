@@ -244,7 +244,7 @@ func (r *Report) titleOfEmbedded() string {
 // Withhold takes out what a report keeps of its results beyond its text: the rest of each cited row, and the values of an earlier version.
 func (r *Report) Withhold() {
 	r.Previous, r.PreviousVersion, r.Moved = "", 0, nil
-	r.Notes = evidence.WithoutReasons(r.Notes)
+	r.Notes = evidence.WithoutReasons(r.Notes, r.Say(evidence.RetractionAlone))
 	for i := range r.Citations {
 		c := &r.Citations[i]
 		c.Labels, c.Was = nil, nil

@@ -115,7 +115,7 @@ func (p *parser) item(b *Block, first, end int) Output {
 	}
 	e, next := p.leading(b, first, end)
 	switch {
-	case p.Is(end-2, "as") && end-2 > first:
+	case p.Is(end-2, "as") && end-2 > first && !p.Is(end-1, ")"): // SQLite takes CAST(x AS)
 		if next != end-2 {
 			e = p.withRest(b, e, first, next, end-2)
 		}

@@ -202,9 +202,6 @@ func (c *cursor) isTest(first int, left *Expr) *Expr {
 var typeEndings = strings.Fields("precision varying with without time zone")
 
 func (c *cursor) typeName() string {
-	if c.at >= c.end { // SQLite takes CAST(x AS)
-		return ""
-	}
 	name := c.lower(c.at)
 	c.at++
 	for c.at < c.end && (c.Is(c.at, "(", "[") || slices.Contains(typeEndings, c.lower(c.at))) {
