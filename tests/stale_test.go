@@ -80,7 +80,7 @@ func TestASQLiteFileThatIsOverwrittenShows(t *testing.T) {
 func TestAQueryLoadsOnlyTheFilesBehindItsTables(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	for _, name := range []string{"sales", "allowed", "total", "secret", "other"} {
+	for _, name := range []string{"sales", "allowed", "total", "payroll", "other"} {
 		write(t, folder+"/"+name+".csv", "region,amount\nEast,1\n")
 	}
 	service := open(t, rowseal.Config{
@@ -94,7 +94,7 @@ func TestAQueryLoadsOnlyTheFilesBehindItsTables(t *testing.T) {
 	converted := func() string { return fmt.Sprint(len(must(os.ReadDir(service.Config().Cache + "/tables"))(t))) }
 	result := must(run.ExecuteSQL(t.Context(), rowseal.SQLRequest{SQL: "SELECT sum(amount) AS total FROM Paid"}))(t)
 	must(run.ReadArtifact(t.Context(), rowseal.ReadRequest{Ref: result.Ref}))(t)
-	expect(t, read(t, run, "FROM secret"), "^table_not_allowed")
+	expect(t, read(t, run, "FROM payroll"), "^table_not_allowed")
 	expect(t, converted(), "^2$")
 	expect(t, read(t, run, "SELECT metric('gross') FROM other")+converted(), `\[\["?1"?\]\].*3$`)
 }
