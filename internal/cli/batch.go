@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime/debug"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,6 +57,7 @@ func (a *app) batch(ctx context.Context, args []string, checks bool, tool func(b
 	if !checks {
 		return answerLines(ctx, source, a.out, false, tool)
 	}
+	debug.SetGCPercent(400) // checks keep almost nothing, so by default a tenth of their time goes on collecting a small heap
 	answers := bufio.NewWriterSize(a.out, 32<<10)
 	failure := answerLines(ctx, flushFirst{source, answers}, answers, true, tool)
 	if err := answers.Flush(); err != nil {
