@@ -1,4 +1,4 @@
-"""Times PandasAI's chat with a fake model and no sandbox. Each line in is code; each line out is its rows and columns."""
+"""Runs PandasAI's chat with a fake model and no sandbox. Each line in is code; each line out is its shape."""
 
 import importlib.metadata
 import json
