@@ -65,7 +65,7 @@ func (a *app) printReport(report *rowseal.Report) {
 		fmt.Fprintf(a.out, "%s\n\n", printable(strings.TrimSuffix("This report is "+report.State+": "+report.Reason, ": ")))
 	}
 	isNoted := slices.ContainsFunc(report.Warnings, func(w fault.Warning) bool {
-		return w.Code == string(fault.Retracted) && strings.Contains(report.Text, w.Message)
+		return w.Code == string(fault.Retracted) && strings.Contains(report.Text, strings.TrimSuffix(w.Message, report.Caution)) // the text has that escaped
 	})
 	if report.State != rowseal.StateRetracted && report.Caution != "" && !isNoted {
 		fmt.Fprintf(a.out, "The same SQL or code was retracted elsewhere: %s\n\n", printable(report.Caution))
