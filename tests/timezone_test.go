@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -120,6 +121,9 @@ func TestSQLiteIsHeldToTheZone(t *testing.T) {
 		"zoned >= '2025-01-31T23:00:00Z'":                           false,
 		"length(strftime('%Y-%m-%dT%H:%M:%SZ', zoned)) > 0":         false,
 		"date(zoned) >= '2025-02-05'":                               false,
+		"date(zoned, '+01:00') >= '2025-02-01'":                     false,
+		"date(zoned, '+60 minutes') >= '2025-02-01'":                false,
+		"date(seconds + 3600, 'unixepoch') >= '2025-02-01'":         false,
 		"date(naive) >= '2025-02-01'":                               false,
 	} {
 		for run, want := range map[*rowseal.Run]bool{berlin: isDoubted, utc: false} {
@@ -132,6 +136,14 @@ func TestSQLiteIsHeldToTheZone(t *testing.T) {
 			}
 		}
 	}
+	expect(t, read(t, berlin, "SELECT date(min(zoned)) FROM sales"), "doubtful_zone.*would have 1 row")
+	if got := read(t, berlin, "SELECT date(max(zoned)) FROM sales"); !strings.HasSuffix(got, " []") {
+		t.Error(got)
+	}
+	const day = "SELECT min(zoned) FROM sales WHERE %[1]s >= '2025-02-01T00:00:00' AND %[1]s < '2025-02-02T00:00:00'"
+	const hinted = "strftime('%Y-%m-%dT%H:%M:%S', zoned, 'localtime')"
+	expect(t, read(t, berlin, fmt.Sprintf(day, "zoned")), "would have 1 row.*Write "+regexp.QuoteMeta(hinted))
+	expect(t, read(t, berlin, fmt.Sprintf(day, hinted)), "2025-01-31T23:30:00Z")
 }
 
 func TestWithoutASettingTheZoneIsTheServersOwn(t *testing.T) {

@@ -113,10 +113,13 @@ func movedByZone(p *doubt.Pass, b *shape.Block, c cut) rule.Verdict {
 	})
 }
 
-// countMoved counts the rows for which a cut differs, among those that pass the filters on other columns.
+// countMoved counts the rows for which a cut differs, among those that pass the filters on other columns. For a cut of an aggregate, it counts groups.
 func countMoved(p *doubt.Pass, b *shape.Block, c cut, differs string) *probe.Answer {
 	if !b.RunsAlone() {
 		return nil
+	}
+	if c.at.Has((*shape.Expr).IsAggregate) {
+		return p.AskIn(b, probe.Around("count(flag)", probe.OverGroups(b, "CASE WHEN "+differs+" THEN 1 END AS flag")))
 	}
 	onColumn := lists.Filter(b.Where.Split("and"), func(filter *shape.Expr) bool { return filter.Has(c.column.Same) })
 	return p.SeekIn(b, probe.OverRows(b, "count(*)", append(probe.Filters(b, onColumn...), differs)...), probe.Counts(0))

@@ -26,6 +26,7 @@ var (
 	startsAsDate = regexp.MustCompile(`^\d{4}-\d\d`)
 	// toTheMinute matches a format of strftime that only respells a time, and makes no period of it.
 	toTheMinute = regexp.MustCompile(`%[MSsfJRT]`)
+	movesTime   = regexp.MustCompile(`(?i)^(localtime|utc)$| hour| minute|^[-+]\d\d:\d\d`)
 	isUnixUnit  = shape.Of(shape.Text, "unixepoch", "auto")
 )
 
@@ -44,14 +45,14 @@ func cutsOnSQLite(p *doubt.Pass, b *shape.Block) (cuts []cut) {
 		}
 	}
 	for _, e := range b.Find(readsStartOfDate) {
-		cuts = append(cuts, asLocalText(cutBy(b, e, e.Args[0])))
+		cuts = append(cuts, asLocalText(b, cutBy(b, e, e.Args[0])))
 	}
 	for _, c := range lists.Filter(b.Comparisons(), func(c shape.Comparison) bool { return c.IsRange() && c.Subject.Is(shape.Column) }) {
 		own := cut{at: c.Condition, column: c.Subject}
 		switch {
 		case len(c.Condition.Columns()) != 1:
 		case isDateText(c.Bound), c.Bound.Is(shape.Call, "date"):
-			cuts = append(cuts, asLocalText(own))
+			cuts = append(cuts, asLocalText(b, own))
 		case isUnixTimeOfDate(c.Bound):
 			own.localSQL = strings.Replace(own.at.SQL(), c.Bound.SQL(), strings.TrimSuffix(c.Bound.SQL(), ")")+", 'utc')", 1)
 			own.hint = rule.Say("End %s with the modifier 'utc', which converts from local time.", c.Bound)
@@ -61,9 +62,9 @@ func cutsOnSQLite(p *doubt.Pass, b *shape.Block) (cuts []cut) {
 	return cuts
 }
 
+// choosesZone is true of a modifier that moves a time within its day, and of seconds that are added to a Unix time.
 func choosesZone(e *shape.Expr) bool {
-	word := strings.ToLower(e.Name)
-	return e.Is(shape.Text) && (word == "localtime" || word == "utc" || strings.Contains(word, " hour"))
+	return e.Is(shape.Text) && movesTime.MatchString(e.Name) || e.Is(shape.Operator, "+", "-") && e.Columns() != nil
 }
 
 func makesPeriod(call *shape.Expr) bool {
@@ -91,10 +92,15 @@ func readsStartOfDate(e *shape.Expr) bool {
 	return e.Is(shape.Call, "substr", "substring") && isStart || e.Is(shape.Operator, "like") && isDateText(e.Args[1])
 }
 
-func asLocalText(c cut) cut {
+// asLocalText spells the local time as the block's bounds are spelt, since texts are compared and a space sorts before a T.
+func asLocalText(b *shape.Block, c cut) cut {
+	call := "datetime("
+	if b.Find(func(e *shape.Expr) bool { return isDateText(e) && strings.Contains(e.Name, "T") }) != nil {
+		call = "strftime('%Y-%m-%dT%H:%M:%S', "
+	}
 	c.mend = mend{
-		localSQL: c.at.Rewrite(func(own *shape.Expr) string { return "datetime(" + own.SQL() + ", 'localtime')" }),
-		hint:     rule.Say("Write datetime(%s, 'localtime') in place of %s.", c.column, c.column),
+		localSQL: c.at.Rewrite(func(own *shape.Expr) string { return call + own.SQL() + ", 'localtime')" }),
+		hint:     rule.Say("Write %s%s, 'localtime') in place of %[2]s.", rule.Name(call), c.column),
 		isOfText: true,
 	}
 	return c
