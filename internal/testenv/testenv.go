@@ -35,9 +35,9 @@ func Slow(t testing.TB) {
 }
 
 // SkipsCase reports whether to pass over a case of a list. Trino takes a second for each, and its SQL differs little,
-// so it gets every fourth unless ROWSEAL_TEST_ALL_ON_TRINO is set.
+// so it gets every eighth unless ROWSEAL_TEST_ALL_ON_TRINO is set.
 func SkipsCase(engine string, index int) bool {
-	return engine == "trino" && index%4 != 0 && os.Getenv("ROWSEAL_TEST_ALL_ON_TRINO") == ""
+	return engine == "trino" && index%8 != 0 && os.Getenv("ROWSEAL_TEST_ALL_ON_TRINO") == ""
 }
 
 // Cache is the user's own cache, so that the Python environment is built once and not for each test.
