@@ -207,3 +207,18 @@ func TestAFileOfCredentialsIsNoTableUnlessItIsNamed(t *testing.T) {
 		expect(t, read(t, onFiles(t, source), "FROM credentials"), "canary")
 	}
 }
+
+func TestTitlesAndNotesGoWithTheFile(t *testing.T) {
+	t.Parallel()
+	folder := folderOf(t, map[string]string{"pay.csv": "Pay at Zanzibar\n\nname,pay\nA,1\nB,2\n\nSource: Zanzibar, internal\n"})
+	service := configured(t, t.TempDir(), "sources: {f: {path: "+folder+"}}\nroles: {table: {tables: [pay]}, file: {files: [pay.csv]}}")
+	for role, hasFile := range map[string]bool{"table": false, "file": true, "": true} {
+		run := as(service, role)
+		listed := asJSON(must(run.ListTables(t.Context(), rowseal.TablesRequest{}))(t))
+		queried := read(t, run, "SELECT sum(pay) FROM pay")
+		if strings.Contains(listed, "Zanzibar") != hasFile || strings.Contains(queried, "Zanzibar") {
+			t.Error(role, listed, queried)
+		}
+		expect(t, queried, "rows_skipped")
+	}
+}

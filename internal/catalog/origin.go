@@ -134,10 +134,22 @@ func (v *View) Notices(t *Table) []ingest.Notice {
 		}
 	}
 	mayRead := notices != nil && v.access.mayReadFilesOf(v.access.byName[t.String()])
-	for i := range notices {
-		notices[i].MayRead, notices[i].Place.Source = mayRead, v.source.NameInCalls()
+	for i, n := range notices {
+		n.MayRead, n.Place.Source = mayRead, v.source.NameInCalls()
+		if v.HasRoles() && n.IsOfRowsLeftOut() { // a result keeps its warnings, and whoever has the table may read it
+			n.Quote, n.LeftOut = "", nil
+		}
+		notices[i] = n
 	}
 	return notices
+}
+
+// LeftOutOf quotes the titles and notes around a file's table, for a principal who has the file too.
+func (v *View) LeftOutOf(t *Table) []string {
+	if t.File == nil || v.access.fileGrant != nil && !v.access.mayReadFilesOf(v.access.byName[t.String()]) {
+		return nil
+	}
+	return t.File.LeftOut
 }
 
 // straysOf names the files that a family leaves out, of those that the role may know of.

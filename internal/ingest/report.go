@@ -58,10 +58,15 @@ func (r *Report) leaveOut(rows []row) {
 	r.LeftOut = append(slices.Clip(r.LeftOut), quoted(rows)...)
 }
 
+const rowsSkipped = "rows_skipped"
+
+// IsOfRowsLeftOut reports whether the notice quotes text that is not in the table.
+func (n Notice) IsOfRowsLeftOut() bool { return n.Code == rowsSkipped }
+
 // warnOfLeaving is for rows that may have been data after all.
 func (r *Report) warnOfLeaving(rows []row, message string) *Notice {
 	r.leaveOut(rows)
-	n := r.warn("rows_skipped", "%s", message)
+	n := r.warn(rowsSkipped, "%s", message)
 	n.Lines, n.Quote = tally{len(rows), rows}.String(), "Left out: "+strings.Join(quoted(rows), "; ")+"."
 	if len(rows) <= mostKnown {
 		for _, left := range rows {

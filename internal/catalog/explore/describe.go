@@ -23,6 +23,7 @@ func (e Explorer) describe(ctx context.Context, rules catalog.Rules, v *catalog.
 	}
 	if t.File != nil {
 		described.File = new(*t.File)
+		described.File.LeftOut = v.LeftOutOf(t)
 		described.File.Warnings = lists.Map(v.Notices(t), e.warningOf)
 	}
 	if spelled := v.Spell(t); spelled != described.Name {

@@ -76,9 +76,7 @@ func (c *candidate) searchable(rules catalog.Rules) search.Table {
 	for _, column := range c.table.Columns {
 		t.Columns, t.About = append(t.Columns, column.Name), append(t.About, c.table.Comments[column.Name])
 	}
-	if c.table.File != nil {
-		t.About = append(t.About, c.table.File.LeftOut...) // which has its title
-	}
+	t.About = append(t.About, c.view.LeftOutOf(c.table)...) // which has its title
 	for _, id := range c.table.Metrics {
 		t.Names, t.About = slices.Concat(t.Names, []string{id}, rules.Metrics[id].Synonyms), append(t.About, rules.Metrics[id].Description)
 	}
