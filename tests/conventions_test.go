@@ -225,3 +225,24 @@ func TestDoctorNamesTheRoleThatAProposedConventionCannotCheck(t *testing.T) {
 	must(operator.Decide(t.Context(), rowseal.Decision{Proposal: p.ID, Status: rowseal.ProposalApproved, Roles: []string{"narrow"}}))(t)
 	expect(t, asJSON(service.Doctor(t.Context(), false)), "the convention known cannot be checked on orders for the role narrow")
 }
+
+func TestAFileThatIsReadAsItIsDoesNotPassForChecked(t *testing.T) {
+	t.Parallel()
+	testenv.Python(t)
+	folder := folderOf(t, map[string]string{"orders.csv": "status,amount\npaid,10\ntest,500\n", "rates.csv": "rate\n2\n"})
+	run, ctx := as(open(t, rowseal.Config{
+		Sources:     map[string]rowseal.Source{"f": {Path: folder}},
+		Conventions: map[string]rowseal.Convention{"real": {Table: "orders", Require: "status <> 'test'", Reason: "Tests are no orders"}},
+	}), ""), t.Context()
+	for path, want := range map[string]string{"orders.csv": "^unchecked: .*conventions of its table[^;]*$", "rates.csv": "^$"} {
+		table := must(run.ReadFile(ctx, rowseal.FileRequest{Path: path, AsTable: &rowseal.TableSettings{}}))(t)
+		counted := must(over(t, run, "SELECT count(*) FROM f", "f", table.Ref))(t)
+		step := must(run.RunPython(ctx, rowseal.PythonRequest{Code: "result = len(files)", Files: []string{path}}))(t)
+		for _, ref := range []string{counted.Ref, step.Ref} {
+			expect(t, said(publish(t, run, "It is {{"+ref+"#value}}.").Warnings), want)
+		}
+	}
+	const asItIs = ` it read the table's file as it is[^}]*\}`
+	expect(t, affected(t, run, rowseal.AffectedRequest{Convention: "real"}), `^unaffected 0; \[(\{\S+`+asItIs+` ?){2}\]$`)
+	expect(t, affected(t, run, rowseal.AffectedRequest{Table: "orders"}), `^(\S+ \[\S+report\d\]; ){2}unaffected`)
+}

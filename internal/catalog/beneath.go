@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/guard"
+	"github.com/rowseal/rowseal/internal/ingest"
 	"github.com/rowseal/rowseal/internal/plumbing/jsontext"
 	"github.com/rowseal/rowseal/internal/plumbing/lists"
 )
@@ -79,6 +80,15 @@ func (v *View) RestsOn(ctx context.Context, name, other string) (rests bool, _ e
 		rests = rests || slices.Contains(v.withSameRows(e), wanted) || v.find(wanted.PartOf) == e
 	})
 	return rests, err
+}
+
+// ComesFrom reports whether a table has rows of a file. sheet is empty for the whole file.
+func (v *View) ComesFrom(table, file, sheet string) bool {
+	e := v.find(table)
+	if e == nil || !v.isStored(e) || !slices.ContainsFunc(e.origin.Files, func(f *ingest.File) bool { return f.Name == file }) {
+		return false
+	}
+	return sheet == "" || v.isFamily(e) || e.origin.Place.Sheet == sheet
 }
 
 // Spelled returns the granted table that the configuration would mean by a name, or nil.

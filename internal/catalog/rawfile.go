@@ -141,6 +141,22 @@ func (f *File) Open() (*ingest.Raw, error) {
 	return raw, nil
 }
 
+// HasConvention reports whether one holds for a table of the file, or of one sheet. If the tables cannot be read, one may.
+func (f *File) HasConvention(ctx context.Context, sheet string) bool {
+	source := f.view.source
+	var tables []string
+	for _, c := range source.options.Conventions {
+		if c.Source == "" || c.Source == source.Name {
+			tables = append(tables, c.Table)
+		}
+	}
+	if tables == nil || f.Tables() == nil {
+		return false
+	}
+	view, err := source.catalog.ViewOf(ctx, source, "", tables...)
+	return err != nil || slices.ContainsFunc(tables, func(table string) bool { return view.ComesFrom(table, f.Name, sheet) })
+}
+
 // Sheet returns the one with a name, or the first for none.
 func (f *File) Sheet(name string) (ingest.Sheet, error) {
 	if name != "" && f.Use != ingest.HasSheets {

@@ -10,8 +10,8 @@ import (
 type Filter struct {
 	Run     string
 	Reports bool
-	// RetractedReports and Queries keep those alone.
-	RetractedReports, Queries bool
+	// RetractedReports keeps those alone, and Readings the queries and the copies of files.
+	RetractedReports, Readings bool
 	// VersionsOf is the first version of a report, and Parent what they were made from directly.
 	VersionsOf, Parent string
 	// Words, of letters and digits, keeps the queries and steps whose records have one of them.
@@ -29,8 +29,8 @@ func (f Filter) sql(bytewise string) (condition, id string, args []any) {
 		return "ref" + bytewise + " > $2 AND ref" + bytewise + " < $3", "id + 0", []any{Ref{Run: f.Run}.String(), "artifact://" + f.Run + "0"}
 	case f.RetractedReports:
 		return "kind = 'report' AND EXISTS (SELECT 1 FROM marks m WHERE m.subject = ref AND m.kind = 'retracted')", "id", nil
-	case f.Queries:
-		return "kind = 'query'", "id", nil
+	case f.Readings:
+		return "kind IN ('query', 'source')", "id", nil
 	case f.Reports:
 		return "kind = 'report'", "id", nil
 	case f.Words == nil:

@@ -90,10 +90,10 @@ func (s *search) checkRetraction(reason string) error {
 	}
 }
 
-// candidates returns the queries that the correction may bear on, oldest first. It runs none of them.
+// candidates returns the queries, and the files read as they are, that the correction may bear on, oldest first. It runs none of them.
 func (s *search) candidates(ctx context.Context, since time.Time) (readable []*evidence.Artifact, _ error) {
 	var failure error
-	all, err := s.Store.List(ctx, evidence.Filter{Queries: true}, math.MaxInt64, math.MaxInt32, func(a *evidence.Artifact) bool {
+	all, err := s.Store.List(ctx, evidence.Filter{Readings: true}, math.MaxInt64, math.MaxInt32, func(a *evidence.Artifact) bool {
 		source := s.sourceOf(a)
 		if failure != nil || source == nil || a.Sealed || a.Created.Before(since) {
 			return false
@@ -169,6 +169,9 @@ func (s *search) leaveUnchecked(ctx context.Context, ref string, err error) {
 func (s *search) compare(ctx context.Context, a *evidence.Artifact) (*pair, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if a.Reads[0].File != "" {
+		return nil, fault.New(fault.CheckFailed, "it read the table's file as it is, so no query can be run again; check what rests on it by hand")
 	}
 	maker := s.Run // a principal can read only what was made under its own grant
 	if s.Principal == "" && !s.isUnrestricted(ctx, a) {

@@ -62,12 +62,17 @@ func (s *search) ofProposal(p *proposal.Proposal) correction {
 	}
 }
 
-// reading returns a test of whether a query has read a table. Unless isAnyRoute, it passes over the views that the caller cannot look into.
+// reading returns a test of whether a query has read a table, or its file. Unless isAnyRoute, it passes over the views that the caller cannot look into.
 func (s *search) reading(sourceName, name string, isAnyRoute bool) func(context.Context, *catalog.Source, *evidence.Artifact) (bool, error) {
 	known := map[[2]string]bool{}
 	return func(ctx context.Context, source *catalog.Source, a *evidence.Artifact) (bool, error) {
 		if sourceName != "" && s.Catalog.Sources[sourceName].ID != source.ID {
 			return false, nil
+		}
+		if a.Reads[0].File != "" {
+			view, err := s.Catalog.ViewOf(ctx, source, s.Grantee(), name)
+			comesFrom := func(read evidence.Read) bool { return view.ComesFrom(name, read.File, read.Sheet) }
+			return err == nil && slices.ContainsFunc(a.Reads, comesFrom), err
 		}
 		for _, read := range a.Tables {
 			key := [2]string{source.ID, read}
@@ -112,7 +117,7 @@ func (s *search) ofTable(ctx context.Context, name string) (none correction, _ e
 		return none, err
 	}
 	if !has {
-		once, err := s.Store.List(ctx, evidence.Filter{Queries: true}, math.MaxInt64, 1, func(a *evidence.Artifact) bool {
+		once, err := s.Store.List(ctx, evidence.Filter{Readings: true}, math.MaxInt64, 1, func(a *evidence.Artifact) bool {
 			return slices.Contains(a.Tables, name) && s.Lists(ctx, a)
 		})
 		if err != nil {

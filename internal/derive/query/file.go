@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rowseal/rowseal/api"
 	"github.com/rowseal/rowseal/fault"
@@ -109,6 +110,17 @@ func (m *Maker) reviewReading(ctx context.Context, run *caller.Run, request Requ
 	}
 	request.SQL = chosen.Query.Logical()
 	return &Reviewed{Request: request, View: chosen.View, Query: chosen.Query, chosen: chosen, found: found}, nil
+}
+
+// UncheckedConventions is the warning for files that are read as they are, if a query of their tables would be held to a convention.
+func (m *Maker) UncheckedConventions(ctx context.Context, sheet string, files ...*catalog.File) []fault.Warning {
+	if !m.Doubts || !slices.ContainsFunc(files, func(f *catalog.File) bool { return f.HasConvention(ctx, sheet) }) {
+		return nil
+	}
+	const message = "a file was read as it is, so the conventions of its table were not checked"
+	const hint = "Query the table, or keep to the conventions that list_tables gives for it."
+	warning := fault.Warning{Code: fault.Unchecked, About: fault.AgainstConvention, Message: message, Hint: hint}
+	return []fault.Warning{warning.WithSafeWords(message, hint)}
 }
 
 // describeReading takes the place of all that a record says of SQL.

@@ -48,6 +48,7 @@ func (m *Maker) Produce(ctx context.Context, run *caller.Run, q *Reviewed) (*der
 	}
 	if q.chosen != nil {
 		describeReading(a, q)
+		a.Warnings = append(a.Warnings, m.UncheckedConventions(ctx, q.found.sheet.Name, q.found.files...)...)
 	}
 	if result.Truncated {
 		a.Truncated = true

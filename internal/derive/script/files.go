@@ -36,6 +36,7 @@ func (s *step) takeFiles(ctx context.Context) error {
 		room -= int64(len(content))
 		a := evidence.New(s.NextRef("file"), api.KindSource, "application/octet-stream", content)
 		a.Name, a.Source, a.Reads = f.Name, source.Name, []evidence.Read{{SourceID: source.ID, File: f.Name}}
+		a.Warnings = s.maker.Queries.UncheckedConventions(ctx, "", f)
 		s.files = append(s.files, a)
 	}
 	return nil
