@@ -37,9 +37,11 @@ var (
 func restrict(tables []rowseal.Table, dialect string) (config rowseal.Config, widen, copied string) {
 	role := rowseal.Role{Tables: []string{"*"}, Mask: map[string]string{}, Rows: map[string]string{}}
 	quote, text, cascade := func(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }, "TEXT", " CASCADE"
+	endings := "('1', '4', 'a')"
 	switch dialect {
 	case "mysql":
 		quote, text, copied = func(name string) string { return "`" + name + "`" }, "CHAR", "SET foreign_key_checks = 0;"
+		endings = "(BINARY '1', BINARY '4', BINARY 'a')" // an attribute matches only its very value, and not A for a
 	case "sqlite":
 		cascade = ""
 	case "postgres":
@@ -65,9 +67,9 @@ func restrict(tables []rowseal.Table, dialect string) (config rowseal.Config, wi
 		}
 		role.Hide, role.Rows[t.Name] = append(role.Hide, t.Name+".held_back"), filter+"(:endings)"
 		widen += fmt.Sprintf("ALTER TABLE %s ADD COLUMN held_back INTEGER;", schema+quote(name))
-		copied += fmt.Sprintf("CREATE TABLE %[1]scopied AS SELECT %[3]s FROM %[1]s%[2]s WHERE %[4]s ('1', '4', 'a'); "+
+		copied += fmt.Sprintf("CREATE TABLE %[1]scopied AS SELECT %[3]s FROM %[1]s%[2]s WHERE %[4]s; "+
 			"DROP TABLE %[1]s%[2]s%[5]s; ALTER TABLE %[1]scopied RENAME TO %[2]s;",
-			schema, quote(name), strings.Join(items, ", "), filter, cascade)
+			schema, quote(name), strings.Join(items, ", "), filter+endings, cascade)
 	}
 	config.Roles = map[string]rowseal.Role{"reader": role}
 	config.Principals = map[string]rowseal.Principal{"reader": {Role: "reader", Attributes: map[string]any{"endings": []any{"1", "4", "a"}}}}
