@@ -93,9 +93,12 @@ func (db *database) queryOfParts(folder File) (string, error) {
 	return "SELECT " + db.columnsOf(paths[0]) + " " + fmt.Sprintf(read, listOf(paths), true, len(kinds) > 1), err
 }
 
-// partsOf returns paths that reach a folder's parts through a descriptor of it. DuckDB takes each NAME=VALUE in a path
-// for a partition, so a folder above the table must not be in it: that would overwrite the stored column of its name.
+// partsOf returns the paths of a folder's parts. DuckDB takes each NAME=VALUE in a path for a partition, and one above the
+// table would overwrite the stored column of its name. Such parts are reached through a descriptor of the folder, which is slower.
 func (db *database) partsOf(folder File) ([]string, error) {
+	if !strings.Contains(folder.Path, "=") {
+		return folder.inPlace(), nil
+	}
 	descriptor, err := syscall.Open(folder.Path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // which stays open for the worker's life
 	if err != nil {
 		return nil, err
