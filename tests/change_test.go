@@ -60,8 +60,9 @@ func filesIn(folder string) (sizes map[string]int64) {
 	sizes = map[string]int64{}
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			info, _ := entry.Info()
-			sizes[path] = info.Size()
+			if info, err := entry.Info(); err == nil { // or it has just been dropped
+				sizes[path] = info.Size()
+			}
 		}
 		return nil
 	})
